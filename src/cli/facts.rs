@@ -1,0 +1,10 @@
+//! The `facts` command.
+
+use super::{Exit, Shared};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _shared: &Shared) -> anyhow::Result<Exit> {
+    todo!()
+}

@@ -1,0 +1,62 @@
+//! A question: one material and one task, complete in itself so that a run can keep a copy.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Letter, Material, Options, Task};
+
+/// One material and one task. Stored runs hold it in this shape.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// `domain/material/task`.
+    pub id: String,
+    pub domain: String,
+    pub material: Arc<Material>,
+    pub rubric: Rubric,
+    /// What `{{ question }}` becomes: material, givens, options and the answer format.
+    pub text: String,
+    /// Ids of the columns that the text states: identity and known givens.
+    pub inputs: Vec<String>,
+    /// The material's group under each trait that is known for it, by trait id.
+    pub traits: BTreeMap<String, TraitGroup>,
+}
+
+/// Everything that grading a reply needs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rubric {
+    pub task: Arc<Task>,
+    /// In the task's unit. Without one the question is asked but not scored.
+    pub truth: Option<String>,
+    /// The other side of a reaction.
+    pub counterpart: Option<String>,
+    pub options: Option<Options>,
+}
+
+/// Where a material falls under a trait, such as `100 to 200` for molecular weight.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TraitGroup {
+    /// Orders the groups of one trait.
+    pub rank: usize,
+    pub label: String,
+}
+
+impl Rubric {
+    /// The option that holds the truth.
+    pub fn key(&self) -> Option<Letter> {
+        self.options?.holding(self.truth.as_ref()?.parse().ok()?)
+    }
+}
+
+impl Question {
+    pub fn task(&self) -> &Task {
+        &self.rubric.task
+    }
+
+    /// The values that the text states, by column id. Never the truth.
+    pub fn input_values(&self) -> BTreeMap<String, String> {
+        let stated = |id: &String| Some((id.clone(), self.material.value(id)?.to_owned()));
+        self.inputs.iter().filter_map(stated).collect()
+    }
+}

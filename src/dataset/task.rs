@@ -1,0 +1,89 @@
+//! A task: one property to ask about, and the kind of answer that it takes.
+
+use serde::{Deserialize, Serialize};
+
+/// One property to ask about. Task files and stored runs hold it in this shape.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Task {
+    /// Also the id of the column that holds the truth.
+    pub id: String,
+    /// The property as it stands in a sentence: `melting point`.
+    pub name: String,
+    pub question: String,
+    pub answer: AnswerKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    /// Ids of the columns whose values the question states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub givens: Vec<String>,
+    /// Other names of the property, in headers and in replies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The groups that reports can split by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paradigm: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub complexity: Option<String>,
+}
+
+/// What an answer looks like, which decides how it is asked for, read and scored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum AnswerKind {
+    /// Five adjacent intervals on multiples of the step, within what is physically possible.
+    Intervals {
+        step: f64,
+        min: Option<f64>,
+        max: Option<f64>,
+    },
+    /// Five values a step apart, within what is physically possible.
+    Values {
+        step: f64,
+        min: Option<f64>,
+        max: Option<f64>,
+    },
+    /// The same five intervals for every material, open at both ends.
+    Fixed {
+        edges: [f64; 4],
+        min: Option<f64>,
+        max: Option<f64>,
+    },
+    /// A number, right when within the tolerance: in the unit, or a share of the truth if relative.
+    Number {
+        tolerance: f64,
+        #[serde(default)]
+        relative: bool,
+    },
+    /// One of the classes. `Yes` and `No` make a yes-or-no question.
+    Class {
+        classes: Vec<String>,
+        /// Other words for a class, such as `Yes = ["stable"]`.
+        #[serde(default)]
+        synonyms: std::collections::BTreeMap<String, Vec<String>>,
+    },
+    Formula,
+    Smiles,
+    /// A set of items. Truths separate them with `/`.
+    List {
+        #[serde(default)]
+        items: ListItems,
+        /// The task that holds the other side of a reaction, whose truth also counts.
+        counterpart: Option<String>,
+    },
+    /// Free text, which only a judge can score unless it is the truth itself.
+    Text,
+}
+
+/// What a list holds, which decides when two items are the same.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ListItems {
+    #[default]
+    Names,
+    Compounds,
+    Residues,
+    Processes,
+}

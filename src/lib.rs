@@ -1,0 +1,16 @@
+//! A terminal workbench for tuning chemistry prompts.
+//!
+//! The promised interface is the command line, its JSON, the file formats and the database, so
+//! the modules stay private. `docs/architecture.md` describes them.
+
+mod chem;
+mod cli;
+mod dataset;
+mod error;
+mod grade;
+mod llm;
+mod prompt;
+mod seed;
+mod text;
+
+pub use cli::main;

@@ -1,0 +1,122 @@
+//! What goes to a model and what comes back, the same for every provider.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::prompt::Message;
+
+/// How a reply is sampled. What is `None` is left to the model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Params {
+    pub temperature: Option<f64>,
+    pub max_tokens: Option<u32>,
+    pub seed: u64,
+}
+
+/// Whether someone is watching. A single question goes ahead of batches and gives up sooner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    Interactive,
+    Batch,
+}
+
+/// One reply to ask for.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub messages: Vec<Message>,
+    pub params: Params,
+    pub urgency: Urgency,
+    /// Lets the embedded model stop once it has finished a line that starts with `Answer:`.
+    pub stop_at_answer: bool,
+}
+
+/// What happens while a reply is made.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Delta {
+    Text(String),
+    /// Reasoning that the server sends apart from the text.
+    Reasoning(String),
+    /// Work before the first token.
+    Progress {
+        stage: Stage,
+        done: u64,
+        total: u64,
+    },
+    /// The attempt failed: drop what arrived, since the reply starts again after the wait.
+    Retry {
+        attempt: u32,
+        wait: Duration,
+        cause: String,
+    },
+}
+
+/// Work that comes before the first token.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// In bytes.
+    Download,
+    /// Quantising and loading weights, in tensors.
+    Prepare,
+    /// Reading the prompt, in tokens.
+    Read,
+}
+
+/// Why a whole reply ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    #[default]
+    Stop,
+    /// At the token limit, or at chemprompt's cap on a reply's size.
+    Length,
+    Refusal,
+    ToolCall,
+}
+
+/// Tokens as the provider counts them, or estimated from the text where it does not.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub prompt: u64,
+    /// The part of `prompt` that came from a prefix cache.
+    pub reused: u64,
+    pub completion: u64,
+}
+
+/// A reply that arrived whole.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    pub text: String,
+    pub reasoning: String,
+    pub finish: Finish,
+    pub usage: Usage,
+    /// From sending the request to the first token.
+    pub first_token_ms: u64,
+    /// From sending the request to the end.
+    pub total_ms: u64,
+}
+
+/// A request that gave no reply. The message says what happened and what to do, and holds no key.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+/// How far a failure reaches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureKind {
+    /// This request failed, also after any retries; others may work.
+    Request,
+    /// The messages do not fit the model's context.
+    TooLong,
+    /// No request will work until the user acts: a wrong key, an unknown model, no quota, no server.
+    Fatal,
+}
+
+/// Receives the deltas of one reply.
+pub type Sink<'a> = &'a mut (dyn FnMut(Delta) + Send);

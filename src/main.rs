@@ -1,0 +1,5 @@
+//! The `chemprompt` binary.
+
+fn main() -> std::process::ExitCode {
+    chemprompt::main()
+}

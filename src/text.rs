@@ -1,0 +1,96 @@
+//! Making outside text safe and fit for a terminal.
+
+use std::borrow::Cow;
+
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+/// Whether a terminal would obey the character, or reorder text around it, instead of showing it.
+pub fn is_unsafe(c: char) -> bool {
+    (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with tabs expanded, carriage returns dropped and other control characters made visible.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => out.push_str("    "),
+            '\r' => {}
+            '\u{1b}' => out.push('␛'),
+            c if is_unsafe(c) => out.push('\u{fffd}'),
+            c => out.push(c),
+        }
+    }
+    Cow::Owned(out)
+}
+
+/// The text on one safe line of at most `width` cells, ending in `…` where it was cut.
+pub fn fit(text: &str, width: usize) -> String {
+    let line = safe(text).replace('\n', " ");
+    if line.width() <= width {
+        return line;
+    }
+    let mut used = 1;
+    let fits = |grapheme: &&str| {
+        used += grapheme.width();
+        used <= width
+    };
+    let kept: String = line.graphemes(true).take_while(fits).collect();
+    if width == 0 { kept } else { kept + "…" }
+}
+
+/// The text cut or padded to exactly `width` cells.
+pub fn pad(text: &str, width: usize) -> String {
+    let line = fit(text, width);
+    let gap = width.saturating_sub(line.width());
+    line + &" ".repeat(gap)
+}
+
+/// `1 reply`, `2 replies`.
+pub fn count(n: usize, noun: &str) -> String {
+    match (n, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) if !stem.ends_with(['a', 'e', 'o']) => format!("{n} {stem}ies"),
+        _ => format!("{n} {noun}s"),
+    }
+}
+
+/// ` Did you mean "x"?` for the candidate nearest to a mistyped name, or nothing when none is near.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let name = name.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), known))
+        .filter(|(likeness, _)| *likeness > 0.82)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, known)| format!(" Did you mean \"{known}\"?"))
+        .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_sequences_become_visible() {
+        assert_eq!(safe("a\u{1b}[31m\u{9b}\r\n\tb"), "a␛[31m\u{fffd}\n    b");
+    }
+
+    #[test]
+    fn cutting_counts_cells() {
+        assert_eq!(fit("水水水", 4), "水…");
+        assert_eq!(pad("水水水", 4), "水… ");
+        assert_eq!(fit("abc", 0), "");
+    }
+
+    #[test]
+    fn only_near_names_are_suggested() {
+        let names = ["paclitaxel", "urea"];
+        assert_eq!(did_you_mean("Paclitaxl", names), " Did you mean \"paclitaxel\"?");
+        assert_eq!(did_you_mean("zinc", names), "");
+    }
+}

@@ -1,0 +1,9 @@
+//! Tests that drive the real binary, linked as one program to keep builds short.
+
+mod data;
+mod facts;
+mod grade;
+mod local;
+mod mock;
+mod providers;
+mod support;
