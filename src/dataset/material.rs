@@ -1,8 +1,17 @@
 //! A material: one row of a dataset.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+use crate::error::{BadInput, bad_input};
+
+/// The columns whose value singles out a material, in any domain. An organism or a molecular
+/// formula does not: many materials share one.
+const IDENTIFIERS: [&str; 9] =
+    ["name", "smiles", "formula", "mp_id", "uniprot_id", "ec", "cas", "inchikey", "id"];
 
 /// What a material is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,6 +23,32 @@ pub enum Split {
     Test,
     /// Only for worked examples; never scored.
     Example,
+}
+
+impl Split {
+    fn id(self) -> &'static str {
+        match self {
+            Self::Dev => "dev",
+            Self::Test => "test",
+            Self::Example => "example",
+        }
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.id())
+    }
+}
+
+impl FromStr for Split {
+    type Err = BadInput;
+
+    fn from_str(text: &str) -> Result<Self, BadInput> {
+        let mut all = [Self::Dev, Self::Test, Self::Example].into_iter();
+        all.find(|split| split.id().eq_ignore_ascii_case(text.trim()))
+            .ok_or_else(|| bad_input!("\"{text}\" is no split; use dev, test or example"))
+    }
 }
 
 /// One molecule, enzyme, crystal or other thing that questions are about.
@@ -30,4 +65,45 @@ impl Material {
     pub fn value(&self, column: &str) -> Option<&str> {
         self.values.get(column).map(String::as_str)
     }
+
+    /// Every string that identifies it in running text: name, SMILES, a crystal's formula, ids.
+    pub fn aliases(&self) -> Vec<&str> {
+        let mut aliases = vec![self.name.as_str()];
+        for alias in IDENTIFIERS.iter().filter_map(|column| self.identifier(column)) {
+            if !aliases.contains(&alias) {
+                aliases.push(alias);
+            }
+        }
+        aliases
+    }
+
+    /// Whether the two are one substance by name, SMILES string, a crystal's formula or an id.
+    pub fn same_as(&self, other: &Self) -> bool {
+        let agree = |column: &&str| match (self.identifier(column), other.identifier(column)) {
+            // Letter case tells benzene from cyclohexane, and CO from Co.
+            (Some(own), Some(theirs)) if matches!(*column, "smiles" | "formula") => own == theirs,
+            (Some(own), Some(theirs)) => same_letters(own, theirs),
+            _ => false,
+        };
+        self.name == other.name || IDENTIFIERS.iter().any(agree)
+    }
+
+    fn identifier(&self, column: &str) -> Option<&str> {
+        self.value(column).filter(|value| match column {
+            // Isomers share a formula, and many enzymes an unfinished EC number such as 3.4.21.-.
+            "formula" => self.value("smiles").is_none(),
+            "ec" => !value.ends_with('-'),
+            // A row number would be found in any text.
+            "id" => !value.bytes().all(|byte| byte.is_ascii_digit()),
+            _ => true,
+        })
+    }
+}
+
+/// Whether two texts differ at most in letter case.
+pub(super) fn same_letters(one: &str, other: &str) -> bool {
+    if one.is_ascii() && other.is_ascii() {
+        return one.eq_ignore_ascii_case(other);
+    }
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }

@@ -1,55 +1,28 @@
 //! Domains, tasks, materials and the questions made from them.
 
+mod domain;
 mod material;
 mod options;
 mod question;
+mod select;
 mod task;
+mod task_file;
+mod traits;
+mod wording;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
+pub use domain::Domain;
 pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};
 pub use question::{Question, Rubric, TraitGroup};
+pub use select::Selection;
 pub use task::{AnswerKind, ListItems, Task};
+pub use traits::Trait;
 
-use crate::error::BadInput;
-
-/// A kind of material with its tasks and its rows.
-#[derive(Debug, Clone)]
-pub struct Domain {
-    pub id: String,
-    /// Ids of the columns that identify a material, in the order that questions state them.
-    pub identity: Vec<String>,
-    pub tasks: Vec<Arc<Task>>,
-    pub materials: Vec<Arc<Material>>,
-    /// The `prompts` folder beside a user's task file.
-    pub prompts: Option<PathBuf>,
-}
-
-impl Domain {
-    /// The question about a material, which need not be one of `materials` or have the truth.
-    /// The seed places the truth among the options.
-    pub fn question(&self, _material: &Arc<Material>, _task: &Arc<Task>, _seed: u64) -> Question {
-        todo!()
-    }
-    /// The materials that go by a name, id or formula, in any letter case; exact names first.
-    pub fn named(&self, _name: &str) -> Vec<&Arc<Material>> {
-        todo!()
-    }
-}
-
-/// Which questions to take. An empty list takes all.
-#[derive(Debug, Clone, Default)]
-pub struct Selection {
-    pub domains: Vec<String>,
-    pub tasks: Vec<String>,
-    pub materials: Vec<String>,
-    /// Empty means `dev`, except that named materials are then taken from `dev` and `test`.
-    pub splits: Vec<Split>,
-    /// A seeded sample of this many, spread over tasks and materials, in dataset order.
-    pub limit: Option<usize>,
-}
+use crate::error::{BadInput, bad_input};
 
 /// Domains, and what reading them turned up.
 #[derive(Debug, Clone)]
@@ -62,25 +35,51 @@ pub struct Dataset {
 impl Dataset {
     /// The benchmark compiled into the binary; read once.
     pub fn built_in() -> &'static Self {
-        todo!()
+        static BUILT_IN: LazyLock<Dataset> = LazyLock::new(|| Dataset {
+            domains: ["molecule", "enzyme", "crystal"].into_iter().filter_map(built_in).collect(),
+            notes: Vec::new(),
+        });
+        &BUILT_IN
     }
+
     /// What `--data` names: a table, a task file, a folder of them, or `paper`.
-    pub fn open(_path: &Path) -> Result<Self, BadInput> {
-        todo!()
+    pub fn open(path: &Path) -> Result<Self, BadInput> {
+        Err(bad_input!("{}: this build reads only the built-in data", path.display()))
     }
-    pub fn domain(&self, _id: &str) -> Option<&Domain> {
-        todo!()
+
+    pub fn domain(&self, id: &str) -> Option<&Domain> {
+        self.domains.iter().find(|domain| material::same_letters(&domain.id, id))
     }
-    /// The task with this id, and its domain.
-    pub fn task(&self, _id: &str) -> Result<(&Domain, &Arc<Task>), BadInput> {
-        todo!()
+
+    /// The traits that reports can group by, each id once.
+    pub fn traits(&self) -> Vec<&Trait> {
+        let mut traits: Vec<&Trait> = Vec::new();
+        for one in self.domains.iter().flat_map(|domain| &domain.traits) {
+            if traits.iter().all(|known| known.id != one.id) {
+                traits.push(one);
+            }
+        }
+        traits
     }
-    /// One question, from any split and with or without a truth.
-    pub fn question(&self, _material: &str, _task: &str, _seed: u64) -> Result<Question, BadInput> {
-        todo!()
+}
+
+impl Task {
+    /// The truth that a cell holds, as the file reader takes it; `None` for an unknown one.
+    pub fn clean_truth(&self, cell: &str) -> Result<Option<String>, String> {
+        Ok(Some(cell.trim().to_owned()).filter(|truth| !truth.is_empty()))
     }
-    /// The selected questions that have a truth. Unknown names and an empty result are errors.
-    pub fn select(&self, _selection: &Selection, _seed: u64) -> Result<Vec<Question>, BadInput> {
-        todo!()
+}
+
+fn built_in(id: &str) -> Option<Domain> {
+    static DATA: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/data");
+    let text = |extension: &str| DATA.get_file(format!("{id}.{extension}"))?.contents_utf8();
+    let mut domain = Domain::new(&toml::from_str(text("toml")?).expect("a valid task file"));
+    for row in csv::Reader::from_reader(text("csv")?.as_bytes()).deserialize() {
+        let mut values: BTreeMap<String, String> = row.expect("a valid table");
+        values.retain(|_, value| !value.is_empty() && value != "N/A");
+        let split = values.remove("split")?.parse().ok()?;
+        let name = values.get("name").or(values.get("formula"))?.clone();
+        domain.materials.push(Arc::new(Material { name, split, values }));
     }
+    Some(domain)
 }

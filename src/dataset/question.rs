@@ -47,6 +47,11 @@ impl Rubric {
     pub fn key(&self) -> Option<Letter> {
         self.options?.holding(self.truth.as_ref()?.parse().ok()?)
     }
+
+    /// The truth as a reply would state it: with its unit, and a list joined by commas.
+    pub fn answer_text(&self) -> Option<String> {
+        Some(self.task.stated(self.truth.as_ref()?))
+    }
 }
 
 impl Question {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::wording::with_unit;
+
 /// One property to ask about. Task files and stored runs hold it in this shape.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +29,21 @@ pub struct Task {
     pub paradigm: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub complexity: Option<String>,
+}
+
+impl Task {
+    /// A value of this task as it stands in a sentence: with its unit, a list joined by commas.
+    pub fn stated(&self, value: &str) -> String {
+        match self.answer {
+            AnswerKind::List { .. } => value.split('/').collect::<Vec<_>>().join(", "),
+            _ => with_unit(value, self.unit.as_deref()),
+        }
+    }
+
+    /// Its id, its name and its aliases.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.id, &self.name].into_iter().chain(&self.aliases).map(String::as_str)
+    }
 }
 
 /// What an answer looks like, which decides how it is asked for, read and scored.
@@ -75,6 +92,26 @@ pub enum AnswerKind {
     },
     /// Free text, which only a judge can score unless it is the truth itself.
     Text,
+}
+
+impl AnswerKind {
+    /// The least and the greatest value that is physically possible.
+    pub(super) fn range(&self) -> (Option<f64>, Option<f64>) {
+        match *self {
+            Self::Intervals { min, max, .. }
+            | Self::Values { min, max, .. }
+            | Self::Fixed { min, max, .. } => (min, max),
+            _ => (None, None),
+        }
+    }
+
+    /// Whether its truths are numbers.
+    pub(super) fn takes_numbers(&self) -> bool {
+        matches!(
+            self,
+            Self::Intervals { .. } | Self::Values { .. } | Self::Fixed { .. } | Self::Number { .. }
+        )
+    }
 }
 
 /// What a list holds, which decides when two items are the same.

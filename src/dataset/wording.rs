@@ -1,0 +1,63 @@
+//! The text of a question.
+
+use super::{AnswerKind, Domain, Letter, ListItems, Material, Options, Task};
+
+/// `120 °C`, `90°`, `4`.
+pub(super) fn with_unit(value: &str, unit: Option<&str>) -> String {
+    match unit {
+        None | Some("") => value.to_owned(),
+        Some("°") => format!("{value}°"),
+        Some(unit) => format!("{value} {unit}"),
+    }
+}
+
+/// The material, the givens, the question, its options and the form of the answer.
+pub(super) fn text(
+    domain: &Domain,
+    material: &Material,
+    task: &Task,
+    options: Option<Options>,
+) -> String {
+    let stated = |id: &String, separator: &str| {
+        Some(format!("{}{separator}{}", domain.label(id), domain.stated(id, material.value(id)?)))
+    };
+    let identity = domain.identity.iter().filter(|id| **id != task.id);
+    let mut lines: Vec<String> = identity.filter_map(|id| stated(id, ": ")).collect();
+    let givens: Vec<String> = task.givens.iter().filter_map(|id| stated(id, " ")).collect();
+    if !givens.is_empty() {
+        lines.push(format!("Given: {}", givens.join("; ")));
+    }
+    lines.push(task.question.clone());
+    for (letter, choice) in Letter::ALL.iter().zip(options.iter().flat_map(|options| options.0)) {
+        lines.push(format!("{letter}) {}", choice.label_in(task.unit.as_deref())));
+    }
+    let form = match options {
+        Some(_) => "the value or the letter of its option".to_owned(),
+        None => answer_form(task),
+    };
+    lines.push(format!("End with a line \"Answer: \" followed by {form}."));
+    lines.join("\n")
+}
+
+fn answer_form(task: &Task) -> String {
+    match (&task.answer, &task.unit) {
+        (AnswerKind::Class { classes, .. }, _) => match classes.as_slice() {
+            [one, other] => format!("{one} or {other}"),
+            _ => format!("one of: {}", classes.join(", ")),
+        },
+        (AnswerKind::Formula, _) => "the formula".to_owned(),
+        (AnswerKind::Smiles, _) => "the SMILES".to_owned(),
+        (AnswerKind::List { items, .. }, _) => {
+            let items = match items {
+                ListItems::Names => "names",
+                ListItems::Compounds => "names of the compounds",
+                ListItems::Residues => "residues with their positions",
+                ListItems::Processes => "names of the processes",
+            };
+            format!("the {items}, separated by commas")
+        }
+        (AnswerKind::Text, _) => "your answer in a few words".to_owned(),
+        (_, Some(unit)) => format!("the value in {unit}"),
+        (_, None) => "the value".to_owned(),
+    }
+}
