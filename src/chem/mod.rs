@@ -1,12 +1,22 @@
 //! Chemistry that can be computed: formulas, SMILES, units, cells and pictures.
 
+mod crystal;
+mod element;
+mod enzyme;
+mod facts;
+mod formula;
+mod guard;
+mod molecule;
+mod syntax;
+#[cfg(test)]
+mod tests;
 pub mod units;
 
-use std::collections::BTreeMap;
-
-/// A composition: how many atoms of each element.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Formula(BTreeMap<&'static str, f64>);
+pub use crystal::{Cell, crystal_system};
+pub use enzyme::ec_class;
+pub use facts::facts;
+pub use formula::Formula;
+pub use molecule::Molecule;
 
 /// Why a formula or SMILES cannot be read, and the character (counted from 0) where that shows.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -16,85 +26,28 @@ pub struct ParseError {
     pub cause: String,
 }
 
-impl Formula {
-    /// Reads condensed formulas, brackets, hydrates, Unicode subscripts and fractional counts.
-    pub fn parse(_text: &str) -> Result<Self, ParseError> {
-        todo!()
-    }
-    pub fn counts(&self) -> &BTreeMap<&'static str, f64> {
-        &self.0
-    }
-    /// In g/mol.
-    pub fn weight(&self) -> f64 {
-        todo!()
-    }
-    /// In Hill order.
-    pub fn hill(&self) -> String {
-        todo!()
+impl ParseError {
+    fn new(at: usize, cause: impl Into<String>) -> Self {
+        Self { at, cause: cause.into() }
     }
 }
 
-/// A structure read from SMILES.
-pub struct Molecule;
+/// The number with at most this many decimals, and without trailing zeros or a signed zero.
+fn trimmed(value: f64, decimals: usize) -> String {
+    let text = fixed(value, decimals);
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
+}
 
-impl Molecule {
-    pub fn parse(_smiles: &str) -> Result<Self, ParseError> {
-        todo!()
-    }
-    pub fn formula(&self) -> Formula {
-        todo!()
-    }
-    pub fn weight(&self) -> f64 {
-        todo!()
-    }
-    pub fn donors(&self) -> usize {
-        todo!()
-    }
-    pub fn acceptors(&self) -> usize {
-        todo!()
-    }
-    pub fn logp(&self) -> f64 {
-        todo!()
-    }
-    /// Equal for the same structure, however it was written.
-    pub fn canonical(&self) -> String {
-        todo!()
-    }
-    /// Equal for structures that differ at most in stereochemistry.
-    pub fn canonical_flat(&self) -> String {
-        todo!()
+/// The number with exactly this many decimals, and without a signed zero.
+fn fixed(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$}");
+    match text.strip_prefix('-') {
+        Some(size) if size.chars().all(|c| matches!(c, '0' | '.')) => size.to_owned(),
+        _ => text,
     }
 }
 
-/// A unit cell: lengths in Å, angles in degrees.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Cell {
-    pub lengths: [f64; 3],
-    pub angles: [f64; 3],
-}
-
-impl Cell {
-    /// In Å³, or `None` when no such cell exists.
-    pub fn volume(&self) -> Option<f64> {
-        todo!()
-    }
-    /// In g/cm³, for `z` formula units in the cell.
-    pub fn density(&self, _formula: &Formula, _z: f64) -> Option<f64> {
-        todo!()
-    }
-}
-
-/// The crystal system of a space group number, in lower case.
-pub fn crystal_system(_space_group: u32) -> Option<&'static str> {
-    todo!()
-}
-
-/// The class of an EC number such as `1.1.1.42`, in the plural: `Oxidoreductases`.
-pub fn ec_class(_ec: &str) -> Option<&'static str> {
-    todo!()
-}
-
-/// Facts computed from a question's own inputs, by name, for templates.
-pub fn facts(_inputs: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-    BTreeMap::new()
+/// The number to 12 significant digits, which drops the noise of binary arithmetic.
+fn tidy(value: f64) -> f64 {
+    format!("{value:.11e}").parse().unwrap_or(value)
 }

@@ -1,0 +1,176 @@
+//! Structures read from SMILES, with their properties as RDKit defines them.
+
+use std::collections::BTreeMap;
+
+use chematic::core::{Molecule as Graph, implicit_hcount};
+use chematic::smiles::{self, RdkitSmilesParams, SmilesError, SmilesParseLimits};
+
+use super::guard::guarded;
+use super::{Formula, ParseError, syntax, tidy};
+
+/// No atom has more neighbours than the metal of a sandwich compound.
+const MAX_NEIGHBOURS: usize = 16;
+
+/// A structure read from SMILES.
+#[derive(Debug, Clone)]
+pub struct Molecule {
+    canonical: String,
+    flat: String,
+    formula: Formula,
+    charge: i32,
+    weight: f64,
+    donors: usize,
+    acceptors: usize,
+    logp: f64,
+    stereocentres: usize,
+}
+
+impl Molecule {
+    /// Reads a SMILES of up to 500 atoms and 64 rings. Spaces around it are ignored.
+    pub fn parse(smiles: &str) -> Result<Self, ParseError> {
+        let indent = smiles.chars().take_while(|c| c.is_whitespace()).count();
+        Self::read(smiles.trim()).map_err(|error| ParseError { at: error.at + indent, ..error })
+    }
+
+    fn read(smiles: &str) -> Result<Self, ParseError> {
+        let places = syntax::atom_places(smiles)?;
+        let unsupported = || ParseError::new(0, "an unsupported structure, which starts");
+        let work = || Self::describe(&checked_graph(smiles, &places)?).ok_or_else(unsupported);
+        guarded(work).unwrap_or_else(|| Err(unsupported()))
+    }
+
+    /// Computes everything at once, so that no later call can fail.
+    fn describe(written: &Graph) -> Option<Self> {
+        let graph = smiles::rdkit_parsed_molecule(written)?;
+        let mut counts = BTreeMap::new();
+        for (index, atom) in graph.atoms() {
+            *counts.entry(atom.element.symbol()).or_default() += 1.0;
+            *counts.entry("H").or_default() += f64::from(implicit_hcount(&graph, index));
+        }
+        let flat = RdkitSmilesParams { isomeric: false, ..RdkitSmilesParams::default() };
+        Some(Self {
+            canonical: smiles::rdkit_canonical_smiles(written).ok()?,
+            flat: smiles::rdkit_smiles(written, &flat).ok()?,
+            formula: Formula::of(counts),
+            charge: graph.atoms().map(|(_, atom)| i32::from(atom.charge)).sum(),
+            weight: tidy(chematic::chem::rdkit_molecular_weight(written)),
+            donors: chematic::chem::hbd_count(written),
+            acceptors: chematic::chem::rdkit_hba_count(written),
+            logp: tidy(smiles::rdkit_crippen_logp_mr(written)?.0),
+            stereocentres: smiles::rdkit_atom_stereocenter_counts(written).ok()?.0,
+        })
+    }
+
+    pub fn formula(&self) -> Formula {
+        self.formula.clone()
+    }
+
+    /// The formula in Hill order, with the charge of an ion: `C2H3O2-`, `O4S-2`.
+    pub fn charged_formula(&self) -> String {
+        let hill = self.formula.hill();
+        match self.charge {
+            0 => hill,
+            1 => hill + "+",
+            -1 => hill + "-",
+            charge => format!("{hill}{charge:+}"),
+        }
+    }
+
+    /// In g/mol.
+    pub fn weight(&self) -> f64 {
+        self.weight
+    }
+
+    pub fn donors(&self) -> usize {
+        self.donors
+    }
+
+    pub fn acceptors(&self) -> usize {
+        self.acceptors
+    }
+
+    /// Wildman and Crippen's estimate.
+    pub fn logp(&self) -> f64 {
+        self.logp
+    }
+
+    /// Tetrahedral centres, whether or not the SMILES gives their configuration.
+    pub fn stereocentres(&self) -> usize {
+        self.stereocentres
+    }
+
+    /// How many of Lipinski's four limits it passes beyond.
+    pub fn rule_of_five_violations(&self) -> usize {
+        let beyond = [self.weight > 500.0, self.logp > 5.0, self.donors > 5, self.acceptors > 10];
+        beyond.into_iter().filter(|beyond| *beyond).count()
+    }
+
+    /// Equal for the same structure, however it was written.
+    pub fn canonical(&self) -> String {
+        self.canonical.clone()
+    }
+
+    /// Equal for structures that differ at most in stereochemistry or isotopes.
+    pub fn canonical_flat(&self) -> String {
+        self.flat.clone()
+    }
+}
+
+/// The graph of a grammatical SMILES whose atoms stand at `places`, if its chemistry is possible.
+fn checked_graph(text: &str, places: &[usize]) -> Result<Graph, ParseError> {
+    let at_atom = |atom: usize, cause: String| {
+        ParseError::new(places.get(atom).copied().unwrap_or_default(), cause)
+    };
+    let graph = match smiles::parse_with_limits(text, &SmilesParseLimits::default()) {
+        Ok(graph) => graph,
+        Err(SmilesError::InvalidValence { element, atom, .. }) => {
+            return Err(at_atom(atom, format!("too many bonds to {element}")));
+        }
+        Err(error) => return Err(explain(&error, text, places)),
+    };
+    for (index, atom) in graph.atoms() {
+        if atom.wildcard {
+            return Err(at_atom(index.0 as usize, "a wildcard in place of an atom".into()));
+        }
+        if graph.degree(index) > MAX_NEIGHBOURS {
+            let cause = format!("too many bonds to {}", atom.element.symbol());
+            return Err(at_atom(index.0 as usize, cause));
+        }
+    }
+    let problems = smiles::rdkit_detect_chemistry_problems(&graph).unwrap_or_default();
+    // The library mends some problems as it goes, such as the valence of a ligand.
+    let Some(problem) = problems.first().filter(|_| smiles::rdkit_num_atoms(&graph).is_err())
+    else {
+        return Ok(graph);
+    };
+    let atom = problem.atoms.first().copied().unwrap_or_default();
+    let symbol = graph.atoms().nth(atom).map_or("an atom", |(_, atom)| atom.element.symbol());
+    Err(at_atom(
+        atom,
+        match problem.kind.as_str() {
+            "AtomValenceException" => format!("too many bonds to {symbol}"),
+            "AtomKekulizeException" => format!("aromatic (lower-case) {symbol} outside a ring"),
+            _ => "a ring that cannot be aromatic (a pyrrole-type nitrogen is [nH])".into(),
+        },
+    ))
+}
+
+fn explain(error: &SmilesError, text: &str, places: &[usize]) -> ParseError {
+    let (at, cause) = match error {
+        SmilesError::UnknownElement { symbol, pos } => {
+            (*pos, format!("unknown element {symbol:?}"))
+        }
+        SmilesError::InvalidBracketAtom { pos, .. } => (*pos, "a malformed bracket atom".into()),
+        SmilesError::UnsupportedChiralityClass { pos, .. } => (*pos, "unknown chirality".into()),
+        SmilesError::ConflictingRingBond { ring_num, pos } => {
+            (pos.saturating_sub(1), format!("two kinds of bond close ring {ring_num}"))
+        }
+        SmilesError::NestingTooDeep { pos } => (*pos, "branches nested too deeply".into()),
+        SmilesError::UnexpectedEnd { pos }
+        | SmilesError::UnmatchedRingClosure { pos, .. }
+        | SmilesError::MismatchedParentheses { pos }
+        | SmilesError::UnexpectedCharacter { pos } => (*pos, "a misplaced character".into()),
+        other => (places.first().copied().unwrap_or_default(), other.to_string()),
+    };
+    ParseError::new(at.min(text.len().saturating_sub(1)), cause)
+}
