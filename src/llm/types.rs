@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::prompt::Message;
 
@@ -83,6 +83,29 @@ pub struct Usage {
     /// The part of `prompt` that came from a prefix cache.
     pub reused: u64,
     pub completion: u64,
+}
+
+/// Dollars per million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { input = 0.15, output = 0.6 }")]
+pub struct Price {
+    #[serde(deserialize_with = "not_negative")]
+    pub input: f64,
+    #[serde(deserialize_with = "not_negative")]
+    pub output: f64,
+}
+
+impl Price {
+    pub const FREE: Self = Self { input: 0.0, output: 0.0 };
+
+    pub fn of(&self, usage: Usage) -> f64 {
+        (usage.prompt as f64 * self.input + usage.completion as f64 * self.output) / 1e6
+    }
+}
+
+pub(super) fn not_negative<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    let number = Some(f64::deserialize(input)?).filter(|n| n.is_finite() && *n >= 0.0);
+    number.ok_or_else(|| serde::de::Error::custom("expected a number that is 0 or more"))
 }
 
 /// A reply that arrived whole.

@@ -1,0 +1,265 @@
+//! The user's config file: defaults, keys and named endpoints.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+use toml_edit::{DocumentMut, Item, TableLike};
+
+use super::address::Address;
+use super::model::LOCAL;
+use super::types::{Price, not_negative};
+use super::wire::Kind;
+use crate::error::{BadInput, bad_input};
+
+/// The user's config file. Every field is optional.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    #[serde(skip)]
+    pub path: PathBuf,
+    pub model: Option<String>,
+    pub judge: Option<String>,
+    #[serde(deserialize_with = "temperature")]
+    pub temperature: Option<f64>,
+    #[serde(deserialize_with = "max_tokens")]
+    pub max_tokens: Option<u32>,
+    /// `[keys]`: action name to the keys that trigger it.
+    #[serde(deserialize_with = "keys")]
+    pub keys: BTreeMap<String, Vec<String>>,
+    pub endpoints: BTreeMap<EndpointName, Settings>,
+}
+
+/// `[endpoints.NAME]`. Under a preset's name, it changes that preset.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of an endpoint's settings")]
+pub struct Settings {
+    pub kind: Option<Kind>,
+    pub base_url: Option<Address>,
+    pub key_variable: Option<Variable>,
+    pub api_version: Option<String>,
+    pub price: Option<Price>,
+    pub concurrency: Option<NonZeroUsize>,
+    pub requests_per_minute: Option<NonZeroU32>,
+    pub context_size: Option<NonZeroU32>,
+    pub connect_timeout: Option<Seconds>,
+    pub first_token_timeout: Option<Seconds>,
+    pub stall_timeout: Option<Seconds>,
+    pub retries: Option<u32>,
+    pub retry_wait: Option<Seconds>,
+    pub ca_file: Option<PathBuf>,
+    pub proxy: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub header_variables: BTreeMap<String, Variable>,
+    pub params: Map<String, Value>,
+    pub models: BTreeMap<String, ModelSettings>,
+}
+
+/// `[endpoints.NAME.models.MODEL]`: what differs for one model.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of a model's settings")]
+pub struct ModelSettings {
+    pub price: Option<Price>,
+    pub context_size: Option<NonZeroU32>,
+    pub params: Map<String, Value>,
+}
+
+/// What stands before the colon in a model's name.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct EndpointName(pub String);
+
+impl TryFrom<String> for EndpointName {
+    type Error = BadInput;
+
+    fn try_from(name: String) -> Result<Self, BadInput> {
+        let plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if !plain || name.is_empty() || name == LOCAL {
+            return Err(bad_input!(
+                "an endpoint's name is made of letters, digits, - and _, and is not \"{LOCAL}\""
+            ));
+        }
+        Ok(Self(name))
+    }
+}
+
+/// The name of an environment variable.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Variable(pub String);
+
+impl TryFrom<String> for Variable {
+    type Error = BadInput;
+
+    /// The error does not quote the text, which may be a key pasted in by mistake.
+    fn try_from(name: String) -> Result<Self, BadInput> {
+        let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let like_a_key = name.len() >= 32 && name.contains(|c: char| c.is_ascii_lowercase());
+        if !plain || like_a_key || name.chars().next().is_none_or(|c| c.is_ascii_digit()) {
+            return Err(bad_input!(
+                "expected the name of an environment variable, such as LAB_API_KEY, not the key"
+            ));
+        }
+        Ok(Self(name))
+    }
+}
+
+/// A length of time.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = BadInput;
+
+    fn try_from(seconds: f64) -> Result<Self, BadInput> {
+        if !(seconds > 0.0 && seconds <= 86_400.0) {
+            return Err(bad_input!("expected a number of seconds above 0 and up to 86400"));
+        }
+        Ok(Self(Duration::from_secs_f64(seconds)))
+    }
+}
+
+fn temperature<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    not_negative(input).map(Some)
+}
+
+fn max_tokens<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    NonZeroU32::deserialize(input).map(|tokens| Some(tokens.get()))
+}
+
+fn keys<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a key, such as \"ctrl+r\", or a list of keys")]
+    enum Keys {
+        One(String),
+        Several(Vec<String>),
+    }
+    let listed = |(action, keys)| match keys {
+        Keys::One(key) => (action, vec![key]),
+        Keys::Several(keys) => (action, keys),
+    };
+    Ok(BTreeMap::<String, Keys>::deserialize(input)?.into_iter().map(listed).collect())
+}
+
+impl Config {
+    /// Reads the named file, or the one in the user's config folder. A file that is not there yet
+    /// is an empty config, unless it was named: then the name is more likely a slip.
+    pub fn load(named: Option<&Path>) -> Result<Self, BadInput> {
+        let usual = || {
+            let folders = etcetera::choose_base_strategy().ok()?;
+            Some(folders.config_dir().join("chemprompt").join("config.toml"))
+        };
+        let path = named.map(Path::to_owned).or_else(usual).unwrap_or_default();
+        let absent = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
+        match std::fs::read_to_string(&path) {
+            Ok(text) => Self::parse(&text, path),
+            Err(error) if named.is_none() && absent.contains(&error.kind()) => {
+                Ok(Self { path, ..Self::default() })
+            }
+            Err(error) => Err(bad_input!("cannot read the config {}: {error}", path.display())),
+        }
+    }
+
+    pub(super) fn parse(text: &str, path: PathBuf) -> Result<Self, BadInput> {
+        match toml::from_str(text) {
+            Ok(config) => Ok(Self { path, ..config }),
+            Err(error) => Err(explain(&error, text, &path)),
+        }
+    }
+
+    pub(super) fn endpoint(&self, name: &str) -> Option<&Settings> {
+        self.endpoints.get(&EndpointName(name.to_owned()))
+    }
+
+    /// Adds an endpoint or changes its address and key's variable, here and in the file, whose
+    /// other content and comments stay.
+    pub fn save_endpoint(
+        &mut self,
+        name: &str,
+        base_url: &str,
+        key_variable: Option<&str>,
+    ) -> anyhow::Result<()> {
+        EndpointName::try_from(name.to_owned())?;
+        Address::parse(base_url)?;
+        let key_variable = key_variable.map(str::trim).filter(|variable| !variable.is_empty());
+        key_variable.map(|variable| Variable::try_from(variable.to_owned())).transpose()?;
+        let failed = || format!("cannot save the config {}", self.path.display());
+        let text = match std::fs::read_to_string(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            text => text.with_context(failed)?,
+        };
+        Self::parse(&text, self.path.clone())?;
+        let mut document: DocumentMut = text.parse()?;
+        let endpoints = subtable(document.as_table_mut(), "endpoints");
+        let endpoint = endpoints.and_then(|all| subtable(all, name)).with_context(failed)?;
+        set(endpoint, "base_url", Some(base_url.trim()));
+        set(endpoint, "key_variable", key_variable);
+        let text = document.to_string();
+        let saved = Self::parse(&text, self.path.clone())?;
+        replace_file(&self.path, &text).with_context(failed)?;
+        self.endpoints = saved.endpoints;
+        Ok(())
+    }
+}
+
+/// Names the line without quoting it, since it may hold a secret.
+fn explain(error: &toml::de::Error, text: &str, path: &Path) -> BadInput {
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let line = before.matches('\n').count() + 1;
+    let mut message = error.message().trim().replace("unknown field", "unknown setting");
+    if let Some((start, rest)) = message.split_once("string \"")
+        && let Some((_, end)) = rest.rsplit_once('"')
+    {
+        message = format!("{start}text{end}");
+    }
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let advice = match quoted.next().filter(|_| message.starts_with("unknown")) {
+        Some("key" | "api_key" | "token") => {
+            " Keep the key in an environment variable, and name that in `key_variable`.".to_owned()
+        }
+        Some(unknown) => crate::text::did_you_mean(unknown, quoted),
+        None => String::new(),
+    };
+    bad_input!("{}, line {line}: {message}.{advice}", path.display())
+}
+
+fn subtable<'a>(parent: &'a mut dyn TableLike, name: &str) -> Option<&'a mut dyn TableLike> {
+    if !parent.contains_key(name) {
+        let mut table = toml_edit::Table::new();
+        table.set_implicit(true);
+        parent.insert(name, Item::Table(table));
+    }
+    parent.get_mut(name)?.as_table_like_mut()
+}
+
+/// Sets or removes a value, keeping the comments around it.
+fn set(table: &mut dyn TableLike, key: &str, text: Option<&str>) {
+    match (text, table.get_mut(key).and_then(Item::as_value_mut)) {
+        (Some(text), Some(value)) => {
+            let comments = value.decor().clone();
+            *value = text.into();
+            *value.decor_mut() = comments;
+        }
+        (Some(text), None) => drop(table.insert(key, toml_edit::value(text))),
+        (None, _) => drop(table.remove(key)),
+    }
+}
+
+/// Writes all or nothing, through a link if the file is one.
+fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! Whether to ask again after a fault, and when.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::endpoint::Patience;
+use super::fault::{Cause, Fault};
+use super::{FailureKind, Urgency};
+
+const INTERACTIVE_RETRIES: u32 = 2;
+/// Each of these costs a whole first-token timeout.
+const RETRIES_AFTER_SILENCE: u32 = 2;
+const LONGEST_LOADING: Duration = Duration::from_secs(900);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+const LONGEST_INTERACTIVE_RETRY_AFTER: Duration = Duration::from_secs(15);
+
+/// What all requests have seen of a server since it last began a reply.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Health {
+    has_answered: bool,
+    failing_since: Option<Instant>,
+    /// Requests that failed at their first attempt. Many of them mean that the server is at fault,
+    /// and not one prompt that crashes it.
+    failed_requests: u32,
+}
+
+impl Health {
+    pub fn answered(&mut self) {
+        *self = Self { has_answered: true, ..Self::default() };
+    }
+}
+
+/// One request's history of faults.
+pub struct Retries {
+    patience: Patience,
+    urgency: Urgency,
+    started: Instant,
+    used: u32,
+    stalls: u32,
+    silences: u32,
+}
+
+impl Retries {
+    pub fn new(patience: Patience, urgency: Urgency) -> Self {
+        Self { patience, urgency, started: Instant::now(), used: 0, stalls: 0, silences: 0 }
+    }
+
+    /// Grows with each stall, so that a server that is only slow gets through.
+    pub fn stall_timeout(&self) -> Duration {
+        self.patience.stall.saturating_mul(1 + self.stalls)
+    }
+
+    /// The wait before the next attempt, or how far the failure reaches.
+    pub fn after(
+        &mut self,
+        fault: &Fault,
+        sent: Instant,
+        health: &mut Health,
+    ) -> Result<Duration, FailureKind> {
+        let gives_up = match fault.cause {
+            Cause::Rejected => return Err(FailureKind::Request),
+            Cause::TooLong => return Err(FailureKind::TooLong),
+            Cause::Loading if self.started.elapsed() < LONGEST_LOADING => {
+                return Ok(self.patience.retry_wait * 4);
+            }
+            Cause::Unreachable | Cause::Unavailable if self.is_down(fault, sent, health) => {
+                return Err(FailureKind::Fatal);
+            }
+            Cause::Unreachable => FailureKind::Fatal,
+            Cause::Silent if !health.has_answered => FailureKind::Fatal,
+            Cause::Unavailable
+            | Cause::RateLimited
+            | Cause::Broken
+            | Cause::Silent
+            | Cause::Stalled => FailureKind::Request,
+            Cause::Loading
+            | Cause::BadSetting
+            | Cause::WrongKey
+            | Cause::NoQuota
+            | Cause::UnknownModel
+            | Cause::WrongAddress
+            | Cause::Untrusted => return Err(FailureKind::Fatal),
+        };
+        self.stalls += u32::from(fault.cause == Cause::Stalled);
+        self.silences += u32::from(fault.cause == Cause::Silent);
+        let (most, longest) = match self.urgency {
+            Urgency::Batch => (self.patience.retries, LONGEST_RETRY_AFTER),
+            Urgency::Interactive => {
+                (self.patience.retries.min(INTERACTIVE_RETRIES), LONGEST_INTERACTIVE_RETRY_AFTER)
+            }
+        };
+        if fault.retry_after.is_some_and(|wait| wait > longest) {
+            return Err(FailureKind::Fatal);
+        }
+        if self.used >= most || self.silences > RETRIES_AFTER_SILENCE {
+            return Err(gives_up);
+        }
+        self.used += 1;
+        Ok(self.backoff(fault))
+    }
+
+    fn is_down(&self, fault: &Fault, sent: Instant, health: &mut Health) -> bool {
+        health.failed_requests += u32::from(self.used == 0);
+        let failing = health.failing_since.get_or_insert(sent).elapsed();
+        let lasted = |waits| failing >= self.patience.retry_wait * waits;
+        match (fault.cause, health.has_answered) {
+            (Cause::Unreachable, false) => lasted(1),
+            (Cause::Unreachable, true) => self.used > 0 && lasted(16),
+            _ if fault.retry_after.is_some() || self.used < 4 || !lasted(16) => false,
+            (_, false) => health.failed_requests >= 2,
+            (_, true) => health.failed_requests >= 8,
+        }
+    }
+
+    fn backoff(&self, fault: &Fault) -> Duration {
+        // A rate limit is often counted by the minute, so its waits must add up to more.
+        let doublings = if fault.cause == Cause::RateLimited { 7 } else { 5 };
+        let ceiling = self.patience.retry_wait * (1 << (self.used - 1).min(doublings));
+        let chance = (RandomState::new().hash_one(self.used) % 1000) as f64 / 1000.0;
+        match fault.retry_after {
+            Some(wait) => wait.mul_f64(1.0 + chance / 10.0).max(ceiling.mul_f64(chance / 4.0)),
+            None => ceiling.mul_f64(0.5 + chance / 2.0),
+        }
+    }
+}
