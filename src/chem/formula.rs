@@ -19,12 +19,19 @@ pub struct Formula(Counts);
 impl Formula {
     /// Reads condensed formulas, brackets, hydrates, Unicode subscripts and fractional counts.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let plain: Vec<char> = text.trim_end().chars().map(plain).collect();
-        let mut reader = Reader { text: without_charge(without_state(&plain)), at: 0 };
+        let written: Vec<char> = text.trim_end().chars().collect();
+        let plain: Vec<char> =
+            without_charge(without_state(&written)).iter().copied().map(plain).collect();
+        let mut reader = Reader { text: &plain, at: 0 };
         let mut counts = Counts::new();
         loop {
             reader.skip_spaces();
-            let times = if counts.is_empty() { 1.0 } else { reader.share()? };
+            let times = if counts.is_empty() && !plain.contains(&'·') {
+                // `3CaO·SiO2` is a compound, but `2H2O` is an amount of one.
+                1.0
+            } else {
+                reader.share()?
+            };
             add(&mut counts, reader.group(0)?, times, reader.at)?;
             match reader.peek() {
                 None => return Ok(Self::of(counts)),
@@ -101,7 +108,7 @@ fn without_state(text: &[char]) -> &[char] {
 
 /// Drops a final charge: `NH4+`, `Fe3+`, `SO4^2-`, `SO₄²⁻`, `SO4 2-`, `SO4-2`, `[Fe(CN)6]4-`.
 fn without_charge(text: &[char]) -> &[char] {
-    let is_sign = |c: &char| matches!(c, '+' | '-' | '⁺' | '⁻');
+    let is_sign = |c: &char| matches!(c, '+' | '-' | '−' | '–' | '⁺' | '⁻');
     let mut body = text;
     match text {
         [rest @ .., sign, '1'..='9' | '²' | '³' | '⁴'] if is_sign(sign) => body = rest,
@@ -115,6 +122,7 @@ fn without_charge(text: &[char]) -> &[char] {
         }
         [rest @ .., sign] if is_sign(sign) => {
             body = match rest {
+                [rest @ .., third, again] if again == sign && third == sign => rest,
                 [rest @ .., again] if again == sign => rest,
                 [rest @ .., '¹' | '²' | '³' | '⁴'..='⁹'] => rest,
                 [rest @ .., '1'..='9'] if *sign != '⁺' && *sign != '⁻' && ends_a_body(rest) => {
@@ -181,7 +189,9 @@ impl Reader<'_> {
                 Some('(') => self.bracket(')', depth)?,
                 Some('[') => self.bracket(']', depth)?,
                 Some('{') => self.bracket('}', depth)?,
-                Some('-' | '=' | '≡') if !counts.is_empty() && self.bond_goes_on() => {
+                Some('-' | '=' | '≡')
+                    if (depth > 0 || !counts.is_empty()) && self.bond_goes_on() =>
+                {
                     self.at += 1;
                     continue;
                 }

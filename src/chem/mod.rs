@@ -6,7 +6,10 @@ mod enzyme;
 mod facts;
 mod formula;
 mod guard;
+mod mentions;
 mod molecule;
+pub mod picture;
+mod substance;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -16,7 +19,10 @@ pub use crystal::{Cell, crystal_system};
 pub use enzyme::ec_class;
 pub use facts::facts;
 pub use formula::Formula;
+pub use guard::panic_is_caught;
+pub use mentions::mentioned_smiles;
 pub use molecule::Molecule;
+pub use substance::{Notation, Substance};
 
 /// Why a formula or SMILES cannot be read, and the character (counted from 0) where that shows.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -160,6 +160,9 @@ fn explain(error: &SmilesError, text: &str, places: &[usize]) -> ParseError {
         SmilesError::UnknownElement { symbol, pos } => {
             (*pos, format!("unknown element {symbol:?}"))
         }
+        SmilesError::InvalidBracketAtom { pos, detail } if detail.contains("element") => {
+            (*pos, "unknown element".into())
+        }
         SmilesError::InvalidBracketAtom { pos, .. } => (*pos, "a malformed bracket atom".into()),
         SmilesError::UnsupportedChiralityClass { pos, .. } => (*pos, "unknown chirality".into()),
         SmilesError::ConflictingRingBond { ring_num, pos } => {

@@ -9,9 +9,10 @@ const MAX_ATOMS: usize = 500;
 const MAX_RINGS: usize = 64;
 
 /// What was read last.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Last {
     /// The start, or a dot.
+    #[default]
     Nothing,
     Atom,
     Bond,
@@ -27,17 +28,16 @@ pub fn atom_places(smiles: &str) -> Result<Vec<usize>, ParseError> {
     if smiles.len() > MAX_LENGTH {
         return Err(ParseError::new(MAX_LENGTH, format!("more than {MAX_LENGTH} characters")));
     }
-    let mut scan =
-        Scan { last: Last::Nothing, atoms: vec![], branches: vec![], rings: vec![], closed: 0 };
+    let mut scan = Scan::default();
     let mut at = 0;
     while at < smiles.len() {
         at += scan.token(&smiles[at..], at).map_err(|cause| ParseError::new(at, cause))?;
     }
-    if let Some(open) = scan.branches.pop() {
+    if let Some(Opening { at: open, .. }) = scan.branches.pop() {
         return Err(ParseError::new(open, "unclosed branch"));
     }
     if let Some((ring, open)) = scan.rings.first() {
-        return Err(ParseError::new(*open, format!("unclosed ring {ring}")));
+        return Err(ParseError::new(open.at, format!("unclosed ring {ring}")));
     }
     match scan.last {
         Last::Atom | Last::Close => Ok(scan.atoms),
@@ -45,13 +45,23 @@ pub fn atom_places(smiles: &str) -> Result<Vec<usize>, ParseError> {
     }
 }
 
+/// Where a branch or ring began in the text, and at which atom.
+struct Opening {
+    at: usize,
+    atom: usize,
+}
+
+#[derive(Default)]
 struct Scan {
     last: Last,
     atoms: Vec<usize>,
-    /// Where each open branch began.
-    branches: Vec<usize>,
-    /// The number of each open ring, and where it began.
-    rings: Vec<(u8, usize)>,
+    /// The atom that the next bond starts from.
+    current: usize,
+    /// Pairs of atoms, the earlier first.
+    bonds: Vec<[usize; 2]>,
+    branches: Vec<Opening>,
+    /// The open rings, by number.
+    rings: Vec<(u8, Opening)>,
     closed: usize,
 }
 
@@ -61,11 +71,11 @@ impl Scan {
         let after_atom = matches!(self.last, Last::Atom | Last::Close);
         let (last, length) = match rest.as_bytes() {
             [b'(', ..] if after_atom => {
-                self.branches.push(at);
+                self.branches.push(Opening { at, atom: self.current });
                 (Last::Open, 1)
             }
             [b')', ..] if after_atom => {
-                self.branches.pop().ok_or("no open branch to close")?;
+                self.current = self.branches.pop().ok_or("no open branch to close")?.atom;
                 (Last::Close, 1)
             }
             [b'.', ..] if after_atom => (Last::Nothing, 1),
@@ -84,6 +94,10 @@ impl Scan {
                 return Err(format!("more than {MAX_ATOMS} atoms"));
             }
             _ => {
+                if self.last != Last::Nothing {
+                    self.bonds.push([self.current, self.atoms.len()]);
+                }
+                self.current = self.atoms.len();
                 self.atoms.push(at);
                 (Last::Atom, atom_length(rest)?)
             }
@@ -102,10 +116,15 @@ impl Scan {
         };
         match self.rings.iter().position(|(open, _)| *open == number) {
             Some(index) => {
-                self.rings.remove(index);
+                let other = self.rings.remove(index).1.atom;
+                let bond = [other.min(self.current), other.max(self.current)];
+                if other == self.current || self.bonds.contains(&bond) {
+                    return Err(format!("fewer than three atoms in ring {number}"));
+                }
+                self.bonds.push(bond);
                 self.closed += 1;
             }
-            None => self.rings.push((number, at)),
+            None => self.rings.push((number, Opening { at, atom: self.current })),
         }
         if self.closed > MAX_RINGS {
             return Err(format!("more than {MAX_RINGS} rings"));

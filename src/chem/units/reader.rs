@@ -7,7 +7,7 @@ use crate::chem::tidy;
 /// No unit is longer than this many characters, so reading takes constant time.
 const REACH: usize = 64;
 /// Alone, these are more often a word, an option or an element than a unit.
-const NOT_IN_PROSE: [&str; 9] = ["d", "D", "S", "N", "W", "Mg", "Ha", "AA", "second"];
+const NOT_IN_PROSE: [&str; 8] = ["d", "D", "S", "N", "W", "Ha", "AA", "second"];
 /// These count as units only where no sentence or option goes on from them.
 const DOUBTFUL: [&str; 5] = ["A", "C", "F", "u", "molar"];
 
@@ -23,7 +23,12 @@ pub enum Context {
 pub fn read(text: &str, context: Context) -> Option<(Unit, usize)> {
     let (mut chars, mut ends) = (Vec::new(), Vec::new());
     for (at, c) in text.char_indices().take(REACH) {
-        plain(c, &mut chars);
+        if c == '\u{30a}' && chars.pop_if(|last| *last == 'A').is_some() {
+            ends.pop();
+            chars.push('Å');
+        } else {
+            plain(c, &mut chars);
+        }
         ends.resize(chars.len(), at + c.len_utf8());
     }
     let reader = Reader { text: &chars, context };
@@ -49,7 +54,6 @@ fn plain(c: char, out: &mut Vec<char>) {
         'ℓ' => out.push('L'),
         '\u{212a}' => out.push('K'),
         '\u{212b}' => out.push('Å'),
-        '\u{30a}' if out.pop_if(|last| *last == 'A').is_some() => out.push('Å'),
         '−' | '–' | '‑' => out.push('-'),
         '⁻' => out.extend(['^', '-']),
         '¹' | '²' | '³' => {
@@ -192,7 +196,7 @@ impl Reader<'_> {
 
     /// Where the spelling ends, if it stands here.
     fn spelt(&self, mut at: usize, spelling: &Spelling, careless: bool) -> Option<usize> {
-        let any_case = careless || spelling.is_name;
+        let any_case = spelling.is_name || (careless && !spelling.text.starts_with(&['M', 'g']));
         for wanted in &spelling.text {
             match self.text.get(at) {
                 Some(c) if c == wanted || (any_case && lower(*c) == lower(*wanted)) => at += 1,

@@ -50,7 +50,9 @@ const PREFIXES: [(char, &str, f64); 10] = [
 /// Symbols, names in the singular, the prefixes that both take, size in SI units, and dimension.
 /// Spellings are divided by `|`, and a space in one is optional.
 const TABLE: &[(&str, &str, &str, f64, Dimension)] = &[
-    ("g", "gram|gramme|gm", "Mkmµnp", 1e-3, MASS),
+    ("g", "gram|gramme|gm", "kmµnp", 1e-3, MASS),
+    // The crystallographer's unit. Any other `Mg` is a capitalised `mg`, or magnesium.
+    ("Mg/m3|Mg/m^3|Mg m-3|Mg m^-3", "", "", 1e3, DENSITY),
     ("mcg", "", "", 1e-9, MASS),
     ("lb|lbs", "pound", "", 0.453_592_37, MASS),
     ("m", "meter|metre", "kdcmµnp", 1.0, LENGTH),

@@ -1,0 +1,181 @@
+//! Draws a unit cell in oblique view: the front face true to scale, and depth at half scale.
+
+use super::Ink;
+use super::canvas::{Canvas, place_of};
+use super::point::{Point, bounds, point, scale_to_fit};
+use super::svg::{Anchor, Svg};
+use crate::chem::{Cell, trimmed};
+
+const AXES: [(&str, Ink); 3] = [("a", Ink::Oxygen), ("b", Ink::Halogen), ("c", Ink::Nitrogen)];
+const ANGLES: [&str; 3] = ["α", "β", "γ"];
+
+/// The edges a, b and c as they fall on the page.
+struct View([Point; 3]);
+
+/// An edge along an axis, from a corner whose bits tell which axes lead to it.
+#[derive(Clone, Copy, PartialEq)]
+struct Edge {
+    axis: usize,
+    corner: usize,
+}
+
+impl View {
+    /// The view that fills the room best without squashing a face. It prefers c upright.
+    fn best(cell: &Cell, room: Point) -> Self {
+        let views = (0..3).flat_map(|across| {
+            [35.0, 145.0, 55.0, 125.0].map(|slant| (across, Self::new(cell, across, slant)))
+        });
+        let merit = |(across, view): &(usize, Self)| {
+            let [a, b, c] = view.0.map(Point::unit);
+            let thinnest = a.cross(b).abs().min(b.cross(c).abs()).min(c.cross(a).abs());
+            let size = scale_to_fit(&view.corners(), room);
+            size * thinnest.min(0.45) * if *across == 0 { 1.25 } else { 1.0 }
+        };
+        let best =
+            views.reduce(|best, view| if merit(&view) > merit(&best) * 1.02 { view } else { best });
+        let view = best.map_or_else(|| Self::new(cell, 0, 35.0), |(_, view)| view);
+        let scale = scale_to_fit(&view.corners(), room);
+        Self(view.0.map(|axis| axis * scale))
+    }
+
+    /// One axis runs across the page, the next away at `slant` degrees, and the last upwards.
+    fn new(cell: &Cell, across: usize, slant: f64) -> Self {
+        let (away, up) = ((across + 1) % 3, (across + 2) % 3);
+        let cos = cell.angles.map(|angle| angle.to_radians().cos());
+        let sin = cell.angles[away].to_radians().sin();
+        let rise = (cos[across] - cos[up] * cos[away]) / sin;
+        let depth = (1.0 - cos[up].powi(2) - rise.powi(2)).max(0.0).sqrt();
+        let mut axes = [point(1.0, 0.0); 3];
+        axes[up] = point(cos[away], -sin);
+        axes[away] = point(cos[up], -rise) + point(depth / 2.0, 0.0).turned(-slant.to_radians());
+        let longest = cell.lengths.into_iter().fold(0.0, f64::max);
+        Self([0, 1, 2].map(|axis| axes[axis] * (cell.lengths[axis] / longest)))
+    }
+
+    fn corners(&self) -> [Point; 8] {
+        let [a, b, c] = self.0;
+        let corners = [Point::default(), a, b, a + b, c, a + c, b + c, a + b + c];
+        let (origin, _) = bounds(&corners);
+        corners.map(|corner| corner - origin)
+    }
+
+    fn edges() -> impl Iterator<Item = Edge> {
+        let all = (0..3).flat_map(|axis| (0..8).map(move |corner| Edge { axis, corner }));
+        all.filter(|edge| edge.corner & (1 << edge.axis) == 0)
+    }
+
+    fn ends(&self, Edge { axis, corner }: Edge) -> [Point; 2] {
+        [corner, corner | (1 << axis)].map(|corner| self.corners()[corner])
+    }
+
+    /// The corner behind the cell: it lies on each face that is turned away.
+    fn hidden_corner(&self) -> usize {
+        let turned_away = |axis: &usize| self.0[(axis + 1) % 3].cross(self.0[(axis + 2) % 3]) > 0.0;
+        (0..3).filter(turned_away).map(|axis| 1 << axis).sum()
+    }
+
+    /// The outermost edge along an axis, below or beside the cell, and the way out from it.
+    fn outer_edge(&self, axis: usize) -> (Edge, Point) {
+        let normal = self.0[axis].normal();
+        let downwards = if normal.y.abs() > 0.2 { normal.y } else { -normal.x };
+        let out = normal * downwards.signum();
+        let corner = (0..3).filter(|other| *other != axis && self.0[*other].dot(out) > 0.0);
+        (Edge { axis, corner: corner.map(|other| 1 << other).sum() }, out)
+    }
+
+    /// Every edge with its ink, the named ones first and the hidden ones last.
+    fn lines(&self) -> Vec<([Point; 2], Ink)> {
+        let ink = |edge: Edge| match edge {
+            _ if edge == self.outer_edge(edge.axis).0 => AXES[edge.axis].1,
+            _ if edge.corner == self.hidden_corner() & !(1 << edge.axis) => Ink::Dim,
+            _ => Ink::Line,
+        };
+        let mut lines: Vec<_> = Self::edges().map(|edge| (self.ends(edge), ink(edge))).collect();
+        lines.sort_by_key(|(_, ink)| (*ink == Ink::Dim, *ink == Ink::Line));
+        lines
+    }
+
+    /// Where the name of an axis goes, `gap` away from its edge.
+    fn name_place(&self, axis: usize, gap: f64) -> (Point, Anchor) {
+        let (edge, out) = self.outer_edge(axis);
+        let [from, to] = self.ends(edge);
+        let anchor = match out.x {
+            0.3.. => Anchor::Start,
+            ..-0.3 => Anchor::End,
+            _ => Anchor::Middle,
+        };
+        (from.towards(to, 0.5) + out * gap, anchor)
+    }
+}
+
+fn length(cell: &Cell, axis: usize) -> String {
+    format!("{} = {} Å", AXES[axis].0, trimmed(cell.lengths[axis], 3))
+}
+
+/// Three named values on a line, from the fullest way to write them to the tersest.
+fn legends(names: [&str; 3], values: [f64; 3], decimals: usize, unit: &str) -> [String; 4] {
+    let each = |write: &dyn Fn(&str, f64) -> String| [0, 1, 2].map(|i| write(names[i], values[i]));
+    [
+        each(&|name, value| format!("{name} = {}{unit}", trimmed(value, decimals))).join("   "),
+        each(&|name, value| format!("{name} {}", trimmed(value, decimals))).join("  ") + unit,
+        each(&|name, value| format!("{name} {}", trimmed(value, decimals - 1))).join(" ") + unit,
+        each(&|_, value| trimmed(value, 1)).join(" ") + unit,
+    ]
+}
+
+pub fn draw(cell: &Cell, canvas: &mut Canvas) {
+    let roomy = canvas.columns >= 60 && canvas.rows >= 14;
+    let mut captions = vec![legends(ANGLES, cell.angles, 2, "°")];
+    if !roomy {
+        captions.insert(0, legends(AXES.map(|(name, _)| name), cell.lengths, 3, " Å"));
+    }
+    if canvas.rows >= 6 && canvas.columns >= 10 {
+        let view = View::best(cell, if roomy { canvas.room(30, 3) } else { canvas.room(6, 3) });
+        for (ends, ink) in view.lines() {
+            canvas.line(ends, ink);
+        }
+        for (axis, (name, ink)) in AXES.into_iter().enumerate() {
+            let words = if roomy { length(cell, axis) } else { name.to_owned() };
+            let (at, anchor) = view.name_place(axis, 4.0);
+            let (row, column) = place_of(at);
+            match anchor {
+                Anchor::Start => canvas.write((row, column), &words, ink),
+                Anchor::Middle => canvas.write_centred((row, column), &words, ink),
+                Anchor::End => {
+                    canvas.write((row, column + 1 - canvas.width_of(&words)), &words, ink)
+                }
+            }
+        }
+    }
+    let (row, column) = canvas.foot();
+    for (row, [fuller @ .., tersest]) in (row + i32::from(roomy)..).zip(captions) {
+        let fits = |words: &String| canvas.width_of(words) < canvas.columns - 1;
+        let words = fuller.into_iter().find(fits).unwrap_or(tersest);
+        canvas.write_centred((row, column), &words, Ink::Label);
+    }
+}
+
+pub fn svg(cell: &Cell) -> Svg {
+    let view = View::best(cell, point(440.0, 340.0));
+    let mut svg = Svg::default();
+    let (corners, front) = (view.corners(), view.hidden_corner() ^ 7);
+    for (one, other, shade) in [(1, 2, 0.04), (2, 4, 0.14), (4, 1, 0.08)] {
+        let face = [0, one, one | other, other].map(|step| corners[front ^ step]);
+        svg.polygon(&face, Ink::Nitrogen, shade);
+    }
+    for (ends, ink) in view.lines().into_iter().rev() {
+        svg.line(ends, ink);
+    }
+    for (axis, (_, ink)) in AXES.into_iter().enumerate() {
+        let (at, anchor) = view.name_place(axis, 16.0);
+        svg.text(at, anchor, &length(cell, axis), ink);
+    }
+    let [angles, ..] = legends(ANGLES, cell.angles, 2, "°");
+    svg.text(
+        svg.foot() + point(0.0, 26.0),
+        Anchor::Middle,
+        &angles.replace("   ", ", "),
+        Ink::Label,
+    );
+    svg
+}

@@ -1,0 +1,136 @@
+//! A molecule in the plane, with bonds about 1 long.
+
+use super::Ink;
+use super::point::{Point, point, scale_to_fit};
+
+/// What is written at an atom. Most carbons have nothing.
+#[derive(Debug, Clone)]
+pub struct Label {
+    /// With the mass number of an isotope.
+    pub symbol: String,
+    /// `H`, `H₂` or nothing.
+    pub hydrogens: String,
+    pub charge: String,
+    pub ink: Ink,
+}
+
+#[derive(Debug, Clone)]
+pub struct Atom {
+    pub at: Point,
+    pub label: Option<Label>,
+    pub neighbours: Vec<usize>,
+}
+
+/// How a bond is drawn. A wedge or hash is narrow at the first atom.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Style {
+    Single,
+    Wedge,
+    Hash,
+    /// With its second line towards (1) or against (-1) the bond's normal, or centred (0).
+    Double(f64),
+    Triple,
+}
+
+#[derive(Debug, Clone)]
+pub struct Bond {
+    pub atoms: [usize; 2],
+    pub style: Style,
+}
+
+#[derive(Debug, Clone)]
+pub struct Skeleton {
+    pub atoms: Vec<Atom>,
+    pub bonds: Vec<Bond>,
+}
+
+/// Where the hydrogens of a label stand.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Side {
+    Right,
+    Left,
+    Above,
+    Below,
+}
+
+impl Skeleton {
+    /// A name standing in for a structure.
+    pub fn named(symbol: String) -> Self {
+        let label =
+            Label { symbol, hydrogens: String::new(), charge: String::new(), ink: Ink::Label };
+        let atom = Atom { at: Point::default(), label: Some(label), neighbours: Vec::new() };
+        Self { atoms: vec![atom], bonds: Vec::new() }
+    }
+
+    pub fn ends(&self, bond: &Bond) -> [Point; 2] {
+        bond.atoms.map(|atom| self.atoms[atom].at)
+    }
+
+    pub fn points(&self) -> Vec<Point> {
+        self.atoms.iter().map(|atom| atom.at).collect()
+    }
+
+    pub fn moved(&self, to: impl Fn(Point) -> Point) -> Self {
+        let mut moved = self.clone();
+        moved.atoms.iter_mut().for_each(|atom| atom.at = to(atom.at));
+        moved
+    }
+
+    /// Turned to fill a box best, and the length of its bonds there, which is at most `longest`.
+    /// Bonds that stand upright or at 30° look as a chemist draws them, which is worth some size.
+    pub fn fitted(&self, room: Point, longest: f64) -> (Self, f64) {
+        let angles: Vec<_> =
+            self.bonds.iter().map(|bond| self.ends(bond)).map(|[a, b]| (b - a).angle()).collect();
+        let harmonic = |order: f64| {
+            let each = angles.iter().map(|angle| point(1.0, 0.0).turned(angle * order));
+            each.fold(Point::default(), |sum, p| sum + p) * (1.0 / angles.len().max(1) as f64)
+        };
+        let (grid, upright) = (harmonic(12.0), harmonic(6.0));
+        let points = self.points();
+        let judge = |step: u8| {
+            let turn = (f64::from(step) * 5.0).to_radians() - grid.angle() / 12.0;
+            let turned: Vec<_> = points.iter().map(|p| p.turned(turn)).collect();
+            let scale = scale_to_fit(&turned, room);
+            let neat = 0.08 * grid.turned(turn * 12.0).x - 0.03 * upright.turned(turn * 6.0).x;
+            let lying = 0.1 * scale_to_fit(&turned, point(1e3, 1.0)).min(1.0) - 1e-6 * turn;
+            (scale.min(longest).ln() + neat + lying, turn, scale.min(longest))
+        };
+        let best = (0..36).map(judge).max_by(|a, b| a.0.total_cmp(&b.0));
+        let (_, turn, scale) = best.unwrap_or_default();
+        (self.moved(|p| p.turned(turn) * scale), scale)
+    }
+
+    /// The side of an atom that its bonds leave free.
+    pub fn free_side(&self, atom: &Atom) -> Side {
+        let bonds: Vec<_> =
+            atom.neighbours.iter().map(|other| (self.atoms[*other].at - atom.at).unit()).collect();
+        let pull = bonds.iter().fold(Point::default(), |sum, bond| sum + *bond);
+        let blocked = |side: f64| bonds.iter().any(|bond| bond.x * side > 0.6);
+        let symbol = atom.label.as_ref().map_or("", |label| label.symbol.as_str());
+        match bonds.len() {
+            0 if matches!(symbol, "O" | "S" | "Se" | "F" | "Cl" | "Br" | "I") => Side::Left,
+            _ if blocked(1.0) && blocked(-1.0) && pull.y > 0.0 => Side::Above,
+            _ if blocked(1.0) && blocked(-1.0) => Side::Below,
+            _ if blocked(1.0) || (pull.x > 0.3 && !blocked(-1.0)) => Side::Left,
+            _ => Side::Right,
+        }
+    }
+
+    /// The lines of a bond whose ends are given, with `offset` between neighbouring lines.
+    pub fn lines(&self, bond: &Bond, [from, to]: [Point; 2], offset: Point) -> Vec<[Point; 2]> {
+        let beside = |times: f64| [from + offset * times, to + offset * times];
+        match bond.style {
+            Style::Single | Style::Wedge | Style::Hash => vec![[from, to]],
+            Style::Triple => vec![[from, to], beside(1.0), beside(-1.0)],
+            Style::Double(0.0) => vec![beside(0.5), beside(-0.5)],
+            Style::Double(side) => {
+                // The inner line stops short of a corner. At a label it has stopped already.
+                let [a, b] = beside(side);
+                let step = (b - a).unit() * (offset.length() * 0.7);
+                let [at_a, at_b] =
+                    bond.atoms.map(|atom| f64::from(self.atoms[atom].label.is_none()));
+                vec![[from, to], [a + step * at_a, b - step * at_b]]
+            }
+        }
+    }
+}

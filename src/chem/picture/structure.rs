@@ -1,0 +1,199 @@
+//! Draws a molecule's skeleton.
+
+use super::canvas::{Canvas, Place, centre_of, place_of};
+use super::point::{Point, bounds, point};
+use super::skeleton::{Bond, Label, Side, Skeleton, Style};
+use super::svg::{Anchor, FONT_SIZE, Svg};
+use super::{Charset, Ink};
+
+/// Lengths of a bond in dots: the longest drawn, and the shortest with room for each detail.
+const LONGEST: f64 = 20.0;
+const FOR_MULTIPLE_BONDS: f64 = 5.5;
+const FOR_LABELS: f64 = 4.0;
+/// The length of a bond in an SVG.
+const SVG_BOND: f64 = 42.0;
+
+pub fn draw(skeleton: &Skeleton, canvas: &mut Canvas) {
+    // Labels stick out of the skeleton, and a picture too small for them needs no margin.
+    let (mut placed, mut bond) = skeleton.fitted(canvas.room(4, 0) - point(0.0, 2.0), LONGEST);
+    let labelled = bond >= FOR_LABELS || skeleton.bonds.is_empty();
+    if !labelled {
+        (placed, bond) = skeleton.fitted(canvas.room(0, 0), FOR_LABELS);
+    }
+    let mut placed = on_grid(&placed, canvas.room(0, 0).y);
+    if labelled {
+        write_labels(&mut placed, canvas);
+    }
+    for each in &placed.bonds {
+        draw_bond(&placed, each, bond, canvas);
+    }
+}
+
+/// Moved to where its labels lie nearest to the middle of their rows.
+fn on_grid(skeleton: &Skeleton, room: f64) -> Skeleton {
+    let (corner, size) = bounds(&skeleton.points());
+    let labelled = || skeleton.atoms.iter().filter(|atom| atom.label.is_some());
+    let misfit = |down: &f64| {
+        let places = labelled().map(|atom| atom.at - corner + point(0.0, *down));
+        places.map(|at| (at.y - centre_of(place_of(at)).y).powi(2)).sum::<f64>()
+    };
+    let shifts = (0..8).map(|half| f64::from(half) / 2.0).filter(|down| size.y + down <= room);
+    let down = shifts.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or_default();
+    skeleton.moved(|at| at - corner + point(0.01, down + 0.01))
+}
+
+/// Writes every symbol, and then what else fits, and moves the atoms to the middle of their symbols.
+fn write_labels(skeleton: &mut Skeleton, canvas: &mut Canvas) {
+    let mut written = Vec::new();
+    for index in 0..skeleton.atoms.len() {
+        let atom = &skeleton.atoms[index];
+        let Some(label) = atom.label.clone() else { continue };
+        let side = skeleton.free_side(atom);
+        let width = canvas.width_of(&label.symbol);
+        let (row, column) = place_of(atom.at);
+        // `Cl` grows away from its bond.
+        let back = if side == Side::Left { width - 1 } else { 0 };
+        let mut choices = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)].into_iter();
+        let free =
+            |(down, right): &Place| is_free(canvas, (row + down, column + right - back), width);
+        let (down, right) = choices.find(free).unwrap_or_default();
+        let start = (row + down, column + right - back);
+        canvas.write(start, &label.symbol, label.ink);
+        skeleton.atoms[index].at = centre_of((row + down, column + right));
+        written.push((start, label, side));
+    }
+    for (start, label, side) in written {
+        write_hydrogens_and_charge(canvas, start, &label, side);
+    }
+}
+
+fn is_free(canvas: &Canvas, (row, column): Place, width: i32) -> bool {
+    (column..column + width).all(|column| !canvas.has_text((row, column)))
+}
+
+fn write_hydrogens_and_charge(
+    canvas: &mut Canvas,
+    (row, column): Place,
+    label: &Label,
+    side: Side,
+) {
+    let width = canvas.width_of(&label.hydrogens);
+    let mut end = column + canvas.width_of(&label.symbol);
+    let start = |side| match side {
+        Side::Right => (row, end),
+        Side::Left => (row, column - width),
+        Side::Above => (row - 1, column),
+        Side::Below => (row + 1, column),
+    };
+    let sides = [side, Side::Right, Side::Left, Side::Above, Side::Below];
+    if let Some(side) = sides.into_iter().find(|side| is_free(canvas, start(*side), width)) {
+        canvas.write(start(side), &label.hydrogens, label.ink);
+        end += if side == Side::Right { width } else { 0 };
+    }
+    if is_free(canvas, (row, end), canvas.width_of(&label.charge)) {
+        canvas.write((row, end), &label.charge, label.ink);
+    }
+}
+
+fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas) {
+    let [from, to] = skeleton.ends(bond);
+    let labels = bond.atoms.map(|atom| skeleton.atoms[atom].label.as_ref());
+    if length <= FOR_LABELS {
+        // With no room for letters, the ink of a bond shows its heteroatom.
+        let ink = labels.into_iter().flatten().next().map_or(Ink::Line, |label| label.ink);
+        return canvas.line([from, to], ink);
+    }
+    // A line stops where it would touch the cell of a label.
+    let along = (to - from).unit();
+    let reach = (1.6 / along.x.abs()).min(2.5 / along.y.abs()) + (length - 9.0).max(0.0) / 10.0;
+    let [skip_from, skip_to] = labels.map(|label| along * (reach * f64::from(label.is_some())));
+    let ends = [from + skip_from, to - skip_to];
+    let sign = match bond.style {
+        Style::Double(_) => Some('='),
+        Style::Triple => Some('#'),
+        _ => None,
+    };
+    if canvas.charset == Charset::Ascii {
+        canvas.line(ends, Ink::Line);
+        if let Some(sign) = sign {
+            canvas.stroke(place_of(ends[0].towards(ends[1], 0.5)), sign, Ink::Line);
+        }
+    } else if length < FOR_MULTIPLE_BONDS && labels.iter().all(Option::is_none) {
+        canvas.line(ends, Ink::Line);
+    } else {
+        // Whole dots between the lines keep them parallel, and the nudge keeps halves apart.
+        let offset = (along.normal() * (length / 6.0).clamp(2.3, 3.2)).rounded();
+        let ends = ends.map(|end| end.rounded() + point(0.01, 0.01));
+        for line in skeleton.lines(bond, ends, offset) {
+            canvas.line(line, Ink::Line);
+        }
+    }
+}
+
+pub fn svg(skeleton: &Skeleton) -> Svg {
+    let (fitted, bond) = skeleton.fitted(point(16.0, 10.0), 1.0);
+    let placed = fitted.moved(|at| at * (SVG_BOND / bond));
+    let mut svg = Svg::default();
+    for bond in &placed.bonds {
+        svg_bond(&placed, bond, &mut svg);
+    }
+    for atom in &placed.atoms {
+        if let Some(label) = &atom.label {
+            svg_label(label, atom.at, placed.free_side(atom), &mut svg);
+        }
+    }
+    svg
+}
+
+/// About half the width of a symbol.
+fn half_width(label: &Label) -> f64 {
+    let width = |c: char| match c {
+        'I' | 'l' | 'i' => 0.3,
+        'A'..='Z' => 0.76,
+        _ => 0.5,
+    };
+    label.symbol.chars().map(width).sum::<f64>() * FONT_SIZE / 2.0
+}
+
+fn svg_bond(skeleton: &Skeleton, bond: &Bond, svg: &mut Svg) {
+    let [from, to] = skeleton.ends(bond);
+    let along = (to - from).unit();
+    let [skip_from, skip_to] = bond.atoms.map(|atom| {
+        let label = skeleton.atoms[atom].label.as_ref();
+        along * label.map_or(0.0, |label| 10.0 + (half_width(label) - 6.0).max(0.0) * along.x.abs())
+    });
+    let (from, to) = (from + skip_from, to - skip_to);
+    let flare = along.normal() * 3.8;
+    match bond.style {
+        Style::Wedge => svg.polygon(&[from, to + flare, to - flare], Ink::Line, 1.0),
+        Style::Hash => {
+            for share in (1..=7).map(|step| f64::from(step) / 7.0) {
+                let middle = from.towards(to, share);
+                svg.line([middle + flare * share, middle - flare * share], Ink::Line);
+            }
+        }
+        _ => {
+            for line in skeleton.lines(bond, [from, to], along.normal() * 6.0) {
+                svg.line(line, Ink::Line);
+            }
+        }
+    }
+}
+
+fn svg_label(label: &Label, at: Point, side: Side, svg: &mut Svg) {
+    let Label { symbol, hydrogens, charge, ink } = label;
+    let half = point(half_width(label), 0.0);
+    let line = point(0.0, FONT_SIZE * 0.92);
+    svg.text(at, Anchor::Middle, symbol, *ink);
+    let after = if side == Side::Right { format!("{hydrogens}{charge}") } else { charge.clone() };
+    if !after.is_empty() {
+        svg.text(at + half, Anchor::Start, &after, *ink);
+    }
+    match side {
+        _ if hydrogens.is_empty() => {}
+        Side::Right => {}
+        Side::Left => svg.text(at - half, Anchor::End, hydrogens, *ink),
+        Side::Above => svg.text(at - half - line, Anchor::Start, hydrogens, *ink),
+        Side::Below => svg.text(at - half + line, Anchor::Start, hydrogens, *ink),
+    }
+}
