@@ -1,10 +1,170 @@
 //! The `grade` command.
 
-use super::{Exit, Shared};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Exit, Shared, out};
+use crate::chem::{Formula, Molecule};
+use crate::dataset::{AnswerKind, Dataset, Letter, Options, Rubric, Task};
+use crate::error::{BadInput, bad_input};
+use crate::grade::{self, Grade, Unanswered};
+use crate::text;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = r#"Each line is one reply:
+  {"id": 1, "task": "density", "truth": 1.26, "options": null, "reply": "About 1261 kg/m³."}
+It may also have "counterpart", the other side of a reaction, and "cut_off": true."#)]
+pub struct Args {
+    /// The replies, in JSON Lines [default: standard input]
+    file: Option<PathBuf>,
+}
 
-pub async fn run(_args: Args, _shared: &Shared) -> anyhow::Result<Exit> {
-    todo!()
+/// A line of input. Other fields are ignored.
+#[derive(Deserialize)]
+struct Line {
+    id: Option<Value>,
+    task: String,
+    // These two may be null but not missing, so that a misspelt key is not taken for a null.
+    #[serde(deserialize_with = "Value::deserialize")]
+    truth: Value,
+    #[serde(deserialize_with = "Option::deserialize")]
+    reply: Option<String>,
+    options: Option<Value>,
+    counterpart: Option<String>,
+    cut_off: Option<bool>,
+}
+
+/// A reply, ready to be graded.
+struct Entry {
+    id: Value,
+    rubric: Rubric,
+    reply: String,
+    cut_off: bool,
+}
+
+/// A line of output.
+#[derive(Serialize)]
+struct Graded<'a> {
+    id: &'a Value,
+    answered: bool,
+    choice: Option<Letter>,
+    extracted: Option<&'a str>,
+    score: Option<f64>,
+    why: &'a str,
+    unanswered: Option<Unanswered>,
+}
+
+impl<'a> Graded<'a> {
+    fn new(id: &'a Value, grade: &'a Grade) -> Self {
+        let &Grade { unanswered, choice, score, .. } = grade;
+        let extracted = grade.extracted.as_deref();
+        Self {
+            id,
+            answered: grade.answered(),
+            choice,
+            extracted,
+            score,
+            why: &grade.why,
+            unanswered,
+        }
+    }
+}
+
+pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let dataset = shared.dataset()?;
+    let file = args.file.as_deref().filter(|path| *path != Path::new("-"));
+    let source = file.map_or("standard input".into(), Path::to_string_lossy);
+    let unreadable = |error: io::Error| bad_input!("cannot read {source}: {error}");
+    let input: Box<dyn BufRead> = match file {
+        Some(path) => Box::new(BufReader::new(File::open(path).map_err(unreadable)?)),
+        None if io::stdin().is_terminal() => {
+            return Err(bad_input!(
+                "name a file of replies, or pipe them in; see `chemprompt grade --help`"
+            )
+            .into());
+        }
+        None => Box::new(io::stdin().lock()),
+    };
+    let mut exit = Exit::Done;
+    for (line, number) in input.split(b'\n').zip(1..) {
+        match entry(&line.map_err(unreadable)?, number, &dataset) {
+            Ok(Some(entry)) => out::json(&Graded::new(&entry.id, &grade_entry(&entry)))?,
+            Ok(None) => {}
+            Err(cause) => {
+                out::note(format!("{source}, line {number}: {cause}"));
+                exit = Exit::BadInput;
+            }
+        }
+    }
+    Ok(exit)
+}
+
+fn grade_entry(entry: &Entry) -> Grade {
+    grade::grade(&entry.rubric, &entry.reply, entry.cut_off)
+}
+
+/// What a line holds; `None` for a blank one. Without an id it goes by its number.
+fn entry(line: &[u8], number: usize, dataset: &Dataset) -> Result<Option<Entry>, BadInput> {
+    let line = str::from_utf8(line).map_err(|_| bad_input!("not UTF-8; save the file as UTF-8"))?;
+    let line = line.trim_start_matches('\u{feff}').trim();
+    if line.is_empty() {
+        return Ok(None);
+    }
+    if !line.starts_with('{') {
+        return Err(bad_input!("not a JSON object; write one on each line"));
+    }
+    let line: Line = serde_json::from_str(line)
+        .map_err(|error| BadInput(error.to_string().replace("at line 1 column", "at column")))?;
+    let (_, task) = dataset.task(&line.task)?;
+    let options = line.options.map(options).transpose()?;
+    let truth = truth(task, line.truth)?;
+    let rubric = Rubric { task: task.clone(), truth, counterpart: line.counterpart, options };
+    if let Some(truth) =
+        rubric.truth.as_ref().filter(|_| options.is_some() && rubric.key().is_none())
+    {
+        return Err(bad_input!(
+            "no option holds the truth \"{truth}\"; correct the truth or the options"
+        ));
+    }
+    let id = line.id.unwrap_or(number.into());
+    let (reply, cut_off) = (line.reply.unwrap_or_default(), line.cut_off.unwrap_or(false));
+    Ok(Some(Entry { id, rubric, reply, cut_off }))
+}
+
+fn options(value: Value) -> Result<Options, BadInput> {
+    serde_json::from_value(value).map_err(|_| {
+        bad_input!("`options` must be null or five entries, each [low, high] or a number")
+    })
+}
+
+/// The truth as text, once it is known to be of the task's kind.
+fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
+    let truth = match value {
+        Value::Null => return Ok(None),
+        Value::String(truth) => truth.trim().to_owned(),
+        Value::Number(truth) => truth.to_string(),
+        Value::Bool(truth) => if truth { "Yes" } else { "No" }.to_owned(),
+        _ => return Err(bad_input!("`truth` must be a string, a number or null")),
+    };
+    if truth.is_empty() || truth.eq_ignore_ascii_case("n/a") {
+        return Ok(None);
+    }
+    let (fits, wanted) = match &task.answer {
+        AnswerKind::List { .. } | AnswerKind::Text => return Ok(Some(truth)),
+        AnswerKind::Class { classes, .. } => (
+            classes.iter().any(|class| class.eq_ignore_ascii_case(&truth)),
+            format!("one of {}", classes.join(", ")),
+        ),
+        AnswerKind::Formula => (Formula::parse(&truth).is_ok(), "a formula".to_owned()),
+        AnswerKind::Smiles => (Molecule::parse(&truth).is_ok(), "a SMILES".to_owned()),
+        _ => (truth.parse().is_ok_and(f64::is_finite), "a plain number, such as -1.5".to_owned()),
+    };
+    let shown = text::fit(&truth, 60);
+    fits.then_some(Some(truth))
+        .ok_or_else(|| bad_input!("the truth of {} must be {wanted}, not \"{shown}\"", task.id))
 }

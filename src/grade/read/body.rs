@@ -1,0 +1,133 @@
+//! The parts of a reply that can hold its answer: not its thinking, tool calls or run-ons.
+
+use std::ops::Range;
+
+const THINKING: &[(&str, &str)] = &[
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
+];
+
+/// What ends the model's turn, or hands it to a tool.
+const STOPS: &[&str] = &[
+    "<|im_end|>",
+    "<|im_start|>user",
+    "<|endoftext|>",
+    "<|eot_id|>",
+    "<|return|>",
+    "<end_of_turn>",
+    "</s>",
+];
+const TOOL_CALLS: &[&str] = &[
+    "<tool_call>",
+    "<function",
+    "[TOOL_CALLS]",
+    "<|python_tag|>",
+    "\"arguments\"",
+    "Action Input:",
+];
+
+/// Labels that open a question or somebody else's turn.
+const OPENERS: &[&str] = &[
+    "question",
+    "next question",
+    "q",
+    "user",
+    "human",
+    "name",
+    "problem",
+    "instruction",
+    "exercise",
+];
+
+/// Splits a reply, perhaps still arriving, into what stands in think tags and the rest.
+pub fn split_thinking(reply: &str) -> (Option<Range<usize>>, Range<usize>) {
+    for (open, close) in THINKING {
+        let (opened, closed) = (reply.find(open), reply.rfind(close));
+        let Some(first) = opened.or(closed) else { continue };
+        let reopened = reply.rfind(open).filter(|&at| closed.is_none_or(|closed| closed < at));
+        // Some chat templates open the tag themselves, so that the reply only closes it.
+        let opened = opened.filter(|&at| closed.is_none_or(|closed| at < closed));
+        let start = opened.map_or(0, |at| at + open.len());
+        let (end, rest) = match closed {
+            Some(at) => (at, at + close.len()..reopened.unwrap_or(reply.len())),
+            None => (reply.len(), reply.len()..reply.len()),
+        };
+        let is_blank = |part: Range<usize>| reply[part].trim().is_empty();
+        let thought_last = opened.is_some() && is_blank(rest.clone()) && !is_blank(0..first);
+        return (Some(start..end), if thought_last { 0..first } else { rest });
+    }
+    (None, 0..reply.len())
+}
+
+/// Whether the reply ends inside think tags.
+pub fn is_still_thinking(reply: &str) -> bool {
+    let (thinking, rest) = split_thinking(reply);
+    thinking.is_some_and(|thinking| thinking.end == reply.len()) && rest.is_empty()
+}
+
+/// The reply outside its thinking, divided wherever a new question starts.
+pub fn turns(reply: &str) -> Vec<Range<usize>> {
+    let (_, mut body) = split_thinking(reply);
+    let text = &reply[body.clone()];
+    let stop = STOPS.iter().filter_map(|stop| text.find(stop)).min();
+    let call = TOOL_CALLS.iter().filter_map(|call| text.find(call)).min();
+    let call = call.filter(|&at| !has_label(&text[at..]));
+    body.end = stop.into_iter().chain(call).min().map_or(body.end, |at| body.start + at);
+
+    let mut turns = Vec::new();
+    let (mut start, mut at, mut answered) = (body.start, body.start, false);
+    for line in reply[body.clone()].split_inclusive('\n') {
+        if at > start && (has_opener(line) || (answered && is_new_question(line))) {
+            turns.push(start..at);
+            (start, answered) = (at, false);
+        }
+        answered |= has_label(line);
+        at += line.len();
+    }
+    turns.push(start..body.end);
+    turns
+}
+
+fn has_label(text: &str) -> bool {
+    let text = text.to_ascii_lowercase().replace('*', "");
+    text.contains("answer:") || text.contains("answer is")
+}
+
+fn has_opener(line: &str) -> bool {
+    let head = line.split_once(':').map_or("", |(head, _)| head);
+    let head = head.trim_matches(|c: char| !c.is_alphabetic());
+    OPENERS.iter().any(|opener| head.eq_ignore_ascii_case(opener))
+}
+
+fn is_new_question(line: &str) -> bool {
+    let line = line.trim_matches(|c: char| c.is_whitespace() || c == '*');
+    let asks =
+        ["What ", "Which ", "How many ", "Is ", "Does "].iter().any(|word| line.starts_with(word));
+    asks && line.ends_with('?')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(reply: &str) -> (Option<&str>, &str) {
+        let (thinking, rest) = split_thinking(reply);
+        (thinking.map(|thinking| &reply[thinking]), &reply[rest])
+    }
+
+    #[test]
+    fn thinking_is_split_off_however_it_is_tagged() {
+        assert_eq!(split("<think>a</think>b"), (Some("a"), "b"));
+        assert_eq!(split("<think>a"), (Some("a"), ""));
+        assert_eq!(split("a</think>b"), (Some("a"), "b"));
+        assert_eq!(split("b<think>a</think>"), (Some("a"), "b"));
+        assert_eq!(split("a</think>b<think>c"), (Some("a"), "b"));
+        assert_eq!(split("b"), (None, "b"));
+    }
+}

@@ -1,0 +1,170 @@
+//! Letters of options, told apart from carbon, boron, Celsius, ångström, energy and the article.
+
+use std::ops::Range;
+
+use super::cues::Cue;
+use super::prose::{Kind, Prose, REACH};
+use super::stance::{Candidate, Context, STATED};
+use super::subject::Subject;
+use crate::dataset::Letter;
+
+/// One option in a list of them that the reply repeats or walks through.
+pub type Echo = (Letter, Range<usize>);
+
+fn letter_at(prose: &Prose, at: usize) -> Option<Letter> {
+    let &[letter] = prose.word(at).as_bytes() else { return None };
+    Letter::ALL.get(usize::from(letter.checked_sub(b'a')?)).copied()
+}
+
+fn is_capital(prose: &Prose, at: usize) -> bool {
+    prose.written(at..at + 1) != prose.word(at)
+}
+
+/// Runs of at least three options in order, each to the end of its line or the next one.
+pub fn echoes(context: &Context) -> Vec<Echo> {
+    let prose = context.prose;
+    let opens_item = |at: usize| {
+        let is_first = prose.opens_line(at) || prose.back(at, 1) == "option";
+        let has_value =
+            matches!(prose.kind(at + 2), Kind::Number(_)) || prose.word(at + 2) == "below";
+        matches!(prose.word(at + 1), ")" | "." | ":" | "|" | "(" | "-" | "]")
+            && (is_first || has_value)
+    };
+    let marks = (0..prose.len()).filter_map(|at| Some((letter_at(prose, at)?, at)));
+    let marks: Vec<_> = marks.filter(|&(_, at)| is_capital(prose, at) && opens_item(at)).collect();
+    let follows = |a: &(Letter, usize), b: &(Letter, usize)| {
+        a.0.index() + 1 == b.0.index() && b.1 - a.1 < 4 * REACH
+    };
+    let mut echoes = Vec::new();
+    for run in marks.chunk_by(follows).filter(|run| run.len() >= 3) {
+        for (index, &(letter, at)) in run.iter().enumerate() {
+            let limit = run.get(index + 1).map_or(prose.len().min(at + 4 * REACH), |next| next.1);
+            let is_inline = index > 0 && !prose.opens_line(at) && prose.back(at, 1) != "option";
+            let ends = |&next: &usize| {
+                prose.word(next) == "\n"
+                    || prose.cues(next).has(Cue::Label)
+                    || (is_inline && next > at + 1 && prose.word(next) == ".")
+            };
+            echoes.push((letter, at..(at..limit).find(ends).unwrap_or(limit)));
+        }
+    }
+    echoes
+}
+
+pub fn is_echoed(echoes: &[Echo], at: usize) -> bool {
+    let next = echoes.partition_point(|(_, tokens)| tokens.end <= at);
+    echoes.get(next).is_some_and(|(_, tokens)| tokens.contains(&at))
+}
+
+/// The one echoed option that is approved of, or alone set in bold.
+fn ticked(prose: &Prose, echoes: &[Echo]) -> Option<Candidate<Letter>> {
+    let has = |echo: &Echo, cues: &[Cue]| echo.1.clone().any(|at| prose.cues(at).any(cues));
+    let is_approved = |echo: &&Echo| {
+        (has(echo, &[Cue::Approval, Cue::Pick]) || prose.word(echo.1.end) == "answer")
+            && prose.word(echo.1.end + 1) != ":"
+            && !has(echo, &[Cue::Negation, Cue::Rejection])
+    };
+    let is_bold = |echo: &&Echo| prose.plain.is_bold(prose.tokens[echo.1.start].bytes.start);
+    let only = |test: &dyn Fn(&&Echo) -> bool| {
+        let mut found = echoes.iter().filter(test);
+        found.next().filter(|_| found.next().is_none()).cloned()
+    };
+    let (value, tokens) = only(&is_approved).or_else(|| only(&is_bold))?;
+    Some(Candidate {
+        value,
+        tokens: tokens.start..tokens.start + 1,
+        weight: 2 * STATED,
+        labelled: false,
+    })
+}
+
+pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<Letter>> {
+    let prose = context.prose;
+    let letters = (0..prose.len()).filter_map(|at| Some((letter_at(prose, at)?, at..at + 1)));
+    let mut found: Vec<_> = letters.filter(|(_, at)| !is_echoed(echoes, at.start)).collect();
+    found.retain(|(_, at)| is_capital(prose, at.start) || prose.kind(at.end) == Kind::Mark);
+    context.drop_alternatives(&mut found);
+    let weighed = found.into_iter().filter_map(|(letter, tokens)| {
+        let own = evidence(context, tokens.start)?;
+        context.candidate(letter, tokens, Subject::Unnamed, own)
+    });
+    weighed.chain(ticked(prose, echoes)).collect()
+}
+
+/// How much a letter looks like an option; `None` when it is something else.
+fn evidence(context: &Context, at: usize) -> Option<i32> {
+    let prose = context.prose;
+    let (last, next) = (prose.back(at, 1), prose.word(at + 1));
+    let is_named = prose.cues(at.wrapping_sub(1)).has(Cue::Option) && last != "options";
+    let is_in_symbol = (prose.glued(at)
+        && matches!(last, "°" | "-" | "_" | "/" | "." | "=" | "^" | "µ"))
+        || (prose.glued(at + 1)
+            && matches!(next, "-" | "_" | "/" | "^" | "=" | "(" | "." | "'")
+            && prose.glued(at + 2)
+            && !matches!(prose.kind(at + 2), Kind::Number(_)))
+        || (matches!(next, "=" | "≈") && !is_named)
+        || (last == "("
+            && prose.glued(at.wrapping_sub(1))
+            && prose.kind(at.wrapping_sub(2)) == Kind::Word)
+        || matches!(prose.kind(at.wrapping_sub(1)), Kind::Number(_));
+    if is_in_symbol || context.is_denied(at) {
+        return None;
+    }
+    let is_closed = prose.kind(at + 1) != Kind::Word
+        || prose.cues(at + 1).any(&[
+            Cue::Copula,
+            Cue::Subordinate,
+            Cue::Joint,
+            Cue::Approval,
+            Cue::Turn,
+        ])
+        || matches!(next, "as" | "seems" | "looks" | "for" | "here");
+    let is_announced = context.announced(at).is_some() && is_closed;
+    let is_alone = context.stands_alone(&(at..at + 1));
+    if !is_capital(prose, at) {
+        let is_whole_reply = is_alone && prose.sentences.len() == 1;
+        return (is_announced || is_named || is_whole_reply).then_some(STATED);
+    }
+    let is_bracketed =
+        matches!(next, ")" | "]") && (matches!(last, "(" | "[") || !prose.tokens[at].bracketed);
+    let is_glossed = (last == "(" && is_bracketed && prose.kind(at.wrapping_sub(2)) == Kind::Word)
+        && matches!(prose.back(at, 2), "carbon" | "boron" | "carbons" | "celsius" | "energy");
+    let heads_value = matches!(next, "." | ":" | "," | "(" | "-" | "—")
+        && (at == 0 || starts_range(prose, at + 2));
+    let is_tally = next == ":" && !starts_range(prose, at + 2);
+    let is_approved = is_closed
+        && prose
+            .after(&(at..at + 1))
+            .take(4)
+            .any(|near| prose.cues(near).any(&[Cue::Approval, Cue::Label, Cue::Pick]));
+    let is_stated = is_closed
+        && (prose.plain.is_bold(prose.tokens[at].bytes.start) && !prose.tokens[at].itemised
+            || (matches!(next, "." | "\n" | ",") && points_to(prose, at)));
+    if is_glossed || (is_tally && !is_announced && !is_named && prose.sentences.len() > 1) {
+        return None;
+    }
+    let looks_it = is_named
+        || is_announced
+        || is_bracketed
+        || is_alone
+        || heads_value
+        || is_approved
+        || is_stated;
+    let opens = prose.opens_line(at) && (is_bracketed || heads_value);
+    looks_it.then_some(STATED + 3 * i32::from(is_approved) + 2 * i32::from(opens))
+}
+
+/// Whether the words before a letter lead to it: `so it is B`, `which falls in C`.
+fn points_to(prose: &Prose, at: usize) -> bool {
+    let leads = [Cue::Copula, Cue::Conclusion, Cue::Estimate, Cue::Correction];
+    prose.cues(at.wrapping_sub(1)).any(&leads)
+        || matches!(prose.back(at, 1), "in" | "to" | "within" | "," | "—")
+            && letter_at(prose, at.wrapping_sub(2)).is_none()
+            && (prose.back(at, 1) != "," || prose.word(at + 1) != ",")
+}
+
+fn starts_range(prose: &Prose, at: usize) -> bool {
+    let is_number = |at: usize| matches!(prose.kind(at), Kind::Number(_));
+    (is_number(at) && matches!(prose.word(at + 1), "to" | "-" | "or") && prose.word(at + 3) != "=")
+        || (matches!(prose.word(at), "below" | "<" | "≥" | ">") && is_number(at + 1))
+}

@@ -1,0 +1,295 @@
+//! Open answers: the passage that holds them, and the items of a list in it.
+
+use std::ops::Range;
+
+use super::cues::Cue;
+use super::prose::{Kind, Prose};
+use super::stance::{Candidate, Context};
+use super::subject::Subject;
+use crate::dataset::ListItems;
+use crate::grade::items::{self, Item, Residue};
+
+/// A list of more items than this is no answer but a ramble; the rest is not read.
+const MOST_ITEMS: usize = 60;
+/// More words than this are a sentence, not a name.
+const MOST_WORDS: usize = 9;
+
+/// The tokens that state an open answer.
+pub fn passage(context: &Context) -> Option<Range<usize>> {
+    let prose = context.prose;
+    let openings = (0..prose.len()).filter(|&at| opens_passage(context, at));
+    let weighed = openings.filter_map(|at| {
+        let start =
+            (at + 1..prose.len()).take(8).find(|&next| !matches!(prose.word(next), "\n" | ":"))?;
+        let first = start..start + 1;
+        let is_denied =
+            prose.cues(start).any(&[Cue::Negation, Cue::Refusal]) || context.is_denied(at);
+        let subject =
+            if context.subject(at) == Subject::Asked { Subject::Asked } else { Subject::Unnamed };
+        let mut found =
+            context.candidate(start, first, subject, i32::from(prose.word(at) == ":"))?;
+        found.labelled |= context.announced(at + 1) == Some(Cue::Label);
+        (!is_denied && !prose.tokens[at].in_sentence.has(Cue::Refusal)).then_some(found)
+    });
+    let chosen: Option<Candidate<usize>> = context.choose(weighed.collect());
+    chosen.map(|found| found.value..passage_end(prose, found.value))
+}
+
+/// Whether the token joins the property or a label to its value: `substrates are`, `Answer:`.
+fn opens_passage(context: &Context, at: usize) -> bool {
+    let prose = context.prose;
+    let is_heading = prose.word(at) == "\n"
+        && prose.kind(at.wrapping_sub(1)) == Kind::Word
+        && prose.sentence(at).len() < 8;
+    if prose.tokens[at].bracketed || !(prose.cues(at).has(Cue::Copula) || is_heading) {
+        return false;
+    }
+    let is_quoted = prose.word(at + 1) == "\"" && prose.word(at + 2) == "followed";
+    let head = prose
+        .before(at)
+        .take_while(|&near| !prose.cues(near).has(Cue::Copula) && prose.word(near) != ",");
+    let is_named = head.take(10).any(|near| context.names.named_by(prose, near) == Subject::Asked);
+    !is_quoted && (is_named || context.announced(at) == Some(Cue::Label))
+}
+
+/// A passage runs to the end of its sentence, or of the list that it opens.
+fn passage_end(prose: &Prose, start: usize) -> usize {
+    let mut end = prose.sentence(start).end;
+    let opens_block = matches!(prose.word(start), "[" | "\"") && prose.back(start, 1) == ":";
+    if opens_block && let Some(close) = (start..prose.len()).find(|&at| prose.word(at) == "]") {
+        return end.max(close);
+    }
+    let goes_on = prose.is_bullet(start) || (prose.back(end, 2) == ":" && prose.is_bullet(end));
+    while goes_on && end < prose.len() && prose.tokens[end].itemised {
+        end = prose.sentence(end).end;
+    }
+    end
+}
+
+/// The whole text, if it is so short or so plainly a list that it can only be the answer.
+pub fn bare(context: &Context) -> Option<Range<usize>> {
+    let prose = context.prose;
+    let is_prose = |at: usize| {
+        prose.cues(at).any(&[Cue::Refusal, Cue::Negation, Cue::Label])
+            || matches!(
+                prose.word(at),
+                "is" | "are" | "?" | "you" | "we" | "has" | "let" | "it" | "this"
+            )
+            || (prose.word(at) == "i" && prose.kind(at + 1) == Kind::Word)
+    };
+    let first = prose.sentences.first()?.clone();
+    let is_short_lines =
+        prose.sentences.iter().all(|line| line.len() < 12 && prose.back(line.end, 2) != ".");
+    let tokens = if is_short_lines { 0..prose.len() } else { first };
+    (!context.cut_off && !context.refuses() && !tokens.clone().any(is_prose)).then_some(tokens)
+}
+
+/// The items that the text gives as its answer, and the tokens that hold them.
+pub fn list(
+    context: &Context,
+    kind: ListItems,
+    known: &[Item],
+) -> Option<(Vec<Item>, Range<usize>)> {
+    let prose = context.prose;
+    let stated = passage(context);
+    if kind == ListItems::Residues {
+        let is_labelled =
+            |tokens: &Range<usize>| context.announced(tokens.start) == Some(Cue::Label);
+        let anywhere = (!context.refuses() && !context.cut_off).then_some(0..prose.len());
+        let places = [stated.clone().filter(is_labelled), stated, anywhere];
+        return places.into_iter().flatten().find_map(|tokens| residues(context, tokens));
+    }
+    let is_whole = context.final_refusal().is_none() && !context.cut_off;
+    let implied =
+        || after_verb(context, kind).or_else(|| bullets(context)).or_else(|| bare(context));
+    let read = |tokens| names(prose, tokens, kind, known);
+    stated.and_then(read).or_else(|| is_whole.then(implied).flatten().and_then(read))
+}
+
+/// The passage after a verb that implies the property: `converts`, `requires`, `takes part in`.
+fn after_verb(context: &Context, kind: ListItems) -> Option<Range<usize>> {
+    let prose = context.prose;
+    let wants_product = context.names.include("product");
+    let verbs = match kind {
+        ListItems::Processes => "involved participates part role functions",
+        _ if wants_product => {
+            "produces producing yields yielding forms forming give gives giving generates generating releasing"
+        }
+        _ if context.names.include("substrate") => {
+            "converts conversion acts uses consumes hydrolyses hydrolyzes hydrolysis oxidises oxidizes oxidation cleaves"
+        }
+        _ => "requires needs binds uses contains depends",
+    };
+    let is_asserted = |at: usize| {
+        !prose.tokens[at].in_sentence.any(&[Cue::Refusal, Cue::Condition, Cue::Negation])
+    };
+    let converts = |at: usize| {
+        matches!(prose.word(at), "to" | "into")
+            && prose.before(at).any(|near| prose.word(near).starts_with("conver"))
+    };
+    let at = (0..prose.len()).filter(|&at| is_asserted(at)).find(|&at| {
+        verbs.split(' ').any(|verb| verb == prose.word(at))
+            || (kind == ListItems::Compounds
+                && (prose.word(at) == "→" || wants_product && converts(at)))
+    })?;
+    let sentence = prose.sentence(at);
+    if prose.word(at) == "→" && !wants_product {
+        let label = (sentence.start..at).rev().find(|&near| prose.word(near) == ":");
+        return Some(label.map_or(sentence.start, |label| label + 1)..at);
+    }
+    Some(at + 1..sentence.end)
+}
+
+/// The first list in the text.
+fn bullets(context: &Context) -> Option<Range<usize>> {
+    let start = (0..context.prose.len()).find(|&at| context.prose.is_bullet(at))?;
+    (!context.refuses()).then(|| start..passage_end(context.prose, start))
+}
+
+fn residues(context: &Context, tokens: Range<usize>) -> Option<(Vec<Item>, Range<usize>)> {
+    let prose = context.prose;
+    let at_token = |at: usize| {
+        let text = &prose.plain.text[prose.tokens[at].bytes.start..];
+        let (residue, length) = Residue::at_start(text).filter(|_| prose.kind(at) == Kind::Word)?;
+        let end = prose.tokens[at].bytes.start + length;
+        let last = (at..prose.len()).find(|&next| prose.tokens[next].bytes.end >= end)?;
+        (!context.is_denied(at)).then_some((residue, at..last + 1))
+    };
+    let mut found: Vec<_> = tokens.filter_map(at_token).collect();
+    if found.iter().any(|(residue, _)| residue.position.is_some()) {
+        found.retain(|(residue, _)| residue.position.is_some());
+    }
+    let span = found.first()?.1.start..found.last()?.1.end;
+    Some((distinct(found.into_iter().map(|(residue, _)| residue.into())), span))
+}
+
+fn distinct(found: impl Iterator<Item = Item>) -> Vec<Item> {
+    let mut kept: Vec<Item> = Vec::new();
+    for item in found {
+        if kept.len() < MOST_ITEMS && !kept.iter().any(|earlier| earlier.is_same(&item)) {
+            kept.push(item);
+        }
+    }
+    kept
+}
+
+fn names(
+    prose: &Prose,
+    tokens: Range<usize>,
+    kind: ListItems,
+    known: &[Item],
+) -> Option<(Vec<Item>, Range<usize>)> {
+    let mut parts = parts(prose, tokens).into_iter().take(MOST_ITEMS).peekable();
+    let mut found = Vec::new();
+    while let Some(mut part) = parts.next() {
+        // Some names hold a comma or an "and" themselves.
+        let is_one = |next: &Range<usize>| {
+            let joined = Item::new(prose.written(part.start..next.end), kind);
+            next.start <= part.end + 1
+                && (items::is_listed(&joined) || known.iter().any(|known| known.is_same(&joined)))
+                && prose.word(part.end) != "/"
+        };
+        part.end = parts.next_if(is_one).map_or(part.end, |next| next.end);
+        found.push((Item::new(prose.written(part.clone()), kind), part));
+    }
+    let span = found.first()?.1.start..found.last()?.1.end;
+    Some((distinct(found.into_iter().map(|(item, _)| item)), span))
+}
+
+/// Divides a passage at its separators, leaving out what explains each name.
+fn parts(prose: &Prose, tokens: Range<usize>) -> Vec<Range<usize>> {
+    let (mut parts, mut start, mut explaining) = (Vec::new(), tokens.start, false);
+    for at in tokens.start..=tokens.end {
+        let word = if at < tokens.end { prose.word(at) } else { "\n" };
+        let is_spaced = !prose.glued(at) || !prose.glued(at + 1);
+        if word != "\n" && prose.tokens[at].bracketed && !prose.tokens[tokens.start].bracketed {
+            continue;
+        }
+        let separates = matches!(word, "\n" | ";" | "/" | "and" | "or" | "&" | "plus")
+            || (word == ","
+                && (is_spaced
+                    || prose.kind(at.wrapping_sub(1)) != Kind::Word
+                    || prose.word(at + 1).len() > 1
+                        && !matches!(prose.word(at + 1), "cis" | "trans")))
+            || (word == "+" && !prose.glued(at));
+        let has_name = (start..at).rev().take(MOST_WORDS).any(|near| !is_padding(prose, near));
+        let explains = has_name
+            && (starts_explanation(word)
+                || (word == "-" && !prose.glued(at) && !prose.glued(at + 1)))
+            || matches!(word, "which" | "not" | "but" | "because" | "while" | "although" | "where");
+        if separates || explains {
+            parts.extend(name(prose, start..at).filter(|_| !explaining));
+            explaining = (explaining || explains) && !matches!(word, "\n" | ";");
+            // A short gloss, as in "NAD as cofactor and zinc", ends at the next separator.
+            explaining &=
+                !(separates && prose.before(at).take(4).any(|near| prose.word(near) == "as"));
+            start = at + 1;
+        }
+    }
+    parts
+}
+
+fn starts_explanation(word: &str) -> bool {
+    matches!(
+        word,
+        ":" | "—"
+            | "→"
+            | "as"
+            | "that"
+            | "to"
+            | "into"
+            | "is"
+            | "are"
+            | "for"
+            | "since"
+            | "using"
+            | "during"
+            | "from"
+    )
+}
+
+/// Words and marks around a name that are no part of it.
+fn is_padding(prose: &Prose, at: usize) -> bool {
+    let word = prose.word(at);
+    matches!(
+        word,
+        "the"
+            | "both"
+            | "its"
+            | "also"
+            | "with"
+            | "on"
+            | "of"
+            | "in"
+            | "mainly"
+            | "primarily"
+            | "along"
+            | "together"
+            | "well"
+            | "as"
+            | "respectively"
+            | "etc"
+            | "."
+            | "\""
+            | "-"
+            | "|"
+            | "#"
+            | ":"
+            | "!"
+    ) || (matches!(word, "a" | "an") && prose.kind(at + 1) != Kind::Mark)
+        || prose.cues(at).any(&[Cue::Estimate, Cue::Label, Cue::Copula])
+        || matches!(word, "most" | "typically" | "usually" | "therefore")
+        || prose.is_bullet(at)
+        || (word == ")" && prose.is_bullet(at.wrapping_sub(1)))
+        || (word == "[" && matches!(prose.word(at + 1), "\"" | "\n"))
+        || (word == "]" && matches!(prose.back(at, 1), "\"" | "\n"))
+}
+
+fn name(prose: &Prose, mut part: Range<usize>) -> Option<Range<usize>> {
+    part.start = part.clone().find(|&at| !is_padding(prose, at))?;
+    part.end = part.clone().rfind(|&at| !is_padding(prose, at))? + 1;
+    let outside = part.clone().filter(|&at| !prose.tokens[at].bracketed);
+    let words = outside.filter(|&at| at == part.start || !prose.glued(at)).count();
+    let has_word = part.clone().any(|at| prose.kind(at) == Kind::Word);
+    (has_word && words <= MOST_WORDS && prose.bytes(part.clone()).len() < 300).then_some(part)
+}

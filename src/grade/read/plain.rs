@@ -1,0 +1,163 @@
+//! A reply without its Markdown, LaTeX, HTML and typography, with a map back to the original bytes.
+
+use std::ops::Range;
+
+/// Spellings and what they stand for. The first that fits is taken.
+#[rustfmt::skip]
+const SPELLINGS: &[(&str, &str)] = &[
+    ("can't", "can not"), ("can’t", "can not"), ("cannot", "can not"), ("Can't", "Can not"),
+    ("Can’t", "Can not"), ("Cannot", "Can not"), ("n't", " not"), ("n’t", " not"),
+    ("<sub>", ""), ("</sub>", ""), ("<sup>", "^"), ("</sup>", ""), ("<br>", "\n"), ("<br/>", "\n"),
+    ("<p>", "\n"), ("</p>", "\n"), ("<li>", "\n- "), ("</li>", ""), ("<i>", ""), ("</i>", ""),
+    ("<answer>", "\nanswer: "), ("</answer>", "\n"), ("<final_answer>", "\nanswer: "),
+    ("</final_answer>", "\n"), ("[ANSWER]", "\nanswer: "), ("[/ANSWER]", "\n"),
+    ("<|begin_of_box|>", " answer: "), ("<|end_of_box|>", ""), ("<=>", "→"), ("<=", "≤"), (">=", "≥"),
+    ("->", "→"), ("=>", "→"), ("+/-", "±"), ("&nbsp;", " "), ("&deg;", "°"),
+    ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), ("{,}", ","), ("}{", "/"),
+    ("^{\\circ}", "°"), ("^\\circ", "°"), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "),
+    ("\\!", ""), ("\\%", "%"), ("\\\"", "\""), ("\\_", "_"), ("\\#", "#"),
+    ("答案", " answer "), ("答え", " answer "), ("回答", " answer "), ("解答", " answer "),
+    ("정답", " answer "), ("답:", " answer:"), ("答：", " answer:"), ("选项", " option "),
+    ("不是", " no "), ("いいえ", " no "), ("はい", " yes "), ("是的", " yes "),
+];
+
+/// LaTeX commands and what they show.
+#[rustfmt::skip]
+const COMMANDS: &[(&str, &str)] = &[
+    ("boxed fbox", " answer: "), ("times", "×"), ("cdot", "·"), ("approx simeq sim", "≈"),
+    ("circ degree textdegree", "°"), ("celsius", "°C"), ("AA angstrom", "Å"), ("mu", "µ"),
+    ("alpha", "α"), ("beta", "β"), ("gamma", "γ"), ("rho", "ρ"), ("Delta", "Δ"), ("pm", "±"),
+    ("le leq", "≤"), ("ge geq", "≥"), ("lt", "<"), ("gt", ">"), ("ne neq", "≠"), ("div", "/"),
+    ("to rightarrow Rightarrow implies rightleftharpoons", "→"), ("quad qquad", " "),
+    ("log", "log"), ("therefore", "therefore"),
+    ("text textbf textit textrm mathrm mathbf mathit mathsf boldsymbol operatorname ce pu rm bf \
+      left right displaystyle frac dfrac bar overline mathring", ""),
+];
+
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻";
+
+/// Normalised text.
+#[derive(Default)]
+pub struct Plain {
+    pub text: String,
+    /// For each byte of `text`, the bytes of the reply that it came from.
+    origins: Vec<Range<usize>>,
+    /// For each byte of `text`, whether it was set in bold.
+    bold: Vec<bool>,
+}
+
+impl Plain {
+    pub fn of(reply: &str, part: Range<usize>) -> Self {
+        let mut plain = Self::default();
+        let (mut at, mut bold, mut letter) = (part.start, false, [0; 4]);
+        while let Some(c) = reply[at..part.end].chars().next() {
+            let (rest, last) = (&reply[at..part.end], reply[..at].chars().next_back());
+            let (length, shown) = if let Some(length) = bold_marker(rest) {
+                bold = !bold;
+                (length, "")
+            } else if let Some(found) = spelling(rest).or_else(|| latex(rest, last)) {
+                found
+            } else if let Some(index) = SUPERSCRIPTS.chars().position(|raised| raised == c) {
+                let first = !last.is_some_and(|last| SUPERSCRIPTS.contains(last));
+                plain.push(if first { "^" } else { "" }, at..at + c.len_utf8(), bold);
+                (c.len_utf8(), &"0123456789+-"[index..=index])
+            } else {
+                let next = rest[c.len_utf8()..].chars().next();
+                let shown = character(last, c, next).map_or("", |c| &*c.encode_utf8(&mut letter));
+                (c.len_utf8(), shown)
+            };
+            bold &= c != '\n';
+            plain.push(shown, at..at + length, bold);
+            at += length;
+        }
+        plain
+    }
+
+    fn push(&mut self, shown: &str, origin: Range<usize>, bold: bool) {
+        self.text.push_str(shown);
+        self.origins.resize(self.text.len(), origin);
+        self.bold.resize(self.text.len(), bold);
+    }
+
+    /// The bytes of the reply behind some bytes, at least one, of the text.
+    pub fn origin(&self, bytes: Range<usize>) -> Range<usize> {
+        self.origins[bytes.start].start..self.origins[bytes.end - 1].end
+    }
+
+    pub fn is_bold(&self, byte: usize) -> bool {
+        self.bold[byte]
+    }
+}
+
+fn bold_marker(rest: &str) -> Option<usize> {
+    let markers = ["**", "__", "<b>", "</b>", "<strong>", "</strong>"];
+    markers.into_iter().find(|marker| rest.starts_with(marker)).map(str::len)
+}
+
+fn spelling(rest: &str) -> Option<(usize, &'static str)> {
+    // Most characters start none of the spellings.
+    let first = rest.as_bytes()[0];
+    if first == b' ' || (first.is_ascii_alphanumeric() && !b"cCn".contains(&first)) {
+        return None;
+    }
+    let found = SPELLINGS.iter().find(|(spelled, _)| rest.starts_with(spelled));
+    found.map(|(spelled, shown)| (spelled.len(), *shown))
+}
+
+/// An unknown command stays, because a backslash is also a bond in SMILES.
+fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
+    let after = rest.strip_prefix('\\')?;
+    let in_smiles = last.is_some_and(|c| c.is_alphanumeric() || c == ')');
+    if after.starts_with(['(', ')', ']']) || (after.starts_with('[') && !in_smiles) {
+        return Some((2, ""));
+    }
+    let name = &after[..after.bytes().take_while(u8::is_ascii_alphabetic).count()];
+    let known = COMMANDS.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
+    match known {
+        Some((_, shown)) => Some((1 + name.len(), shown)),
+        None if name.starts_with('n') => Some((2, "\n")),
+        None if after.starts_with('\\') => Some((1, "")),
+        None => None,
+    }
+}
+
+fn character(last: Option<char>, c: char, next: Option<char>) -> Option<char> {
+    let both = |test: fn(char) -> bool| last.is_some_and(test) && next.is_some_and(test);
+    let shifted = |from: char, to: char| char::from_u32(c as u32 - from as u32 + to as u32);
+    match c {
+        '$' | '`' | '{' | '}' | '\r' | '\u{200b}' | '\u{feff}' | '\u{fe0f}' => None,
+        '*' if both(|c| c.is_ascii_digit()) || both(|c| c == ' ') => Some('×'),
+        '*' if next == Some(' ') && last.is_none_or(|c| c == '\n') => Some('-'),
+        '*' => None,
+        '_' if next.is_some_and(|c| c == '{' || c == '\\' || c.is_ascii_digit()) => None,
+        '\u{2009}' | '\u{202f}' if both(|c| c.is_ascii_digit()) => None,
+        '−' | '–' | '‐' | '‑' | '‒' | '•' => Some('-'),
+        '—' if both(|c| c.is_ascii_digit()) => Some('-'),
+        '’' | '‘' => Some('\''),
+        '“' | '”' | '«' | '»' | '「' | '」' => Some('"'),
+        '⇌' | '⟶' | '↔' | '⇒' => Some('→'),
+        'μ' => Some('µ'),
+        'º' | '˚' => Some('°'),
+        '。' => Some('\n'),
+        '、' => Some(','),
+        '₀'..='₉' => shifted('₀', '0'),
+        '！'..='～' => shifted('！', '!'),
+        c if c != '\n' && c.is_whitespace() => Some(' '),
+        c => Some(c),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrappers_go_and_the_map_leads_back() {
+        let reply = r"**ρ** \approx $1.2\,\text{g cm⁻³}$ of H₂O";
+        let plain = Plain::of(reply, 0..reply.len());
+        assert_eq!(plain.text, "ρ ≈ 1.2 g cm^-3 of H2O");
+        assert!(plain.is_bold(0) && !plain.is_bold(3));
+        let start = plain.text.find("H2O").unwrap();
+        assert_eq!(&reply[plain.origin(start..start + 3)], "H₂O");
+    }
+}

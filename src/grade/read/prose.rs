@@ -1,0 +1,244 @@
+//! Normalised text as tokens, each knowing its sentence and the cues that govern it.
+
+use std::ops::Range;
+
+use super::cues::{self, Cue, Cues};
+use super::number;
+use super::plain::Plain;
+
+/// How many tokens any rule looks to either side, which keeps reading linear in the length.
+pub const REACH: usize = 24;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Kind {
+    Word,
+    Number(f64),
+    #[default]
+    Mark,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Token {
+    pub kind: Kind,
+    pub bytes: Range<usize>,
+    pub cues: Cues,
+    pub sentence: usize,
+    /// The cues from the start of its clause up to it.
+    pub in_clause: Cues,
+    /// The cues from the start of its sentence that still hold.
+    pub in_sentence: Cues,
+    pub bracketed: bool,
+    /// Whether it stands in a line of a list or table.
+    pub itemised: bool,
+}
+
+pub struct Prose {
+    pub plain: Plain,
+    lower: String,
+    pub tokens: Vec<Token>,
+    /// The tokens of each sentence. No sentence goes beyond its line.
+    pub sentences: Vec<Range<usize>>,
+}
+
+impl Prose {
+    pub fn of(reply: &str, part: Range<usize>) -> Self {
+        let plain = Plain::of(reply, part);
+        let (lower, tokens) = (plain.text.to_ascii_lowercase(), tokens(&plain.text));
+        let mut prose = Self { plain, lower, tokens, sentences: Vec::new() };
+        prose.mark_cues();
+        prose.mark_sentences();
+        prose.mark_clauses();
+        prose
+    }
+
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// A token in lower case. Beyond either end of the text there are line ends.
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("\n", |token| &self.lower[token.bytes.clone()])
+    }
+
+    /// The token some steps before another, in lower case.
+    pub fn back(&self, at: usize, steps: usize) -> &str {
+        self.word(at.wrapping_sub(steps))
+    }
+
+    pub fn kind(&self, at: usize) -> Kind {
+        self.tokens.get(at).map_or(Kind::Mark, |token| token.kind)
+    }
+
+    pub fn cues(&self, at: usize) -> Cues {
+        self.tokens.get(at).map(|token| token.cues).unwrap_or_default()
+    }
+
+    pub fn bytes(&self, tokens: Range<usize>) -> Range<usize> {
+        self.tokens[tokens.start].bytes.start..self.tokens[tokens.end - 1].bytes.end
+    }
+
+    /// At least one token, as written.
+    pub fn written(&self, tokens: Range<usize>) -> &str {
+        &self.plain.text[self.bytes(tokens)]
+    }
+
+    /// Whether a token follows the one before it without a space or line end.
+    pub fn glued(&self, at: usize) -> bool {
+        (1..self.len()).contains(&at)
+            && self.tokens[at - 1].bytes.end == self.tokens[at].bytes.start
+            && self.word(at) != "\n"
+            && self.back(at, 1) != "\n"
+    }
+
+    pub fn sentence(&self, at: usize) -> Range<usize> {
+        self.sentences[self.tokens[at].sentence].clone()
+    }
+
+    /// The tokens before one in its sentence, the nearest first.
+    pub fn before(&self, at: usize) -> impl Iterator<Item = usize> + use<> {
+        (self.sentence(at).start..at).rev().take(REACH)
+    }
+
+    /// The tokens after some in their sentence.
+    pub fn after(&self, tokens: &Range<usize>) -> impl Iterator<Item = usize> + use<> {
+        (tokens.end..self.sentence(tokens.end - 1).end).take(REACH)
+    }
+
+    /// Whether nothing but bullets and brackets stands before a token in its line.
+    pub fn opens_line(&self, at: usize) -> bool {
+        let is_dressing = |word: &&str| matches!(*word, "-" | "#" | ">" | "(" | "[" | "|" | "\"");
+        (1..REACH).map(|steps| self.back(at, steps)).find(|word| !is_dressing(word)) == Some("\n")
+    }
+
+    /// Whether a token is the dash, bar or number that opens an item of a list.
+    pub fn is_bullet(&self, at: usize) -> bool {
+        let numbered = matches!(self.kind(at), Kind::Number(value) if value < 40.0 && value.fract() == 0.0)
+            && matches!(self.word(at + 1), "." | ")")
+            && self.word(at + 2) != "\n";
+        (numbered && self.opens_line(at))
+            || (matches!(self.word(at), "-" | "|") && self.back(at, 1) == "\n")
+    }
+
+    fn mark_cues(&mut self) {
+        let mut at = 0;
+        while at < self.len() {
+            let (length, mut cues) = cues::starting(|ahead| self.word(at + ahead));
+            // Within a clause these words withdraw nothing: "is actually", "I'm sorry".
+            let is_weak = matches!(self.word(at), "actually" | "sorry" | "edit" | "update");
+            if is_weak && self.kind(at.wrapping_sub(1)) == Kind::Word && self.back(at, 1) != "but" {
+                cues.remove(&[Cue::Correction]);
+            }
+            self.tokens[at..at + length].iter_mut().for_each(|token| token.cues = cues);
+            at += length;
+        }
+    }
+
+    fn ends_sentence(&self, at: usize) -> bool {
+        let last = self.back(at, 1);
+        match self.word(at) {
+            "\n" => self.word(at + 1) != "\n",
+            "!" | "?" => self.word(at + 1) != "\n",
+            "." if self.glued(at + 1) || self.word(at + 1) == "\n" => false,
+            "." if matches!(last, "no" | "nr") => !matches!(self.kind(at + 1), Kind::Number(_)),
+            "." if self.back(at, 2) == "." && matches!(last, "g" | "e" | "p") => false,
+            "." => !matches!(last, "approx" | "ca" | "vs") && !self.is_bullet(at.wrapping_sub(1)),
+            _ => false,
+        }
+    }
+
+    fn mark_sentences(&mut self) {
+        let (mut start, mut itemised) = (0, false);
+        for at in 0..self.len() {
+            itemised = (itemised && self.back(at, 1) != "\n") || self.is_bullet(at);
+            self.tokens[at].itemised = itemised;
+            self.tokens[at].sentence = self.sentences.len();
+            if self.ends_sentence(at) || at + 1 == self.len() {
+                self.sentences.push(start..at + 1);
+                start = at + 1;
+            }
+        }
+    }
+
+    fn mark_clauses(&mut self) {
+        for sentence in self.sentences.clone() {
+            let (mut in_clause, mut in_sentence) = (Cues::default(), Cues::default());
+            // What is said in brackets ends with them.
+            let mut outer = Vec::new();
+            for at in sentence {
+                let (word, cues) = (self.word(at), self.cues(at));
+                if word == "(" {
+                    outer.push((in_clause, in_sentence));
+                } else if word == ")" {
+                    (in_clause, in_sentence) = outer.pop().unwrap_or((in_clause, in_sentence));
+                }
+                let turns = cues.any(&[Cue::Turn, Cue::Correction, Cue::Pick])
+                    || matches!(word, ";" | "so" | "therefore" | "thus" | "hence");
+                if turns {
+                    in_sentence.remove(&[Cue::Aside, Cue::Refusal]);
+                }
+                if turns && !cues.has(Cue::Pick) {
+                    in_sentence.remove(&[Cue::Condition]);
+                }
+                let opens = cues.any(&[Cue::Joint, Cue::Subordinate]) && word != "with";
+                if (turns && !cues.has(Cue::Pick)) || opens || matches!(word, "," | ":" | "—" | "|")
+                {
+                    in_clause = Cues::default();
+                }
+                let token = &mut self.tokens[at];
+                (token.in_clause, token.in_sentence) = (in_clause, in_sentence);
+                token.bracketed = !outer.is_empty();
+                in_clause.add(cues);
+                in_sentence.add(cues);
+            }
+        }
+    }
+}
+
+/// Scripts without spaces are taken a character at a time, so that they hide no answer in a word.
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() && c < '\u{2e80}'
+}
+
+fn tokens(text: &str) -> Vec<Token> {
+    let (mut tokens, mut at) = (Vec::new(), 0);
+    while let Some(c) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let (kind, length) = if c == ' ' {
+            at += 1;
+            continue;
+        } else if let Some(found) = signed_number(rest, text[..at].chars().next_back()) {
+            found
+        } else if is_letter(c) {
+            (Kind::Word, word_length(rest))
+        } else {
+            (Kind::Mark, c.len_utf8())
+        };
+        tokens.push(Token { kind, bytes: at..at + length, ..Token::default() });
+        at += length;
+    }
+    tokens
+}
+
+fn word_length(text: &str) -> usize {
+    let ends = |&(at, c): &(usize, char)| {
+        !(is_letter(c) || (c == '\'' && text[at + 1..].starts_with(|c: char| c.is_lowercase())))
+    };
+    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+}
+
+fn signed_number(text: &str, last: Option<char>) -> Option<(Kind, usize)> {
+    let is_free = !last.is_some_and(|c| is_letter(c) || matches!(c, ')' | ']' | '°' | '.'));
+    let sign = usize::from(is_free && text.starts_with(['-', '+']));
+    if !text[sign..].starts_with(|c: char| c.is_ascii_digit() || (c == '.' && is_free)) {
+        return None;
+    }
+    let (value, length) = number::at_start(&text[sign..])?;
+    let rest = &text[sign + length..];
+    if rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
+        // An EC number or a date.
+        let tail = rest.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+        return Some((Kind::Word, sign + length + rest[..tail].trim_end_matches('.').len()));
+    }
+    let value = if text.starts_with('-') { 0.0 - value } else { value };
+    Some((if value.is_finite() { Kind::Number(value) } else { Kind::Word }, sign + length))
+}

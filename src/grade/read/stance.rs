@@ -1,0 +1,269 @@
+//! How strongly a text commits to each candidate answer, and which one that leaves.
+
+use std::ops::Range;
+
+use super::cues::Cue;
+use super::prose::{Kind, Prose, REACH};
+use super::subject::{Names, Subject};
+
+/// The weight from which a candidate counts as stated, not merely mentioned.
+pub const STATED: i32 = 3;
+
+/// Something in the text that could be the answer.
+#[derive(Debug, Clone)]
+pub struct Candidate<T> {
+    pub value: T,
+    pub tokens: Range<usize>,
+    /// The evidence that the text means it as its answer.
+    pub weight: i32,
+    /// Whether an answer label announces it.
+    pub labelled: bool,
+}
+
+impl<T> Candidate<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Candidate<U> {
+        let Self { value, tokens, weight, labelled } = self;
+        Candidate { value: change(value), tokens, weight, labelled }
+    }
+}
+
+/// A text, and the property that it was asked for.
+pub struct Context<'a> {
+    pub prose: &'a Prose,
+    pub names: &'a Names,
+    /// Whether the text stops before its end.
+    pub cut_off: bool,
+}
+
+impl Context<'_> {
+    /// The cue, such as `Answer:` or `I'd go with`, that leads straight to a token.
+    pub fn announced(&self, at: usize) -> Option<Cue> {
+        let prose = self.prose;
+        let passed = [
+            Cue::Copula,
+            Cue::Filler,
+            Cue::Roughly,
+            Cue::Option,
+            Cue::Conclusion,
+            Cue::Estimate,
+            Cue::Approval,
+        ];
+        for near in (0..at).rev().take(REACH) {
+            let cues = prose.cues(near);
+            if let Some(cue) = [Cue::Label, Cue::Pick].into_iter().find(|&cue| cues.has(cue)) {
+                return (!prose.tokens[near].in_clause.any(&[Cue::Refusal, Cue::Negation]))
+                    .then_some(cue);
+            }
+            let is_mark = prose.kind(near) == Kind::Mark
+                && !matches!(prose.word(near), "." | "?" | ";" | "!");
+            if !is_mark && !cues.any(&passed) {
+                return None;
+            }
+        }
+        None
+    }
+
+    /// The end of the line, such as a heading, that introduces the token's sentence.
+    pub fn lead_in(&self, at: usize) -> Option<usize> {
+        let prose = self.prose;
+        let sentence = prose.sentence(at);
+        let end = (0..sentence.start).rev().take(REACH).find(|&near| prose.word(near) != "\n")?;
+        let start = prose.sentence(end).start;
+        let introduces = prose.cues(end).has(Cue::Copula)
+            || prose.word(start) == "#"
+            || (prose.plain.is_bold(prose.tokens[end].bytes.start) && end - start < 4);
+        let is_one_of_many = prose.is_bullet(sentence.start) && prose.is_bullet(sentence.end);
+        (introduces && !is_one_of_many).then_some(end)
+    }
+
+    /// Whether the token's sentence opens with an answer label, or stands under one.
+    fn is_in_answer(&self, at: usize) -> bool {
+        let prose = self.prose;
+        let labels = |at: usize| {
+            let is_label = |at: usize| {
+                prose.cues(at).has(Cue::Label) && matches!(prose.word(at + 1), ":" | "\n")
+            };
+            prose.sentence(at).take(4).any(is_label)
+        };
+        labels(at)
+            || self.lead_in(at).is_some_and(|end| labels(end) && prose.sentence(end).len() < 9)
+    }
+
+    /// What the statement at a token is about, by its own sentence or else by its lead-in.
+    pub fn subject(&self, at: usize) -> Subject {
+        match (self.names.subject(self.prose, at), self.lead_in(at)) {
+            (Subject::Unnamed, Some(end)) => self.names.subject(self.prose, end + 1),
+            (subject, _) => subject,
+        }
+    }
+
+    /// Whether the tokens are all that their sentence says.
+    pub fn stands_alone(&self, tokens: &Range<usize>) -> bool {
+        let prose = self.prose;
+        let is_dressing = |at: usize| {
+            prose.kind(at) == Kind::Mark
+                || prose.cues(at).any(&[Cue::Roughly, Cue::Option, Cue::Conclusion, Cue::Estimate])
+        };
+        prose.before(tokens.start).all(is_dressing)
+            && prose.after(tokens).all(|at| is_dressing(at) || prose.tokens[at].bracketed)
+    }
+
+    /// Whether a negation governs the token.
+    pub fn is_denied(&self, at: usize) -> bool {
+        let prose = self.prose;
+        prose.tokens[at].in_clause.has(Cue::Negation)
+            && prose.before(at).take(7).any(|near| prose.cues(near).has(Cue::Negation))
+    }
+
+    /// Whether the words just after the tokens dismiss them: `is too high`.
+    pub fn is_dismissed(&self, tokens: &Range<usize>) -> bool {
+        let prose = self.prose;
+        let ends = |&at: &usize| {
+            matches!(prose.word(at), "," | ";")
+                || prose.cues(at).any(&[Cue::Subordinate, Cue::Turn, Cue::Joint, Cue::Conclusion])
+        };
+        let following = prose.after(tokens).filter(|&at| !prose.tokens[at].bracketed);
+        let mut clause = following.take_while(|at| !ends(at)).take(5);
+        clause.any(|at| prose.cues(at).has(Cue::Rejection) || prose.word(at) == "unlikely")
+    }
+
+    /// Whether the text only asks, supposes or refuses at these tokens.
+    fn is_unasserted(&self, tokens: &Range<usize>) -> bool {
+        let prose = self.prose;
+        let token = &prose.tokens[tokens.start];
+        let mut ending = prose.sentence(tokens.start).rev().take(REACH).map(|at| prose.word(at));
+        let asks = ending.find(|word| *word != "\n") == Some("?") && !self.stands_alone(tokens);
+        asks || token.in_sentence.has(Cue::Condition) || token.in_clause.has(Cue::Refusal)
+    }
+
+    /// Weighs a value by the words around it. `own` is the evidence in its own form, such as a unit.
+    pub fn candidate<T>(
+        &self,
+        value: T,
+        tokens: Range<usize>,
+        subject: Subject,
+        own: i32,
+    ) -> Option<Candidate<T>> {
+        let prose = self.prose;
+        let (at, announced) = (tokens.start, self.announced(tokens.start));
+        let token = &prose.tokens[at];
+        let is_about_another = subject == Subject::Other && announced != Some(Cue::Label);
+        if self.is_unasserted(&tokens) || self.is_dismissed(&tokens) || is_about_another {
+            return None;
+        }
+        let mut governing = token.in_sentence;
+        if let Some(end) = self.lead_in(at) {
+            governing.add(prose.tokens[end].in_sentence);
+            governing.add(prose.cues(end));
+        }
+        let is_subordinate = token.in_clause.has(Cue::Subordinate) && announced.is_none();
+        let is_aside = governing.has(Cue::Aside) && announced.is_none();
+        let evidence = [
+            (announced.is_some(), 6),
+            (subject == Subject::Asked, 3),
+            (self.stands_alone(&tokens) && !token.itemised, 4),
+            (governing.any(&[Cue::Estimate, Cue::Pick]) && !is_subordinate, 3),
+            (governing.has(Cue::Conclusion) && !is_subordinate, 2),
+            (prose.plain.is_bold(token.bytes.start), 3),
+            (token.sentence == 0 || token.sentence + 1 == prose.sentences.len(), 1),
+            (token.itemised, -1),
+            (token.bracketed && announced.is_none(), -2),
+            (is_subordinate, -2),
+            (is_aside, -3),
+        ];
+        let weight = own
+            + evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum::<i32>();
+        let labelled = announced == Some(Cue::Label) || self.is_in_answer(at);
+        Some(Candidate { value, tokens, weight, labelled })
+    }
+
+    pub fn refuses(&self) -> bool {
+        self.prose.tokens.iter().any(|token| token.cues.has(Cue::Refusal))
+    }
+
+    /// Where the last answer label stands, if a refusal follows it: `Answer: unknown`.
+    pub fn final_refusal(&self) -> Option<usize> {
+        let refuses = |&at: &usize| {
+            self.prose.cues(at).has(Cue::Refusal) && self.announced(at) == Some(Cue::Label)
+        };
+        (0..self.prose.len()).rev().find(refuses)
+    }
+
+    /// The candidates that a later correction or label has not displaced.
+    pub fn standing<T>(&self, mut candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
+        let prose = self.prose;
+        candidates.sort_by_key(|candidate| candidate.tokens.start);
+        let mut from = self.final_refusal().unwrap_or(0);
+        let last_firm = candidates.iter().rfind(|found| found.labelled || found.weight >= 2);
+        if let Some(firm) = last_firm {
+            let corrects = |&at: &usize| prose.cues(at).has(Cue::Correction);
+            from = (from..firm.tokens.start).rev().find(corrects).unwrap_or(from);
+        }
+        candidates.retain(|candidate| candidate.tokens.start >= from);
+        if let Some(last) = candidates.iter().rfind(|candidate| candidate.labelled) {
+            let sentence = prose.sentence(last.tokens.start);
+            candidates.retain(|candidate| sentence.contains(&candidate.tokens.start));
+        }
+        candidates
+    }
+
+    /// The one among standing candidates that the text commits to, or `None` when in doubt.
+    pub fn best<'c, T: PartialEq>(&self, standing: &'c [Candidate<T>]) -> Option<&'c Candidate<T>> {
+        let sentence = |found: &Candidate<T>| self.prose.tokens[found.tokens.start].sentence;
+        // Reasoning ends in its result, while a sentence opens with its point.
+        let rank = |found: &&Candidate<T>| {
+            (found.labelled, found.weight, sentence(found), std::cmp::Reverse(found.tokens.start))
+        };
+        let best = standing.iter().max_by_key(rank)?;
+        let is_rival =
+            |other: &Candidate<T>| other.value != best.value && other.weight >= best.weight;
+        let needed = if self.cut_off || self.refuses() {
+            STATED + 1
+        } else if standing.iter().any(is_rival) {
+            STATED
+        } else {
+            0
+        };
+        (best.labelled || best.weight >= needed).then_some(best)
+    }
+
+    pub fn choose<T: PartialEq + Clone>(
+        &self,
+        candidates: Vec<Candidate<T>>,
+    ) -> Option<Candidate<T>> {
+        self.best(&self.standing(candidates)).cloned()
+    }
+
+    /// Drops candidates that are offered side by side, as in `B or C` and `Yes/No`.
+    pub fn drop_alternatives<T: PartialEq>(&self, found: &mut Vec<(T, Range<usize>)>) {
+        let prose = self.prose;
+        let mut offered = vec![false; found.len()];
+        for at in (1..found.len()).rev() {
+            let (first, second) = (&found[at - 1], &found[at]);
+            let gap = first.1.end..second.1.start;
+            let is_link = |at: usize| {
+                matches!(
+                    prose.word(at),
+                    "or" | "/"
+                        | ","
+                        | "("
+                        | ")"
+                        | "\""
+                        | "a"
+                        | "an"
+                        | "possibly"
+                        | "maybe"
+                        | "perhaps"
+                )
+            };
+            if gap.len() < 6 && gap.clone().all(is_link) && first.0 != second.0 {
+                let has = |word: &str| gap.clone().any(|at| prose.word(at) == word);
+                if has("or") || has("/") || (has(",") && offered[at]) {
+                    (offered[at - 1], offered[at]) = (true, true);
+                }
+            }
+        }
+        let mut offered = offered.into_iter();
+        found.retain(|_| offered.next() == Some(false));
+    }
+}

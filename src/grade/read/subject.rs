@@ -1,0 +1,122 @@
+//! Whether a statement is about the property that was asked for, or about another.
+
+use super::cues::Cue;
+use super::prose::{Kind, Prose};
+use crate::dataset::Task;
+
+/// Words that the names of different properties share, and that so name none.
+const COMMON: &str = "of the per in is an or and above number count point hydrogen bond bonds h \
+    energy total molecular molar water unit value type group state crystal material it has";
+
+/// Symbols that come in sets, of which a task asks for one.
+const SYMBOLS: [[&str; 3]; 3] = [["a", "b", "c"], ["α", "β", "γ"], ["alpha", "beta", "gamma"]];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Subject {
+    Asked,
+    Other,
+    Unnamed,
+}
+
+/// The words that name a task's property.
+pub struct Names {
+    words: Vec<String>,
+    /// The property's place among the three lengths or the three angles of a cell.
+    pub axis: Option<usize>,
+}
+
+impl Names {
+    pub fn of(task: &Task) -> Self {
+        let split = |name: &str| -> Vec<String> {
+            let words = name.split(|c: char| !c.is_alphanumeric());
+            words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+        };
+        let axis = split(&task.name).last().and_then(|word| axis(word));
+        let mut words: Vec<_> =
+            task.aliases.iter().chain([&task.name]).flat_map(|name| split(name)).collect();
+        words.retain(|word| !COMMON.split_whitespace().any(|common| common == word));
+        words.retain(|word| word.len() > 1 && self::axis(word).is_none());
+        Self { words, axis }
+    }
+
+    /// Whether the word is one of the name's, in any inflection: melts for melting.
+    pub fn include(&self, word: &str) -> bool {
+        self.words.iter().any(|own| {
+            let shared = own.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
+            let inflected = |word: &str| {
+                ["", "s", "es", "ed", "ing", "t", "e", "y", "ity", "le", "ility", "ies"]
+                    .contains(&word.get(shared..).unwrap_or("-"))
+            };
+            own == word || (shared >= 4 && inflected(own) && inflected(word))
+        })
+    }
+
+    /// What a token names, if it names a property.
+    pub fn named_by(&self, prose: &Prose, at: usize) -> Subject {
+        let word = prose.word(at);
+        if prose.kind(at) != Kind::Word {
+            return Subject::Unnamed;
+        }
+        if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
+            return if own == found { Subject::Asked } else { Subject::Other };
+        }
+        let is_halved = |first: usize| {
+            prose.word(first) == "log" && self.include(&format!("log{}", prose.word(first + 1)))
+        };
+        let is_own_half = is_halved(at) || is_halved(at.wrapping_sub(1));
+        if is_own_half || (word != "log" && self.include(word)) {
+            Subject::Asked
+        } else if prose.cues(at).has(Cue::Quantity) {
+            Subject::Other
+        } else {
+            Subject::Unnamed
+        }
+    }
+
+    /// What the statement at a token is about: the property named last before it.
+    pub fn subject(&self, prose: &Prose, at: usize) -> Subject {
+        let outside = |&near: &usize| !prose.tokens[near].bracketed || prose.tokens[at].bracketed;
+        let mut named =
+            prose.before(at).filter(outside).map(|near| (near, self.named_by(prose, near)));
+        match named.find(|(_, subject)| *subject != Subject::Unnamed) {
+            Some((near, Subject::Other)) if self.is_chained(prose, near) => Subject::Asked,
+            // Another property governs no further than its own clause.
+            Some((near, Subject::Other)) if (near..at).any(|at| starts_anew(prose, at)) => {
+                Subject::Unnamed
+            }
+            Some((_, subject)) => subject,
+            None => Subject::Unnamed,
+        }
+    }
+
+    /// Whether the property is equated with the one at this token: `a = b = c`, `α and β are`.
+    fn is_chained(&self, prose: &Prose, at: usize) -> bool {
+        let is_link = |at: usize| matches!(prose.word(at), "=" | "≈" | "," | "and" | "/");
+        let chain = prose
+            .before(at)
+            .take_while(|&near| is_link(near) || self.named_by(prose, near) != Subject::Unnamed);
+        let mut linked = chain.filter(|&near| is_link(near + 1));
+        linked.any(|near| self.named_by(prose, near) == Subject::Asked)
+    }
+}
+
+fn starts_anew(prose: &Prose, at: usize) -> bool {
+    matches!(prose.word(at), ";" | "so" | "therefore" | "giving" | "gives" | "→")
+        || prose.cues(at).any(&[Cue::Pick, Cue::Turn, Cue::Label])
+        || (prose.word(at) == "," && prose.kind(at + 1) == Kind::Word)
+}
+
+fn axis(word: &str) -> Option<usize> {
+    SYMBOLS.iter().find_map(|set| set.iter().position(|symbol| *symbol == word))
+}
+
+/// The axis that a token stands for, unless it is the article or an element.
+pub fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
+    let found = axis(prose.word(at))?;
+    let is_article = prose.word(at) == "a"
+        && prose.kind(at + 1) != Kind::Mark
+        && !prose.cues(at + 1).any(&[Cue::Copula, Cue::Joint, Cue::Roughly])
+        && !matches!(prose.word(at + 1), "axis" | "parameter" | "of" | "should" | "would");
+    let is_capital = matches!(prose.written(at..at + 1), "A" | "B" | "C");
+    (!is_article && !is_capital).then_some(found)
+}

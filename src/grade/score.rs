@@ -1,0 +1,235 @@
+//! What an answer scores, and why.
+
+use std::collections::BTreeSet;
+
+use super::Grade;
+use super::items::{self, Item};
+use super::read::{Amount, Answer, tidy};
+use crate::chem::{Formula, Molecule};
+use crate::dataset::{AnswerKind, Choice, Letter, ListItems, Options, Rubric};
+use crate::text;
+
+/// What the option next to the right one earns.
+const NEIGHBOUR: f64 = 0.4;
+
+/// A score, where a rule can give one, and the reason.
+type Mark = (Option<f64>, String);
+
+pub fn score(rubric: &Rubric, answer: &Answer) -> Grade {
+    let (choice, extracted) = match answer {
+        Answer::Letter(letter, _) => (Some(*letter), letter.to_string()),
+        Answer::Amount(amount) => (choice(rubric, *amount), amount.to_string()),
+        Answer::List(items) => (None, names(items.iter(), " / ")),
+        Answer::Class(said) | Answer::Formula(said) | Answer::Smiles(said) | Answer::Text(said) => {
+            (None, said.clone())
+        }
+    };
+    let (score, mut why) = match rubric.truth.as_deref().map(str::trim) {
+        Some(truth) => mark(rubric, answer, truth)
+            .unwrap_or_else(|| (None, format!("the truth \"{truth}\" does not fit this task"))),
+        None => (None, "there is no truth to score against".to_owned()),
+    };
+    if let Answer::Letter(letter, Some(amount)) = *answer
+        && self::choice(rubric, amount) != Some(letter)
+    {
+        why += &format!("; the letter wins over the reply's own {}", with_unit(rubric, amount));
+    }
+    let why = text::fit(&why, 240);
+    Grade { unanswered: None, choice, extracted: Some(extracted), span: None, score, why }
+}
+
+fn choice(rubric: &Rubric, amount: Amount) -> Option<Letter> {
+    rubric.options?.holding(amount.point())
+}
+
+fn with_unit(rubric: &Rubric, value: impl std::fmt::Display) -> String {
+    match &rubric.task.unit {
+        Some(unit) => format!("{value} {unit}"),
+        None => value.to_string(),
+    }
+}
+
+fn names<'a>(items: impl Iterator<Item = &'a Item>, separator: &str) -> String {
+    items.map(|item| item.name.as_str()).collect::<Vec<_>>().join(separator)
+}
+
+/// `None` when the truth is not of the task's kind.
+fn mark(rubric: &Rubric, answer: &Answer, truth: &str) -> Option<Mark> {
+    let (score, why) = match answer {
+        Answer::Letter(letter, _) => {
+            let key = rubric.key()?;
+            (of_option(*letter, key), format!("{letter} is {}", placed(*letter, key)))
+        }
+        Answer::Amount(amount) => of_amount(rubric, *amount, truth.parse().ok()?)?,
+        Answer::Class(class) if class.eq_ignore_ascii_case(truth) => {
+            (1.0, format!("{class} is right"))
+        }
+        Answer::Class(class) => (0.0, format!("{class}, but the truth is {truth}")),
+        Answer::Formula(said) => {
+            of_formula(&Formula::parse(said).ok()?, &Formula::parse(truth).ok()?)
+        }
+        Answer::Smiles(said) => {
+            of_molecule(&Molecule::parse(said).ok()?, &Molecule::parse(truth).ok()?)
+        }
+        Answer::List(said) => of_lists(rubric, said, truth),
+        Answer::Text(said) if items::letters(said) == items::letters(truth) => {
+            (1.0, "the same words as the truth".to_owned())
+        }
+        Answer::Text(_) => return Some((None, "only a judge can score free text".to_owned())),
+    };
+    Some((Some(score), why))
+}
+
+fn of_distance(steps: f64) -> f64 {
+    match tidy(steps.abs()) {
+        0.0 => 1.0,
+        ..=1.0 => NEIGHBOUR,
+        _ => 0.0,
+    }
+}
+
+pub fn of_option(letter: Letter, key: Letter) -> f64 {
+    of_distance(letter.index().abs_diff(key.index()) as f64)
+}
+
+fn placed(letter: Letter, key: Letter) -> String {
+    match letter.index().abs_diff(key.index()) {
+        0 => "the right option".to_owned(),
+        1 => format!("next to the right option, {key}"),
+        steps => format!("{steps} options from the right one, {key}"),
+    }
+}
+
+/// The lowest and the highest value that a tolerance accepts.
+pub fn accepted(truth: f64, tolerance: f64, relative: bool) -> [f64; 2] {
+    let margin = if relative { tolerance * truth.abs() } else { tolerance };
+    [tidy(truth - margin), tidy(truth + margin)]
+}
+
+fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<(f64, String)> {
+    let (value, said) = (amount.point(), with_unit(rubric, amount));
+    if let Some((options, key)) = rubric.options.zip(rubric.key()) {
+        return Some(match options.holding(value) {
+            Some(letter) => {
+                (of_option(letter, key), format!("{said} is {letter}, {}", placed(letter, key)))
+            }
+            None if is_beside(&options, key, value) => (
+                NEIGHBOUR,
+                format!("{said} lies between the right option, {key}, and its neighbour"),
+            ),
+            None => (0.0, format!("{said} is in no option; the right one is {key}")),
+        });
+    }
+    let shown = with_unit(rubric, truth);
+    let steps = match rubric.task.answer {
+        AnswerKind::Number { tolerance, relative } => {
+            let [low, high] = accepted(truth, tolerance, relative);
+            let is_within = match amount {
+                Amount::Exact(value) => (low..=high).contains(&value),
+                Amount::Between(from, to) => low <= from && to <= high,
+                Amount::Below(_) | Amount::Above(_) => false,
+            };
+            let place = if is_within { "within" } else { "outside" };
+            return Some((
+                f64::from(is_within),
+                format!("{said} is {place} the tolerance, {low} to {high}, around {shown}"),
+            ));
+        }
+        AnswerKind::Values { step, .. } => (value - truth) / step,
+        AnswerKind::Intervals { step, .. } => {
+            tidy(value / step).floor() - tidy(truth / step).floor()
+        }
+        AnswerKind::Fixed { edges, .. } => {
+            let interval = |value: f64| edges.partition_point(|&edge| edge <= value) as f64;
+            interval(value) - interval(truth)
+        }
+        _ => return None,
+    };
+    let place = match of_distance(steps) {
+        1.0 => "agrees with",
+        0.0 => "is more than a step from",
+        _ => "is within a step of",
+    };
+    Some((of_distance(steps), format!("{said} {place} the truth, {shown}")))
+}
+
+/// Whether a value lies between the right option and one next to it.
+fn is_beside(options: &Options, key: Letter, value: f64) -> bool {
+    options.0.windows(2).enumerate().any(|(at, pair)| {
+        (at == key.index() || at + 1 == key.index())
+            && matches!(*pair, [Choice::Value(low), Choice::Value(high)] if low < value && value < high)
+    })
+}
+
+fn of_formula(said: &Formula, truth: &Formula) -> (f64, String) {
+    let (hill, true_hill) = (said.hill(), truth.hill());
+    if !said.counts().keys().eq(truth.counts().keys()) {
+        return (0.2, format!("{hill} has other elements than {true_hill}"));
+    }
+    let (mut hydrogens, mut others) = (0.0, 0.0);
+    for ((element, count), true_count) in said.counts().iter().zip(truth.counts().values()) {
+        *(if *element == "H" { &mut hydrogens } else { &mut others }) +=
+            tidy((count - true_count).abs());
+    }
+    match (hydrogens, others) {
+        (..1e-9, ..1e-9) => (1.0, format!("{hill} is the right composition")),
+        (..=2.0, ..1e-9) => (0.8, format!("{hill} is {hydrogens} H from {true_hill}")),
+        (..1e-9, ..=1.0) => (0.8, format!("{hill} is one atom from {true_hill}")),
+        _ => (0.6, format!("{hill} has the elements of {true_hill} in other counts")),
+    }
+}
+
+fn of_molecule(said: &Molecule, truth: &Molecule) -> (f64, String) {
+    let (formula, true_formula) = (said.formula().hill(), truth.formula().hill());
+    if said.canonical() == truth.canonical() {
+        (1.0, "the same structure".to_owned())
+    } else if said.canonical_flat() == truth.canonical_flat() {
+        (0.8, "only the stereochemistry differs".to_owned())
+    } else if formula == true_formula {
+        (0.4, format!("another structure with the right formula, {formula}"))
+    } else {
+        (0.2, format!("another structure: {formula}, not {true_formula}"))
+    }
+}
+
+fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> (f64, String) {
+    let kind = match rubric.task.answer {
+        AnswerKind::List { items, .. } => items,
+        _ => ListItems::Names,
+    };
+    let own = of_list(said, &items::of_truth(truth, kind));
+    match rubric.counterpart.as_ref().map(|other| of_list(said, &items::of_truth(other, kind))) {
+        Some((score, why)) if score > own.0 => {
+            (score, format!("read as the reaction's other side: {why}"))
+        }
+        _ => own,
+    }
+}
+
+fn of_list(said: &[Item], truth: &[Item]) -> (f64, String) {
+    let (mut found, mut extra) = (BTreeSet::new(), Vec::new());
+    for item in said {
+        let same = truth.iter().position(|wanted| item.is_same(wanted));
+        // "Zinc" also says "metal", and is no mistake where the truth says only that.
+        let wider = (0..truth.len()).filter(|&at| item.is_a(&truth[at]));
+        let matches: Vec<_> = same.into_iter().chain(wider).collect();
+        if matches.is_empty() && !item.is_solvent() {
+            extra.push(item);
+        }
+        found.extend(matches);
+    }
+    let missing = (0..truth.len()).filter(|at| !found.contains(at)).map(|at| &truth[at]);
+    let mut why = format!("{} of {}", found.len(), text::count(truth.len(), "true item"));
+    for (label, listed) in
+        [("missing", names(missing, ", ")), ("extra", names(extra.iter().copied(), ", "))]
+    {
+        if !listed.is_empty() {
+            why += &format!("; {label} {}", text::fit(&listed, 80));
+        }
+    }
+    if found.is_empty() {
+        return (0.0, why);
+    }
+    let fifths = (10 * found.len()) as f64 / (found.len() + extra.len() + truth.len()) as f64;
+    (fifths.round().max(1.0) / 5.0, why)
+}
