@@ -1,0 +1,229 @@
+//! The forward pass: tokens of several sequences in, the scores of their next tokens out.
+
+use rayon::prelude::*;
+
+use super::attention::{Attention, Query};
+use super::kernels::{BLOCK, Block, Cpu};
+use super::memory::{Memory, PAGE};
+use super::shape::Shape;
+use super::weights::{Layer, Matrix, Weights};
+
+/// Work on fewer tokens than this is not worth waking a thread for.
+const TOKENS_PER_THREAD: usize = 8;
+/// The most panels that a thread takes at once. Short, so that a thread that loses its core
+/// holds little up; long enough for fetching ahead to pay.
+const PANELS_PER_TASK: usize = 16;
+
+pub struct Network {
+    pub shape: Shape,
+    pub weights: Weights,
+    pub cpu: Cpu,
+}
+
+/// Tokens for one sequence to read.
+pub struct Piece<'a> {
+    pub memory: &'a mut Memory,
+    pub tokens: &'a [u32],
+    /// Whether the token after these is wanted.
+    pub predict: bool,
+}
+
+/// A token in a pass.
+struct Place {
+    piece: usize,
+    position: usize,
+    /// The sine and cosine of each angle by which its queries and keys turn.
+    turns: Vec<(f32, f32)>,
+}
+
+/// The result of a multiplication: by panel and then by token, so that threads write apart.
+#[derive(Default)]
+struct Product {
+    blocks: Vec<[f32; BLOCK]>,
+    tokens: usize,
+}
+
+impl Product {
+    fn of(&self, token: usize) -> impl Iterator<Item = &[f32; BLOCK]> {
+        self.blocks[token..].iter().step_by(self.tokens)
+    }
+
+    fn copy(&self, token: usize, from: usize, row: &mut [f32]) {
+        let blocks = self.of(token).skip(from / BLOCK);
+        row.as_chunks_mut().0.iter_mut().zip(blocks).for_each(|(to, from)| *to = *from);
+    }
+
+    fn add_to(&self, states: &mut [f32]) {
+        rows(states, states.len() / self.tokens).for_each(|(token, state)| {
+            for (state, block) in state.chunks_mut(BLOCK).zip(self.of(token)) {
+                add(state, block);
+            }
+        });
+    }
+}
+
+impl Network {
+    /// Reads the pieces into their memories. Returns the next token's scores for each piece that
+    /// predicts, padded with minus infinity to whole blocks.
+    pub fn read(&self, pieces: &mut [Piece]) -> Vec<Vec<f32>> {
+        let width = self.shape.width;
+        let (mut places, mut states, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, piece) in pieces.iter_mut().enumerate() {
+            piece.memory.reserve(&self.shape, piece.tokens.len());
+            for &token in piece.tokens {
+                places.push(self.place(index, piece.memory.tokens.len()));
+                states.extend(self.embed(token as usize));
+                piece.memory.tokens.push(token);
+            }
+            wanted.extend(piece.predict.then_some(places.len() - 1));
+        }
+        let mut product = Product::default();
+        for (index, layer) in self.weights.layers.iter().enumerate() {
+            self.attend(index, &places, pieces, &mut states, &mut product);
+            if index + 1 == self.shape.layers {
+                // The other tokens have left all that is needed of them in memory.
+                states = wanted
+                    .iter()
+                    .flat_map(|row| &states[row * width..][..width])
+                    .copied()
+                    .collect();
+                if states.is_empty() {
+                    return Vec::new();
+                }
+            }
+            self.feed(layer, &mut states, &mut product);
+        }
+        self.multiply(
+            &self.weights.output,
+            &self.normalise(&states, &self.weights.norm),
+            &mut product,
+        );
+        let scores = |token| {
+            let mut scores: Vec<f32> = product.of(token).flatten().copied().collect();
+            scores[self.shape.vocabulary..].fill(f32::NEG_INFINITY);
+            scores
+        };
+        (0..wanted.len()).map(scores).collect()
+    }
+
+    fn place(&self, piece: usize, position: usize) -> Place {
+        let turn = |frequency: &f32| (frequency * position as f32).sin_cos();
+        Place { piece, position, turns: self.shape.frequencies.iter().map(turn).collect() }
+    }
+
+    fn embed(&self, token: usize) -> impl Iterator<Item = f32> {
+        let table = &self.weights.embedding;
+        let panel = &self.weights.tiles(table)[token / BLOCK * table.blocks..][..table.blocks];
+        panel.iter().flat_map(move |tile| tile.row(token % BLOCK))
+    }
+
+    fn attend(
+        &self,
+        index: usize,
+        places: &[Place],
+        pieces: &mut [Piece],
+        states: &mut [f32],
+        product: &mut Product,
+    ) {
+        let (shape, layer) = (&self.shape, &self.weights.layers[index]);
+        let (query_width, key_width) = (shape.query_width(), shape.key_width());
+        self.multiply(&layer.attention_in, &self.normalise(states, &layer.attention_norm), product);
+        let row_width = query_width + 2 * key_width;
+        let mut projected = vec![0.0; places.len() * row_width];
+        rows(&mut projected, row_width).for_each(|(token, row)| {
+            product.copy(token, 0, row);
+            add(row, &layer.attention_bias);
+            rotate(&mut row[..query_width + key_width], &places[token].turns);
+        });
+        let tokens = || places.iter().zip(projected.chunks(row_width));
+        for (place, row) in tokens() {
+            pieces[place.piece].memory.write(shape, index, place.position, &row[query_width..]);
+        }
+        let queries = tokens().map(|(place, row)| Query {
+            numbers: &row[..query_width],
+            pages: &pieces[place.piece].memory.pages[..=place.position / PAGE],
+            position: place.position,
+        });
+        let mut results = vec![0.0; places.len() * query_width];
+        let attention = Attention { cpu: self.cpu, shape, layer: index };
+        attention.run(&queries.collect::<Vec<_>>(), &mut results);
+        let inputs = self.inputs(places.len(), query_width, |token, row| {
+            row.copy_from_slice(&results[token * query_width..][..query_width]);
+        });
+        self.multiply(&layer.attention_out, &inputs, product);
+        product.add_to(states);
+    }
+
+    fn feed(&self, layer: &Layer, states: &mut [f32], product: &mut Product) {
+        let inner = self.shape.inner_width;
+        self.multiply(&layer.feed_in, &self.normalise(states, &layer.feed_norm), product);
+        let inputs = self.inputs(product.tokens, inner, |token, gates| {
+            let mut values = vec![0.0; inner];
+            product.copy(token, 0, gates);
+            product.copy(token, inner, &mut values);
+            self.cpu.gate(gates, &values);
+        });
+        self.multiply(&layer.feed_out, &inputs, product);
+        product.add_to(states);
+    }
+
+    fn normalise(&self, states: &[f32], gains: &[f32]) -> Vec<Block> {
+        let width = gains.len();
+        self.inputs(states.len() / width, width, |token, row| {
+            let state = &states[token * width..][..width];
+            let mut squares = [0.0; BLOCK];
+            for block in state.as_chunks::<BLOCK>().0 {
+                squares.iter_mut().zip(block).for_each(|(sum, x)| *sum += x * x);
+            }
+            let mean = squares.iter().sum::<f32>() / width as f32;
+            let scale = (mean + self.shape.epsilon).sqrt().recip();
+            row.iter_mut().zip(state).zip(gains).for_each(|((to, x), gain)| *to = x * scale * gain);
+        })
+    }
+
+    /// Rounds the row that `fill` makes for each token to 8 bits.
+    fn inputs(
+        &self,
+        tokens: usize,
+        width: usize,
+        fill: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Vec<Block> {
+        let mut blocks = vec![Block::default(); tokens * width / BLOCK];
+        rows(&mut blocks, width / BLOCK).for_each_init(
+            || vec![0.0; width],
+            |row, (token, blocks)| {
+                fill(token, row);
+                self.cpu.quantise(row, blocks);
+            },
+        );
+        blocks
+    }
+
+    fn multiply(&self, matrix: &Matrix, inputs: &[Block], product: &mut Product) {
+        let panels = self.weights.tiles(matrix).par_chunks(matrix.blocks);
+        product.tokens = inputs.len() / matrix.blocks;
+        product.blocks.resize(panels.len() * product.tokens, [0.0; BLOCK]);
+        let work = panels.zip(product.blocks.par_chunks_mut(product.tokens));
+        work.with_max_len(PANELS_PER_TASK)
+            .for_each(|(panel, outputs)| self.cpu.multiply(panel, inputs, outputs));
+    }
+}
+
+/// Each token's row, with its index, spread over the threads.
+fn rows<T: Send>(all: &mut [T], width: usize) -> impl ParallelIterator<Item = (usize, &mut [T])> {
+    all.par_chunks_mut(width).enumerate().with_min_len(TOKENS_PER_THREAD)
+}
+
+fn add(sums: &mut [f32], terms: &[f32]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+}
+
+/// Rotary position embedding: turns each number of a head's first half with its mate in the second.
+fn rotate(heads: &mut [f32], turns: &[(f32, f32)]) {
+    for head in heads.chunks_mut(2 * turns.len()) {
+        let (first, second) = head.split_at_mut(turns.len());
+        for ((x, y), (sin, cos)) in first.iter_mut().zip(second).zip(turns) {
+            (*x, *y) = (*x * cos - *y * sin, *y * cos + *x * sin);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! One request on its way to a reply: its tokens, its sampling and when it ends.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use rand::Rng;
+use rand_chacha::ChaCha8Rng;
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::chat::{Chat, Speller};
+use super::kernels::Cpu;
+use super::memory::Memory;
+use crate::llm::{Delta, Failure, FailureKind, Finish, Reply, Request, Stage};
+
+pub const TEMPERATURE: f64 = 0.7;
+pub const MAX_TOKENS: u32 = 400;
+/// No real text has more bytes to a token, so a longer prompt is refused without tokenising it.
+const BYTES_PER_TOKEN: usize = 64;
+
+/// A request, and the way back to whoever waits for it.
+pub struct Job {
+    pub request: Request,
+    pub sent: Instant,
+    pub events: UnboundedSender<Event>,
+}
+
+pub enum Event {
+    Delta(Delta),
+    End(Result<Reply, Failure>),
+}
+
+impl Job {
+    pub fn is_wanted(&self) -> bool {
+        !self.events.is_closed()
+    }
+
+    pub fn progress(&self, stage: Stage, done: u64, total: u64) {
+        self.send(Event::Delta(Delta::Progress { stage, done, total }));
+    }
+
+    pub fn fail(&self, kind: FailureKind, message: String) {
+        self.send(Event::End(Err(Failure { kind, message })));
+    }
+
+    fn send(&self, event: Event) {
+        // A caller that has left is noticed before the next step.
+        self.events.send(event).ok();
+    }
+
+    fn elapsed_ms(&self) -> u64 {
+        self.sent.elapsed().as_millis() as u64
+    }
+}
+
+pub struct Sequence {
+    pub job: Job,
+    /// The prompt, and the reply so far.
+    pub tokens: Vec<u32>,
+    /// Those of the tokens that have been read.
+    pub memory: Memory,
+    pub ended: bool,
+    /// The length of `tokens` at which the reply is cut off.
+    limit: usize,
+    random: ChaCha8Rng,
+    speller: Speller,
+    reply: Reply,
+}
+
+impl Sequence {
+    /// Tokenises the job's prompt, or tells its caller why that cannot be done.
+    pub fn start(job: Job, chat: &Chat, context: usize) -> Option<Self> {
+        let Request { messages, params, .. } = &job.request;
+        let texts: Vec<&str> = messages.iter().map(|message| message.content.as_str()).collect();
+        let too_long = |size: String| {
+            let advice = "shorten it or use fewer examples";
+            let message =
+                format!("the prompt has {size}, and the model holds {context} tokens; {advice}");
+            job.fail(FailureKind::TooLong, message);
+            None
+        };
+        let bytes: usize = texts.iter().map(|text| text.len()).sum();
+        if bytes > context * BYTES_PER_TOKEN {
+            return too_long(format!("{bytes} bytes"));
+        }
+        let tokens = chat.encode(messages);
+        let tokens =
+            tokens.map_err(|error| job.fail(FailureKind::Request, format!("{error:#}"))).ok()?;
+        if tokens.len() >= context {
+            return too_long(format!("{} tokens", tokens.len()));
+        }
+        let mut reply = Reply::default();
+        reply.usage.prompt = tokens.len() as u64;
+        reply.usage.reused = reply.usage.prompt;
+        job.progress(Stage::Read, 0, reply.usage.prompt);
+        Some(Self {
+            limit: context.min(tokens.len() + params.max_tokens.unwrap_or(MAX_TOKENS) as usize),
+            // With the seed alone, every question of a run would get the same draws.
+            random: crate::seed::rng(params.seed, &texts),
+            job,
+            tokens,
+            memory: Memory::default(),
+            ended: false,
+            speller: Speller::default(),
+            reply,
+        })
+    }
+
+    pub fn unread(&self) -> usize {
+        self.tokens.len() - self.memory.tokens.len()
+    }
+
+    /// Notes that `count` more tokens have been read.
+    pub fn note_read(&mut self, count: usize) {
+        let usage = &mut self.reply.usage;
+        if usage.completion == 0 {
+            usage.reused = usage.reused.saturating_sub(count as u64);
+            self.job.progress(Stage::Read, self.memory.tokens.len() as u64, usage.prompt);
+        }
+    }
+
+    /// Draws the next token, sends its text, and ends the reply if it is whole.
+    pub fn advance(&mut self, scores: Vec<f32>, chat: &Chat, cpu: Cpu) {
+        let outcome = match self.draw(scores, cpu).and_then(|token| self.push(token, chat)) {
+            Ok(None) => return,
+            Ok(Some(finish)) => {
+                Ok(Reply { finish, total_ms: self.job.elapsed_ms(), ..self.reply.clone() })
+            }
+            Err(error) => {
+                Err(Failure { kind: FailureKind::Request, message: format!("{error:#}") })
+            }
+        };
+        self.ended = true;
+        self.job.send(Event::End(outcome));
+    }
+
+    fn draw(&mut self, scores: Vec<f32>, cpu: Cpu) -> Result<u32> {
+        ensure!(
+            scores.iter().all(|&score| score < f32::INFINITY),
+            "the model's arithmetic overflowed; its weights may be damaged"
+        );
+        let temperature = self.job.request.params.temperature.unwrap_or(TEMPERATURE);
+        Ok(sample(scores, temperature as f32, self.random.random(), cpu) as u32)
+    }
+
+    fn push(&mut self, token: u32, chat: &Chat) -> Result<Option<Finish>> {
+        if self.reply.usage.completion == 0 {
+            self.reply.first_token_ms = self.job.elapsed_ms();
+        }
+        self.reply.usage.completion += 1;
+        if chat.ends(token) {
+            return Ok(Some(Finish::Stop));
+        }
+        self.tokens.push(token);
+        let text = &mut self.reply.text;
+        let shown = text.len();
+        text.push_str(&chat.spell(&mut self.speller, token)?);
+        let answered = answer_end(text, shown).filter(|_| self.job.request.stop_at_answer);
+        text.truncate(answered.unwrap_or(text.len()));
+        if text.len() > shown {
+            self.job.send(Event::Delta(Delta::Text(text[shown..].into())));
+        }
+        let cut_off = (self.tokens.len() >= self.limit).then_some(Finish::Length);
+        Ok(answered.map(|_| Finish::Stop).or(cut_off))
+    }
+}
+
+/// The token on which `draw`, from 0 to 1, falls.
+fn sample(mut scores: Vec<f32>, temperature: f32, draw: f64, cpu: Cpu) -> usize {
+    let best = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0);
+    if temperature < 1e-4 {
+        return best;
+    }
+    cpu.softmax(&mut scores, temperature.recip());
+    let mut left = draw;
+    let falls_on = |&chance: &f32| {
+        left -= f64::from(chance);
+        left < 0.0
+    };
+    scores.iter().position(falls_on).unwrap_or(best)
+}
+
+/// Where a line that gives an answer ends, looking at the line breaks from `from` on.
+fn answer_end(text: &str, from: usize) -> Option<usize> {
+    text[from..].match_indices('\n').map(|(at, _)| from + at).find(|&end| {
+        let line = text[..end].rsplit('\n').next().unwrap_or_default();
+        let answer = line.trim_start_matches([' ', '*', '#']).strip_prefix("Answer:");
+        answer.is_some_and(|answer| answer.contains(char::is_alphanumeric))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_finished_line_with_an_answer_ends_a_reply() {
+        assert_eq!(answer_end("Four.\nAnswer: C\nNext", 0), Some(15));
+        assert_eq!(answer_end("**Answer:** 4\n", 13), Some(13));
+        for text in ["Answer: 18", "Answer:\n", "**Answer:** \nC", "My Answer: C\n"] {
+            assert_eq!(answer_end(text, 0), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn tokens_are_drawn_by_their_chances_at_the_temperature() {
+        let mut scores = vec![f32::NEG_INFINITY; 32];
+        (scores[3], scores[20]) = (0.0, 3_f32.ln());
+        let cpu = Cpu::choose(None).unwrap();
+        let drawn = |temperature, draw| sample(scores.clone(), temperature, draw, cpu);
+        assert_eq!([0.0, 0.24, 0.26, 1.0].map(|draw| drawn(1.0, draw)), [3, 3, 20, 20]);
+        assert_eq!([0.09, 0.11].map(|draw| drawn(0.5, draw)), [3, 20]);
+        assert_eq!(drawn(0.0, 0.0), 20);
+    }
+}
