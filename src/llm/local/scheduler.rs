@@ -97,6 +97,9 @@ impl Scheduler {
         for (index, replying) in replying.into_iter().enumerate() {
             let count = if replying { 1 } else { self.prompt_share(index, spare) };
             if count > 0 && !self.make_room(index, count) {
+                // Sharing a page that another is about to write to would force a copy.
+                let memory = &mut self.active[index].memory;
+                *memory = memory.prefix(memory.tokens.len() / PAGE * PAGE);
                 break;
             }
             spare -= if replying { 0 } else { count };

@@ -79,7 +79,8 @@ fn only_what_follows_the_first_changed_token_is_read() {
 fn replies_advance_in_lockstep() {
     let mut scheduler = scheduler(16);
     let mut inboxes = ["a", "b", "c"].map(|text| submit(&mut scheduler, request(text)));
-    (0..8).for_each(|_| scheduler.step());
+    // One pass reads the opening that they share, and eight give each its eight tokens.
+    (0..9).for_each(|_| scheduler.step());
     assert!(inboxes.iter_mut().all(|inbox| outcome(inbox).is_some()));
 }
 

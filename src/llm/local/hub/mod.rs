@@ -3,6 +3,8 @@
 mod client;
 mod download;
 #[cfg(test)]
+mod server;
+#[cfg(test)]
 mod tests;
 
 use std::fs;
