@@ -1,5 +1,32 @@
 //! Prompt files: their sections, rendering, the strategies and leaks. No I/O.
 
+mod examples;
+mod leak;
 mod message;
+mod render;
+mod sandbox;
+mod section;
+mod strategy;
+#[cfg(test)]
+mod tests;
 
+pub use examples::Examples;
+pub use leak::Leak;
 pub use message::{Message, Role};
+pub use render::{Prompt, Rendered};
+pub use section::{Marker, Section, marker_of, sections};
+pub use strategy::{DEFAULT_STRATEGY, STRATEGIES, built_in, starters};
+
+/// What is wrong with a prompt, and on which line, counted from 1.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct PromptError {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl PromptError {
+    fn new(line: usize, cause: impl Into<String>) -> Self {
+        Self { line, cause: cause.into() }
+    }
+}

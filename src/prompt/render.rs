@@ -1,0 +1,226 @@
+//! Turning a prompt and a question into the messages that are sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use minijinja::{Environment, ErrorKind, Value};
+use serde::Serialize;
+
+use super::sandbox::{self, Bounded, MOST_BYTES};
+use super::{Examples, Marker, Message, PromptError, Role, Section, sections};
+use crate::chem;
+use crate::dataset::Question;
+use crate::text::did_you_mean;
+
+/// A prompt file, parsed and compiled.
+#[derive(Debug)]
+pub struct Prompt {
+    source: String,
+    sections: Vec<Section>,
+    /// The variables that each section uses.
+    variables: Vec<BTreeSet<String>>,
+    /// Each section's template, named by its index.
+    templates: Environment<'static>,
+}
+
+/// The messages of one request.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Rendered {
+    pub expert: Option<String>,
+    pub messages: Vec<Message>,
+}
+
+impl Prompt {
+    pub fn parse(source: &str) -> Result<Self, PromptError> {
+        if source.len() > MOST_BYTES {
+            return Err(PromptError::new(1, "the prompt is larger than 1 MB"));
+        }
+        if source.trim().is_empty() {
+            return Err(PromptError::new(1, "the prompt is empty; {{ question }} is the least"));
+        }
+        let sections = sections(source)?;
+        let mut templates = sandbox::environment();
+        let mut variables = Vec::new();
+        for (index, section) in sections.iter().enumerate() {
+            let body =
+                if section.marker == Marker::Note { "" } else { &source[section.body.clone()] };
+            let body = sandbox::admit(body)
+                .map_err(|error| PromptError::new(section.line + error.line, error.cause))?;
+            let name = index.to_string();
+            let compiled = templates.add_template_owned(name.clone(), body);
+            let template = compiled.and_then(|()| templates.get_template(&name));
+            let template = template.map_err(|error| explain(&error, section, &[]))?;
+            variables.push(template.undeclared_variables(false).into_iter().collect());
+        }
+        Ok(Self { source: source.to_owned(), sections, variables, templates })
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    pub fn body(&self, section: &Section) -> &str {
+        &self.source[section.body.clone()]
+    }
+
+    pub(super) fn uses(&self, section: usize, variable: &str) -> bool {
+        self.variables[section].contains(variable)
+    }
+
+    /// Whether the prompt hands the model computed facts.
+    pub fn is_tool_assisted(&self) -> bool {
+        (0..self.sections.len()).any(|section| self.uses(section, "facts"))
+    }
+
+    /// One request for each expert, or a single one where there are none.
+    pub fn render(
+        &self,
+        question: &Question,
+        examples: &Examples,
+    ) -> Result<Vec<Rendered>, PromptError> {
+        let scope = self.scope(question, examples)?;
+        let is_other = |example: &&Question| !example.material.same_as(&question.material);
+        let mut pool = examples.pool.iter().filter(is_other);
+        let (mut system, mut turns, mut experts) = (Vec::new(), Vec::new(), Vec::new());
+        let last_turn = self
+            .sections
+            .iter()
+            .rposition(|s| matches!(s.marker, Marker::User | Marker::Assistant));
+        let mut ask = None;
+        for (index, section) in self.sections.iter().enumerate() {
+            let text = || self.fill(index, &scope);
+            match &section.marker {
+                Marker::System | Marker::Knowledge => system.push(text()?),
+                Marker::User if last_turn == Some(index) => ask = Some(text()?),
+                Marker::User => turns.push(Message::new(Role::User, text()?)),
+                Marker::Assistant => turns.push(Message::new(Role::Assistant, text()?)),
+                Marker::Expert(name) => experts.push((Some(name.clone()), text()?)),
+                Marker::Example(name) => {
+                    if let Some(example) = examples.named.get(name).filter(is_other) {
+                        turns.extend(self.example(index, self.scope(example, examples)?)?);
+                    }
+                }
+                Marker::Examples(count) => {
+                    for example in pool.by_ref().take(*count) {
+                        turns.extend(self.example(index, self.scope(example, examples)?)?);
+                    }
+                }
+                Marker::Given | Marker::Note => {}
+            }
+        }
+        let ask = ask.filter(|text| !text.is_empty()).unwrap_or(scope.question);
+        turns.insert(0, Message::new(Role::System, paragraphs(&system)));
+        turns.retain(|message| !message.content.is_empty());
+        if experts.is_empty() {
+            experts.push((None, String::new()));
+        }
+        let request = |(expert, role)| {
+            let last = Message::new(Role::User, paragraphs(&[role, ask.clone()]));
+            Rendered { expert, messages: [turns.as_slice(), &[last]].concat() }
+        };
+        Ok(experts.into_iter().map(request).collect())
+    }
+
+    fn example(&self, section: usize, scope: Scope) -> Result<[Message; 2], PromptError> {
+        let mut reply = self.fill(section, &scope)?;
+        if reply.is_empty() {
+            reply = format!("Answer: {}", scope.values["answer"]);
+        }
+        Ok([Message::new(Role::User, scope.question), Message::new(Role::Assistant, reply)])
+    }
+
+    /// The variables for a question, whose text gains the `--- given` sections.
+    fn scope(&self, question: &Question, examples: &Examples) -> Result<Scope, PromptError> {
+        let mut scope = Scope::of(question, &examples.columns, self.is_tool_assisted());
+        let mut parts = vec![scope.question.clone()];
+        for (index, section) in self.sections.iter().enumerate() {
+            if section.marker == Marker::Given {
+                parts.push(self.fill(index, &scope)?);
+            }
+        }
+        scope.question = paragraphs(&parts);
+        Ok(scope)
+    }
+
+    fn fill(&self, index: usize, scope: &Scope) -> Result<String, PromptError> {
+        let used = self.variables[index].iter();
+        let values =
+            Value::from_pairs(used.filter_map(|name| Some((name.clone(), scope.get(name)?))));
+        let mut text = Bounded::default();
+        let template = self.templates.get_template(&index.to_string());
+        match template.and_then(|template| template.render_captured_to(values, &mut text).map(drop))
+        {
+            Ok(()) => Ok(text.into_text().trim().to_owned()),
+            Err(error) => Err(explain(&error, &self.sections[index], &scope.names())),
+        }
+    }
+}
+
+fn paragraphs(parts: &[String]) -> String {
+    let parts: Vec<&str> = parts.iter().map(String::as_str).filter(|p| !p.is_empty()).collect();
+    parts.join("\n\n")
+}
+
+/// What templates can see of one question.
+struct Scope {
+    question: String,
+    values: BTreeMap<String, String>,
+    facts: BTreeMap<String, String>,
+}
+
+impl Scope {
+    fn of(question: &Question, columns: &[String], with_facts: bool) -> Self {
+        let (task, rubric) = (question.task(), &question.rubric);
+        let mut values = question.material.values.clone();
+        // A column that this material lacks is empty, so that one prompt serves every material.
+        for column in columns.iter().chain(&task.givens) {
+            values.entry(column.clone()).or_default();
+        }
+        let own = [
+            ("material", Some(question.material.name.clone())),
+            ("domain", Some(question.domain.clone())),
+            ("task", Some(task.name.clone())),
+            ("task_id", Some(task.id.clone())),
+            ("unit", task.unit.clone()),
+            ("answer", rubric.answer_text()),
+            ("truth", rubric.truth.clone()),
+            ("letter", rubric.key().map(|key| key.to_string())),
+        ];
+        values.extend(own.map(|(name, value)| (name.to_owned(), value.unwrap_or_default())));
+        let facts =
+            if with_facts { chem::facts(&question.input_values()) } else { BTreeMap::new() };
+        Self { question: question.text.clone(), values, facts }
+    }
+
+    fn get(&self, name: &str) -> Option<Value> {
+        match name {
+            "question" => Some(self.question.clone().into()),
+            "facts" => Some(Value::from_pairs(self.facts.clone())),
+            _ => self.values.get(name).cloned().map(Value::from),
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        let facts = self.facts.keys().map(|name| format!("facts.{name}"));
+        self.values.keys().cloned().chain(facts).chain(["question".to_owned()]).collect()
+    }
+}
+
+fn explain(error: &minijinja::Error, section: &Section, known: &[String]) -> PromptError {
+    let place = error.template_source().zip(error.range()).and_then(|(text, at)| text.get(at));
+    let cause = match (error.kind(), place) {
+        (ErrorKind::UndefinedError, Some(name)) => {
+            let hint = did_you_mean(name, known.iter().map(String::as_str));
+            format!("unknown variable \"{name}\".{hint}")
+        }
+        (ErrorKind::OutOfFuel, _) => "the template runs too long".to_owned(),
+        (ErrorKind::WriteFailure, _) => "the section grows past 1 MB".to_owned(),
+        (kind, _) => {
+            error.detail().map_or_else(|| kind.to_string(), |detail| format!("{kind}: {detail}"))
+        }
+    };
+    PromptError::new(section.line + error.line().unwrap_or(1), cause)
+}

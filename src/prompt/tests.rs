@@ -1,0 +1,159 @@
+use super::*;
+use crate::dataset::{Dataset, Selection, Split};
+
+fn question(material: &str, task: &str) -> crate::dataset::Question {
+    Dataset::built_in().question(material, task, 0).unwrap()
+}
+
+fn render(source: &str) -> Result<Vec<Rendered>, PromptError> {
+    let prompt = Prompt::parse(source)?;
+    let examples = Examples::find(&prompt, Dataset::built_in(), "hbond_donors")?;
+    prompt.render(&question("paclitaxel", "hbond_donors"), &examples)
+}
+
+fn sent(source: &str) -> String {
+    render(source).unwrap()[0].messages.last().unwrap().content.clone()
+}
+
+fn leak_lines(source: &str, material: &str, task: &str) -> Vec<usize> {
+    let leaks = Prompt::parse(source).unwrap().leaks(&question(material, task));
+    leaks.iter().map(|leak| leak.line).collect()
+}
+
+#[test]
+fn a_file_without_markers_is_one_user_message() {
+    let requests = render("About {{ material }}\n---\n--- not a marker ---\n").unwrap();
+    let only = Message::new(Role::User, "About paclitaxel\n---\n--- not a marker ---");
+    assert_eq!(requests, [Rendered { expert: None, messages: vec![only] }]);
+}
+
+#[test]
+fn experts_differ_only_in_the_last_message() {
+    let source =
+        "--- knowledge\nK\n--- examples: 2\n--- expert: a\nA\n--- expert: b\nB\n--- note\n{{";
+    let requests = render(source).unwrap();
+    let [a, b] = [&requests[0].messages, &requests[1].messages];
+    assert_eq!((a.len(), &a[..5]), (6, &b[..5]));
+    assert_eq!(a[0], Message::new(Role::System, "K"));
+    assert!(a[2].content.starts_with("Answer: "));
+    assert_eq!(b[5].content, format!("B\n\n{}", question("paclitaxel", "hbond_donors").text));
+}
+
+#[test]
+fn the_material_asked_about_is_never_its_own_example() {
+    assert_eq!(
+        render("--- example: Paclitaxel\nAnswer: {{ answer }}").unwrap()[0].messages.len(),
+        1
+    );
+}
+
+#[test]
+fn a_test_material_is_no_example() {
+    let test = Selection {
+        splits: vec![Split::Test],
+        tasks: vec!["hbond_donors".into()],
+        ..Selection::default()
+    };
+    let name = Dataset::built_in().select(&test, 0).unwrap()[0].material.name.clone();
+    assert!(render(&format!("--- example: {name}")).unwrap_err().cause.contains("test split"));
+}
+
+#[test]
+fn chemistry_and_latex_braces_stay_text() {
+    assert_eq!(sent(r"C{#N} \boxed{{{ domain }}}"), r"C{#N} \boxed{molecule}");
+    assert_eq!(sent("{% raw %}{{ a * b }}{% endraw %}"), "{{ a * b }}");
+}
+
+#[test]
+fn errors_name_their_line() {
+    for (source, line, saying) in [
+        ("--- system\nfine\n--- user\n\n{{ smiels }}", 5, "Did you mean \"smiles\""),
+        ("--- system\n{% if %}", 2, "syntax"),
+        ("a\n--- knowlege", 2, "Did you mean \"knowledge\""),
+        ("--- expert: a\n--- expert: a", 2, "already on line 1"),
+        ("\n--- example: unobtainium", 2, "unobtainium"),
+    ] {
+        let error = render(source).unwrap_err();
+        assert!(error.line == line && error.cause.contains(saying), "{source:?}: {error}");
+    }
+}
+
+#[test]
+fn templates_read_nothing_and_are_bounded() {
+    let doubling = "{% set s = smiles %}".to_owned() + &"{% set s = s ~ s %}".repeat(60);
+    for source in [
+        "{% include 'Cargo.toml' %}",
+        "{{ env.HOME }}",
+        "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
+        "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",
+        "{% for a in range(9999) %}{{ question }}{% endfor %}",
+        "{{ 'a' * 99999999 }}",
+        "{{ 99999999 * '}}' }}",
+        "{{ question|replace('', question)|replace('', question) }}",
+        &doubling,
+    ] {
+        assert!(render(source).is_err(), "{source}");
+    }
+    assert_eq!(sent("{% set n = ['a', 'b'] %}{{ n|join('+') }} {{ 3 * 2 }}"), "a+b 6");
+}
+
+#[test]
+fn facts_come_from_the_inputs_and_are_no_leak() {
+    let source = "--- given\nComputed: {{ facts.hbond_donors }}";
+    assert!(sent(source).ends_with("\n\nComputed: 4"));
+    assert!(Prompt::parse(source).unwrap().is_tool_assisted());
+    assert_eq!(leak_lines(source, "paclitaxel", "hbond_donors"), [0; 0]);
+}
+
+#[test]
+fn a_material_with_its_truth_is_a_leak() {
+    for (source, task, line) in [
+        ("Rules.\nPaclitaxel has four donors.", "hbond_donors", 2),
+        ("paclitaxel weighs about 854 g/mol", "molecular_weight", 1),
+        ("paclitaxel is H51C47NO14", "molecular_formula", 1),
+        ("--- user\nPaclitaxel?\n--- assistant\nLet me see.\n\nAnswer: 4", "hbond_donors", 2),
+        ("Is paclitaxel a drug? Yes.", "drugability", 1),
+        ("Hint:\n{{ truth }}", "hbond_donors", 2),
+        ("{{ hbond_donors }}", "hbond_donors", 1),
+    ] {
+        assert_eq!(leak_lines(source, "paclitaxel", task), [line], "{source}");
+    }
+}
+
+#[test]
+fn givens_names_and_other_materials_are_no_leak() {
+    for source in [
+        "{{ question }} {{ molecular_formula }} {{ smiles }}",
+        "Paclitaxel is a taxane with C4 acetate and 14 oxygens.",
+        "Urea has 4 hydrogens.",
+        "--- note\npaclitaxel has 4",
+        "--- examples: 2\nAnswer: {{ answer }}",
+    ] {
+        assert_eq!(leak_lines(source, "paclitaxel", "hbond_donors"), [0; 0], "{source}");
+    }
+}
+
+#[test]
+fn no_built_in_prompt_fails_or_leaks_on_any_question() {
+    let dataset = Dataset::built_in();
+    for task in dataset.domains.iter().flat_map(|domain| &domain.tasks) {
+        let splits = vec![Split::Dev, Split::Test];
+        let selection = Selection { tasks: vec![task.id.clone()], splits, ..Selection::default() };
+        let questions = dataset.select(&selection, 0).unwrap();
+        for (strategy, _) in STRATEGIES {
+            let place = format!("{strategy}/{}", task.id);
+            let prompt = Prompt::parse(&built_in(strategy, Some(&task.id)).unwrap()).expect(&place);
+            let examples = Examples::find(&prompt, dataset, &task.id).expect(&place);
+            assert!(examples.named.values().all(|e| e.material.split == Split::Example), "{place}");
+            if strategy == DEFAULT_STRATEGY {
+                assert!(examples.named.len() >= 2, "{place}");
+            }
+            for question in &questions {
+                let requests = prompt.render(question, &examples).expect(&place);
+                assert_eq!(requests.len(), if strategy == DEFAULT_STRATEGY { 3 } else { 1 });
+                assert!(requests[0].messages.last().unwrap().content.contains(&question.text));
+                assert_eq!(prompt.leaks(question), [], "{place}");
+            }
+        }
+    }
+}
