@@ -6,11 +6,13 @@
 mod chem;
 mod cli;
 mod dataset;
+mod engine;
 mod error;
 mod grade;
 mod llm;
 mod prompt;
 mod seed;
+mod store;
 mod text;
 
 pub use cli::main;

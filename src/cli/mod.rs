@@ -1,6 +1,18 @@
 //! The command line: one file a command.
 
+mod ask;
+mod case;
+mod compare;
 mod data;
+mod export;
+mod optimize;
+mod progress;
+mod prompt;
+mod questions;
+mod report;
+mod run;
+mod runs;
+mod sessions;
 mod doctor;
 mod facts;
 mod grade;
@@ -11,7 +23,7 @@ mod shared;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::BadInput;
 use shared::Shared;
@@ -28,6 +40,33 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Ask one question, stream the replies and grade them
+    Ask(ask::Args),
+    /// List the selected questions
+    Questions,
+    /// Ask the selected questions as a batch
+    Run(run::Args),
+    /// List, watch, pause, cancel or delete batches
+    Runs(runs::Args),
+    /// Show the metrics of runs
+    Report(report::Args),
+    /// Show the paired difference between two runs, and the questions that changed
+    Compare(compare::Args),
+    /// Grade a run's stored replies again
+    Rescore(run::RescoreArgs),
+    /// Put your own score on an answer
+    Override(run::OverrideArgs),
+    /// Print every answer of a run
+    Export(export::Args),
+    /// Show, export or set a prompt, or list its revisions
+    Prompt(prompt::Args),
+    /// Search for a better prompt for a task
+    #[command(alias = "optimise")]
+    Optimize(optimize::Args),
+    /// List or replay case-study dialogues
+    Case(case::Args),
+    /// List, create, switch, rename, delete, export or import sessions
+    Sessions(sessions::Args),
     /// Grade replies made elsewhere, from JSON Lines
     Grade(grade::Args),
     /// Show the computed properties and the picture of a SMILES or formula
@@ -38,6 +77,13 @@ enum Command {
     Models(models::Args),
     /// Check the config, database, terminal and chosen model
     Doctor(doctor::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+    /// The process behind a detached run
+    #[command(hide = true)]
+    Work { run: crate::store::RunId },
 }
 
 /// How a command ended.
@@ -69,6 +115,25 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(async {
         match command {
+            Command::Ask(args) => ask::run(args, &shared).await,
+            Command::Questions => questions::run(&shared),
+            Command::Run(args) => run::run(args, &shared).await,
+            Command::Runs(args) => runs::run(args, &shared),
+            Command::Report(args) => report::run(args, &shared),
+            Command::Compare(args) => compare::run(args, &shared),
+            Command::Rescore(args) => run::rescore(args, &shared).await,
+            Command::Override(args) => run::override_grade(args, &shared),
+            Command::Export(args) => export::run(args, &shared),
+            Command::Prompt(args) => prompt::run(args, &shared),
+            Command::Optimize(args) => optimize::run(args, &shared).await,
+            Command::Case(args) => case::run(args, &shared).await,
+            Command::Sessions(args) => sessions::run(args, &shared),
+            Command::Completions { shell } => print_generated(|page| {
+                clap_complete::generate(shell, &mut Cli::command(), "chemprompt", page);
+                Ok(())
+            }),
+            Command::Man => print_generated(|page| clap_mangen::Man::new(Cli::command()).render(page)),
+            Command::Work { run } => shared.engine()?.work_detached(run).await.map(|()| Exit::Done),
             Command::Grade(args) => grade::run(args, &shared).await,
             Command::Facts(args) => facts::run(args, &shared),
             Command::Data(args) => data::run(args, &shared).await,
@@ -79,4 +144,11 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     exit
+}
+
+fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Exit> {
+    let mut page = Vec::new();
+    generate(&mut page)?;
+    out::write_exact(&String::from_utf8_lossy(&page))?;
+    Ok(Exit::Done)
 }

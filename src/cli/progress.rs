@@ -1,0 +1,139 @@
+//! Progress on standard error: a bar on a terminal, plain lines in a log.
+
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::out;
+use crate::llm::Stage;
+use crate::store::{Answer, Run};
+use crate::text::{bytes, dollars, duration};
+
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+/// Makes Ctrl+C and a scheduler's SIGTERM stop the work in good order.
+pub fn stop_on_signal(stop: &CancellationToken) -> std::io::Result<()> {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, stop) = (signal(kind)?, stop.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            stop.cancel();
+        });
+    }
+    Ok(())
+}
+
+/// One line of progress.
+#[derive(Default)]
+struct Meter {
+    bar: Option<ProgressBar>,
+    logged: Option<Instant>,
+}
+
+impl Meter {
+    fn show(&mut self, done: u64, total: u64, message: impl FnOnce() -> String) {
+        if std::io::stderr().is_terminal() {
+            let bar = self.bar.get_or_insert_with(|| {
+                let style = ProgressStyle::with_template("{bar:20} {wide_msg}");
+                ProgressBar::new(total)
+                    .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+            });
+            bar.set_length(total);
+            bar.set_position(done);
+            bar.set_message(message());
+        } else if done == total || self.logged.is_none_or(|last| last.elapsed() > LOG_EVERY) {
+            self.logged = Some(Instant::now());
+            out::note(message());
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// What the embedded model does before its first token.
+#[derive(Default)]
+pub struct Preparation {
+    meter: Meter,
+    shown: Option<(Stage, u64)>,
+}
+
+impl Preparation {
+    pub fn show(&mut self, stage: Stage, done: u64, total: u64) {
+        let repeated = self.shown.replace((stage, done)) == Some((stage, done));
+        if repeated || (stage == Stage::Read && !std::io::stderr().is_terminal()) {
+            return;
+        }
+        self.meter.show(done, total, || match stage {
+            Stage::Download => {
+                format!("downloading the model: {} of {}", bytes(done), bytes(total))
+            }
+            Stage::Prepare => format!("preparing the model: {done} of {total} tensors"),
+            Stage::Read => format!("reading the prompt: {done} of {total} tokens"),
+        });
+    }
+
+    pub fn clear(&mut self) {
+        self.meter = Meter::default();
+    }
+}
+
+/// How far a batch has come.
+pub struct Tally {
+    run: Run,
+    scored: usize,
+    since: Instant,
+    meter: Meter,
+    pub preparation: Preparation,
+}
+
+impl Tally {
+    /// Errors start at none, since they are asked again.
+    pub fn new(run: Run) -> Self {
+        let (meter, preparation) = (Meter::default(), Preparation::default());
+        Self {
+            scored: run.graded,
+            run: Run { errors: 0, ..run },
+            since: Instant::now(),
+            meter,
+            preparation,
+        }
+    }
+
+    pub fn add(&mut self, answer: &Answer) {
+        let mut run = self.run.clone();
+        run.seconds += std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
+        *if answer.error.is_some() { &mut run.errors } else { &mut run.graded } += 1;
+        if let Some(score) = answer.score() {
+            let sum = run.accuracy.unwrap_or(0.0) * self.scored as f64 + score;
+            self.scored += 1;
+            run.accuracy = Some(sum / self.scored as f64);
+        }
+        self.set(run);
+    }
+
+    pub fn set(&mut self, run: Run) {
+        self.preparation.clear();
+        self.meter.show(run.finished() as u64, run.total as u64, || standing(&run));
+        self.run = run;
+    }
+}
+
+fn standing(run: &Run) -> String {
+    let parts = [
+        Some(format!("run {}: {}/{}", run.id, run.finished(), run.total)),
+        run.accuracy.map(|accuracy| format!("accuracy {accuracy:.2}")),
+        (run.errors > 0).then(|| crate::text::count(run.errors, "error")),
+        (run.spent > 0.0).then(|| dollars(run.spent)),
+        run.seconds_left()
+            .filter(|left| *left > 0.0)
+            .map(|left| format!("{} left", duration(left))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

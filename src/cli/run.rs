@@ -1,0 +1,269 @@
+//! `run` and `rescore`: asking a batch, and grading one again.
+
+use std::io::IsTerminal;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::progress::{Tally, stop_on_signal};
+use super::shared::number_within;
+use super::{Exit, Shared, out, prompt, report};
+use crate::engine::{Engine, Event, Lane, Order, Work};
+use crate::error::bad_input;
+use crate::llm::{Delta, Stage};
+use crate::store::{Detail, Run, RunId, RunKind, RunState, Settings};
+use crate::text::{count, dollars};
+
+/// Above this, a person at the terminal is asked first.
+const DOLLARS_UNASKED: f64 = 1.0;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Ask each question this many times
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeats: u32,
+    /// Requests in flight at once [default: what suits the model]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    concurrency: Option<u16>,
+    /// Stop before this many dollars would be passed
+    #[arg(long, value_name = "USD", value_parser = |text: &str| number_within(text, 0.0, 1e6))]
+    budget: Option<f64>,
+    /// Exit with status 3 when an accuracy is below this
+    #[arg(long, value_name = "X", value_parser = |text: &str| number_within(text, 0.0, 1.0), conflicts_with = "detach")]
+    min_accuracy: Option<f64>,
+    /// Go on in the background, also after the terminal closes
+    #[arg(long)]
+    detach: bool,
+    /// Ask what a run has not answered, errors included
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["misses", "repeats"])]
+    resume: Option<Option<RunId>>,
+    /// Ask afresh, with today's prompts, the questions on which a run scored below 1
+    #[arg(long, value_name = "RUN")]
+    misses: Option<Option<RunId>>,
+    /// Only show the requests, tokens, dollars and leaks
+    #[arg(long, conflicts_with_all = ["resume", "detach"])]
+    dry_run: bool,
+}
+
+pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let engine = shared.engine()?;
+    let work = match args.resume {
+        Some(run) => resumed(&engine, shared.run(&engine.store, run)?, &args, shared)?,
+        None => match planned(&engine, &args, shared)? {
+            Some(work) => work,
+            None => return Ok(Exit::Done),
+        },
+    };
+    let id = work.run;
+    if args.detach {
+        engine.detach(id, &work.settings)?;
+        out::note(format!(
+            "run {id} goes on in the background; `chemprompt runs watch {id}` follows it"
+        ));
+        let state = engine.store.run(id)?.state;
+        if shared.json {
+            out::json(&json!({"run": id, "state": state, "results": []}))?
+        } else {
+            out::line(id.to_string())?
+        }
+        return Ok(Exit::Done);
+    }
+    stop_on_signal(&work.stop)?;
+    let tally = Mutex::new(Tally::new(engine.store.run(id)?));
+    let listener = |event| {
+        let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Event::Answered(answer) => tally.add(&answer),
+            Event::Delta { delta: Delta::Progress { stage, done, total }, .. }
+                if stage != Stage::Read =>
+            {
+                tally.preparation.show(stage, done, total);
+            }
+            _ => {}
+        }
+    };
+    let run = engine.work(work, &listener).await?;
+    drop(tally);
+    conclude(&engine, &run, args.min_accuracy, shared)
+}
+
+/// The run's own settings, with what the flags say about where and how fast.
+fn adjusted(mut settings: Settings, args: &Args, shared: &Shared) -> Settings {
+    if let Some(url) = &shared.base_url {
+        settings.judge_url = settings.judge_url.map(|_| url.clone());
+        settings.base_url = Some(url.clone());
+    }
+    settings.concurrency = args.concurrency.map(usize::from).or(settings.concurrency);
+    settings.budget = args.budget.or(settings.budget);
+    settings
+}
+
+fn resumed(engine: &Engine, run: Run, args: &Args, shared: &Shared) -> Result<Work> {
+    let settings = adjusted(run.settings, args, shared);
+    let mut models: Vec<_> =
+        engine.store.pending_answers(run.id)?.iter().map(|a| a.trial.model.clone()).collect();
+    models.sort();
+    models.dedup();
+    shared.confirm_downloads(engine, &models, &settings)?;
+    out::note(format!(
+        "run {}: resuming, {} to go",
+        run.id,
+        count(run.total - run.graded, "question")
+    ));
+    Ok(Work::new(run.id, settings))
+}
+
+/// The new run, stored; `None` after a dry run.
+fn planned(engine: &Engine, args: &Args, shared: &Shared) -> Result<Option<Work>> {
+    let (dataset, session) = (shared.dataset()?, shared.session(&engine.store)?);
+    let mut order = match args.misses {
+        Some(run) => engine.misses(shared.run(&engine.store, run)?.id)?,
+        None => {
+            let questions = dataset.select(&shared.select.selection(), shared.seed)?;
+            let models = shared.models(&engine.config)?;
+            let lanes =
+                Lane::cross(&shared.strategies()?, &models, &shared.prompt_choice()?, questions);
+            let settings = shared.settings(&engine.config, &models)?;
+            Order { kind: RunKind::Batch, lanes, repeats: 1, fresh: false, settings }
+        }
+    };
+    order.repeats = args.repeats;
+    order.settings = adjusted(order.settings, args, shared);
+    let plan = engine.plan(&session, &dataset, &order)?;
+    let estimate = engine.estimate(&plan)?;
+    prompt::warn(&plan, &session);
+    if args.dry_run {
+        let mut fields = serde_json::to_value(&estimate)?;
+        fields["leaks"] = serde_json::to_value(&plan.leaks)?;
+        if shared.json {
+            out::json(&fields)?
+        } else {
+            out::line(estimate.to_string())?
+        }
+        return Ok(None);
+    }
+    out::note(estimate.to_string());
+    let models: Vec<_> = order.lanes.iter().map(|lane| lane.model.clone()).collect();
+    if estimate.requests > 0 {
+        shared.confirm_downloads(engine, &models, &order.settings)?;
+    }
+    let dear = estimate.dollars.filter(|cost| *cost > DOLLARS_UNASKED && args.budget.is_none());
+    if let Some(cost) = dear.filter(|_| std::io::stdin().is_terminal()) {
+        shared.confirm(&format!("Spend about {}?", dollars(cost)))?;
+    }
+    Ok(Some(Work::new(engine.submit(&session, plan)?, order.settings)))
+}
+
+/// Prints the results, and says why a run is not done and how to go on.
+pub fn conclude(
+    engine: &Engine,
+    run: &Run,
+    min_accuracy: Option<f64>,
+    shared: &Shared,
+) -> Result<Exit> {
+    let answers = engine.store.answers(run.id, Detail::Grades)?;
+    let lowest = report::print_results(run, &answers, shared.json)?;
+    if run.state != RunState::Done {
+        let first_error = answers.iter().find_map(|answer| answer.error.as_ref());
+        let errors =
+            first_error.map(|first| format!("{}, the first: {first}", count(run.errors, "error")));
+        let cause =
+            run.message.clone().or(errors).map(|cause| format!(": {cause}")).unwrap_or_default();
+        let more = if run.state == RunState::OverBudget { " --budget USD" } else { "" };
+        out::note(format!("run {} {}{cause}", run.id, run.state.to_string().replace('_', " ")));
+        out::note(format!("`chemprompt run --resume {}{more}` asks the rest", run.id));
+        return Ok(Exit::Failed);
+    }
+    match min_accuracy.filter(|least| lowest.unwrap_or(0.0) < least - 1e-9) {
+        Some(least) => {
+            out::note(format!("accuracy {:.3} is below {least}", lowest.unwrap_or(0.0)));
+            Ok(Exit::BelowMinimum)
+        }
+        None => Ok(Exit::Done),
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RescoreArgs {
+    /// The run [default: the latest]
+    run: Option<RunId>,
+}
+
+pub async fn rescore(args: RescoreArgs, shared: &Shared) -> Result<Exit> {
+    let engine = shared.engine()?;
+    let run = shared.run(&engine.store, args.run)?;
+    let settings = shared.settings(&engine.config, &[])?;
+    shared.confirm_downloads(&engine, &[], &settings)?;
+    let rescored = engine.rescore(run.id, &settings).await?;
+    let answers = engine.store.answers(run.id, Detail::Grades)?;
+    report::print_results(&rescored, &answers, shared.json)?;
+    let unjudged = answers
+        .iter()
+        .filter(|answer| answer.grades.is_some())
+        .find_map(|answer| answer.error.as_ref());
+    unjudged.into_iter().for_each(out::note);
+    Ok(if unjudged.is_some() { Exit::Failed } else { Exit::Done })
+}
+
+#[derive(clap::Args)]
+pub struct OverrideArgs {
+    /// A name, id or formula
+    #[arg(id = "MATERIAL")]
+    material: String,
+    #[arg(id = "TASK")]
+    task: String,
+    /// From 0 to 1
+    #[arg(required_unless_present = "clear", value_parser = |text: &str| number_within(text, 0.0, 1.0))]
+    score: Option<f64>,
+    /// Why
+    #[arg(long, default_value = "")]
+    note: String,
+    /// Give the graders their say again
+    #[arg(long, conflicts_with = "score")]
+    clear: bool,
+    /// The run [default: the latest]
+    #[arg(long)]
+    run: Option<RunId>,
+    /// Which repeat, counted from 0, where the run has several
+    #[arg(long, value_name = "N")]
+    repeat: Option<u32>,
+}
+
+pub fn override_grade(args: OverrideArgs, shared: &Shared) -> Result<Exit> {
+    let store = shared.store()?;
+    let run = shared.run(&store, args.run)?.id;
+    let mut answers = store.answers(run, Detail::Grades)?;
+    let allows = |names: &[String], name: &String| names.is_empty() || names.contains(name);
+    answers.retain(|answer| {
+        let material = &answer.question.material;
+        let mut names = material.aliases().into_iter().chain([material.name.as_str()]);
+        names.any(|name| name.eq_ignore_ascii_case(&args.material))
+            && answer.trial.task == args.task
+            && args.repeat.is_none_or(|repeat| repeat == answer.repeat)
+            && allows(&shared.strategy, &answer.trial.strategy)
+            && allows(&shared.model, &answer.trial.model)
+    });
+    let about = format!("{} for {}", args.task, args.material);
+    match &answers[..] {
+        [only] => {
+            store.override_grade(only.id, args.score.map(|score| (score, args.note.as_str())))?
+        }
+        [] => {
+            return Err(
+                bad_input!("run {run} has no answer on {about}; name another with --run").into()
+            );
+        }
+        _ => {
+            return Err(bad_input!(
+                "run {run} has several answers on {about}; add --strategy, --model or --repeat"
+            )
+            .into());
+        }
+    }
+    out::note(format!(
+        "run {run}: the grade of {about} is {}",
+        if args.clear { "the graders' again" } else { "yours" }
+    ));
+    Ok(Exit::Done)
+}

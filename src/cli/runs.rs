@@ -1,0 +1,116 @@
+//! `runs`: lists, watches, stops and deletes batches.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::progress::Tally;
+use super::{Exit, Shared, out, run::conclude};
+use crate::store::{Run, RunId, RunState, Store};
+use crate::text;
+
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the batches, newest first (the default)
+    List,
+    /// Follow a run to its end and print its results
+    Watch { run: Option<RunId> },
+    /// Let what is in flight finish, then stop
+    Pause { run: Option<RunId> },
+    /// Stop at once; `run --resume` can still go on
+    #[command(alias = "stop")]
+    Cancel { run: Option<RunId> },
+    /// Delete a run, and the replies that only it uses
+    Delete { run: RunId },
+}
+
+pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let engine = shared.engine()?;
+    let store = &engine.store;
+    match args.action.unwrap_or(Action::List) {
+        Action::List => list(&store.batches(shared.named_session(store)?.as_ref())?, shared.json)?,
+        Action::Watch { run } => {
+            return conclude(&engine, &watch(store, shared.run(store, run)?)?, None, shared);
+        }
+        Action::Pause { run } => stop(store, shared.run(store, run)?, RunState::Paused)?,
+        Action::Cancel { run } => stop(store, shared.run(store, run)?, RunState::Cancelled)?,
+        Action::Delete { run } => {
+            shared.confirm(&format!("Delete run {run} ({})?", store.run(run)?.label))?;
+            store.delete_run(run)?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn watch(store: &Store, mut run: Run) -> Result<Run> {
+    let mut tally = Tally::new(run.clone());
+    while run.state == RunState::Running {
+        std::thread::sleep(LOOK_EVERY);
+        run = store.run(run.id)?;
+        tally.set(run.clone());
+    }
+    Ok(run)
+}
+
+fn stop(store: &Store, run: Run, state: RunState) -> Result<()> {
+    if run.state == RunState::Running {
+        store.ask_to_stop(run.id, state)?;
+    }
+    let run = watch(store, run)?;
+    out::note(format!("run {} is {} at {} of {}", run.id, run.state, run.finished(), run.total));
+    Ok(())
+}
+
+fn list(runs: &[Run], as_json: bool) -> Result<()> {
+    if as_json {
+        for run in runs {
+            out::json(&json!({
+                "run": run.id,
+                "state": run.state,
+                "session": run.session.name,
+                "label": run.label,
+                "total": run.total,
+                "graded": run.graded,
+                "errors": run.errors,
+                "accuracy": run.accuracy,
+                "leaky": run.leaky,
+                "dollars": run.spent,
+                "seconds": run.seconds,
+                "created": run.created.to_string(),
+                "message": run.message,
+            }))?;
+        }
+    } else if runs.is_empty() {
+        out::note("no batch yet; `chemprompt run` starts one");
+    } else {
+        let head =
+            ["run", "started", "session", "state", "done", "errors", "accuracy", "cost", "what"];
+        let rows = [head.map(String::from).to_vec()].into_iter().chain(runs.iter().map(row));
+        out::write(&text::columns(&rows.collect::<Vec<_>>()))?;
+    }
+    Ok(())
+}
+
+fn row(run: &Run) -> Vec<String> {
+    let leaky = if run.leaky > 0 { " leaky" } else { "" };
+    vec![
+        run.id.to_string(),
+        text::moment(run.created),
+        run.session.name.clone(),
+        run.state.to_string(),
+        format!("{}/{}", run.finished(), run.total),
+        run.errors.to_string(),
+        run.accuracy.map_or("-".into(), |accuracy| format!("{accuracy:.3}{leaky}")),
+        if run.spent > 0.0 { text::dollars(run.spent) } else { "-".into() },
+        run.label.clone(),
+    ]
+}

@@ -1,0 +1,94 @@
+//! Which text a task and strategy stand for.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Engine;
+use crate::dataset::Dataset;
+use crate::error::{BadInput, bad_input};
+use crate::prompt::{self, STRATEGIES};
+use crate::store::PromptId;
+use crate::text::did_you_mean;
+
+/// Where to take a prompt from.
+#[derive(Debug, Clone, PartialEq)]
+pub enum PromptChoice {
+    /// The session's draft, if it has one.
+    Session,
+    /// The strategy's own file, whatever the session holds.
+    Original,
+    /// This text; errors call it by this name.
+    Text { name: String, text: String },
+}
+
+/// Where a prompt came from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Origin {
+    Original,
+    /// The session's draft, which differs from the original.
+    Edited,
+    Given,
+}
+
+impl Engine {
+    pub fn prompt_text(
+        &self,
+        id: &PromptId,
+        dataset: &Dataset,
+        choice: &PromptChoice,
+    ) -> Result<(String, Origin)> {
+        if let PromptChoice::Text { text, .. } = choice {
+            return Ok((text.clone(), Origin::Given));
+        }
+        let original = original(dataset, &id.task, &id.strategy)?;
+        let draft = if *choice == PromptChoice::Session { self.store.draft(id)? } else { None };
+        match (draft, original) {
+            (Some(draft), original) if Some(&draft) != original.as_ref() => {
+                Ok((draft, Origin::Edited))
+            }
+            (_, Some(original)) => Ok((original, Origin::Original)),
+            // A prompt file that was once run is a strategy of its own in that session.
+            _ => match self.store.revisions(id)?.pop() {
+                Some(latest) => Ok((latest.text, Origin::Edited)),
+                None => Err(unknown_strategy(&id.strategy).into()),
+            },
+        }
+    }
+
+    /// Reads a prompt file as editors save it: with a byte-order mark, in UTF-16, with CRLF.
+    pub fn read_prompt(path: &Path) -> Result<String, BadInput> {
+        let place = path.display();
+        let bytes =
+            std::fs::read(path).map_err(|error| bad_input!("cannot read {place}: {error}"))?;
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+            (text, ..) => {
+                let line = text.lines().position(|line| line.contains('\u{fffd}')).unwrap_or(0) + 1;
+                Err(bad_input!("{place}, line {line}: this is not UTF-8; save the file as UTF-8"))
+            }
+        }
+    }
+}
+
+/// The file beside a user's task file, else the built-in one.
+fn original(dataset: &Dataset, task: &str, strategy: &str) -> Result<Option<String>, BadInput> {
+    let domain = dataset.task(task).ok().map(|(domain, _)| domain);
+    if let Some(folder) = domain.and_then(|domain| domain.prompts.as_ref()) {
+        let paths = [format!("{strategy}/{task}.prompt"), format!("{strategy}.prompt")]
+            .map(|name| folder.join(name));
+        if let Some(path) = paths.iter().find(|path| path.is_file()) {
+            return Engine::read_prompt(path).map(Some);
+        }
+    }
+    // A user's task may share its id with a built-in one and mean something else.
+    let same = |known: &_| domain.is_some_and(|domain| domain.id == *known);
+    let is_built_in = Dataset::built_in().task(task).is_ok_and(|(known, _)| same(&known.id));
+    Ok(prompt::built_in(strategy, is_built_in.then_some(task)))
+}
+
+fn unknown_strategy(strategy: &str) -> BadInput {
+    let known = STRATEGIES.map(|(id, _)| id);
+    let hint = did_you_mean(strategy, known);
+    bad_input!("there is no strategy \"{strategy}\".{hint} The strategies are {}", known.join(", "))
+}

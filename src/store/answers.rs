@@ -1,0 +1,215 @@
+//! Reading answers, and storing their grades apart from the replies.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, Row};
+
+use super::{Answer, Ballot, Json, PromptId, RunId, Store, Trial, execute, rows, value};
+use crate::dataset::Question;
+use crate::error::bad_input;
+use crate::seed;
+
+/// How much of an answer to load.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Detail {
+    Grades,
+    Replies,
+}
+
+const FROM_ANSWERS: &str = "
+    FROM answers a JOIN trials t ON t.id = a.trial JOIN runs r ON r.id = t.run
+    LEFT JOIN overrides o ON o.session = r.session AND o.fingerprint = a.fingerprint";
+const OF_PROMPT: &str = "r.session = ?1 AND t.task = ?2 AND t.strategy = ?3 AND t.model = ?4";
+
+impl Store {
+    /// A run's answers in the order of asking, pending ones too.
+    pub fn answers(&self, run: RunId, detail: Detail) -> Result<Vec<Answer>> {
+        self.read(|db| select(db, "a.run = ?", [run], detail))
+    }
+
+    /// The answers still to be asked, with any replies that have arrived.
+    pub fn pending_answers(&self, run: RunId) -> Result<Vec<Answer>> {
+        self.read(|db| select(db, "a.run = ? AND a.state = 'pending'", [run], Detail::Replies))
+    }
+
+    /// One answer with its replies.
+    pub fn answer(&self, id: i64) -> Result<Answer> {
+        self.read(|db| select(db, "a.id = ?", [id], Detail::Replies))?
+            .pop()
+            .context("the answer was deleted")
+    }
+
+    /// For each revision of a prompt and each question, the model's latest graded answer.
+    pub fn latest_answers(&self, id: &PromptId, model: &str) -> Result<Vec<Answer>> {
+        let latest = format!(
+            "a.id IN (SELECT max(a.id) {FROM_ANSWERS} WHERE {OF_PROMPT} AND a.state = 'graded'
+                      GROUP BY t.revision, a.question_id)"
+        );
+        let params = (id.session, &id.task, &id.strategy, model);
+        self.read(|db| select(db, &latest, params, Detail::Grades))
+    }
+
+    /// The latest score of each question under a strategy and model, and whether it leaked.
+    pub fn latest_scores(
+        &self,
+        session: i64,
+        strategy: &str,
+        model: &str,
+    ) -> Result<HashMap<String, (f64, bool)>> {
+        let sql = format!(
+            "SELECT a.question_id, coalesce(o.score, a.score), a.leaky, max(a.id) {FROM_ANSWERS}
+             WHERE r.session = ? AND r.kind != 'search' AND t.strategy = ? AND t.model = ?
+               AND a.score IS NOT NULL GROUP BY a.question_id"
+        );
+        let read = |row: &Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
+        Ok(self.read(|db| rows(db, &sql, (session, strategy, model), read))?.into_iter().collect())
+    }
+
+    /// Stores what came of the answers, and puts any override of the same replies on them.
+    pub fn save_grades(&self, answers: &mut [Answer]) -> Result<()> {
+        let save = "UPDATE answers SET state = ?, error = ?, grades = ?, score = ?, fingerprint = ? WHERE id = ?";
+        let overrides =
+            "SELECT o.score, o.note FROM overrides o JOIN runs r ON r.session = o.session
+                         WHERE r.id = ? AND o.fingerprint = ?";
+        self.write(|db| {
+            for answer in answers {
+                answer.overridden = None;
+                let state = if answer.error.is_some() { "error" } else { "graded" };
+                let (grades, print) = (answer.grades.as_ref().map(Json), fingerprint(answer));
+                execute(
+                    db,
+                    save,
+                    (state, &answer.error, grades, answer.score(), print, answer.id),
+                )?;
+                if let Some((score, note)) =
+                    rows(db, overrides, (answer.run, print), |row| row.try_into())?.pop()
+                {
+                    answer.set_override(score, note);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Overrides the grade of these replies to this question throughout the session, or with
+    /// `None` gives the graders their say again.
+    pub fn override_grade(&self, answer: i64, grade: Option<(f64, &str)>) -> Result<()> {
+        let of_answer =
+            "FROM answers a JOIN runs r ON r.id = a.run WHERE a.id = ?1 AND a.grades IS NOT NULL";
+        let changed = self.write(|db| match grade {
+            Some((score, _)) if !(0.0..=1.0).contains(&score) => {
+                Err(bad_input!("a score is a number from 0 to 1, not {score}").into())
+            }
+            Some((score, note)) => {
+                let sql = format!("INSERT OR REPLACE INTO overrides SELECT session, fingerprint, ?2, ?3 {of_answer}");
+                execute(db, &sql, (answer, score, note))
+            }
+            None => {
+                let sql = format!("DELETE FROM overrides WHERE (session, fingerprint) IN (SELECT session, fingerprint {of_answer})");
+                execute(db, &sql, [answer]).map(|_| 1)
+            }
+        })?;
+        if changed == 0 {
+            Err(bad_input!("this answer has no reply to grade").into())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn fingerprint(answer: &Answer) -> [u8; 32] {
+    let question = [&answer.question.id, &answer.question.text];
+    let replies = answer.ballots.iter().map(|ballot| &ballot.reply.text);
+    seed::digest(&question.into_iter().chain(replies).map(String::as_str).collect::<Vec<_>>())
+}
+
+fn select(
+    db: &Connection,
+    condition: &str,
+    params: impl rusqlite::Params,
+    detail: Detail,
+) -> Result<Vec<Answer>> {
+    let sql = format!(
+        "SELECT a.id, a.run, a.trial, a.question, a.repeat, a.leaky, a.grades, a.error, o.score, o.note
+         {FROM_ANSWERS} WHERE {condition} ORDER BY a.id"
+    );
+    let mut shared = SharedParts::default();
+    let mut statement = db.prepare_cached(&sql)?;
+    let read = |row: &Row| -> Result<Answer> {
+        let id = row.get(0)?;
+        let mut answer = Answer {
+            id,
+            run: row.get(1)?,
+            trial: shared.trial(db, row.get(2)?)?,
+            question: shared.question(db, row.get(3)?)?,
+            repeat: row.get(4)?,
+            leaky: row.get(5)?,
+            ballots: if detail == Detail::Replies { ballots(db, id)? } else { Vec::new() },
+            grades: row.get::<_, Option<Json<_>>>(6)?.map(|json| json.0),
+            error: row.get(7)?,
+            overridden: None,
+        };
+        if let Some(score) = row.get(8)? {
+            answer.set_override(score, row.get(9)?);
+        }
+        Ok(answer)
+    };
+    statement.query_and_then(params, read)?.collect()
+}
+
+fn ballots(db: &Connection, answer: i64) -> Result<Vec<Ballot>> {
+    let sql =
+        "SELECT position, expert, body, cached FROM ballots JOIN replies ON replies.id = reply
+               WHERE answer = ? ORDER BY position";
+    rows(db, sql, [answer], |row| {
+        let (position, expert, Json(reply), cached): (u32, _, _, _) = row.try_into()?;
+        Ok(Ballot { position: position as usize, expert, reply, cached })
+    })
+}
+
+/// What many answers have in common, read and held once.
+#[derive(Default)]
+struct SharedParts {
+    trials: HashMap<i64, Arc<Trial>>,
+    questions: HashMap<[u8; 32], Arc<Question>>,
+    by_material: HashMap<String, Arc<crate::dataset::Material>>,
+    by_task: HashMap<String, Arc<crate::dataset::Task>>,
+}
+
+impl SharedParts {
+    fn trial(&mut self, db: &Connection, id: i64) -> Result<Arc<Trial>> {
+        let sql = "SELECT task, strategy, model, revision, prompt, examples, tool_assisted FROM trials WHERE id = ?";
+        let read = |row: &Row| {
+            let (task, strategy, model, revision, prompt, Json(examples), tool_assisted) =
+                row.try_into()?;
+            Ok(Trial { task, strategy, model, revision, prompt, examples, tool_assisted })
+        };
+        Ok(match self.trials.entry(id) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                new.insert(Arc::new(db.prepare_cached(sql)?.query_row([id], read)?)).clone()
+            }
+        })
+    }
+
+    fn question(&mut self, db: &Connection, digest: [u8; 32]) -> Result<Arc<Question>> {
+        if let Some(known) = self.questions.get(&digest) {
+            return Ok(known.clone());
+        }
+        let copy = value(db, "SELECT body FROM copies WHERE digest = ?", [digest])?;
+        let Json::<Question>(mut question) = copy.context("the database has lost a question")?;
+        share(&mut self.by_material, question.material.name.clone(), &mut question.material);
+        share(&mut self.by_task, question.task().id.clone(), &mut question.rubric.task);
+        Ok(self.questions.entry(digest).or_insert(Arc::new(question)).clone())
+    }
+}
+
+fn share<T: PartialEq>(known: &mut HashMap<String, Arc<T>>, name: String, part: &mut Arc<T>) {
+    let first = known.entry(name).or_insert_with(|| part.clone());
+    if first == part {
+        *part = first.clone();
+    }
+}

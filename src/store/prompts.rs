@@ -1,0 +1,113 @@
+//! Drafts, and the revisions that running them makes.
+
+use anyhow::Result;
+use rusqlite::params;
+use serde::Serialize;
+
+use super::{Store, execute, rows, value};
+
+/// Which prompt: a session has one for each task and strategy.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct PromptId {
+    pub session: i64,
+    pub task: String,
+    pub strategy: String,
+}
+
+impl PromptId {
+    pub fn new(session: &super::Session, task: &str, strategy: &str) -> Self {
+        Self { session: session.id, task: task.to_owned(), strategy: strategy.to_owned() }
+    }
+
+    fn params(&self) -> (i64, &str, &str) {
+        (self.session, &self.task, &self.strategy)
+    }
+}
+
+/// A text of a prompt that was run. One text has one number.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Revision {
+    pub number: u32,
+    pub parent: Option<u32>,
+    /// Where it came from, if not from the editor.
+    pub note: String,
+    pub text: String,
+    pub created: i64,
+}
+
+impl Revision {
+    pub fn made(&self) -> jiff::Timestamp {
+        jiff::Timestamp::from_second(self.created).unwrap_or_default()
+    }
+}
+
+const OF_PROMPT: &str = "session = ?1 AND task = ?2 AND strategy = ?3";
+
+impl Store {
+    pub fn draft(&self, id: &PromptId) -> Result<Option<String>> {
+        self.read(|db| {
+            value(db, &format!("SELECT text FROM drafts WHERE {OF_PROMPT}"), id.params())
+        })
+    }
+
+    pub fn save_draft(&self, id: &PromptId, text: &str) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?)";
+        self.write(|db| execute(db, sql, (id.session, &id.task, &id.strategy, text)).map(drop))
+    }
+
+    /// Puts another text in the draft's place, keeping the old one as a revision.
+    pub fn replace_draft(&self, id: &PromptId, text: &str) -> Result<()> {
+        if let Some(old) = self.draft(id)?.filter(|old| old != text) {
+            self.revise(id, &old, None, "a draft that was replaced")?;
+        }
+        self.save_draft(id, text)
+    }
+
+    /// Oldest first.
+    pub fn revisions(&self, id: &PromptId) -> Result<Vec<Revision>> {
+        let sql = format!(
+            "SELECT number, parent, note, text, created FROM revisions WHERE {OF_PROMPT} ORDER BY number"
+        );
+        self.read(|db| {
+            rows(db, &sql, id.params(), |row| {
+                let (number, parent, note, text, created) = row.try_into()?;
+                Ok(Revision { number, parent, note, text, created })
+            })
+        })
+    }
+
+    /// The number of the revision with this text, made if it is new. Its parent is the one given,
+    /// or else the revision that was last run.
+    pub fn revise(
+        &self,
+        id: &PromptId,
+        text: &str,
+        parent: Option<u32>,
+        note: &str,
+    ) -> Result<u32> {
+        let (session, task, strategy) = id.params();
+        let known = format!("SELECT number FROM revisions WHERE {OF_PROMPT} AND text = ?4");
+        let last_run = format!(
+            "SELECT revision FROM trials JOIN runs ON runs.id = run
+             WHERE {OF_PROMPT} AND kind != 'search' ORDER BY trials.id DESC LIMIT 1"
+        );
+        let add = format!(
+            "INSERT INTO revisions (session, task, strategy, number, parent, note, text)
+             SELECT ?1, ?2, ?3, coalesce(max(number), 0) + 1, coalesce(?4, ({last_run})), ?5, ?6
+             FROM revisions WHERE {OF_PROMPT} RETURNING number"
+        );
+        self.write(|db| match value(db, &known, (session, task, strategy, text))? {
+            Some(number) => Ok(number),
+            None => {
+                Ok(value(db, &add, params![session, task, strategy, parent, note, text])?
+                    .unwrap_or(1))
+            }
+        })
+    }
+
+    /// The strategies, built in or not, that have a revision for the task.
+    pub fn strategies_used(&self, session: &super::Session, task: &str) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT strategy FROM revisions WHERE session = ? AND task = ?";
+        self.read(|db| rows(db, sql, (session.id, task), |row| row.get(0)))
+    }
+}

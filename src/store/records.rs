@@ -1,0 +1,237 @@
+//! What the database holds about runs, as the rest of the program sees it.
+
+use std::sync::Arc;
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::Question;
+use crate::grade::{Grade, Scored, Vote, judge};
+use crate::llm::{Params, Reply};
+use crate::prompt::Examples;
+
+pub type RunId = i64;
+
+/// Why a run was made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    /// A single question.
+    Ask,
+    Batch,
+    /// A step of the optimiser.
+    Search,
+}
+
+/// Where a run stands. All but `Running` and `Done` can be resumed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    Done,
+    /// Everything was asked, but some requests failed.
+    Incomplete,
+    Paused,
+    Cancelled,
+    /// Its process died, or it has not started.
+    Interrupted,
+    OverBudget,
+    /// Stopped by a fault that the user must fix.
+    Failed,
+}
+
+/// Gives an enum its JSON name in the database and on screen.
+macro_rules! named {
+    ($type:ty) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let name = serde_json::to_value(self).map_err(|_| std::fmt::Error)?;
+                f.pad(name.as_str().unwrap_or_default())
+            }
+        }
+
+        impl FromSql for $type {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                serde_json::from_value(value.as_str()?.into()).map_err(FromSqlError::other)
+            }
+        }
+    };
+}
+named!(RunKind);
+named!(RunState);
+
+/// How a run asks its questions.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub base_url: Option<String>,
+    pub params: Params,
+    /// Asks again even what the cache could answer.
+    pub no_cache: bool,
+    /// Asks only the first expert.
+    pub quick: bool,
+    pub judge: Option<String>,
+    pub judge_url: Option<String>,
+    pub judge_scope: judge::Scope,
+    pub concurrency: Option<usize>,
+    /// In dollars, over the whole run.
+    pub budget: Option<f64>,
+}
+
+impl Settings {
+    /// A copy that is fit to store: addresses lose any password or key.
+    pub(super) fn without_secrets(&self) -> Self {
+        let clean = |url: &String| {
+            let Ok(mut url) = reqwest::Url::parse(url) else { return url.clone() };
+            let _ = (url.set_username(""), url.set_password(None));
+            let version = url.query_pairs().find(|(name, _)| name == "api-version");
+            url.set_query(version.map(|(name, value)| format!("{name}={value}")).as_deref());
+            url.into()
+        };
+        let (base_url, judge_url) =
+            (self.base_url.as_ref().map(clean), self.judge_url.as_ref().map(clean));
+        Self { base_url, judge_url, ..self.clone() }
+    }
+}
+
+/// A run and how far it has come.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Run {
+    pub id: RunId,
+    pub session: super::Session,
+    pub kind: RunKind,
+    pub label: String,
+    pub settings: Settings,
+    pub state: RunState,
+    /// Why it stopped.
+    pub message: Option<String>,
+    pub total: usize,
+    pub graded: usize,
+    pub errors: usize,
+    /// How many of its answers the prompt gives away.
+    pub leaky: usize,
+    /// The mean of the scores so far.
+    pub accuracy: Option<f64>,
+    /// In dollars.
+    pub spent: f64,
+    /// Spent working, without pauses.
+    pub seconds: f64,
+    pub created: jiff::Timestamp,
+}
+
+impl Run {
+    pub fn finished(&self) -> usize {
+        self.graded + self.errors
+    }
+
+    /// Questions a second.
+    pub fn speed(&self) -> Option<f64> {
+        (self.finished() > 0 && self.seconds > 0.0).then(|| self.finished() as f64 / self.seconds)
+    }
+
+    pub fn seconds_left(&self) -> Option<f64> {
+        Some((self.total - self.finished()) as f64 / self.speed()?)
+    }
+}
+
+/// One prompt on one task and model.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Trial {
+    pub task: String,
+    pub strategy: String,
+    pub model: String,
+    pub revision: u32,
+    pub prompt: String,
+    pub examples: Examples,
+    pub tool_assisted: bool,
+}
+
+/// One asking of one question, and what came of it.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    pub id: i64,
+    pub run: RunId,
+    pub trial: Arc<Trial>,
+    pub question: Arc<Question>,
+    /// Counted from 0.
+    pub repeat: u32,
+    /// The prompt gives this answer away.
+    pub leaky: bool,
+    /// The experts' replies that have arrived. Empty when loaded with `Detail::Grades`.
+    pub ballots: Vec<Ballot>,
+    /// Also kept beside an error when only the judge failed.
+    pub grades: Option<Grades>,
+    pub error: Option<String>,
+    /// The user's own grade.
+    pub overridden: Option<Grade>,
+}
+
+/// One expert's reply.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ballot {
+    /// The expert's place in the prompt.
+    pub position: usize,
+    pub expert: Option<String>,
+    pub reply: Reply,
+    pub cached: bool,
+}
+
+/// Every grader's view of an answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Grades {
+    pub rule: Panel,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge: Option<Panel>,
+}
+
+/// The experts' grades by one grader, and their vote.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Panel {
+    pub experts: Vec<Grade>,
+    pub vote: Vote,
+}
+
+impl Panel {
+    /// The grade of the answer that won the vote.
+    pub fn grade(&self) -> Option<&Grade> {
+        self.experts.get(self.vote.winner)
+    }
+}
+
+impl Grades {
+    /// The judge's panel where there is one.
+    pub fn standing(&self) -> &Panel {
+        self.judge.as_ref().unwrap_or(&self.rule)
+    }
+}
+
+impl Answer {
+    pub fn is_pending(&self) -> bool {
+        self.grades.is_none() && self.error.is_none()
+    }
+
+    /// The grade that counts: the user's, else the judge's, else the rule's. None for an error.
+    pub fn grade(&self) -> Option<&Grade> {
+        let graded = self.grades.as_ref().filter(|_| self.error.is_none());
+        self.overridden.as_ref().or_else(|| graded?.standing().grade())
+    }
+
+    pub fn score(&self) -> Option<f64> {
+        self.grade()?.score
+    }
+
+    /// Puts the user's score over the graders', which stay in `grades`.
+    pub(super) fn set_override(&mut self, score: f64, note: String) {
+        let original = self.grades.as_ref().and_then(|grades| grades.standing().grade());
+        let mut grade = original.cloned().unwrap_or_default();
+        // A reply that earns something was an answer, whatever the reader made of it.
+        grade.unanswered = grade.unanswered.filter(|_| score == 0.0);
+        self.overridden = Some(Grade { score: Some(score), why: note, ..grade });
+    }
+}
+
+/// The answers that are no longer pending, as the metrics take them.
+pub fn scored<'a>(answers: impl IntoIterator<Item = &'a Answer>) -> Vec<Scored<'a>> {
+    let finished = answers.into_iter().filter(|answer| !answer.is_pending());
+    finished.map(|answer| Scored { question: &answer.question, grade: answer.grade() }).collect()
+}

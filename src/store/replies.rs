@@ -1,0 +1,88 @@
+//! Raw replies with their exact requests, which are also the cache.
+
+use anyhow::{Context, Result};
+use rusqlite::Connection;
+
+use super::{Json, RunId, Store, execute, keep_copy, rows, value};
+use crate::llm::{Reply, Request};
+use crate::prompt::Message;
+
+/// A request and the whole reply that it got.
+pub struct Exchange<'a> {
+    pub key: [u8; 32],
+    pub model: &'a str,
+    pub request: &'a Request,
+    pub reply: &'a Reply,
+    /// The run that pays, and the dollars.
+    pub charge: Option<(RunId, f64)>,
+}
+
+/// An expert's place in an answer.
+#[derive(Debug, Clone, Copy)]
+pub struct Seat<'a> {
+    pub answer: i64,
+    pub position: usize,
+    pub expert: Option<&'a str>,
+}
+
+impl Store {
+    pub fn is_cached(&self, key: &[u8; 32]) -> Result<bool> {
+        Ok(self
+            .read(|db| value::<i64>(db, "SELECT id FROM replies WHERE key = ? LIMIT 1", [key]))?
+            .is_some())
+    }
+
+    /// The latest reply under the key. With a seat, it also becomes part of that answer.
+    pub fn cached_reply(&self, key: &[u8; 32], seat: Option<Seat>) -> Result<Option<Reply>> {
+        let sql = "SELECT id, body FROM replies WHERE key = ? ORDER BY id DESC LIMIT 1";
+        let found = self.read(|db| rows(db, sql, [key], |row| row.try_into()))?.pop();
+        let Some((id, Json(reply))) = found else { return Ok(None) };
+        if let Some(seat) = seat {
+            self.write(|db| take_seat(db, seat, id, true))?;
+        }
+        Ok(Some(reply))
+    }
+
+    /// Stores the reply and its place in an answer at once, so that a kill loses neither.
+    pub fn save_reply(&self, exchange: &Exchange, seat: Option<Seat>) -> Result<()> {
+        let Exchange { key, model, request, reply, charge } = exchange;
+        let (last, opening) = request.messages.split_last().context("a request has no message")?;
+        self.write(|db| {
+            let sql = "INSERT INTO replies (key, model, opening, last, params, body) VALUES (?, ?, ?, ?, ?, ?)";
+            let opening = keep_copy(db, &opening)?;
+            execute(db, sql, (key, model, opening, Json(last), Json(&request.params), Json(reply)))?;
+            if let Some(seat) = seat {
+                take_seat(db, seat, db.last_insert_rowid(), false)?;
+            }
+            if let Some((run, dollars)) = charge.filter(|(_, dollars)| *dollars > 0.0) {
+                execute(db, "UPDATE runs SET spent = spent + ? WHERE id = ?", (dollars, run))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The messages that each expert of an answer was sent.
+    pub fn requests(&self, answer: i64) -> Result<Vec<Vec<Message>>> {
+        let sql = "SELECT copies.body, last FROM ballots JOIN replies ON replies.id = reply
+                   JOIN copies ON digest = opening WHERE answer = ? ORDER BY position";
+        self.read(|db| {
+            rows(db, sql, [answer], |row| {
+                let (Json(opening), Json(last)): (Json<Vec<Message>>, _) = row.try_into()?;
+                Ok([opening, vec![last]].concat())
+            })
+        })
+    }
+
+    /// The model's latest replies, from which to guess the length and time of the next.
+    pub fn recent_replies(&self, model: &str) -> Result<Vec<Reply>> {
+        let sql =
+            "SELECT body FROM replies WHERE id > (SELECT max(id) - 2000 FROM replies) AND model = ?
+                   ORDER BY id DESC LIMIT 30";
+        self.read(|db| rows(db, sql, [model], |row| Ok(row.get::<_, Json<_>>(0)?.0)))
+    }
+}
+
+fn take_seat(db: &Connection, seat: Seat, reply: i64, cached: bool) -> Result<()> {
+    let params = (seat.answer, seat.position as i64, seat.expert, reply, cached);
+    execute(db, "INSERT OR REPLACE INTO ballots VALUES (?, ?, ?, ?, ?)", params).map(drop)
+}

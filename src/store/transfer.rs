@@ -1,0 +1,145 @@
+//! Moving a session between databases. The file is itself a database with that one session, so
+//! the same migrations open it in later releases.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
+
+use super::{Session, Store, execute, rows, sessions, value};
+use crate::error::bad_input;
+
+const RUNS: &str = "SELECT id FROM runs WHERE session = ?1";
+const ANSWERS: &str =
+    "SELECT id FROM answers WHERE run IN (SELECT id FROM runs WHERE session = ?1)";
+
+impl Store {
+    /// Writes the session to a new file.
+    pub fn export_session(&self, session: &Session, path: &Path) -> Result<()> {
+        if path.exists() {
+            return Err(
+                bad_input!("{} exists; choose another name or delete it", path.display()).into()
+            );
+        }
+        let scratch = tempfile::tempdir()?;
+        let single = Self::open(&scratch.path().join("session"))?;
+        self.copy_session(session, &single, &session.name)?;
+        let whole = scratch.path().join("whole");
+        let connection =
+            single.connection.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        connection.execute("VACUUM INTO ?", [whole.to_string_lossy()])?;
+        std::fs::set_permissions(&whole, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        std::fs::copy(&whole, path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(())
+    }
+
+    /// Adds the session in an exported file, under the given name or else a free one like its own.
+    pub fn import_session(&self, file: &[u8], name: Option<&str>) -> Result<Session> {
+        let scratch = tempfile::tempdir()?;
+        let path = scratch.path().join("session");
+        std::fs::write(&path, file)?;
+        let source = Self::open(&path).map_err(|error| {
+            bad_input!("{}", error.to_string().replace(&*path.to_string_lossy(), "to import"))
+        })?;
+        let [only] = &source.sessions()?[..] else {
+            return Err(
+                bad_input!("this is not one session; `sessions export` writes such files").into()
+            );
+        };
+        let taken = self.sessions()?;
+        let numbered = (2..).map(|n| format!("{} {n}", only.name));
+        let mut free = [only.name.clone()].into_iter().chain(numbered);
+        let free = free.find(|name| taken.iter().all(|session| session.name != *name));
+        let name = name.map(str::to_owned).or(free).unwrap_or_default();
+        source.copy_session(&source.existing_session(&only.name)?, self, &name)
+    }
+
+    fn copy_session(&self, session: &Session, target: &Store, name: &str) -> Result<Session> {
+        self.read(|from| {
+            target.write(|to| {
+                let copy = sessions::create(to, name)?;
+                let place: Option<Option<String>> =
+                    value(from, "SELECT place FROM sessions WHERE id = ?", [session.id])?;
+                execute(
+                    to,
+                    "UPDATE sessions SET place = ? WHERE id = ?",
+                    (place.flatten(), copy.id),
+                )?;
+                Copier::new(from, to, session.id, copy.id)?.copy_all()?;
+                Ok(copy)
+            })
+        })
+    }
+}
+
+/// Copies a session's rows, moving their ids past those in use.
+struct Copier<'a> {
+    from: &'a Connection,
+    to: &'a Connection,
+    session: i64,
+    /// For each table with ids: its name, the column that refers to it, and what to add.
+    shifts: Vec<(&'static str, &'static str, i64)>,
+}
+
+impl<'a> Copier<'a> {
+    fn new(from: &'a Connection, to: &'a Connection, session: i64, copy: i64) -> Result<Self> {
+        let mut shifts = vec![("sessions", "session", copy - session)];
+        let tables = [
+            ("documents", ""),
+            ("runs", "run"),
+            ("trials", "trial"),
+            ("answers", "answer"),
+            ("replies", "reply"),
+        ];
+        for (table, column) in tables {
+            let sql = format!(
+                "SELECT max(coalesce((SELECT max(id) FROM {table}), 0),
+                            coalesce((SELECT seq FROM sqlite_sequence WHERE name = '{table}'), 0))"
+            );
+            shifts.push((table, column, value(to, &sql, [])?.unwrap_or(0)));
+        }
+        Ok(Self { from, to, session, shifts })
+    }
+
+    fn copy_all(&self) -> Result<()> {
+        for table in ["drafts", "revisions", "documents", "overrides", "runs"] {
+            self.copy(table, "session = ?1")?;
+        }
+        let replies = format!("id IN (SELECT reply FROM ballots WHERE answer IN ({ANSWERS}))");
+        let copies = format!(
+            "digest IN (SELECT question FROM answers WHERE run IN ({RUNS})
+                        UNION SELECT opening FROM replies WHERE {replies})"
+        );
+        self.copy("trials", &format!("run IN ({RUNS})"))?;
+        self.copy("answers", &format!("run IN ({RUNS})"))?;
+        self.copy("replies", &replies)?;
+        self.copy("ballots", &format!("answer IN ({ANSWERS})"))?;
+        self.copy("copies", &copies)
+    }
+
+    fn copy(&self, table: &str, condition: &str) -> Result<()> {
+        let columns: Vec<String> =
+            rows(self.to, "SELECT name FROM pragma_table_info(?)", [table], |row| row.get(0))?;
+        let shifted = |column: &String| {
+            let shift =
+                self.shifts.iter().find(|s| s.1 == column || (s.0 == table && column == "id"));
+            shift.map_or_else(|| column.clone(), |(.., shift)| format!("{column} + {shift}"))
+        };
+        let selected: Vec<String> = columns.iter().map(shifted).collect();
+        let mut select = self
+            .from
+            .prepare(&format!("SELECT {} FROM {table} WHERE {condition}", selected.join(", ")))?;
+        let insert = format!(
+            "INSERT OR IGNORE INTO {table} VALUES ({})",
+            vec!["?"; columns.len()].join(", ")
+        );
+        let mut found = select.query([self.session])?;
+        while let Some(row) = found.next()? {
+            let values: Result<Vec<Value>, _> =
+                (0..columns.len()).map(|column| row.get(column)).collect();
+            execute(self.to, &insert, params_from_iter(values?))?;
+        }
+        Ok(())
+    }
+}
