@@ -40,6 +40,11 @@ impl Address {
         &self.0
     }
 
+    /// Whether it has no user, password or query.
+    pub fn is_bare(&self) -> bool {
+        self.0.username().is_empty() && self.0.password().is_none() && self.0.query().is_none()
+    }
+
     /// The URL of a route below this address.
     pub fn route(&self, route: &str) -> Url {
         let mut url = self.0.clone();

@@ -80,7 +80,7 @@ impl<'a> Attempt<'a> {
             events.push(&bytes);
             self.take(&mut events)?;
             if self.size > MOST_REPLY_BYTES || self.started.elapsed() > LONGEST_REPLY {
-                self.sum.finish = Some(Finish::Length);
+                (self.sum.finish, self.sum.completion_tokens) = (Some(Finish::Length), None);
                 return Ok(self.into_reply(request));
             }
             if self.sum.done {
@@ -157,7 +157,7 @@ impl<'a> Attempt<'a> {
         self.show(reasoning, text);
         let sum = &mut self.sum;
         sum.finish = sum.finish.or(update.finish);
-        sum.prompt_tokens = update.prompt_tokens.filter(|&n| n > 0).or(sum.prompt_tokens);
+        sum.prompt_tokens = update.prompt_tokens.filter(|&n| n > 0).max(sum.prompt_tokens);
         sum.reused_tokens = update.reused_tokens.or(sum.reused_tokens);
         sum.completion_tokens =
             update.completion_tokens.filter(|&n| n > 0).or(sum.completion_tokens);

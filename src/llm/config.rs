@@ -150,17 +150,19 @@ fn keys<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Vec<Stri
 
 impl Config {
     /// Reads the named file, or the one in the user's config folder. A file that is not there yet
-    /// is an empty config, unless it was named: then the name is more likely a slip.
+    /// is an empty config, unless a flag named it: then the name is more likely a slip.
     pub fn load(named: Option<&Path>) -> Result<Self, BadInput> {
         let usual = || {
             let folders = etcetera::choose_base_strategy().ok()?;
             Some(folders.config_dir().join("chemprompt").join("config.toml"))
         };
         let path = named.map(Path::to_owned).or_else(usual).unwrap_or_default();
+        let optional =
+            named.is_none() || std::env::var_os("CHEMPROMPT_CONFIG") == Some((&path).into());
         let absent = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
         match std::fs::read_to_string(&path) {
             Ok(text) => Self::parse(&text, path),
-            Err(error) if named.is_none() && absent.contains(&error.kind()) => {
+            Err(error) if optional && absent.contains(&error.kind()) => {
                 Ok(Self { path, ..Self::default() })
             }
             Err(error) => Err(bad_input!("cannot read the config {}: {error}", path.display())),

@@ -45,12 +45,13 @@ impl Target {
             ));
         }
         let service = service.unwrap_or(GENERIC);
+        let address = usual_address(&service, variables)?;
+        let is_own_server = address.as_ref().is_some_and(|address| is_loopback(address.url()));
         let (key_variable, key_required) = match service.key {
-            Key::Required(variable) => (Some(variable.to_owned()), true),
+            Key::Required(variable) => (Some(variable.to_owned()), !is_own_server),
             Key::Optional(variable) => (Some(variable.to_owned()), false),
             Key::Unused => (None, false),
         };
-        let address = usual_address(&service, variables)?;
         let mut target =
             Self { service, settings: Settings::default(), address, key_variable, key_required };
         if let Some(settings) = settings {
@@ -68,10 +69,12 @@ impl Target {
     /// Points at an address. If it is another one, keys, headers and prices stay behind.
     fn move_to(&mut self, address: Address) {
         if self.address.as_ref().is_some_and(|own| own.to_string() == address.to_string()) {
-            self.address.take_if(|_| address.url().as_str() != address.to_string());
-            self.address.get_or_insert(address);
+            if !address.is_bare() {
+                self.address = Some(address);
+            }
             return;
         }
+        self.settings.proxy.take_if(|_| is_loopback(address.url()));
         (self.address, self.key_variable, self.key_required) = (Some(address), None, false);
         self.settings.headers.clear();
         self.settings.header_variables.clear();

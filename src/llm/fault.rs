@@ -56,12 +56,15 @@ const NO_QUOTA: [&str; 6] = [
     "billing_error",
     "perday",
 ];
-const TOO_LONG: [&str; 9] = [
+const TOO_LONG: [&str; 11] = [
     "context_length_exceeded",
     "exceed_context_size",
     "context length",
     "context size",
     "context window",
+    "context limit",
+    // vLLM, when the prompt leaves a negative number of tokens for the reply.
+    "must be at least 1, got -",
     "maximum model length",
     "prompt is too long",
     "request too large",
@@ -255,7 +258,7 @@ fn key_advice(endpoint: &Endpoint) -> String {
 fn classify(status: Option<u64>, complaint: &str) -> Cause {
     let says = |phrases: &[&str]| mentions(complaint, phrases);
     match status {
-        Some(300..400 | 405) => Cause::WrongAddress,
+        Some(300..=399 | 405) => Cause::WrongAddress,
         Some(402) => Cause::NoQuota,
         _ if says(&NO_QUOTA) => Cause::NoQuota,
         Some(401 | 407) => Cause::WrongKey,

@@ -79,6 +79,7 @@ impl Transport {
     }
 
     pub fn builder(&self, url: Option<&Url>) -> ClientBuilder {
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let builder = reqwest::Client::builder()
             .user_agent(concat!("chemprompt/", env!("CARGO_PKG_VERSION")))

@@ -16,13 +16,15 @@ mod retry;
 mod secrets;
 mod server;
 mod sse;
+#[cfg(test)]
+mod tests;
 mod types;
 mod wire;
 
 pub use config::Config;
 pub use http::http_client;
 pub use listing::list_models;
-pub use model::{Model, Preset, presets};
+pub use model::{LOCAL, Model, Preset, presets};
 pub use providers::Provider;
 pub use types::*;
 

@@ -10,7 +10,7 @@ use super::{Config, Failure, Price, Reply, Request, Sink};
 use crate::error::{BadInput, bad_input};
 
 /// The provider that stands for the embedded engine.
-pub(super) const LOCAL: &str = "local";
+pub const LOCAL: &str = "local";
 
 /// A size of the embedded model.
 #[derive(Debug, Clone, Copy)]
@@ -112,6 +112,15 @@ impl Model {
             Backend::Server(_) => None,
             #[cfg(feature = "local")]
             Backend::Local(model) => model.download_size(),
+        }
+    }
+
+    /// What has been left out of requests or renamed so far, because the server turned it down.
+    pub fn adaptations(&self) -> Vec<&'static str> {
+        match &self.backend {
+            Backend::Server(server) => server.adaptations(),
+            #[cfg(feature = "local")]
+            Backend::Local(_) => Vec::new(),
         }
     }
 

@@ -1,8 +1,10 @@
 //! The services that work by name, with no config.
 
 use super::Config;
-use super::endpoint::{Target, process_variable};
+use super::endpoint::{Endpoint, Target, process_variable};
+use super::model::LOCAL;
 use super::wire::Kind;
+use crate::error::BadInput;
 
 /// A service that chemprompt knows.
 #[derive(Debug, Clone, Copy)]
@@ -108,6 +110,14 @@ impl Config {
             }
         };
         self.provider_names().map(describe).collect()
+    }
+
+    /// Finds what is wrong with a provider's name, address, key or settings, without connecting.
+    pub fn check_provider(&self, name: &str, base_url: Option<&str>) -> Result<(), BadInput> {
+        if name == LOCAL {
+            return Ok(());
+        }
+        Endpoint::resolve(name, "", base_url, self, &process_variable).map(drop)
     }
 
     pub(super) fn provider_names(&self) -> impl Iterator<Item = &str> {

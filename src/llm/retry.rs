@@ -12,23 +12,33 @@ use super::{FailureKind, Urgency};
 const INTERACTIVE_RETRIES: u32 = 2;
 /// Each of these costs a whole first-token timeout.
 const RETRIES_AFTER_SILENCE: u32 = 2;
+const MANY_REQUESTS: u32 = 8;
+/// A rate limit that lets nothing through for so long is not counted by the minute.
+const LONGEST_REFUSAL: Duration = Duration::from_secs(150);
 const LONGEST_LOADING: Duration = Duration::from_secs(900);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
 const LONGEST_INTERACTIVE_RETRY_AFTER: Duration = Duration::from_secs(15);
 
-/// What all requests have seen of a server since it last began a reply.
+/// What all requests have seen of a server. Many requests that fail at their first attempt mean
+/// that the server is at fault, and not one prompt that crashes it.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Health {
     has_answered: bool,
+    /// Since the server last began a reply: when it first failed, and for how many new requests.
     failing_since: Option<Instant>,
-    /// Requests that failed at their first attempt. Many of them mean that the server is at fault,
-    /// and not one prompt that crashes it.
-    failed_requests: u32,
+    unanswered: u32,
+    /// When the last whole reply came, and how many new requests have failed since.
+    last_served: Option<Instant>,
+    unserved: u32,
 }
 
 impl Health {
     pub fn answered(&mut self) {
-        *self = Self { has_answered: true, ..Self::default() };
+        (self.has_answered, self.failing_since, self.unanswered) = (true, None, 0);
+    }
+
+    pub fn served(&mut self) {
+        (self.last_served, self.unserved) = (Some(Instant::now()), 0);
     }
 }
 
@@ -36,7 +46,7 @@ impl Health {
 pub struct Retries {
     patience: Patience,
     urgency: Urgency,
-    started: Instant,
+    first_fault: Option<Instant>,
     used: u32,
     stalls: u32,
     silences: u32,
@@ -44,7 +54,7 @@ pub struct Retries {
 
 impl Retries {
     pub fn new(patience: Patience, urgency: Urgency) -> Self {
-        Self { patience, urgency, started: Instant::now(), used: 0, stalls: 0, silences: 0 }
+        Self { patience, urgency, first_fault: None, used: 0, stalls: 0, silences: 0 }
     }
 
     /// Grows with each stall, so that a server that is only slow gets through.
@@ -59,10 +69,14 @@ impl Retries {
         sent: Instant,
         health: &mut Health,
     ) -> Result<Duration, FailureKind> {
+        let first_fault = *self.first_fault.get_or_insert_with(Instant::now);
+        let is_shut_out =
+            first_fault.elapsed() > LONGEST_REFUSAL && health.last_served < Some(first_fault);
         let gives_up = match fault.cause {
+            Cause::RateLimited if is_shut_out => return Err(FailureKind::Fatal),
             Cause::Rejected => return Err(FailureKind::Request),
             Cause::TooLong => return Err(FailureKind::TooLong),
-            Cause::Loading if self.started.elapsed() < LONGEST_LOADING => {
+            Cause::Loading if first_fault.elapsed() < LONGEST_LOADING => {
                 return Ok(self.patience.retry_wait * 4);
             }
             Cause::Unreachable | Cause::Unavailable if self.is_down(fault, sent, health) => {
@@ -83,6 +97,7 @@ impl Retries {
             | Cause::WrongAddress
             | Cause::Untrusted => return Err(FailureKind::Fatal),
         };
+        health.unserved += u32::from(self.used == 0);
         self.stalls += u32::from(fault.cause == Cause::Stalled);
         self.silences += u32::from(fault.cause == Cause::Silent);
         let (most, longest) = match self.urgency {
@@ -94,23 +109,24 @@ impl Retries {
         if fault.retry_after.is_some_and(|wait| wait > longest) {
             return Err(FailureKind::Fatal);
         }
+        let none_works = health.unserved >= MANY_REQUESTS && self.used >= 4;
         if self.used >= most || self.silences > RETRIES_AFTER_SILENCE {
-            return Err(gives_up);
+            return Err(if none_works { FailureKind::Fatal } else { gives_up });
         }
         self.used += 1;
         Ok(self.backoff(fault))
     }
 
     fn is_down(&self, fault: &Fault, sent: Instant, health: &mut Health) -> bool {
-        health.failed_requests += u32::from(self.used == 0);
+        health.unanswered += u32::from(self.used == 0);
         let failing = health.failing_since.get_or_insert(sent).elapsed();
         let lasted = |waits| failing >= self.patience.retry_wait * waits;
         match (fault.cause, health.has_answered) {
             (Cause::Unreachable, false) => lasted(1),
             (Cause::Unreachable, true) => self.used > 0 && lasted(16),
             _ if fault.retry_after.is_some() || self.used < 4 || !lasted(16) => false,
-            (_, false) => health.failed_requests >= 2,
-            (_, true) => health.failed_requests >= 8,
+            (_, false) => health.unanswered >= 2,
+            (_, true) => health.unanswered >= MANY_REQUESTS,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Asking a model on a server, again and again if need be.
 
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ struct Learned {
     quirks: Quirks,
     health: Health,
     context_size: Option<u64>,
+    adaptations: BTreeSet<&'static str>,
 }
 
 impl Server {
@@ -39,6 +41,7 @@ impl Server {
         let learned = Learned {
             quirks: Quirks::of(&endpoint),
             health: Health::default(),
+            adaptations: BTreeSet::new(),
             context_size: endpoint.context_size.map(|size| size.get().into()),
         };
         Self {
@@ -52,6 +55,10 @@ impl Server {
 
     fn learned(&self) -> MutexGuard<'_, Learned> {
         self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn adaptations(&self) -> Vec<&'static str> {
+        self.learned().adaptations.iter().copied().collect()
     }
 
     pub async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
@@ -68,6 +75,7 @@ impl Server {
             {
                 Ok(reply) => {
                     pass.into_iter().for_each(|pass| pass.served());
+                    self.learned().health.served();
                     break reply;
                 }
                 Err(fault) if is_filtered(&fault) => {
@@ -115,6 +123,7 @@ impl Server {
             return None;
         }
         let change = self.learned().quirks.learn(sent, &request.params, &fault.complaint);
+        self.learned().adaptations.extend(change);
         let mut settings = vec!["temperature", "max_tokens", "max_completion_tokens"];
         settings.extend(self.endpoint.params.keys().map(String::as_str));
         let mut words = fault.complaint.split(|c: char| !c.is_alphanumeric() && c != '_');

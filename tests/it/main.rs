@@ -4,6 +4,6 @@ mod data;
 mod facts;
 mod grade;
 mod local;
-mod mock;
+pub mod mock;
 mod providers;
 mod support;

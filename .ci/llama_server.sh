@@ -1,0 +1,44 @@
+#!/bin/bash
+# Starts llama.cpp's server with SmolLM2-135M on loopback, for the ignored tests in
+# tests/it/providers.rs. Installs what it needs into FOLDER, and leaves the pid in FOLDER/pid.
+#
+#   .ci/llama_server.sh FOLDER PORT
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+folder=${1:?usage: llama_server.sh FOLDER PORT}
+port=${2:?usage: llama_server.sh FOLDER PORT}
+source=${HF_ENDPOINT:-https://huggingface.co}/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main
+mkdir -p "$folder"
+cd "$folder"
+
+if [ ! -x tools/bin/llama-server ]; then
+  micromamba create -qy -p "$PWD/tools" -c conda-forge 'llama.cpp=*=cpu*' python pip
+fi
+
+if [ ! -f model.gguf ]; then
+  tools/bin/python -m pip install -q gguf
+  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+    curl -fsSL --retry 3 -o "$file" "$source/$file"
+  done
+  tools/bin/python "$here/to_gguf.py" . model.partial
+  mv model.partial model.gguf
+fi
+
+tools/bin/llama-server --model model.gguf --alias smollm2 --host 127.0.0.1 --port "$port" \
+  --ctx-size 2048 --parallel 1 --threads 1 >server.log 2>&1 &
+pid=$!
+echo "$pid" >pid
+
+for _ in $(seq 240); do
+  kill -0 "$pid" || break
+  if curl -fs --noproxy '*' -o /dev/null "http://127.0.0.1:$port/health"; then
+    echo "CHEMPROMPT_TEST_LLAMA_URL=http://127.0.0.1:$port/v1"
+    exit 0
+  fi
+  sleep 0.5
+done
+kill "$pid" 2>/dev/null || true
+cat server.log >&2
+echo "llama-server did not become ready" >&2
+exit 1
