@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::finding::Place;
 use super::material::same_letters;
 use super::task_file::{Column, TaskFile};
 use super::wording::{self, with_unit};
@@ -22,6 +23,8 @@ pub struct Domain {
     pub traits: Vec<Trait>,
     /// The columns that are no task, identity first.
     pub(super) columns: Vec<Column>,
+    /// Where each of the materials was read.
+    pub(super) places: Vec<Place>,
 }
 
 impl Domain {
@@ -32,6 +35,7 @@ impl Domain {
             identity: file.identity.iter().map(|column| column.id.clone()).collect(),
             tasks: file.tasks.clone(),
             materials: Vec::new(),
+            places: Vec::new(),
             prompts: None,
             traits: file.traits.clone(),
             columns: file.identity.iter().chain(&file.columns).cloned().collect(),

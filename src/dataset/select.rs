@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::finding::listed;
 use super::material::same_letters;
 use super::{Dataset, Domain, Material, Question, Split, Task};
 use crate::error::{BadInput, bad_input};
@@ -161,12 +162,6 @@ fn among(domains: &[&Domain]) -> String {
         [one] => format!("the {} domain", one.id),
         _ => format!("the domains {}", listed(domains.iter().map(|domain| domain.id.as_str()))),
     }
-}
-
-/// The first forty, joined by commas.
-fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let first = names.by_ref().take(40).collect::<Vec<_>>().join(", ");
-    if names.next().is_some() { first + ", …" } else { first }
 }
 
 fn nothing_selected(present: &HashSet<Split>, wanted: &[Split]) -> BadInput {

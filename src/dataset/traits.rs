@@ -28,6 +28,11 @@ enum Derive {
 }
 
 impl Trait {
+    /// Whether it bins this column's own values, which must then be numbers.
+    pub(super) fn bins(&self, column: &str) -> bool {
+        self.column == column && self.derive.is_none() && !self.edges.is_empty()
+    }
+
     /// The material's group, when the value that decides it is known.
     pub(super) fn group(&self, material: &Material) -> Option<TraitGroup> {
         let value = material.value(&self.column)?;

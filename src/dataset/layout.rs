@@ -1,0 +1,194 @@
+//! Which column of a table is which field, and how its numbers are written.
+
+use super::field::{Field, Notation, key, tidy};
+use super::finding::{Check, Finding, Place, listed, quoted};
+use super::header::{Header, Match, unit_in};
+use super::number::{Habits, Mark};
+use super::table::{Row, Table};
+use crate::error::BadInput;
+use crate::text::{count, did_you_mean};
+
+/// A column of a table that holds a field.
+pub(super) struct Source<'a> {
+    pub index: usize,
+    pub field: &'a Field<'a>,
+    pub header: String,
+    pub notation: Notation,
+}
+
+/// A table's columns that are in use, and the rows below its header.
+pub(super) struct Layout<'a> {
+    pub sources: Vec<Source<'a>>,
+    pub rows: &'a [Row],
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        table: &'a Table,
+        header: &Header,
+        fields: &'a [Field<'a>],
+        decimal: Option<Mark>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Self, BadInput> {
+        let (place, names) = (&table.place, &table.rows[header.row]);
+        if header.row > 0 {
+            let skipped = count(header.row, "row");
+            findings.push(place.note(format!("skipped {skipped} above the header in row {}", names.number)));
+        }
+        let mut rows = &table.rows[header.row + 1..];
+        check_widths(table, names, rows, findings)?;
+        let matches = closest(place, names, header, fields)?;
+        let units = rows.first().filter(|row| is_units(row, &matches, fields));
+        if let Some(row) = units {
+            findings.push(place.row(row.number).note("read as the units of the columns"));
+            rows = &rows[1..];
+        }
+        let mut sources = Vec::new();
+        for found in matches {
+            let (index, field) = (found.index, &fields[found.field]);
+            let header = tidy(&names.cells[index].text()).into_owned();
+            let below = units.and_then(|row| row.get(index)).map(|cell| cell.text());
+            let below = below.as_deref().map(|unit| unit.trim_matches(['(', ')', '[', ']', '-']));
+            let remarks = found.remarks.iter().map(String::as_str).chain(below);
+            let unit = unit(&place.column(&header), field, remarks, findings)?;
+            let notation = Notation { unit, habits: Habits::default() };
+            sources.push(Source { index, field, header, notation });
+        }
+        let mut layout = Self { sources, rows };
+        layout.learn_habits(decimal);
+        findings.extend(layout.unused(place, names, fields));
+        Ok(layout)
+    }
+
+    fn learn_habits(&mut self, declared: Option<Mark>) {
+        let mut table = Habits::default();
+        for source in self.sources.iter_mut().filter(|source| source.field.kind.takes_numbers()) {
+            let habits = &mut source.notation.habits;
+            for cell in self.rows.iter().filter_map(|row| row.get(source.index)) {
+                source.field.learn(cell, habits);
+            }
+            table = table.join(*habits);
+        }
+        for Source { notation, .. } in &mut self.sources {
+            notation.habits = declared.map_or(notation.habits.within(table), Habits::declared);
+        }
+    }
+
+    fn unused(&self, place: &Place, names: &Row, fields: &[Field]) -> Option<Finding> {
+        let is_absent = |field: &&Field| self.sources.iter().all(|one| one.field.id != field.id);
+        let absent = || fields.iter().filter(is_absent).map(|field| field.id);
+        let width = self.rows.iter().map(|row| row.cells.len()).max()?;
+        let is_unused = |&index: &usize| {
+            self.sources.iter().all(|source| source.index != index)
+                && self.rows.iter().any(|row| row.get(index).is_some())
+        };
+        let mut hint = String::new();
+        let describe = |index: usize| match names.get(index) {
+            Some(name) => {
+                if hint.is_empty() {
+                    hint = did_you_mean(&name.text(), absent());
+                }
+                quoted(&name.text())
+            }
+            None => format!("number {} (no header)", index + 1),
+        };
+        let unused: Vec<String> = (0..width).filter(is_unused).map(describe).collect();
+        let message = format!("{} not used: {}.{hint}", count(unused.len(), "column"), listed(&unused));
+        (!unused.is_empty()).then(|| place.warning(Check::Skipped, message))
+    }
+}
+
+/// One header for each field: the closest, where several name it.
+fn closest<'h>(
+    place: &Place,
+    names: &Row,
+    header: &'h Header,
+    fields: &[Field],
+) -> Result<Vec<&'h Match>, BadInput> {
+    let mut matches: Vec<&Match> = header.matches.iter().collect();
+    matches.sort_by_key(|found| (found.field, found.rank));
+    let mut closest = Vec::new();
+    for rivals in matches.chunk_by(|one, other| one.field == other.field) {
+        if let [one, other, ..] = rivals
+            && one.rank == other.rank
+        {
+            let name = |found: &Match| {
+                format!("{} ({})", found.index + 1, quoted(&names.cells[found.index].text()))
+            };
+            let (id, one, other) = (fields[one.field].id, name(one), name(other));
+            let cause = format!("columns {one} and {other} both hold {id}. Rename or remove one.");
+            return Err(place.row(names.number).refuse(cause));
+        }
+        closest.push(rivals[0]);
+    }
+    Ok(closest)
+}
+
+/// Whether a row holds units: some under the numbers, none of them a number, and no material.
+fn is_units(row: &Row, matches: &[&Match], fields: &[Field]) -> bool {
+    let mut has_unit = false;
+    for found in matches {
+        let Some(cell) = row.get(found.index).map(|cell| cell.text()) else { continue };
+        let text = cell.trim_matches(['(', ')', '[', ']', '-']);
+        if !fields[found.field].kind.takes_numbers() {
+            if !["", "unit", "units"].contains(&key(text).as_str()) {
+                return false;
+            }
+        } else if text.starts_with(|c: char| c.is_ascii_digit()) {
+            return false;
+        } else {
+            has_unit = true;
+        }
+    }
+    has_unit
+}
+
+/// The unit that a header's remarks give to a column of numbers.
+fn unit<'r>(
+    place: &Place,
+    field: &Field,
+    remarks: impl Iterator<Item = &'r str>,
+    findings: &mut Vec<Finding>,
+) -> Result<Option<String>, BadInput> {
+    let mut unit = None;
+    for remark in remarks.filter(|_| field.kind.takes_numbers()) {
+        let (stated, others) = unit_in(remark);
+        unit = unit.or(stated);
+        let is_own = |part: &&str| field.names.iter().any(|name| key(name).contains(&key(part)));
+        if !others.iter().all(is_own) {
+            let (id, others) = (field.id, quoted(&others.join(", ")));
+            findings.push(place.note(format!("read as {id}, without regard to {others}")));
+        }
+    }
+    if let Some(Err(cause)) = unit.map(|unit| field.converted(1.0, unit)) {
+        return Err(place.refuse(format!(
+            "{cause}. Convert the column, rename it to leave it out, or give it a task of its own \
+             in a task file (`chemprompt data init`)."
+        )));
+    }
+    Ok(unit.map(str::to_owned))
+}
+
+/// A separator inside an unquoted cell moves every later value under the wrong header.
+fn check_widths(
+    table: &Table,
+    names: &Row,
+    rows: &[Row],
+    findings: &mut Vec<Finding>,
+) -> Result<(), BadInput> {
+    let Some(separator) = table.separator else { return Ok(()) };
+    let width = names.cells.len();
+    let named = names.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+    let all_end_in_separator = rows.iter().all(|row| row.cells.len() > width);
+    for row in rows.iter().filter(|row| !(named..=width).contains(&row.cells.len())) {
+        let place = table.place.row(row.number);
+        let sizes = format!("has {} where the header has {width}", count(row.cells.len(), "cell"));
+        if row.cells.len() < width {
+            findings.push(place.warning(Check::Skipped, sizes + "; the last are taken as unknown"));
+        } else if !all_end_in_separator || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
+            let advice = format!("Put a cell that contains {separator:?} in quotation marks.");
+            return Err(place.refuse(format!("{sizes}. {advice}")));
+        }
+    }
+    Ok(())
+}
