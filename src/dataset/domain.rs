@@ -54,10 +54,15 @@ impl Domain {
 
     /// A column's value as it stands in a sentence: with its unit, a list joined by commas.
     pub fn stated(&self, column_id: &str, value: &str) -> String {
-        match (self.task(column_id), self.column(column_id)) {
-            (Some(task), _) => task.stated(value),
-            (None, column) => with_unit(value, column.and_then(|column| column.unit.as_deref())),
+        match self.task(column_id) {
+            Some(task) => task.stated(value),
+            None => with_unit(value, self.unit(column_id)),
         }
+    }
+
+    pub(super) fn unit(&self, column_id: &str) -> Option<&str> {
+        let unit = self.column(column_id).map(|column| &column.unit);
+        unit.or(self.task(column_id).map(|task| &task.unit))?.as_deref()
     }
 
     /// The id of every column that a material can have: identity, further columns, then tasks.

@@ -66,9 +66,9 @@ impl Task {
     pub fn clean_truth(&self, cell: &str) -> Result<Option<String>, String> {
         match self.field().read(&Cell::new(cell), &Notation::default()) {
             Ok(Reading::Unknown) => Ok(None),
-            Ok(Reading::Exact(truth) | Reading::Adjusted(truth, _) | Reading::Inexact(truth, _)) => {
-                Ok(Some(truth))
-            }
+            Ok(
+                Reading::Exact(truth) | Reading::Adjusted(truth, _) | Reading::Inexact(truth, _),
+            ) => Ok(Some(truth)),
             Err(fault) => Err(fault.to_string()),
         }
     }
@@ -76,6 +76,18 @@ impl Task {
     pub(super) fn field(&self) -> Field<'_> {
         let names = self.names().collect();
         Field { id: &self.id, names, unit: self.unit.as_deref(), kind: &self.answer }
+    }
+}
+
+impl Habits {
+    /// Takes note of how a cell writes its number.
+    pub fn learn_from(&mut self, cell: &Cell) {
+        if let Cell::Text(text) = cell
+            && let Some(start) = text.find(|c: char| c.is_ascii_digit())
+            && let Some((numeral, _)) = Numeral::at_start(&tidy(&text[start..]))
+        {
+            self.learn(numeral);
+        }
     }
 }
 
@@ -101,16 +113,6 @@ impl Field<'_> {
         }
     }
 
-    /// Takes note of how a cell writes its number.
-    pub fn learn(&self, cell: &Cell, habits: &mut Habits) {
-        if let Cell::Text(text) = cell
-            && let Some(start) = text.find(|c: char| c.is_ascii_digit())
-            && let Some((numeral, _)) = Numeral::at_start(&tidy(&text[start..]))
-        {
-            habits.learn(numeral);
-        }
-    }
-
     fn number(&self, cell: &str, notation: &Notation) -> Result<Reading, Fault> {
         let text = folded(cell, '！'..='～');
         let text = self.without_label(&text);
@@ -127,11 +129,11 @@ impl Field<'_> {
         let second = |marks: &[&str]| {
             Numeral::at_start(marks.iter().find_map(|mark| rest.strip_prefix(mark))?.trim_start())
         };
-        let (value, unit, set_aside) = match (second(&["±", "+/-"]), second(&["-", "–", "to "])) {
+        let (value, unit, set_aside) = match (second(&["±", "+/-"]), second(&["-", "–", "to "]))
+        {
             (Some((_, unit)), _) => (value_of(first)?, unit, Some("has an uncertainty")),
-            (_, Some((last, unit))) if unit.starts_with(['-', '–']) => {
-                return value_of(last).and(Err(no_number()));
-            }
+            // A date.
+            (_, Some((_, rest))) if rest.starts_with(['-', '–']) => return Err(no_number()),
             (_, Some((last, unit))) => {
                 let middle = middle(value_of(first)?, value_of(last)?);
                 (middle.ok_or_else(|| Fault::Bound(quoted(cell)))?, unit, Some("is a range"))
@@ -140,7 +142,10 @@ impl Field<'_> {
         };
         let unit = if unit.is_empty() { notation.unit.as_deref() } else { Some(unit) };
         let amount = self.amount(value, unit);
-        match (amount.map_err(|why| Fault::Unreadable(format!("in {}, {why}", quoted(cell))))?, set_aside) {
+        match (
+            amount.map_err(|why| Fault::Unreadable(format!("in {}, {why}", quoted(cell))))?,
+            set_aside,
+        ) {
             (Reading::Exact(value) | Reading::Adjusted(value, _), Some(why)) => {
                 let remark = format!("{} {why}; read as {value}", quoted(cell));
                 Ok(Reading::Inexact(value, remark))
@@ -155,7 +160,9 @@ impl Field<'_> {
     /// `4.75 Å` of `a: 4.75 Å`, where `a` is one of the column's own names.
     fn without_label<'t>(&self, text: &'t str) -> &'t str {
         match text.split_once([':', '=']) {
-            Some((label, rest)) if self.names.iter().any(|name| same_letters(name, label.trim())) => {
+            Some((label, rest))
+                if self.names.iter().any(|name| same_letters(name, label.trim())) =>
+            {
                 rest.trim_start()
             }
             _ => text,
@@ -187,7 +194,8 @@ impl Field<'_> {
         let Some(own) = self.unit else {
             return Err(format!("{} is not understood: {} has no unit", quoted(unit), self.id));
         };
-        convert(value, unit, own).ok_or_else(|| format!("{} cannot be converted to {own}", quoted(unit)))
+        convert(value, unit, own)
+            .ok_or_else(|| format!("{} cannot be converted to {own}", quoted(unit)))
     }
 }
 
@@ -198,8 +206,7 @@ pub(super) fn convert(value: f64, from: &str, to: &str) -> Option<f64> {
         return Some(value);
     }
     match (Unit::parse(from), Unit::parse(to)) {
-        (Some(from), Some(to)) if from == to => Some(value),
-        (Some(from), Some(to)) => from.convert(value, to).map(|value| significant(value, 10)),
+        (Some(from), Some(to)) => from.convert(value, to),
         _ => (spelling(from) == spelling(to)).then_some(value),
     }
 }
@@ -230,11 +237,13 @@ fn class(
     };
     match classes.iter().find(|class| same_letters(class, text)) {
         None if is_unknown(text) => Ok(Reading::Unknown),
-        exact => exact.or_else(by_key).map(|class| Reading::Exact(class.clone())).ok_or_else(|| {
-            let near = did_you_mean(text, classes.iter().map(String::as_str));
-            let near = near.replace(" Did", "; did");
-            Fault::Unreadable(format!("{} is none of {}{near}", quoted(text), listed(classes)))
-        }),
+        exact => {
+            exact.or_else(by_key).map(|class| Reading::Exact(class.clone())).ok_or_else(|| {
+                let near = did_you_mean(text, classes.iter().map(String::as_str));
+                let near = near.replace(" Did", "; did");
+                Fault::Unreadable(format!("{} is none of {}{near}", quoted(text), listed(classes)))
+            })
+        }
     }
 }
 

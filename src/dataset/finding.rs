@@ -151,7 +151,9 @@ pub(super) fn summary(findings: &[Finding]) -> Vec<String> {
     let mut lines: Vec<String> = findings.iter().filter(is_told).map(line).collect();
     match findings.len() - lines.len() {
         0 => {}
-        more => lines.push(format!("note: {more} more like these; `chemprompt data check` lists them")),
+        more => {
+            lines.push(format!("note: {more} more like these; `chemprompt data check` lists them"))
+        }
     }
     lines
 }

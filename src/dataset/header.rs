@@ -65,7 +65,7 @@ impl<'a> Matcher<'a> {
         best
     }
 
-    pub fn matches(&self, row: &Row) -> Vec<Match> {
+    fn matches(&self, row: &Row) -> Vec<Match> {
         let cells = row.cells.iter().enumerate();
         cells.filter_map(|(index, cell)| self.cell(index, &tidy(&cell.text()))).collect()
     }
@@ -79,7 +79,16 @@ impl<'a> Matcher<'a> {
             });
             let exact = exact.min_by_key(|(_, rank)| *rank);
             if let Some((field, rank)) = exact.or_else(|| self.names.get(&key(name)).copied()) {
-                return Some(Match { index, field, rank: (name != header, rank), remarks });
+                // `Substrate (mM)` holds concentrations, not substrates; `Substrate(s)` does.
+                let is_amount = |remark: &String| remark != "s" && Unit::parse(remark).is_some();
+                let fits =
+                    self.fields[field].kind.takes_numbers() || !remarks.iter().any(is_amount);
+                return fits.then_some(Match {
+                    index,
+                    field,
+                    rank: (name != header, rank),
+                    remarks,
+                });
             }
             let (shorter, remark) = without_remark(name).filter(|_| remarks.len() < 4)?;
             name = shorter;
@@ -125,7 +134,7 @@ pub(super) fn unit_in(remark: &str) -> (Option<&str>, Vec<&str>) {
 
 /// Unknown units count too: ignoring `mol/L` or `log S` would give wrong truths.
 fn looks_like_unit(text: &str) -> bool {
-    const BARE: [&str; 9] = ["M", "mM", "µM", "μM", "uM", "nM", "ppm", "ppb", "Ry"];
+    const BARE: [&str; 8] = ["M", "mM", "µM", "μM", "uM", "nM", "ppm", "ppb"];
     let is_condition = text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("at ");
     let is_ratio = text.contains(['/', '%', '²', '³', '⁻']) && text.len() < 16 && !is_condition;
     Unit::parse(text).is_some() || is_ratio || text.starts_with("log") || BARE.contains(&text)

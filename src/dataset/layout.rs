@@ -33,7 +33,9 @@ impl<'a> Layout<'a> {
         let (place, names) = (&table.place, &table.rows[header.row]);
         if header.row > 0 {
             let skipped = count(header.row, "row");
-            findings.push(place.note(format!("skipped {skipped} above the header in row {}", names.number)));
+            findings.push(
+                place.note(format!("skipped {skipped} above the header in row {}", names.number)),
+            );
         }
         let mut rows = &table.rows[header.row + 1..];
         check_widths(table, names, rows, findings)?;
@@ -65,7 +67,7 @@ impl<'a> Layout<'a> {
         for source in self.sources.iter_mut().filter(|source| source.field.kind.takes_numbers()) {
             let habits = &mut source.notation.habits;
             for cell in self.rows.iter().filter_map(|row| row.get(source.index)) {
-                source.field.learn(cell, habits);
+                habits.learn_from(cell);
             }
             table = table.join(*habits);
         }
@@ -93,7 +95,8 @@ impl<'a> Layout<'a> {
             None => format!("number {} (no header)", index + 1),
         };
         let unused: Vec<String> = (0..width).filter(is_unused).map(describe).collect();
-        let message = format!("{} not used: {}.{hint}", count(unused.len(), "column"), listed(&unused));
+        let message =
+            format!("{} not used: {}.{hint}", count(unused.len(), "column"), listed(&unused));
         (!unused.is_empty()).then(|| place.warning(Check::Skipped, message))
     }
 }
@@ -152,7 +155,10 @@ fn unit<'r>(
 ) -> Result<Option<String>, BadInput> {
     let mut unit = None;
     for remark in remarks.filter(|_| field.kind.takes_numbers()) {
-        let (stated, others) = unit_in(remark);
+        let (stated, others) = match field.unit {
+            Some(_) => unit_in(remark),
+            None => (None, vec![remark]),
+        };
         unit = unit.or(stated);
         let is_own = |part: &&str| field.names.iter().any(|name| key(name).contains(&key(part)));
         if !others.iter().all(is_own) {

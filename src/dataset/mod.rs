@@ -1,7 +1,9 @@
 //! Domains, tasks, materials and the questions made from them.
 
 mod built_in;
+mod check;
 mod domain;
+mod draft;
 mod field;
 mod finding;
 mod header;
@@ -17,10 +19,13 @@ mod select;
 mod table;
 mod task;
 mod task_file;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod wording;
 
 pub use domain::Domain;
+pub use draft::Draft;
 pub use finding::{Finding, Severity};
 pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};

@@ -151,13 +151,16 @@ impl<'a> Numeral<'a> {
         let size: f64 = match (mark, self.exponent, self.digits.parse()) {
             (Mark::Point, None, Ok(plain)) => plain,
             _ => {
-                let (whole, fraction) = self.digits.split_once(mark.char()).unwrap_or((self.digits, ""));
+                let (whole, fraction) =
+                    self.digits.split_once(mark.char()).unwrap_or((self.digits, ""));
                 let groups: Vec<&str> = whole.split([mark.other().char(), ' ', '\'']).collect();
                 let leads = groups.len() == 1 || (1..=3).contains(&groups[0].len());
                 if !leads || groups[1..].iter().any(|group| group.len() != 3) {
                     return None;
                 }
-                format!("{}.{fraction}e{}", groups.concat(), self.exponent.unwrap_or(0)).parse().ok()?
+                format!("{}.{fraction}e{}", groups.concat(), self.exponent.unwrap_or(0))
+                    .parse()
+                    .ok()?
             }
         };
         Some(if self.negative { 0.0 - size } else { size }).filter(|value| value.is_finite())
@@ -178,10 +181,13 @@ fn power(text: &str) -> Option<(i32, &str)> {
         let ten = text.trim_start().strip_prefix(['×', 'x', '*', '·'])?.trim_start();
         let raised = ten.strip_prefix("10")?;
         // Without a caret, sign or superscript, `2 x 100` would be 2 × 10⁰.
-        raised.strip_prefix('^').or(raised.starts_with(|c: char| !c.is_ascii_digit()).then_some(raised))
+        raised
+            .strip_prefix('^')
+            .or(raised.starts_with(|c: char| !c.is_ascii_digit()).then_some(raised))
     })?;
     let (negative, exponent) = sign(exponent);
-    let digit = |c: char| c.to_digit(10).or("⁰¹²³⁴⁵⁶⁷⁸⁹".chars().position(|s| s == c).map(|d| d as u32));
+    let digit =
+        |c: char| c.to_digit(10).or("⁰¹²³⁴⁵⁶⁷⁸⁹".chars().position(|s| s == c).map(|d| d as u32));
     let rest = exponent.trim_start_matches(|c| digit(c).is_some());
     let digits: String = exponent.chars().map_while(|c| char::from_digit(digit(c)?, 10)).collect();
     let size: i32 = digits.parse().ok()?;

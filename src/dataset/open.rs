@@ -71,7 +71,8 @@ impl Opener {
         }
         if !others.is_empty() {
             let names = listed(others.iter().map(|path| file_name(path)));
-            self.findings.push(place.note(format!("skipped what is no table or task file: {names}")));
+            self.findings
+                .push(place.note(format!("skipped what is no table or task file: {names}")));
         }
         Ok(())
     }
@@ -117,8 +118,10 @@ impl Opener {
             self.skip(table, &cause);
         }
         for file in TASK_FILES.iter() {
-            let is_own = |(_, fit): &(&Table, &Fit)| fit.is_usable() && fit.file.domain == file.domain;
-            let own: Vec<&Table> = tables.iter().zip(&fits).filter(is_own).map(|one| one.0).collect();
+            let is_own =
+                |(_, fit): &(&Table, &Fit)| fit.is_usable() && fit.file.domain == file.domain;
+            let own: Vec<&Table> =
+                tables.iter().zip(&fits).filter(is_own).map(|one| one.0).collect();
             let Some(first) = own.first() else { continue };
             let mut collector = Collector::new(file);
             own.iter().try_for_each(|table| collector.add(table))?;
@@ -243,7 +246,8 @@ fn missing(path: &Path) -> BadInput {
 /// What a folder holds, by name, without hidden files and the lock files of open workbooks.
 fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let listing = if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.read_dir()?;
-    let mut paths: Vec<PathBuf> = listing.flatten().map(|one| folder.join(one.file_name())).collect();
+    let mut paths: Vec<PathBuf> =
+        listing.flatten().map(|one| folder.join(one.file_name())).collect();
     paths.retain(|path| !file_name(path).starts_with(['.', '~']));
     paths.sort();
     Ok(paths)

@@ -60,10 +60,11 @@ impl<'a> Collector<'a> {
         let layout = Layout::new(table, &header, &fields, self.file.decimal, &mut self.findings)?;
         self.found.extend(layout.sources.iter().map(|source| source.field.id.to_owned()));
         let is_summary = |row: &&Row| {
-            row.filled().next().is_some_and(|first| SUMMARIES.contains(&key(&first.text()).as_str()))
+            row.filled()
+                .next()
+                .is_some_and(|first| SUMMARIES.contains(&key(&first.text()).as_str()))
         };
         let end = layout.rows.len() - layout.rows.iter().rev().take_while(is_summary).count();
-        let before = self.materials.len();
         for (index, row) in layout.rows.iter().enumerate() {
             let place = table.place.row(row.number);
             if index >= end {
@@ -74,7 +75,7 @@ impl<'a> Collector<'a> {
                 self.add_row(row, &layout.sources, place)?;
             }
         }
-        if self.materials.is_empty() && before == 0 {
+        if self.materials.is_empty() {
             return Err(table.place.refuse("no row below the header names a material."));
         }
         Ok(())
@@ -115,7 +116,12 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    fn value(&mut self, row: &Row, source: &Source, place: &Place) -> Result<Option<String>, BadInput> {
+    fn value(
+        &mut self,
+        row: &Row,
+        source: &Source,
+        place: &Place,
+    ) -> Result<Option<String>, BadInput> {
         let Some(cell) = row.get(source.index) else { return Ok(None) };
         let place = || place.column(&source.header);
         let left_out = |fault: &Fault| format!("left unknown: {fault}");
@@ -126,8 +132,12 @@ impl<'a> Collector<'a> {
                 self.remark(source, &place(), remark);
                 (Some(value), None)
             }
-            Ok(Reading::Inexact(value, why)) => (Some(value), Some(place().warning(Check::Inexact, why))),
-            Err(fault @ Fault::Bound(_)) => (None, Some(place().warning(Check::Inexact, left_out(&fault)))),
+            Ok(Reading::Inexact(value, why)) => {
+                (Some(value), Some(place().warning(Check::Inexact, why)))
+            }
+            Err(fault @ Fault::Bound(_)) => {
+                (None, Some(place().warning(Check::Inexact, left_out(&fault))))
+            }
             Err(fault @ Fault::Unreadable(_)) => {
                 (None, Some(place().error(Check::Unreadable, left_out(&fault))))
             }
@@ -150,7 +160,12 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn split(&mut self, cell: Option<&str>, source: &Source, place: &Place) -> Result<Split, BadInput> {
+    fn split(
+        &mut self,
+        cell: Option<&str>,
+        source: &Source,
+        place: &Place,
+    ) -> Result<Split, BadInput> {
         let word = key(cell.unwrap_or_default());
         let remark = match (word.parse(), word.as_str()) {
             (Ok(split), _) => return Ok(split),
@@ -178,7 +193,8 @@ impl<'a> Collector<'a> {
         let before = self.findings.len();
         if material.split != again.split {
             let (kept, other) = (material.split, again.split);
-            let message = format!("{name} is in {other} here and in {kept} in {earlier}, which counts");
+            let message =
+                format!("{name} is in {other} here and in {kept} in {earlier}, which counts");
             self.findings.push(place.error(Check::SplitOverlap, message));
         }
         let mut added = 0;
@@ -189,13 +205,15 @@ impl<'a> Collector<'a> {
             });
             if *kept != value && id != "name" {
                 let (value, kept) = (quoted(&value), quoted(kept));
-                let message = format!("{name} has {value} here and {kept} in {earlier}, which counts");
+                let message =
+                    format!("{name} has {value} here and {kept} in {earlier}, which counts");
                 self.findings.push(place.column(&id).error(Check::Duplicate, message));
             }
         }
         if self.findings.len() == before {
             self.findings.push(match added {
-                0 => place.warning(Check::Duplicate, format!("skipped: it repeats {name} of {earlier}")),
+                0 => place
+                    .warning(Check::Duplicate, format!("skipped: it repeats {name} of {earlier}")),
                 _ => place.note(format!("adds {} to {name} of {earlier}", count(added, "value"))),
             });
         }
@@ -217,12 +235,14 @@ impl<'a> Collector<'a> {
         for (index, material) in self.materials.iter().enumerate() {
             holders.entry(&material.name).or_default().push(index);
         }
-        let mut clashes: Vec<Vec<usize>> = holders.into_values().filter(|all| all.len() > 1).collect();
+        let mut clashes: Vec<Vec<usize>> =
+            holders.into_values().filter(|all| all.len() > 1).collect();
         if clashes.is_empty() {
             return;
         }
         clashes.sort();
-        let mut taken: HashSet<String> = self.materials.iter().map(|one| one.name.clone()).collect();
+        let mut taken: HashSet<String> =
+            self.materials.iter().map(|one| one.name.clone()).collect();
         for clash in clashes {
             let columns = self.telling_columns(&clash);
             let shared = quoted(&self.materials[clash[0]].name);
@@ -250,7 +270,8 @@ impl<'a> Collector<'a> {
     fn telling_columns(&self, clash: &[usize]) -> Vec<&'a str> {
         let ids = self.file.identity.iter().map(|column| column.id.as_str());
         let differs = |id: &&str| {
-            let values: HashSet<_> = clash.iter().map(|&one| self.materials[one].value(id)).collect();
+            let values: HashSet<_> =
+                clash.iter().map(|&one| self.materials[one].value(id)).collect();
             values.len() == clash.len()
         };
         ids.clone().find(differs).map_or_else(|| ids.collect(), |id| vec![id])

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::field::Field;
@@ -46,16 +46,16 @@ pub(super) struct TaskFile {
 }
 
 /// A column that is no task: identity, a given, a trait or an id.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Column {
     pub id: String,
     pub name: String,
     pub unit: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
     /// Whether a user may name a material by this column's value.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub names_material: bool,
 }
 
@@ -68,7 +68,9 @@ impl TaskFile {
     pub fn is_at(path: &Path) -> bool {
         let is_telling = |line: &str| {
             let line: String = line.split_whitespace().collect();
-            line.starts_with("[[tasks]]") || line.starts_with("[[identity]]") || line.starts_with("domain=")
+            line.starts_with("[[tasks]]")
+                || line.starts_with("[[identity]]")
+                || line.starts_with("domain=")
         };
         Self::text(path).is_ok_and(|text| text.lines().any(is_telling))
     }
@@ -79,7 +81,8 @@ impl TaskFile {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        let file: Self = toml::from_str(text).map_err(|error| error.to_string().trim().to_owned())?;
+        let file: Self =
+            toml::from_str(text).map_err(|error| error.to_string().trim().to_owned())?;
         file.validate()?;
         Ok(file)
     }
@@ -112,7 +115,9 @@ impl TaskFile {
         for (id, name) in columns.chain(self.tasks.iter().map(|task| (&task.id, &task.name))) {
             check_id("column or task", id)?;
             if RESERVED.contains(&id.as_str()) {
-                return Err(format!("the id \"{id}\" is reserved. Choose another, with it as an alias."));
+                return Err(format!(
+                    "the id \"{id}\" is reserved. Choose another, with it as an alias."
+                ));
             }
             if ids.contains(&id.as_str()) {
                 return Err(format!("two columns or tasks have the id \"{id}\"."));
@@ -128,7 +133,8 @@ impl TaskFile {
         let mut trait_ids = HashSet::from(["task", "domain", "output", "paradigm", "complexity"]);
         for Trait { id, column, edges, .. } in &self.traits {
             check_id("trait", id)?;
-            let is_new = require(trait_ids.insert(id), "reports already have a grouping of this id.");
+            let is_new =
+                require(trait_ids.insert(id), "reports already have a grouping of this id.");
             let checked = is_new.and(check_column(column, &ids)).and(check_edges(edges));
             checked.map_err(|cause| format!("trait \"{id}\": {cause}"))?;
         }
@@ -143,7 +149,10 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 /// Ids become file names and template variables.
 fn check_id(of: &str, id: &str) -> Result<(), String> {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-    if id.starts_with(|c: char| c.is_ascii_lowercase()) && id.chars().all(is_plain) && id.len() <= 64 {
+    if id.starts_with(|c: char| c.is_ascii_lowercase())
+        && id.chars().all(is_plain)
+        && id.len() <= 64
+    {
         return Ok(());
     }
     Err(format!(
@@ -184,11 +193,14 @@ fn check_task(task: &Task, ids: &[&str]) -> Result<(), String> {
             require((0.0..f64::INFINITY).contains(tolerance), "tolerance must be 0 or more.")
         }
         AnswerKind::Class { classes, synonyms } => {
-            let distinct: HashSet<_> = classes.iter().map(|one| one.trim().to_lowercase()).collect();
+            let distinct: HashSet<_> =
+                classes.iter().map(|one| one.trim().to_lowercase()).collect();
             let are_sound = distinct.len() == classes.len().max(2) && !distinct.contains("");
             require(are_sound, "it needs two or more classes, all different.")?;
             let stray = synonyms.keys().find(|class| !classes.contains(class));
-            stray.map_or(Ok(()), |class| Err(format!("{} has synonyms but is no class.", quoted(class))))
+            stray.map_or(Ok(()), |class| {
+                Err(format!("{} has synonyms but is no class.", quoted(class)))
+            })
         }
         AnswerKind::List { counterpart: Some(other), .. } => check_column(other, ids),
         _ => Ok(()),

@@ -29,7 +29,11 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
 }
 
 fn reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text)
 }
 
 /// How many of the first rows a separator cuts into the same number of cells.

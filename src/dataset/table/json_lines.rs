@@ -37,7 +37,9 @@ fn cell(value: &Value) -> Cell {
         Value::Null => Cell::new(""),
         Value::String(text) => Cell::new(text),
         // Whole numbers stay text, so that a long id keeps every digit.
-        Value::Number(number) if number.is_f64() => number.as_f64().map_or(Cell::new(""), Cell::Number),
+        Value::Number(number) if number.is_f64() => {
+            number.as_f64().map_or(Cell::new(""), Cell::Number)
+        }
         Value::Array(items) => {
             let items: Vec<String> = items.iter().map(|item| cell(item).text().into()).collect();
             Cell::new(&items.join("/"))

@@ -83,10 +83,13 @@ fn read_sheet(
     };
     let percent: Vec<bool> = reader.styles().iter().map(is_percent).collect();
     let (mut number, mut cells) = (0, Vec::new());
-    while let Some((found, style)) = reader.next_cell_with_style_id().map_err(|e| damaged(&place, e))? {
+    while let Some((found, style)) =
+        reader.next_cell_with_style_id().map_err(|e| damaged(&place, e))?
+    {
         let value = cell(found.get_value(), percent.get(style) == Some(&true));
         if let Cell::Text(text) = &value {
-            budget.text = budget.text.checked_sub(text.len() as u64).ok_or_else(|| too_large(&place))?;
+            budget.text =
+                budget.text.checked_sub(text.len() as u64).ok_or_else(|| too_large(&place))?;
         }
         if value.is_empty() {
             continue;
@@ -106,7 +109,9 @@ fn read_sheet(
 /// The cell as the spreadsheet shows it: a date is no number, and 0.12 may be 12%.
 fn cell(value: &DataRef, is_percent: bool) -> Cell {
     match value {
-        DataRef::Float(share) if is_percent => Cell::new(&format!("{}%", significant(share * 100.0, 15))),
+        DataRef::Float(share) if is_percent => {
+            Cell::new(&format!("{}%", significant(share * 100.0, 15)))
+        }
         DataRef::Float(number) => Cell::Number(significant(*number, 15)),
         DataRef::Int(number) => Cell::new(&number.to_string()),
         DataRef::SharedString(text) => Cell::new(text),
