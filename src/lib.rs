@@ -11,6 +11,7 @@ mod error;
 mod grade;
 mod llm;
 mod prompt;
+mod report;
 mod seed;
 mod store;
 mod text;

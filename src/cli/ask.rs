@@ -66,7 +66,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn as_json(answer: &Answer) -> Value {
+pub fn as_json(answer: &Answer) -> Value {
     let (grade, grades) = (answer.grade().cloned().unwrap_or_default(), answer.grades.as_ref());
     let replies = answer.ballots.iter().map(|ballot| {
         let own = grades.and_then(|grades| grades.standing().experts.get(ballot.position));

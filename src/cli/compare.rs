@@ -1,8 +1,74 @@
-//! The `compare` command.
+//! `compare`: the paired difference between two runs.
 
-use super::{Exit, Shared};
+use anyhow::Result;
+
+use super::{Exit, Shared, out, report};
+use crate::error::{BadInput, bad_input};
+use crate::report::{Paired, Report, Series};
+use crate::store::{Detail, RunId};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The run before. Where it holds several: RUN:STRATEGY, RUN:MODEL or RUN:STRATEGY:MODEL
+    #[arg(value_parser = pick)]
+    before: Pick,
+    /// The run after, named in the same way
+    #[arg(value_parser = pick)]
+    after: Pick,
+}
 
-pub  fn run(_args: Args, _shared: &Shared) -> anyhow::Result<Exit> { todo!() }
+/// A run, and perhaps one of its strategies or models.
+#[derive(Clone)]
+struct Pick {
+    run: RunId,
+    part: Option<String>,
+}
+
+fn pick(text: &str) -> Result<Pick, &'static str> {
+    let (run, part) = text.split_once(':').map_or((text, None), |(run, part)| (run, Some(part)));
+    let run = run.parse().map_err(|_| "give a run's number, as in 12 or 12:zero-shot")?;
+    Ok(Pick { run, part: part.map(str::to_owned) })
+}
+
+fn names(series: &Series) -> [String; 3] {
+    let Series { strategy, model, .. } = series;
+    [strategy.clone(), model.clone(), format!("{strategy}:{model}")]
+}
+
+impl Pick {
+    fn among<'a>(&self, report: &'a Report) -> Result<&'a Series, BadInput> {
+        let (run, own) =
+            (self.run, || report.series.iter().filter(|series| series.run == self.run));
+        let called = |name: Option<&String>| -> Vec<_> {
+            own().filter(|series| name.is_none_or(|name| names(series).contains(name))).collect()
+        };
+        let problem = match (&called(self.part.as_ref())[..], &self.part) {
+            (&[only], _) => return Ok(only),
+            _ if own().next().is_none() => {
+                return Err(bad_input!("no answer of run {run} fits the selectors; drop one"));
+            }
+            ([], Some(part)) => format!("has no strategy or model \"{part}\""),
+            _ => "holds several strategies or models".to_owned(),
+        };
+        let shortest =
+            |series| names(series).into_iter().find(|name| called(Some(name)).len() == 1);
+        let picks: Vec<_> =
+            own().filter_map(shortest).map(|name| format!("{run}:{name}")).collect();
+        Err(bad_input!("run {run} {problem}. Name one of {}", picks.join(", ")))
+    }
+}
+
+pub fn run(Args { before, after }: Args, shared: &Shared) -> Result<Exit> {
+    let report = report::load(&shared.store()?, &[before.run, after.run], Detail::Grades, shared)?;
+    report.warnings().iter().for_each(out::note);
+    let paired = Paired::new(before.among(&report)?, after.among(&report)?).ok_or_else(|| {
+        let (before, after) = (before.run, after.run);
+        bad_input!("runs {before} and {after} share no scored question; run both on the same ones")
+    })?;
+    if shared.json {
+        out::json(&paired)?
+    } else {
+        out::write(&paired.text())?
+    }
+    Ok(Exit::Done)
+}

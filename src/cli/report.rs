@@ -1,18 +1,96 @@
 //! `report`: the metrics of runs.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 
 use super::{Exit, Shared, out};
-use crate::store::{Answer, Run, scored};
+use crate::error::bad_input;
+use crate::report::{Contents, Format, Grouping, Metric, Report};
+use crate::store::{Answer, Detail, Run, RunId, Store};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The runs [default: the latest]
+    #[arg(value_name = "RUN")]
+    runs: Vec<RunId>,
+    /// Split by task, domain, output, paradigm, complexity, material or a trait; can be repeated
+    #[arg(long, value_name = "GROUPING", value_delimiter = ',')]
+    by: Vec<String>,
+    /// [default: by the extension of --output, else table]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Draw one metric as bars [default: accuracy]
+    #[arg(long, value_name = "METRIC", num_args = 0..=1, default_missing_value = "accuracy", ignore_case = true)]
+    chart: Option<Metric>,
+    /// Show what was answered against what was true on this task
+    #[arg(long, value_name = "TASK")]
+    confusion: Option<String>,
+    /// Show the score of each material on each task
+    #[arg(long, alias = "heatmap")]
+    heat_map: bool,
+}
 
-pub fn run(_args: Args, _shared: &Shared) -> Result<Exit> { todo!() }
+pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let format = match (args.format, shared.json) {
+        (None | Some(Format::Json), true) => Format::Json,
+        (_, true) => return Err(bad_input!("--json means --format json; give only one").into()),
+        (named, _) => {
+            named.or_else(|| Format::of_file(args.output.as_ref()?)).unwrap_or(Format::Table)
+        }
+    };
+    if format == Format::Csv && args.confusion.is_some() && args.heat_map {
+        return Err(bad_input!("CSV holds one table; give --confusion or --heat-map").into());
+    }
+    let report = load(&shared.store()?, &args.runs, format.detail(), shared)?;
+    let ids = if args.by.is_empty() { vec![Grouping::All.id().to_owned()] } else { args.by };
+    let breakdowns = ids.iter().map(|id| report.grouping(id).map(|by| report.breakdown(&by)));
+    let contents = Contents {
+        breakdowns: breakdowns.collect::<Result<_, _>>()?,
+        chart: args.chart,
+        confusion: args.confusion.map(|task| report.closed_task(&task)).transpose()?,
+        heat_map: args.heat_map,
+    };
+    if format != Format::Table || args.output.is_some() {
+        report.warnings().iter().for_each(out::note);
+    }
+    deliver(&report.render(format, &contents)?, args.output.as_deref(), shared)
+}
+
+/// The named runs or else the latest, narrowed by the selectors.
+pub fn load(store: &Store, ids: &[RunId], detail: Detail, shared: &Shared) -> Result<Report> {
+    if shared.select.limit.is_some() {
+        return Err(bad_input!("--limit samples questions to ask, not stored answers").into());
+    }
+    let runs = match ids {
+        [] => vec![shared.run(store, None)?],
+        _ => ids.iter().map(|&id| store.run(id)).collect::<Result<_>>()?,
+    };
+    Ok(Report::load(store, runs, detail)?.narrow(&shared.select.selection(), &shared.strategy)?)
+}
+
+/// Writes text that is already safe to the file, or else to standard output.
+pub fn deliver(text: &str, output: Option<&Path>, shared: &Shared) -> Result<Exit> {
+    let Some(path) = output.filter(|path| *path != Path::new("-")) else {
+        out::write_exact(text)?;
+        return Ok(Exit::Done);
+    };
+    crate::report::save(text, path, &shared.db_path()?)?;
+    out::note(format!("wrote {}", path.display()));
+    Ok(Exit::Done)
+}
 
 /// Prints a run's results, and gives the lowest accuracy among them.
-pub fn print_results(run: &Run, answers: &[Answer], _as_json: bool) -> Result<Option<f64>> {
-    let metrics = crate::grade::metrics(&scored(answers));
-    out::json(&serde_json::json!({"run": run.id, "state": run.state, "results": [metrics]}))?;
-    Ok(metrics.accuracy)
+pub fn print_results(run: &Run, answers: &[Answer], as_json: bool) -> Result<Option<f64>> {
+    let report = Report::new(vec![run.clone()], answers.iter().cloned());
+    let overall = report.breakdown(&Grouping::All);
+    let figures = overall.groups.iter().flat_map(|group| group.figures.iter().flatten());
+    let lowest = figures.filter_map(|figures| figures.metrics.accuracy).reduce(f64::min);
+    let contents = Contents { breakdowns: vec![overall], ..Contents::default() };
+    let format = if as_json { Format::Json } else { Format::Table };
+    out::write_exact(&report.render(format, &contents)?)?;
+    Ok(lowest)
 }

@@ -1,0 +1,177 @@
+//! A report written out: as a table, JSON, CSV, Markdown or a page.
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Report, Series};
+use super::{csv, json_line};
+use crate::error::{BadInput, bad_input};
+use crate::store::Detail;
+
+const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
+    accuracy_low accuracy_high f1 hallucination_drop baseline pending unscored \
+    leaky tool_assisted judged overridden rule_accuracy";
+const MARK_FIELDS: &str = "leaky tool_assisted judged overridden";
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    #[value(alias = "txt")]
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "markdown")]
+    Md,
+    #[value(alias = "htm")]
+    Html,
+}
+
+impl Format {
+    /// The format that a file's extension stands for.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Self::from_str(path.extension()?.to_str()?, true).ok()
+    }
+
+    /// How much of the answers it shows.
+    pub fn detail(self) -> Detail {
+        if self == Self::Html { Detail::Replies } else { Detail::Grades }
+    }
+}
+
+/// What to write. The page holds every analysis, whatever is asked for here.
+#[derive(Debug, Clone, Default)]
+pub struct Contents {
+    pub breakdowns: Vec<Breakdown>,
+    /// Bars of this metric, in place of the table of all.
+    pub chart: Option<Metric>,
+    /// The id of a task.
+    pub confusion: Option<String>,
+    pub heat_map: bool,
+}
+
+/// An analysis, with the series that it is about.
+#[derive(Serialize)]
+pub(super) struct About<'a, T> {
+    #[serde(flatten)]
+    pub series: &'a Series,
+    #[serde(flatten)]
+    pub analysis: T,
+}
+
+#[derive(Serialize)]
+struct GroupResult<'a> {
+    by: &'a str,
+    group: &'a str,
+    #[serde(flatten)]
+    figures: &'a Figures,
+}
+
+impl Report {
+    pub fn render(&self, format: Format, contents: &Contents) -> Result<String> {
+        match format {
+            Format::Table => Ok(self.text(contents)),
+            Format::Md => Ok(self.markdown(contents)),
+            Format::Json => self.json(contents),
+            Format::Csv => self.csv(contents),
+            Format::Html => anyhow::bail!("this build writes no HTML"),
+        }
+    }
+
+    fn results<'a>(&'a self, contents: &'a Contents) -> Vec<About<'a, GroupResult<'a>>> {
+        let mut results = Vec::new();
+        for Breakdown { by, groups, .. } in &contents.breakdowns {
+            for (index, series) in self.series.iter().enumerate() {
+                results.extend(groups.iter().filter_map(|group| {
+                    let figures = group.figures[index].as_ref()?;
+                    let analysis = GroupResult { by: by.id(), group: &group.name, figures };
+                    Some(About { series, analysis })
+                }));
+            }
+        }
+        results
+    }
+
+    pub(super) fn confusions(&self, task: &str) -> Vec<About<'_, Confusion>> {
+        let all = self.series.iter();
+        all.filter_map(|series| Some(About { series, analysis: series.confusion(task)? })).collect()
+    }
+
+    pub(super) fn heat_maps(&self) -> Vec<About<'_, HeatMap>> {
+        let maps = self.series.iter().flat_map(|series| {
+            series.heat_maps().into_iter().map(move |analysis| About { series, analysis })
+        });
+        maps.collect()
+    }
+
+    fn json(&self, contents: &Contents) -> Result<String> {
+        let runs = self.runs.iter().map(|run| {
+            let (total, graded, errors) = (run.total, run.graded, run.errors);
+            json!({"run": run.id, "state": run.state, "total": total, "graded": graded, "errors": errors})
+        });
+        let mut all = json!({
+            "run": self.runs.last().map(|run| run.id),
+            "state": self.runs.last().map(|run| run.state),
+            "results": self.results(contents),
+            "runs": runs.collect::<Vec<_>>(),
+        });
+        if let Some(task) = &contents.confusion {
+            all["confusion"] = json!(self.confusions(task));
+        }
+        if contents.heat_map {
+            all["heat_maps"] = json!(self.heat_maps());
+        }
+        json_line(&all)
+    }
+
+    /// One table, with a line for each cell of a matrix or map where that is asked for.
+    fn csv(&self, contents: &Contents) -> Result<String> {
+        let mut lines = Vec::new();
+        let fields = if let Some(task) = &contents.confusion {
+            for About { series, analysis: matrix } in self.confusions(task) {
+                for (truth, counts) in matrix.truths.iter().zip(&matrix.counts) {
+                    lines.extend(matrix.answers.iter().zip(counts).map(|(answer, n)| {
+                        let cell = json!({"task": task, "truth": truth, "answer": answer, "n": n});
+                        merged(&About { series, analysis: matrix.marks }, cell)
+                    }));
+                }
+            }
+            format!("run state strategy model task truth answer n {MARK_FIELDS}")
+        } else if contents.heat_map {
+            for About { series, analysis: map } in self.heat_maps() {
+                for (material, cells) in map.materials.iter().zip(&map.cells) {
+                    lines.extend(map.tasks.iter().zip(cells).filter_map(|(task, cell)| {
+                        let place =
+                            json!({"domain": map.domain, "material": material, "task": task});
+                        Some(merged(&About { series, analysis: cell.as_ref()? }, place))
+                    }));
+                }
+            }
+            format!("run state strategy model domain material task outcome score {MARK_FIELDS}")
+        } else {
+            lines.extend(self.results(contents).iter().map(|result| {
+                let interval = result.analysis.figures.metrics.accuracy_ci;
+                let (low, high) = interval.map(|[low, high]| (low, high)).unzip();
+                merged(result, json!({"accuracy_low": low, "accuracy_high": high}))
+            }));
+            CSV_FIELDS.to_owned()
+        };
+        csv(&fields.split_whitespace().collect::<Vec<_>>(), lines)
+    }
+}
+
+fn merged(record: &impl Serialize, more: Value) -> Value {
+    let fields = [json!(record), more].map(|part| part.as_object().cloned().unwrap_or_default());
+    fields.into_iter().flatten().collect()
+}
+
+/// Writes a report to a file, but never over the database that it came from.
+pub fn save(text: &str, path: &Path, database: &Path) -> Result<(), BadInput> {
+    let name = path.display();
+    if path.canonicalize().is_ok_and(|path| database.canonicalize().is_ok_and(|own| own == path)) {
+        return Err(bad_input!("{name} is the database; name another file"));
+    }
+    std::fs::write(path, text).map_err(|error| bad_input!("cannot write {name}: {error}"))
+}

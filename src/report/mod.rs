@@ -1,0 +1,143 @@
+//! The analyses of finished answers as plain data, and the formats that they are written in.
+
+mod blocks;
+mod breakdown;
+mod comparison;
+mod confusion;
+mod document;
+mod heat_map;
+mod marks;
+mod narrow;
+mod table;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use breakdown::{Breakdown, Figures, Grouping, Metric};
+pub use comparison::Paired;
+pub use confusion::Confusion;
+pub use document::{Contents, Format, save};
+pub use heat_map::HeatMap;
+pub use marks::Marks;
+pub use table::{csv, figure, json_line};
+
+use crate::prompt::STRATEGIES;
+use crate::store::{Answer, Detail, Run, RunId, RunState, Store};
+use crate::text::count;
+
+/// Some runs, with their answers sorted into series.
+#[derive(Debug, Clone)]
+pub struct Report {
+    /// In the order in which they were named.
+    pub runs: Vec<Run>,
+    pub series: Vec<Series>,
+}
+
+/// The answers of one strategy on one model in one run, pending ones too.
+#[derive(Debug, Clone, Serialize)]
+pub struct Series {
+    pub run: RunId,
+    pub state: RunState,
+    pub strategy: String,
+    pub model: String,
+    /// What tells it from the others in its report.
+    #[serde(skip)]
+    pub label: String,
+    #[serde(skip)]
+    pub answers: Vec<Answer>,
+}
+
+impl Report {
+    pub fn new(runs: Vec<Run>, answers: impl IntoIterator<Item = Answer>) -> Self {
+        let mut sorted = BTreeMap::<_, Vec<Answer>>::new();
+        for answer in answers {
+            let Some(run) = runs.iter().position(|run| run.id == answer.run) else { continue };
+            let trial = &answer.trial;
+            let known = STRATEGIES.iter().position(|(id, _)| *id == trial.strategy);
+            let rank = known.unwrap_or(STRATEGIES.len());
+            let key = (run, trial.model.clone(), rank, trial.strategy.clone());
+            sorted.entry(key).or_default().push(answer);
+        }
+        let series = sorted.into_iter().map(|((run, model, _, strategy), answers)| {
+            let Run { id: run, state, .. } = runs[run];
+            Series { run, state, strategy, model, label: String::new(), answers }
+        });
+        let mut report = Self { series: series.collect(), runs };
+        report.label_series();
+        report
+    }
+
+    /// Reads the answers of the runs. A run that is named twice counts once.
+    pub fn load(store: &Store, named: Vec<Run>, detail: Detail) -> Result<Self> {
+        let (mut runs, mut answers) = (Vec::<Run>::new(), Vec::new());
+        for run in named {
+            if runs.iter().all(|known| known.id != run.id) {
+                answers.extend(store.answers(run.id, detail)?);
+                runs.push(run);
+            }
+        }
+        Ok(Self::new(runs, answers))
+    }
+
+    fn label_series(&mut self) {
+        let (strategies, models) = (self.varies(|s| &s.strategy), self.varies(|s| &s.model));
+        for series in &mut self.series {
+            let parts = [
+                (self.runs.len() > 1).then(|| format!("#{}", series.run)),
+                (strategies || !models).then(|| series.strategy.clone()),
+                models.then(|| series.model.clone()),
+            ];
+            series.label = parts.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        }
+    }
+
+    fn varies(&self, part: impl Fn(&Series) -> &String) -> bool {
+        self.series.windows(2).any(|pair| part(&pair[0]) != part(&pair[1]))
+    }
+
+    pub fn answers(&self) -> impl Iterator<Item = &Answer> {
+        self.series.iter().flat_map(|series| &series.answers)
+    }
+
+    /// `run 12` or `runs 12, 14`.
+    pub fn name(&self) -> String {
+        let ids: Vec<_> = self.runs.iter().map(|run| run.id.to_string()).collect();
+        format!("{} {}", if ids.len() == 1 { "run" } else { "runs" }, ids.join(", "))
+    }
+
+    /// What all series have in common: `zero-shot · openai:gpt-4o · 40 questions · dev`.
+    pub fn subject(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some(first) = self.series.first() {
+            parts.extend((!self.varies(|s| &s.strategy)).then(|| first.strategy.clone()));
+            parts.extend((!self.varies(|s| &s.model)).then(|| first.model.clone()));
+        }
+        let questions = distinct(self.answers().map(|answer| &answer.question.id));
+        parts.push(count(questions.len(), "question"));
+        let repeats = self.answers().map(|answer| answer.repeat as usize + 1).max();
+        parts.extend(repeats.filter(|n| *n > 1).map(|n| count(n, "repeat")));
+        let splits = distinct(self.answers().map(|a| a.question.material.split.to_string()));
+        parts.extend((!splits.is_empty()).then(|| splits.join(" and ")));
+        parts.join(" · ")
+    }
+
+    /// A line for each run that is not done.
+    pub fn warnings(&self) -> Vec<String> {
+        let unfinished = self.runs.iter().filter(|run| run.state != RunState::Done);
+        let warning = |run: &Run| {
+            let state = run.state.to_string().replace('_', " ");
+            let Run { id, graded, total, errors, .. } = *run;
+            let errors =
+                if errors > 0 { format!(", {}", count(errors, "error")) } else { "".into() };
+            format!("run {id} is not done ({state}): {graded} of {total} answers graded{errors}")
+        };
+        unfinished.map(warning).collect()
+    }
+}
+
+/// Sorted, each once.
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
