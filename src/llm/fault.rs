@@ -241,8 +241,8 @@ fn slow_advice(setting: &str) -> String {
 
 fn reach_advice(endpoint: &Endpoint) -> String {
     let direct = endpoint.transport.proxies_to(endpoint.address.url()).is_empty();
-    let proxy = if direct { "" } else { " and the proxy" };
-    format!("Check that the server is running, and check the address{proxy}")
+    let proxy = if direct { "" } else { ", and the proxy" };
+    format!("Check that the server is running, and check its address, http or https{proxy}")
 }
 
 fn key_advice(endpoint: &Endpoint) -> String {

@@ -117,7 +117,12 @@ async fn hundreds_of_streams_are_open_at_once() {
         Response::text("Answer: C")
     });
     let server = server(&mock, "retries = 0\nconnect_timeout = 60\nfirst_token_timeout = 90");
-    for reply in join_all((0..512).map(|_| ask(&server))).await {
+    // Staggered, since a listener's queue is short and a dropped connection costs a second.
+    let one = async |number: u32| {
+        sleep(SECOND * number / 2000).await;
+        ask(&server).await
+    };
+    for reply in join_all((0..512).map(one)).await {
         assert_eq!(reply.unwrap().text, "Answer: C");
     }
 }
