@@ -17,7 +17,8 @@ use crate::error::{BadInput, bad_input};
 use crate::text;
 
 /// The name, label and unit of each fact, in the order that they are shown.
-const FACTS: [(&str, &str, &str); 13] = [
+const FACTS: [(&str, &str, &str); 14] = [
+    ("read_as", "Read as", ""),
     ("material", "Material", ""),
     ("smiles", "SMILES", ""),
     ("formula", "Formula", ""),
@@ -65,6 +66,16 @@ enum ReadAs {
     Material,
 }
 
+impl ReadAs {
+    fn notation(self) -> Option<&'static str> {
+        match self {
+            Self::Smiles => Some("SMILES"),
+            Self::Formula => Some("formula"),
+            Self::Material => None,
+        }
+    }
+}
+
 type Columns = BTreeMap<String, String>;
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
@@ -88,6 +99,9 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         out::json(&as_json(&facts, read_as))?;
     } else {
         let charset = if args.ascii { Charset::Ascii } else { Charset::detect() };
+        if let Some(noun) = read_as.notation() {
+            facts.insert("read_as".into(), noun.into());
+        }
         print_facts(&facts, charset)?;
         drawing.map_or(Ok(()), |drawing| print_picture(&drawing, charset))?;
     }

@@ -23,13 +23,22 @@ impl View {
     /// The view that fills the room best without squashing a face. It prefers c upright.
     fn best(cell: &Cell, room: Point) -> Self {
         let views = (0..3).flat_map(|across| {
-            [35.0, 145.0, 55.0, 125.0].map(|slant| (across, Self::new(cell, across, slant)))
+            [35.0, 145.0, 55.0, 125.0, -35.0, -145.0]
+                .map(|slant| (across, Self::new(cell, across, slant)))
         });
         let merit = |(across, view): &(usize, Self)| {
             let [a, b, c] = view.0.map(Point::unit);
             let thinnest = a.cross(b).abs().min(b.cross(c).abs()).min(c.cross(a).abs());
             let size = scale_to_fit(&view.corners(), room);
-            size * thinnest.min(0.45) * if *across == 0 { 1.25 } else { 1.0 }
+            // Depth is halved, which would hide how long a long cell is.
+            let [width, depth, height] = [0, 1, 2].map(|step| cell.lengths[(across + step) % 3]);
+            let honesty = (1.3 * width.max(height) / depth).min(1.0).powi(2);
+            // A slant can also cancel the lean of the axis that runs away.
+            let seen = view.0[(across + 1) % 3].length() / view.0[*across].length() * width / depth;
+            size * honesty
+                * seen.min(0.45)
+                * thinnest.min(0.45)
+                * if *across == 0 { 1.6 } else { 1.0 }
         };
         let best =
             views.reduce(|best, view| if merit(&view) > merit(&best) * 1.02 { view } else { best });

@@ -24,7 +24,7 @@ pub fn of(molecule: &Molecule) -> Option<Skeleton> {
             continue;
         };
         ease(&mut skeleton);
-        let total = (0..skeleton.atoms.len()).map(|atom| crowding(&skeleton, atom)).sum();
+        let total = untidiness(&skeleton);
         if best.as_ref().is_none_or(|(least, _)| total < *least) {
             best = Some((total, skeleton));
         }
@@ -122,6 +122,13 @@ fn script(number: u16, digits: &str) -> String {
     number.to_string().bytes().filter_map(|d| digits.chars().nth(usize::from(d - b'0'))).collect()
 }
 
+/// Crowded atoms and stretched bonds; 0 for a clean layout.
+fn untidiness(skeleton: &Skeleton) -> f64 {
+    let ends = skeleton.bonds.iter().map(|bond| skeleton.ends(bond));
+    let strain = ends.map(|[from, to]| ((to - from).length() - 1.0).powi(2));
+    (0..skeleton.atoms.len()).map(|atom| crowding(skeleton, atom)).chain(strain).sum()
+}
+
 /// How much an atom and its bonds get in the way of the others; 0 when they are clear.
 fn crowding(skeleton: &Skeleton, index: usize) -> f64 {
     let atom = &skeleton.atoms[index];
@@ -148,33 +155,63 @@ fn crowding(skeleton: &Skeleton, index: usize) -> f64 {
     total
 }
 
-/// Swings crowded end atoms about their neighbour. None crosses the line of a sister bond, so
-/// wedges and double bonds go on meaning the same stereoisomer.
+/// Moves crowded atoms a little: an end atom swings about its neighbour, and any other shifts.
 fn ease(skeleton: &mut Skeleton) {
     for index in (0..skeleton.atoms.len()).cycle().take(2 * skeleton.atoms.len()) {
-        let [parent] = skeleton.atoms[index].neighbours[..] else { continue };
-        let mut best = (crowding(skeleton, index), skeleton.atoms[index].at);
-        if best.0 < 0.01 {
-            continue;
-        }
-        let pivot = skeleton.atoms[parent].at;
-        let arm = best.1 - pivot;
-        let sisters = skeleton.atoms[parent].neighbours.iter().filter(|sister| **sister != index);
-        let sisters: Vec<_> = sisters.map(|sister| skeleton.atoms[*sister].at - pivot).collect();
-        for (step, length) in (-6..=6).flat_map(|step| [(step, 1.0), (step, 0.75)]) {
-            let swung = arm.unit().turned(f64::from(step * 10).to_radians()) * length;
-            if sisters.iter().all(|sister| sister.cross(arm) * sister.cross(swung) > -1e-6) {
-                skeleton.atoms[index].at = pivot + swung;
-                let cost = crowding(skeleton, index)
-                    + 0.002 * f64::from(step).abs()
-                    + 0.2 * (1.0 - length);
-                if cost < best.0 {
-                    best = (cost, pivot + swung);
-                }
+        let (atom, crowded) = (&skeleton.atoms[index], crowding(skeleton, index));
+        let moves: Vec<_> = match atom.neighbours[..] {
+            [parent] if crowded > 0.01 => {
+                let arm = atom.at - skeleton.atoms[parent].at;
+                let swing = |step: i32, length: f64| {
+                    let swung = arm.unit().turned(f64::from(step * 10).to_radians()) * length;
+                    (swung - arm, 0.002 * f64::from(step).abs() + 0.2 * (1.0 - length))
+                };
+                (-6..=6).flat_map(|step| [swing(step, 1.0), swing(step, 0.75)]).collect()
             }
-        }
-        skeleton.atoms[index].at = best.1;
+            [_, _, ..] if crowded > 0.25 => {
+                let way = |step: i32| point(1.0, 0.0).turned(f64::from(step * 30).to_radians());
+                (0..12)
+                    .flat_map(|step| [(way(step) * 0.25, 0.05), (way(step) * 0.5, 0.1)])
+                    .collect()
+            }
+            _ => continue,
+        };
+        take_best_move(skeleton, index, &moves);
     }
+}
+
+/// Of these shifts, each with its price, makes the one that helps most. End atoms come along.
+fn take_best_move(skeleton: &mut Skeleton, index: usize, moves: &[(Point, f64)]) {
+    let is_end = |atom: &usize| skeleton.atoms[*atom].neighbours.len() == 1;
+    let ends = skeleton.atoms[index].neighbours.iter().copied().filter(is_end);
+    let group: Vec<_> = ends.chain([index]).map(|atom| (atom, skeleton.atoms[atom].at)).collect();
+    let before = turns(skeleton, index);
+    let mut cost_of = |shift: Point| {
+        group.iter().for_each(|(atom, home)| skeleton.atoms[*atom].at = *home + shift);
+        // While no bond crosses the line of another, wedges still mean the same stereoisomer.
+        let faithful =
+            before.iter().zip(turns(skeleton, index)).all(|(old, new)| old * new > -1e-6);
+        faithful.then(|| group.iter().map(|(atom, _)| crowding(skeleton, *atom)).sum::<f64>())
+    };
+    let best = moves
+        .iter()
+        .chain([&(Point::default(), 0.0)])
+        .filter_map(|(shift, price)| Some((cost_of(*shift)? + price, *shift)))
+        .min_by(|a, b| a.0.total_cmp(&b.0));
+    cost_of(best.map(|(_, shift)| shift).unwrap_or_default());
+}
+
+/// Which way each pair of bonds turns, at an atom and at its neighbours.
+fn turns(skeleton: &Skeleton, index: usize) -> Vec<f64> {
+    let mut turns = Vec::new();
+    for centre in skeleton.atoms[index].neighbours.iter().chain([&index]) {
+        let Atom { at, neighbours, .. } = &skeleton.atoms[*centre];
+        let arms: Vec<_> = neighbours.iter().map(|other| skeleton.atoms[*other].at - *at).collect();
+        for (count, arm) in arms.iter().enumerate() {
+            turns.extend(arms[..count].iter().map(|earlier| earlier.cross(*arm)));
+        }
+    }
+    turns
 }
 
 /// The second line goes inside a ring, most of all an unsaturated one, or inside a chain's bend.

@@ -53,6 +53,23 @@ pub enum Side {
     Below,
 }
 
+/// How hexagons had best stand.
+#[derive(Clone, Copy)]
+pub enum Stance {
+    OnCorner,
+    /// Then every bond is one of the strokes that ASCII has.
+    OnSide,
+}
+
+impl Stance {
+    fn weight(self) -> f64 {
+        match self {
+            Self::OnCorner => -0.03,
+            Self::OnSide => 0.15,
+        }
+    }
+}
+
 impl Skeleton {
     /// A name standing in for a structure.
     pub fn named(symbol: String) -> Self {
@@ -78,7 +95,7 @@ impl Skeleton {
 
     /// Turned to fill a box best, and the length of its bonds there, which is at most `longest`.
     /// Bonds that stand upright or at 30° look as a chemist draws them, which is worth some size.
-    pub fn fitted(&self, room: Point, longest: f64) -> (Self, f64) {
+    pub fn fitted(&self, room: Point, longest: f64, stance: Stance) -> (Self, f64) {
         let angles: Vec<_> =
             self.bonds.iter().map(|bond| self.ends(bond)).map(|[a, b]| (b - a).angle()).collect();
         let harmonic = |order: f64| {
@@ -91,7 +108,8 @@ impl Skeleton {
             let turn = (f64::from(step) * 5.0).to_radians() - grid.angle() / 12.0;
             let turned: Vec<_> = points.iter().map(|p| p.turned(turn)).collect();
             let scale = scale_to_fit(&turned, room);
-            let neat = 0.08 * grid.turned(turn * 12.0).x - 0.03 * upright.turned(turn * 6.0).x;
+            let neat =
+                0.08 * grid.turned(turn * 12.0).x + stance.weight() * upright.turned(turn * 6.0).x;
             let lying = 0.1 * scale_to_fit(&turned, point(1e3, 1.0)).min(1.0) - 1e-6 * turn;
             (scale.min(longest).ln() + neat + lying, turn, scale.min(longest))
         };

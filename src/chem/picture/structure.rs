@@ -2,31 +2,50 @@
 
 use super::canvas::{Canvas, Place, centre_of, place_of};
 use super::point::{Point, bounds, point};
-use super::skeleton::{Bond, Label, Side, Skeleton, Style};
+use super::skeleton::{Bond, Label, Side, Skeleton, Stance, Style};
 use super::svg::{Anchor, FONT_SIZE, Svg};
 use super::{Charset, Ink};
 
 /// Lengths of a bond in dots: the longest drawn, and the shortest with room for each detail.
 const LONGEST: f64 = 20.0;
+const FOR_CROWDED_LABELS: f64 = 6.0;
 const FOR_MULTIPLE_BONDS: f64 = 5.5;
 const FOR_LABELS: f64 = 4.0;
 /// The length of a bond in an SVG.
 const SVG_BOND: f64 = 42.0;
 
 pub fn draw(skeleton: &Skeleton, canvas: &mut Canvas) {
+    let stance = if canvas.charset == Charset::Ascii { Stance::OnSide } else { Stance::OnCorner };
+    let fit = |room, longest| {
+        let (fitted, bond) = skeleton.fitted(room, longest, stance);
+        (on_grid(&fitted, canvas.room(0, 0).y), bond)
+    };
     // Labels stick out of the skeleton, and a picture too small for them needs no margin.
-    let (mut placed, mut bond) = skeleton.fitted(canvas.room(4, 0) - point(0.0, 2.0), LONGEST);
-    let labelled = bond >= FOR_LABELS || skeleton.bonds.is_empty();
-    if !labelled {
-        (placed, bond) = skeleton.fitted(canvas.room(0, 0), FOR_LABELS);
-    }
-    let mut placed = on_grid(&placed, canvas.room(0, 0).y);
+    let (mut placed, mut bond) = fit(canvas.room(4, 0) - point(0.0, 2.0), LONGEST);
+    let legible = bond >= FOR_CROWDED_LABELS || (bond > FOR_LABELS && !labels_touch(&placed));
+    let labelled = legible || skeleton.bonds.is_empty();
     if labelled {
         write_labels(&mut placed, canvas);
+    } else {
+        (placed, bond) = fit(canvas.room(0, 0), FOR_MULTIPLE_BONDS);
     }
     for each in &placed.bonds {
-        draw_bond(&placed, each, bond, canvas);
+        if labelled {
+            draw_bond(&placed, each, bond, canvas);
+        } else {
+            // With no room for letters, the ink of a bond shows its heteroatom.
+            let label = each.atoms.iter().find_map(|atom| placed.atoms[*atom].label.as_ref());
+            canvas.line(placed.ends(each), label.map_or(Ink::Line, |label| label.ink));
+        }
     }
+}
+
+/// Whether two symbols would run together, as in `OO`.
+fn labels_touch(skeleton: &Skeleton) -> bool {
+    let labelled = skeleton.atoms.iter().filter(|atom| atom.label.is_some());
+    let mut places: Vec<_> = labelled.map(|atom| place_of(atom.at)).collect();
+    places.sort_unstable();
+    places.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[1].1 - pair[0].1 < 2)
 }
 
 /// Moved to where its labels lie nearest to the middle of their rows.
@@ -86,7 +105,13 @@ fn write_hydrogens_and_charge(
         Side::Below => (row + 1, column),
     };
     let sides = [side, Side::Right, Side::Left, Side::Above, Side::Below];
-    if let Some(side) = sides.into_iter().find(|side| is_free(canvas, start(*side), width)) {
+    // Hydrogens that touch the next symbol could belong to either.
+    let clear = |side: &Side| {
+        let (row, column) = start(*side);
+        let [before, after] = [Side::Right, Side::Left].map(|own| i32::from(*side != own));
+        is_free(canvas, (row, column - before), before + width + after)
+    };
+    if let Some(side) = sides.into_iter().find(clear) {
         canvas.write(start(side), &label.hydrogens, label.ink);
         end += if side == Side::Right { width } else { 0 };
     }
@@ -98,11 +123,6 @@ fn write_hydrogens_and_charge(
 fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas) {
     let [from, to] = skeleton.ends(bond);
     let labels = bond.atoms.map(|atom| skeleton.atoms[atom].label.as_ref());
-    if length <= FOR_LABELS {
-        // With no room for letters, the ink of a bond shows its heteroatom.
-        let ink = labels.into_iter().flatten().next().map_or(Ink::Line, |label| label.ink);
-        return canvas.line([from, to], ink);
-    }
     // A line stops where it would touch the cell of a label.
     let along = (to - from).unit();
     let reach = (1.6 / along.x.abs()).min(2.5 / along.y.abs()) + (length - 9.0).max(0.0) / 10.0;
@@ -131,7 +151,7 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas)
 }
 
 pub fn svg(skeleton: &Skeleton) -> Svg {
-    let (fitted, bond) = skeleton.fitted(point(16.0, 10.0), 1.0);
+    let (fitted, bond) = skeleton.fitted(point(16.0, 10.0), 1.0, Stance::OnCorner);
     let placed = fitted.moved(|at| at * (SVG_BOND / bond));
     let mut svg = Svg::default();
     for bond in &placed.bonds {

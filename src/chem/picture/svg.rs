@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use resvg::usvg::fontdb::Database;
 use resvg::{tiny_skia, usvg};
+use unicode_normalization::UnicodeNormalization;
 use unicode_width::UnicodeWidthStr;
 
 use super::Ink;
@@ -93,7 +94,7 @@ impl Svg {
             at.x,
             at.y + 0.36 * FONT_SIZE,
             colour(ink),
-            words.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+            scripts(&words.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")),
         );
     }
 
@@ -115,6 +116,29 @@ impl Svg {
 "#
         )
     }
+}
+
+/// Sets subscripts and superscripts as small shifted characters, since many fonts lack them.
+fn scripts(words: &str) -> String {
+    let shift = |c: &char| match c {
+        '₀'..='₉' => 4,
+        '⁰' | '¹' | '²' | '³' | '⁴'..='⁻' => -6,
+        _ => 0,
+    };
+    let (mut markup, mut level) = (String::new(), 0);
+    for run in words.chars().collect::<Vec<_>>().chunk_by(|a, b| shift(a) == shift(b)) {
+        let (next, run) = (shift(&run[0]), run.iter().copied());
+        let _ = match (next - level, next) {
+            (0, _) => write!(markup, "{}", String::from_iter(run)),
+            (dy, 0) => write!(markup, r#"<tspan dy="{dy}">{}</tspan>"#, String::from_iter(run)),
+            (dy, _) => {
+                let plain = String::from_iter(run.nfkc());
+                write!(markup, r#"<tspan dy="{dy}" font-size="11">{plain}</tspan>"#)
+            }
+        };
+        level = next;
+    }
+    markup
 }
 
 pub fn to_png(svg: &str) -> Result<Vec<u8>, PngError> {

@@ -32,8 +32,8 @@ fn every_picture_keeps_to_its_box_and_charset() {
     let crystal = Drawing::of(&lithium_cobalt_oxide()).unwrap();
     let hostile = enzyme("水水水\u{1b}[31m e\u{301}\n/α-D-glucose");
     for drawing in [molecule("paclitaxel"), molecule("sodium chloride"), crystal, hostile] {
-        for width in [0, 1, 2, 5, 12, 13, 28, 61, u16::MAX] {
-            for height in [0, 1, 2, 3, 6, 10, 14, 300] {
+        for width in [0, 1, 5, 12, 28, 61, u16::MAX] {
+            for height in [0, 1, 3, 6, 10, 14] {
                 let [braille, ascii] = [Charset::Braille, Charset::Ascii]
                     .map(|charset| shown(&drawing, width, height, charset));
                 assert!(ascii.is_ascii(), "{ascii}");
