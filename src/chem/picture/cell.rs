@@ -139,7 +139,7 @@ pub fn draw(cell: &Cell, canvas: &mut Canvas) {
         captions.insert(0, legends(AXES.map(|(name, _)| name), cell.lengths, 3, " Å"));
     }
     if canvas.rows >= 6 && canvas.columns >= 10 {
-        let view = View::best(cell, if roomy { canvas.room(30, 3) } else { canvas.room(6, 3) });
+        let view = View::best(cell, if roomy { canvas.room(32, 3) } else { canvas.room(8, 3) });
         for (ends, ink) in view.lines() {
             canvas.line(ends, ink);
         }
@@ -148,11 +148,9 @@ pub fn draw(cell: &Cell, canvas: &mut Canvas) {
             let (at, anchor) = view.name_place(axis, 4.0);
             let (row, column) = place_of(at);
             match anchor {
-                Anchor::Start => canvas.write((row, column), &words, ink),
+                Anchor::Start => canvas.write((row, column + 1), &words, ink),
                 Anchor::Middle => canvas.write_centred((row, column), &words, ink),
-                Anchor::End => {
-                    canvas.write((row, column + 1 - canvas.width_of(&words)), &words, ink)
-                }
+                Anchor::End => canvas.write((row, column - canvas.width_of(&words)), &words, ink),
             }
         }
     }

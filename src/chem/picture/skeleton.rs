@@ -1,7 +1,7 @@
 //! A molecule in the plane, with bonds about 1 long.
 
 use super::Ink;
-use super::point::{Point, point, scale_to_fit};
+use super::point::{Point, bounds, point, scale_to_fit};
 
 /// What is written at an atom. Most carbons have nothing.
 #[derive(Debug, Clone)]
@@ -12,6 +12,18 @@ pub struct Label {
     pub hydrogens: String,
     pub charge: String,
     pub ink: Ink,
+}
+
+impl Label {
+    /// What stands on one side of the symbol, such as `H₃⁺` on the right and `⁺H₃` on the left.
+    pub fn beside(&self, side: Side) -> String {
+        let Self { hydrogens, charge, .. } = self;
+        if side == Side::Left {
+            format!("{charge}{hydrogens}")
+        } else {
+            format!("{hydrogens}{charge}")
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -44,7 +56,7 @@ pub struct Skeleton {
     pub bonds: Vec<Bond>,
 }
 
-/// Where the hydrogens of a label stand.
+/// Where the hydrogens and charge of a label stand.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Side {
     Right,
@@ -110,7 +122,7 @@ impl Skeleton {
             let scale = scale_to_fit(&turned, room);
             let neat =
                 0.08 * grid.turned(turn * 12.0).x + stance.weight() * upright.turned(turn * 6.0).x;
-            let lying = 0.1 * scale_to_fit(&turned, point(1e3, 1.0)).min(1.0) - 1e-6 * turn;
+            let lying = 0.25 / (1.0 + 2.0 * bounds(&turned).1.y) - 1e-6 * turn;
             (scale.min(longest).ln() + neat + lying, turn, scale.min(longest))
         };
         let best = (0..36).map(judge).max_by(|a, b| a.0.total_cmp(&b.0));
@@ -124,7 +136,8 @@ impl Skeleton {
             atom.neighbours.iter().map(|other| (self.atoms[*other].at - atom.at).unit()).collect();
         let pull = bonds.iter().fold(Point::default(), |sum, bond| sum + *bond);
         let blocked = |side: f64| bonds.iter().any(|bond| bond.x * side > 0.6);
-        let symbol = atom.label.as_ref().map_or("", |label| label.symbol.as_str());
+        let neutral = atom.label.as_ref().filter(|label| label.charge.is_empty());
+        let symbol = neutral.map_or("", |label| label.symbol.as_str());
         match bonds.len() {
             0 if matches!(symbol, "O" | "S" | "Se" | "F" | "Cl" | "Br" | "I") => Side::Left,
             _ if blocked(1.0) && blocked(-1.0) && pull.y > 0.0 => Side::Above,

@@ -96,8 +96,8 @@ fn write_hydrogens_and_charge(
     label: &Label,
     side: Side,
 ) {
-    let width = canvas.width_of(&label.hydrogens);
-    let mut end = column + canvas.width_of(&label.symbol);
+    let width = canvas.width_of(&label.beside(side));
+    let end = column + canvas.width_of(&label.symbol);
     let start = |side| match side {
         Side::Right => (row, end),
         Side::Left => (row, column - width),
@@ -112,11 +112,7 @@ fn write_hydrogens_and_charge(
         is_free(canvas, (row, column - before), before + width + after)
     };
     if let Some(side) = sides.into_iter().find(clear) {
-        canvas.write(start(side), &label.hydrogens, label.ink);
-        end += if side == Side::Right { width } else { 0 };
-    }
-    if is_free(canvas, (row, end), canvas.width_of(&label.charge)) {
-        canvas.write((row, end), &label.charge, label.ink);
+        canvas.write(start(side), &label.beside(side), label.ink);
     }
 }
 
@@ -169,8 +165,10 @@ pub fn svg(skeleton: &Skeleton) -> Svg {
 fn half_width(label: &Label) -> f64 {
     let width = |c: char| match c {
         'I' | 'l' | 'i' => 0.3,
+        'M' | 'W' => 0.95,
         'A'..='Z' => 0.76,
-        _ => 0.5,
+        'a'..='z' => 0.56,
+        _ => 0.38,
     };
     label.symbol.chars().map(width).sum::<f64>() * FONT_SIZE / 2.0
 }
@@ -201,19 +199,16 @@ fn svg_bond(skeleton: &Skeleton, bond: &Bond, svg: &mut Svg) {
 }
 
 fn svg_label(label: &Label, at: Point, side: Side, svg: &mut Svg) {
-    let Label { symbol, hydrogens, charge, ink } = label;
-    let half = point(half_width(label), 0.0);
-    let line = point(0.0, FONT_SIZE * 0.92);
-    svg.text(at, Anchor::Middle, symbol, *ink);
-    let after = if side == Side::Right { format!("{hydrogens}{charge}") } else { charge.clone() };
-    if !after.is_empty() {
-        svg.text(at + half, Anchor::Start, &after, *ink);
-    }
-    match side {
-        _ if hydrogens.is_empty() => {}
-        Side::Right => {}
-        Side::Left => svg.text(at - half, Anchor::End, hydrogens, *ink),
-        Side::Above => svg.text(at - half - line, Anchor::Start, hydrogens, *ink),
-        Side::Below => svg.text(at - half + line, Anchor::Start, hydrogens, *ink),
+    svg.text(at, Anchor::Middle, &label.symbol, label.ink);
+    let (half, line) = (half_width(label), FONT_SIZE * 0.95);
+    let (offset, anchor) = match side {
+        Side::Right => (point(half, 0.0), Anchor::Start),
+        Side::Left => (point(-half, 0.0), Anchor::End),
+        Side::Above => (point(-half, -line), Anchor::Start),
+        Side::Below => (point(-half, line), Anchor::Start),
+    };
+    let beside = label.beside(side);
+    if !beside.is_empty() {
+        svg.text(at + offset, anchor, &beside, label.ink);
     }
 }
