@@ -121,7 +121,7 @@ pub fn candidates(
         at = said.as_ref().map_or(at + 1, |(_, tokens)| tokens.end);
         found.extend(said);
     }
-    context.drop_alternatives(&mut found);
+    context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = |(class, tokens): (usize, Range<usize>)| {
         if vocabulary.pole_at(context, tokens.start).is_some() {
             weigh_pole(context, class, tokens)

@@ -76,7 +76,7 @@ const LEXICON: &[(Cue, &str)] = &[
         would need,i'd need,i need more,not sure,not certain,unsure,uncertain,unclear,not available,\
         unavailable,undetermined,indeterminate,n / a,it depends,i wo not,i will not,decline,\
         not aware,not familiar,hard to say,difficult to say,do not recognize,do not recognise"),
-    (Cue::Condition, "if,whether,unless,otherwise,either,suppose,depending,were it,had it"),
+    (Cue::Condition, "if,whether,what is,unless,otherwise,either,suppose,depending,were it,had it"),
     (Cue::Negation, "not,never,neither,nor,rather than,instead of,rules out,rule out,ruling out,\
         excludes,exclude,excluding,eliminate,eliminates,eliminating,unlikely,no longer,lacks,\
         far from,as opposed to,fails,confused with,≠"),

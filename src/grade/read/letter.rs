@@ -83,7 +83,7 @@ pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<Letter>> 
     let letters = (0..prose.len()).filter_map(|at| Some((letter_at(prose, at)?, at..at + 1)));
     let mut found: Vec<_> = letters.filter(|(_, at)| !is_echoed(echoes, at.start)).collect();
     found.retain(|(_, at)| is_capital(prose, at.start) || prose.kind(at.end) == Kind::Mark);
-    context.drop_alternatives(&mut found);
+    context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(letter, tokens)| {
         let own = evidence(context, tokens.start)?;
         context.candidate(letter, tokens, Subject::Unnamed, own)

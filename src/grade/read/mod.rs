@@ -126,7 +126,10 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
     let all = letters.chain(amounts.iter().cloned().map(|found| found.map(Answer::Amount)));
     let (letters, values): (Vec<_>, Vec<_>) = (context.standing(all.collect()).into_iter())
         .partition(|found| matches!(found.value, Answer::Letter(..)));
-    let value = context.best(&values);
+    let value = context.best(&values, |a, b| match (a, b) {
+(Answer::Amount(a), Answer::Amount(b)) => a.differs(*b, rubric),
+_ => true,
+});
     let outweighs = |letter: &&Candidate<Answer>| {
         value.is_none_or(|value| {
             let together =
@@ -134,7 +137,7 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
             together || letter.weight > STATED || letter.weight >= value.weight
         })
     };
-    match context.best(&letters).filter(outweighs) {
+    match context.best(&letters, Answer::ne).filter(outweighs) {
         Some(Candidate { value: Answer::Letter(letter, _), tokens, .. }) => {
             let beside = match value {
                 Some(Candidate { value: Answer::Amount(amount), .. }) => Some(*amount),

@@ -90,8 +90,8 @@ impl Prose {
             && self.back(at, 1) != "\n"
     }
 
-    pub fn sentence(&self, at: usize) -> Range<usize> {
-        self.sentences[self.tokens[at].sentence].clone()
+    /// The tokens of a token's sentence; none beyond the end.
+pub fn sentence(&self, at: usize) -> Range<usize> { self.tokens.get(at).map_or(at..at, |token| self.sentences[token.sentence].clone())
     }
 
     /// The tokens before one in its sentence, the nearest first.

@@ -20,6 +20,13 @@ pub enum Amount {
 }
 
 impl Amount {
+/// Whether the two are different answers, not just one answer rounded in two ways.
+pub fn differs(self, other: Self, rubric: &Rubric) -> bool {
+let option = |amount: Self| rubric.options?.holding(amount.point());
+self != other && (option(self).is_none() || option(self) != option(other))
+}
+
+
     /// The one value that stands for it among the options.
     pub fn point(self) -> f64 {
         match self {
@@ -81,7 +88,7 @@ pub fn candidates(context: &Context, rubric: &Rubric) -> Vec<Candidate<Amount>> 
         }
         at = end.end;
     }
-    context.drop_alternatives(&mut found);
+    context.drop_alternatives(&mut found, |a, b| a.0.differs(b.0, rubric));
     let weighed = |((amount, has_unit), tokens)| scanner.weigh(amount, has_unit, tokens);
     found.into_iter().filter_map(weighed).collect()
 }
@@ -304,8 +311,7 @@ impl Scanner<'_> {
         let is_announced = context.announced(at) == Some(Cue::Label);
         let counts_another =
             !has_unit && !is_counted && !is_announced && is_noun(prose, tokens.end);
-        let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit && !is_announced;
-        let is_vague = self.is_vague(amount);
+        let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit; let is_vague = self.is_vague(amount);
         let is_wide = is_vague && matches!(amount, Amount::Between(..));
         if counts_another
             || may_go_on

@@ -208,7 +208,7 @@ impl Context<'_> {
     }
 
     /// The one among standing candidates that the text commits to, or `None` when in doubt.
-    pub fn best<'c, T: PartialEq>(&self, standing: &'c [Candidate<T>]) -> Option<&'c Candidate<T>> {
+    pub fn best<'c, T>(&self, standing: &'c [Candidate<T>], differ: impl Fn(&T, &T) -> bool) -> Option<&'c Candidate<T>> {
         let sentence = |found: &Candidate<T>| self.prose.tokens[found.tokens.start].sentence;
         // Reasoning ends in its result, while a sentence opens with its point.
         let rank = |found: &&Candidate<T>| {
@@ -216,7 +216,7 @@ impl Context<'_> {
         };
         let best = standing.iter().max_by_key(rank)?;
         let is_rival =
-            |other: &Candidate<T>| other.value != best.value && other.weight >= best.weight;
+            |other: &Candidate<T>| differ(&other.value, &best.value) && other.weight >= best.weight;
         let needed = if self.cut_off || self.refuses() {
             STATED + 1
         } else if standing.iter().any(is_rival) {
@@ -231,11 +231,11 @@ impl Context<'_> {
         &self,
         candidates: Vec<Candidate<T>>,
     ) -> Option<Candidate<T>> {
-        self.best(&self.standing(candidates)).cloned()
+        self.best(&self.standing(candidates), T::ne).cloned()
     }
 
     /// Drops candidates that are offered side by side, as in `B or C` and `Yes/No`.
-    pub fn drop_alternatives<T: PartialEq>(&self, found: &mut Vec<(T, Range<usize>)>) {
+    pub fn drop_alternatives<T>(&self, found: &mut Vec<(T, Range<usize>)>, differ: impl Fn(&T, &T) -> bool) {
         let prose = self.prose;
         let mut offered = vec![false; found.len()];
         for at in (1..found.len()).rev() {
@@ -244,8 +244,7 @@ impl Context<'_> {
             let is_link = |at: usize| {
                 matches!(
                     prose.word(at),
-                    "or" | "/"
-                        | ","
+                    "or" | "and" | "/" | ","
                         | "("
                         | ")"
                         | "\""
@@ -256,9 +255,9 @@ impl Context<'_> {
                         | "perhaps"
                 )
             };
-            if gap.len() < 6 && gap.clone().all(is_link) && first.0 != second.0 {
+            if gap.len() < 6 && gap.clone().all(is_link) && differ(&first.0, &second.0) {
                 let has = |word: &str| gap.clone().any(|at| prose.word(at) == word);
-                if has("or") || has("/") || (has(",") && offered[at]) {
+                if has("or") || has("and") || has("/") || (has(",") && offered[at]) {
                     (offered[at - 1], offered[at]) = (true, true);
                 }
             }

@@ -79,7 +79,7 @@ pub fn formulas(context: &Context) -> Vec<Candidate<String>> {
             found.extend(Formula::parse(&neutral).ok().map(|formula| (formula, run)));
         }
     }
-    context.drop_alternatives(&mut found);
+    context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(formula, run)| {
         let has_count = prose.written(run.clone()).contains(|c: char| c.is_ascii_digit());
         let is_compound = formula.counts().len() > 1;
@@ -113,7 +113,7 @@ pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
             found.extend(Molecule::parse(written).ok().map(|molecule| (molecule.canonical(), run)));
         }
     }
-    context.drop_alternatives(&mut found);
+    context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(smiles, run)| {
         let is_reactant = matches!(prose.word(run.end), "+" | "→" | ">");
         let is_product =
