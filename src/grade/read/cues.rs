@@ -123,7 +123,9 @@ impl Cues {
         cues.iter().any(|&cue| self.has(cue))
     }
 
-    pub fn add(&mut self, other: Self) {
+    pub fn only(self, cue: Cue) -> Self { Self(self.0 & 1 << cue as u32) }
+
+pub fn add(&mut self, other: Self) {
         self.0 |= other.0;
     }
 

@@ -137,7 +137,8 @@ fn after_verb(context: &Context, kind: ListItems) -> Option<Range<usize>> {
         let label = (sentence.start..at).rev().find(|&near| prose.word(near) == ":");
         return Some(label.map_or(sentence.start, |label| label + 1)..at);
     }
-    Some(at + 1..sentence.end)
+    let start = (at + 1..prose.len()).find(|&next| !matches!(prose.word(next), "on" | "in" | ":" | "\n"))?;
+Some(start..passage_end(prose, start))
 }
 
 /// The first list in the text.

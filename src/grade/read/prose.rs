@@ -182,8 +182,10 @@ pub fn sentence(&self, at: usize) -> Range<usize> { self.tokens.get(at).map_or(a
                 let opens = cues.any(&[Cue::Joint, Cue::Subordinate]) && word != "with";
                 if (turns && !cues.has(Cue::Pick)) || opens || matches!(word, "," | ":" | "—" | "|")
                 {
-                    in_clause = Cues::default();
-                }
+// A relative clause is as subordinate as the clause that it hangs on.
+let is_relative = word == "which" || self.word(at + 1) == "which";
+in_clause = if is_relative { in_clause.only(Cue::Subordinate) } else { Cues::default() };
+}
                 let token = &mut self.tokens[at];
                 (token.in_clause, token.in_sentence) = (in_clause, in_sentence);
                 token.bracketed = !outer.is_empty();
