@@ -176,9 +176,10 @@ fn key(name: &str, kind: ListItems) -> String {
                 && word.starts_with(|c: char| c.is_ascii_digit())
                 && word.ends_with(['r', 's', 'd', 'e', 'z'])
         };
-        let is_count = !lower.contains(", ") && lower.split_once(' ').is_some_and(|(first, _)| {
-            matches!(first, "1" | "2" | "3" | "4" | "one" | "two" | "three")
-        });
+        let is_count = !lower.contains(", ")
+            && lower.split_once(' ').is_some_and(|(first, _)| {
+                matches!(first, "1" | "2" | "3" | "4" | "one" | "two" | "three")
+            });
         // The last letter of "coenzyme A" or "cytochrome d" is part of the name.
         let ending = words.pop_if(|word| word.len() == 1);
         words.drain(..usize::from(is_count && words.len() > 1));

@@ -83,7 +83,17 @@ proptest! {
 #[test]
 fn long_repetitive_replies_are_read_in_linear_time() {
     let rubrics = every_kind();
-    let patterns = [("(", 3), ("1,", 0), ("Answer: B ", 1), ("not no, ", 2), ("product: [", 4), ("H1/", 5), ("C(", 6), ("\n", 4), ("a, ", 4)];
+    let patterns = [
+        ("(", 3),
+        ("1,", 0),
+        ("Answer: B ", 1),
+        ("not no, ", 2),
+        ("product: [", 4),
+        ("H1/", 5),
+        ("C(", 6),
+        ("\n", 4),
+        ("a, ", 4),
+    ];
     for (pattern, kind) in patterns {
         let reply = format!("Answer: {}", pattern.repeat(60_000 / pattern.len()));
         assert_ne!(grade(&rubrics[kind], &reply, false).score, Some(0.6));
@@ -99,7 +109,8 @@ fn the_span_holds_the_words_that_were_read() {
 
 #[test]
 fn an_unanswered_reply_keeps_its_reason() {
-    let reason = |reply, cut_off| grade(&rubric("band_gap", "1", FIFTHS), reply, cut_off).unanswered;
+    let reason =
+        |reply, cut_off| grade(&rubric("band_gap", "1", FIFTHS), reply, cut_off).unanswered;
     assert_eq!(reason("I don't know.", false), Some(Unanswered::Declined));
     assert_eq!(reason("Let me think", true), Some(Unanswered::CutOff));
     assert_eq!(reason("<think>It is 2 eV", false), Some(Unanswered::CutOff));
@@ -200,7 +211,10 @@ fn the_baseline_is_the_best_constant_answer_of_any_kind() {
     let baseline = |rubrics: [Rubric; 4]| {
         metrics(&Run::of(rubrics.map(|rubric| (rubric, String::new()))).scored()).baseline
     };
-    assert_near(baseline(["No", "Yes", "No", "No"].map(|truth| rubric("metallic", truth, "null"))), 0.75);
+    assert_near(
+        baseline(["No", "Yes", "No", "No"].map(|truth| rubric("metallic", truth, "null"))),
+        0.75,
+    );
     assert_near(baseline(["ATP"; 4].map(|truth| rubric("ligand", truth, "null"))), 0.0);
     let within_one = |truth| of_kind(AnswerKind::Number { tolerance: 1.0, relative: false }, truth);
     assert_near(baseline(["1", "3", "6", "9"].map(within_one)), 0.5);
@@ -221,13 +235,16 @@ fn compared(before: &str, after: &str) -> Comparison {
 
 #[test]
 fn the_verdict_never_outruns_the_exact_sign_test() {
-    for (gains, losses, same) in (0..20).flat_map(|gains| [(gains, 0, 0), (gains, 1, 30), (gains, 5, 2)]).skip(1) {
+    for (gains, losses, same) in
+        (0..20).flat_map(|gains| [(gains, 0, 0), (gains, 1, 30), (gains, 5, 2)]).skip(1)
+    {
         let before = ["E".repeat(gains), "A".repeat(losses + same)].concat();
         let after = ["A".repeat(gains), "E".repeat(losses), "A".repeat(same)].concat();
         let n = gains + losses;
         let ways = |k: usize| (0..k).map(|at| (n - at) as f64 / (at + 1) as f64).product::<f64>();
         let p = 2.0 * (0..=gains.min(losses)).map(ways).sum::<f64>() / 2f64.powi(n as i32);
-        let Comparison { verdict, difference, difference_ci: [low, high], .. } = compared(&before, &after);
+        let Comparison { verdict, difference, difference_ci: [low, high], .. } =
+            compared(&before, &after);
         assert!(verdict == Verdict::Noise || p <= 0.05, "{gains} to {losses}");
         assert!(verdict != Verdict::Noise || p > 0.035, "{gains} to {losses}");
         assert_eq!(verdict == Verdict::Noise, low <= 0.0 && 0.0 <= high);

@@ -25,6 +25,9 @@ const STOPS: &[&str] = &[
 ];
 const TOOL_CALLS: &[&str] = &[
     "<tool_call>",
+    "```tool",
+    "<tool_use>",
+    "<invoke",
     "<function",
     "[TOOL_CALLS]",
     "<|python_tag|>",

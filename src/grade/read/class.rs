@@ -87,7 +87,9 @@ impl Vocabulary {
     fn pole_at(&self, context: &Context, at: usize) -> Option<usize> {
         let (prose, (yes, no)) = (context.prose, self.poles?);
         let (word, next) = (prose.word(at), prose.word(at + 1));
-        let class = if YES.contains(&word) { yes } else { NO.contains(&word).then_some(no)? };
+        let is_no = NO.contains(&word)
+            || (word == "not" && prose.cues(at.wrapping_sub(1)).has(Cue::Estimate));
+        let class = if YES.contains(&word) { yes } else { is_no.then_some(no)? };
         let is_closed = match prose.kind(at + 1) {
             Kind::Mark if next == "." => !matches!(prose.kind(at + 2), Kind::Number(_)),
             Kind::Mark => {

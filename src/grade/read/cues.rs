@@ -49,12 +49,12 @@ const LEXICON: &[(Cue, &str)] = &[
     (Cue::Label, "answer,answers,ans,antwort,réponse,reponse,respuesta,resposta,risposta,antwoord,\
         ответ,Ответ,odpowiedź,svar,cevap,jawaban,उत्तर,verdict,final result,final value,\
         final choice,final estimate,final call,final _ answer"),
-    (Cue::Pick, "choose,chose,pick,select,selected,go with,going with,go for,opt for,settle on,\
+    (Cue::Pick, "i'll take,i will take,choose,chose,pick,select,selected,go with,going with,go for,opt for,settle on,\
         stick with,my choice,my pick,vote,best guess,best estimate,my guess,my estimate,\
         correct option,correct choice,right option,best option,best choice,closest option,\
         best match,closest match,best fit,leaves,leaving only,i'd say,i would say,i'll say,\
         lean towards,lean toward,make that,correct one,prediction"),
-    (Cue::Estimate, "estimate,estimated,guess,expect,expected,predict,predicted,likely,probably,\
+    (Cue::Estimate, "most likely,estimate,estimated,guess,expect,expected,predict,predicted,likely,probably,\
         probable,i think,i believe,i get,i find,i count,i recall,we get,we obtain,suggests,\
         points to,should be,must be,plausible,if i had to,if i must,if forced,if pressed,\
         if i recall,if i remember,if memory serves,i'd put,i would put"),
@@ -87,7 +87,7 @@ const LEXICON: &[(Cue, &str)] = &[
     (Cue::Aside, "for comparison,by comparison,for context,for reference,for example,for instance,\
         e . g,note,by contrast,in contrast,in general,generally,usually,typically,often,most,many,\
         some,similar,related,analogous,other,others,such as,anywhere,sanity check,worth,\
-        alternatively,sometimes,can be,may be,also,initially,at first,naive,naively,would give"),
+        alternatively,sometimes,can be,may be,also,in practice,only the,initially,at first,naive,naively,would give"),
     (Cue::Subordinate, "although,though,while,whereas,unlike,compared,because,since,given,despite,\
         with,than,like,versus,vs,due to,based on,using,assuming,when,from which,of which"),
     (Cue::Turn, "but,however,nevertheless,nonetheless,still,that said"),
@@ -95,7 +95,7 @@ const LEXICON: &[(Cue, &str)] = &[
     (Cue::Roughly, "about,around,approximately,approx,roughly,near,nearly,circa,ca,close to,≈,~"),
     (Cue::Copula, "is,are,be,was,being,it's,that's,equals,include,includes,:,=,≈,→,ist,est,es,è,é"),
     (Cue::Filler, "the,a,an,of,to,in,it,its,this,that,would,will,should,must,just,simply,exactly,\
-        clearly,indeed,definitely,value,range,between,within,falls,lies,number,most likely,\
+        clearly,indeed,definitely,value,range,between,within,falls,lies,number,aa,\
         question,your,my,la,le,el,die,der,finale,correcta,correcte,lautet,not only,so far,\
         to answer,to estimate,to predict,answer choices,answer options"),
     (Cue::Option, "option,options,choice,letter,opción,opção,opzione,вариант,alternative,bin,\
@@ -123,9 +123,11 @@ impl Cues {
         cues.iter().any(|&cue| self.has(cue))
     }
 
-    pub fn only(self, cue: Cue) -> Self { Self(self.0 & 1 << cue as u32) }
+    pub fn only(self, cue: Cue) -> Self {
+        Self(self.0 & 1 << cue as u32)
+    }
 
-pub fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         self.0 |= other.0;
     }
 

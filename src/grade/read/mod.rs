@@ -127,9 +127,9 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
     let (letters, values): (Vec<_>, Vec<_>) = (context.standing(all.collect()).into_iter())
         .partition(|found| matches!(found.value, Answer::Letter(..)));
     let value = context.best(&values, |a, b| match (a, b) {
-(Answer::Amount(a), Answer::Amount(b)) => a.differs(*b, rubric),
-_ => true,
-});
+        (Answer::Amount(a), Answer::Amount(b)) => a.differs(*b, rubric),
+        _ => true,
+    });
     let outweighs = |letter: &&Candidate<Answer>| {
         value.is_none_or(|value| {
             let together =

@@ -73,7 +73,7 @@ pub fn bare(context: &Context) -> Option<Range<usize>> {
         prose.cues(at).any(&[Cue::Refusal, Cue::Negation, Cue::Label])
             || matches!(
                 prose.word(at),
-                "is" | "are" | "?" | "you" | "we" | "has" | "let" | "it" | "this"
+                "=" | "_" | "is" | "are" | "?" | "you" | "we" | "has" | "let" | "it" | "this"
             )
             || (prose.word(at) == "i" && prose.kind(at + 1) == Kind::Word)
     };
@@ -100,45 +100,64 @@ pub fn list(
         return places.into_iter().flatten().find_map(|tokens| residues(context, tokens));
     }
     let is_whole = context.final_refusal().is_none() && !context.cut_off;
-    let implied =
-        || after_verb(context, kind).or_else(|| bullets(context)).or_else(|| bare(context));
+    let implied = || {
+        by_verb(context, kind, 0..prose.len())
+            .or_else(|| bullets(context))
+            .or_else(|| bare(context))
+    };
     let read = |tokens| names(prose, tokens, kind, known);
-    stated.and_then(read).or_else(|| is_whole.then(implied).flatten().and_then(read))
+    // A label may be followed by a whole sentence, whose answer starts at its verb.
+    let narrowed = |tokens: Range<usize>| {
+        let opens_name = |&at: &usize| {
+            !matches!(prose.word(at), "," | ";" | "and" | "\n") && !prose.tokens[at].itemised
+        };
+        let head = tokens.start..tokens.clone().find(|at| !opens_name(at)).unwrap_or(tokens.end);
+        by_verb(context, kind, head).unwrap_or(tokens)
+    };
+    stated.map(narrowed).and_then(read).or_else(|| is_whole.then(implied).flatten().and_then(read))
 }
 
-/// The passage after a verb that implies the property: `converts`, `requires`, `takes part in`.
-fn after_verb(context: &Context, kind: ListItems) -> Option<Range<usize>> {
-    let prose = context.prose;
-    let wants_product = context.names.include("product");
-    let verbs = match kind {
+/// Verbs that imply the property, as `requires` does a cofactor.
+fn verbs(context: &Context, kind: ListItems) -> &'static str {
+    match kind {
         ListItems::Processes => "involved participates part role functions",
-        _ if wants_product => {
-            "produces producing yields yielding forms forming give gives giving generates generating releasing"
+        _ if context.names.include("product") => {
+            "→ into produces producing yields yielding forms forming give gives giving generates \
+             generating releasing"
         }
         _ if context.names.include("substrate") => {
-            "converts conversion acts uses consumes hydrolyses hydrolyzes hydrolysis oxidises oxidizes oxidation cleaves"
+            "→ converts conversion acts uses consumes hydrolyses hydrolyzes hydrolysis oxidises \
+             oxidizes oxidation cleaves"
         }
         _ => "requires needs binds uses contains depends",
-    };
-    let is_asserted = |at: usize| {
-        !prose.tokens[at].in_sentence.any(&[Cue::Refusal, Cue::Condition, Cue::Negation])
-    };
-    let converts = |at: usize| {
-        matches!(prose.word(at), "to" | "into")
-            && prose.before(at).any(|near| prose.word(near).starts_with("conver"))
-    };
-    let at = (0..prose.len()).filter(|&at| is_asserted(at)).find(|&at| {
-        verbs.split(' ').any(|verb| verb == prose.word(at))
-            || (kind == ListItems::Compounds
-                && (prose.word(at) == "→" || wants_product && converts(at)))
-    })?;
-    let sentence = prose.sentence(at);
-    if prose.word(at) == "→" && !wants_product {
-        let label = (sentence.start..at).rev().find(|&near| prose.word(near) == ":");
-        return Some(label.map_or(sentence.start, |label| label + 1)..at);
     }
-    let start = (at + 1..prose.len()).find(|&next| !matches!(prose.word(next), "on" | "in" | ":" | "\n"))?;
-Some(start..passage_end(prose, start))
+}
+
+/// The part of some tokens that a verb marks as the answer: `it needs X`, `X → Y`, `X is its ligand`.
+fn by_verb(context: &Context, kind: ListItems, tokens: Range<usize>) -> Option<Range<usize>> {
+    let (prose, verbs) = (context.prose, verbs(context, kind));
+    let wants_product = context.names.include("product");
+    let is_named = |at: usize| context.names.named_by(prose, at) == Subject::Asked;
+    let is_asserted = |&at: &usize| {
+        let token = &prose.tokens[at];
+        !token.bracketed && !token.in_sentence.any(&[Cue::Refusal, Cue::Condition, Cue::Negation])
+    };
+    tokens.clone().filter(is_asserted).find_map(|at| {
+        let (word, earlier) =
+            (prose.word(at), || prose.before(at).take_while(|&near| near >= tokens.start));
+        let is_copula = matches!(word, "is" | "are" | "include");
+        let converts = word == "to" && earlier().any(|near| prose.word(near).starts_with("conver"));
+        let is_verb = verbs.split(' ').any(|verb| verb == word) || (wants_product && converts);
+        let is_inverted = is_copula && prose.after(&(at..at + 1)).take(3).any(is_named);
+        if is_inverted || (is_verb && word == "→" && !wants_product) {
+            return Some(earlier().take_while(|&near| prose.word(near) != ":").last()?..at);
+        }
+        let leads = is_verb || (is_copula && earlier().any(is_named));
+        let mut following = (at + 1..prose.len()).take_while(|_| leads);
+        let start =
+            following.find(|&next| !matches!(prose.word(next), "on" | "in" | ":" | "\n"))?;
+        Some(start..passage_end(prose, start))
+    })
 }
 
 /// The first list in the text.

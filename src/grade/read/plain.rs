@@ -13,7 +13,8 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("</final_answer>", "\n"), ("[ANSWER]", "\nanswer: "), ("[/ANSWER]", "\n"),
     ("<|begin_of_box|>", " answer: "), ("<|end_of_box|>", ""), ("<=>", "→"), ("<=", "≤"), (">=", "≥"),
     ("->", "→"), ("=>", "→"), ("+/-", "±"), ("&nbsp;", " "), ("&deg;", "°"),
-    ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), ("{,}", ","), ("}{", "/"),
+    ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), (", \"unit\": \"", " "), (",\n  \"unit\": \"", " "),
+    ("{,}", ","), ("}{", "/"),
     ("^{\\circ}", "°"), ("^\\circ", "°"), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "),
     ("\\!", ""), ("\\%", "%"), ("\\\"", "\""), ("\\_", "_"), ("\\#", "#"),
     ("答案", " answer "), ("答え", " answer "), ("回答", " answer "), ("解答", " answer "),
@@ -55,6 +56,8 @@ impl Plain {
             let (length, shown) = if let Some(length) = bold_marker(rest) {
                 bold = !bold;
                 (length, "")
+            } else if let Some(length) = fence(rest) {
+                (length, "")
             } else if let Some(found) = spelling(rest).or_else(|| latex(rest, last)) {
                 found
             } else if let Some(index) = SUPERSCRIPTS.chars().position(|raised| raised == c) {
@@ -92,6 +95,13 @@ impl Plain {
 fn bold_marker(rest: &str) -> Option<usize> {
     let markers = ["**", "__", "<b>", "</b>", "<strong>", "</strong>"];
     markers.into_iter().find(|marker| rest.starts_with(marker)).map(str::len)
+}
+
+/// The opening of a block of code, with the name of its language.
+fn fence(rest: &str) -> Option<usize> {
+    let language = rest.strip_prefix("```")?;
+    let length = language.bytes().take_while(u8::is_ascii_lowercase).count();
+    language[length..].starts_with(['\n', '\r']).then_some(3 + length)
 }
 
 fn spelling(rest: &str) -> Option<(usize, &'static str)> {

@@ -91,7 +91,8 @@ impl Prose {
     }
 
     /// The tokens of a token's sentence; none beyond the end.
-pub fn sentence(&self, at: usize) -> Range<usize> { self.tokens.get(at).map_or(at..at, |token| self.sentences[token.sentence].clone())
+    pub fn sentence(&self, at: usize) -> Range<usize> {
+        self.tokens.get(at).map_or(at..at, |token| self.sentences[token.sentence].clone())
     }
 
     /// The tokens before one in its sentence, the nearest first.
@@ -182,10 +183,14 @@ pub fn sentence(&self, at: usize) -> Range<usize> { self.tokens.get(at).map_or(a
                 let opens = cues.any(&[Cue::Joint, Cue::Subordinate]) && word != "with";
                 if (turns && !cues.has(Cue::Pick)) || opens || matches!(word, "," | ":" | "—" | "|")
                 {
-// A relative clause is as subordinate as the clause that it hangs on.
-let is_relative = word == "which" || self.word(at + 1) == "which";
-in_clause = if is_relative { in_clause.only(Cue::Subordinate) } else { Cues::default() };
-}
+                    // A relative clause is as subordinate as the clause that it hangs on.
+                    let is_relative = word == "which" || self.word(at + 1) == "which";
+                    in_clause = if is_relative {
+                        in_clause.only(Cue::Subordinate)
+                    } else {
+                        Cues::default()
+                    };
+                }
                 let token = &mut self.tokens[at];
                 (token.in_clause, token.in_sentence) = (in_clause, in_sentence);
                 token.bracketed = !outer.is_empty();

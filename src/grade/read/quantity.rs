@@ -20,12 +20,11 @@ pub enum Amount {
 }
 
 impl Amount {
-/// Whether the two are different answers, not just one answer rounded in two ways.
-pub fn differs(self, other: Self, rubric: &Rubric) -> bool {
-let option = |amount: Self| rubric.options?.holding(amount.point());
-self != other && (option(self).is_none() || option(self) != option(other))
-}
-
+    /// Whether the two are different answers, not just one answer rounded in two ways.
+    pub fn differs(self, other: Self, rubric: &Rubric) -> bool {
+        let option = |amount: Self| rubric.options?.holding(amount.point());
+        self != other && (option(self).is_none() || option(self) != option(other))
+    }
 
     /// The one value that stands for it among the options.
     pub fn point(self) -> f64 {
@@ -99,6 +98,9 @@ impl Scanner<'_> {
         let value = match (prose.kind(at), prose.word(at)) {
             (Kind::Number(value), _) if !prose.is_bullet(at) => value,
             (Kind::Word, "no") if self.counts_property(at + 1) && self.is_count() => 0.0,
+            (Kind::Word, "any") if self.counts_property(at + 1) && self.is_count() => {
+                self.context.is_denied(at).then_some(0.0)?
+            }
             (Kind::Word, "none") if self.is_count() && prose.word(at + 1) != "of" => 0.0,
             (Kind::Word, "single") if self.counts_property(at + 1) && self.is_count() => 1.0,
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
@@ -311,12 +313,13 @@ impl Scanner<'_> {
         let is_announced = context.announced(at) == Some(Cue::Label);
         let counts_another =
             !has_unit && !is_counted && !is_announced && is_noun(prose, tokens.end);
-        let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit; let is_vague = self.is_vague(amount);
+        let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit;
+        let is_vague = self.is_vague(amount);
         let is_wide = is_vague && matches!(amount, Amount::Between(..));
         if counts_another
             || may_go_on
             || is_wide
-            || context.is_denied(at)
+            || (context.is_denied(at) && prose.word(at) != "any")
             || self.is_incidental(&tokens, has_unit)
         {
             return None;

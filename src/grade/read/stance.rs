@@ -208,7 +208,11 @@ impl Context<'_> {
     }
 
     /// The one among standing candidates that the text commits to, or `None` when in doubt.
-    pub fn best<'c, T>(&self, standing: &'c [Candidate<T>], differ: impl Fn(&T, &T) -> bool) -> Option<&'c Candidate<T>> {
+    pub fn best<'c, T>(
+        &self,
+        standing: &'c [Candidate<T>],
+        differ: impl Fn(&T, &T) -> bool,
+    ) -> Option<&'c Candidate<T>> {
         let sentence = |found: &Candidate<T>| self.prose.tokens[found.tokens.start].sentence;
         // Reasoning ends in its result, while a sentence opens with its point.
         let rank = |found: &&Candidate<T>| {
@@ -235,7 +239,11 @@ impl Context<'_> {
     }
 
     /// Drops candidates that are offered side by side, as in `B or C` and `Yes/No`.
-    pub fn drop_alternatives<T>(&self, found: &mut Vec<(T, Range<usize>)>, differ: impl Fn(&T, &T) -> bool) {
+    pub fn drop_alternatives<T>(
+        &self,
+        found: &mut Vec<(T, Range<usize>)>,
+        differ: impl Fn(&T, &T) -> bool,
+    ) {
         let prose = self.prose;
         let mut offered = vec![false; found.len()];
         for at in (1..found.len()).rev() {
@@ -244,7 +252,9 @@ impl Context<'_> {
             let is_link = |at: usize| {
                 matches!(
                     prose.word(at),
-                    "or" | "and" | "/" | ","
+                    "or" | "and"
+                        | "/"
+                        | ","
                         | "("
                         | ")"
                         | "\""
