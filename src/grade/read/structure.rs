@@ -82,13 +82,13 @@ pub fn formulas(context: &Context) -> Vec<Candidate<String>> {
     context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(formula, run)| {
         let has_count = prose.written(run.clone()).contains(|c: char| c.is_ascii_digit());
-        let is_compound = formula.counts().len() > 1;
+        let is_unmistakable = has_count && formula.counts().len() > 1;
         let is_term = prose.back(run.start, 1) == "+" || prose.word(run.end) == "+";
         let may_go_on = context.cut_off && run.end == prose.len();
-        if is_term || may_go_on || (!(has_count && is_compound) && !is_offered(context, &run)) {
+        if is_term || may_go_on || !(is_unmistakable || is_offered(context, &run)) {
             return None;
         }
-        weigh(context, formula.hill(), run, i32::from(has_count && is_compound))
+        weigh(context, formula.hill(), run, i32::from(is_unmistakable))
     });
     weighed.collect()
 }
