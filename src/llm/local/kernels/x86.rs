@@ -1,7 +1,6 @@
 //! Kernels for AVX2, and for AVX-512 with VNNI. The two give the same bits.
 
 use std::arch::x86_64::*;
-use std::array::from_fn;
 
 use bytemuck::{cast, pod_read_unaligned};
 use half::f16;
@@ -11,6 +10,8 @@ use super::{BLOCK, Block, STRIP, Tile};
 /// Tokens multiplied in one pass over a panel: as many as keep their sums in registers.
 const PASS: usize = 6;
 const CACHE_LINE: usize = 64;
+/// How far ahead of their use weights are drawn into the nearest cache.
+const NEAR: usize = 4 * size_of::<Tile>();
 
 pub fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
@@ -52,6 +53,32 @@ casts! {
     from_strip: [__m512; 4] => [f32; STRIP];
 }
 
+/// Slices of one known length, which spares the loops their bounds checks.
+#[inline(always)]
+fn split<const N: usize>(blocks: &[Block], length: usize) -> [&[Block]; N] {
+    let mut rows = [&blocks[..length]; N];
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = &blocks[index * length..][..length];
+    }
+    rows
+}
+
+#[inline(always)]
+fn trim<'a, const N: usize>(weights: &[&'a [f32]], length: usize) -> [&'a [f32]; N] {
+    let mut rows = [&weights[0][..length]; N];
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = &weights[index][..length];
+    }
+    rows
+}
+
+/// Asks for the cache line that lies `distance` bytes after `place`.
+#[inline]
+#[target_feature(enable = "sse")]
+fn fetch_soon<T>(place: &T, distance: usize) {
+    _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(place).cast::<i8>().wrapping_add(distance));
+}
+
 /// The share of the next panel that one pass fetches from memory while it computes.
 #[derive(Clone, Copy)]
 struct Ahead {
@@ -61,7 +88,9 @@ struct Ahead {
 
 impl Ahead {
     fn new(panel: &[Tile], pass: usize, passes: usize) -> Self {
-        let lines_per_tile = (size_of::<Tile>() / CACHE_LINE).div_ceil(passes);
+        // A lone pass waits for memory anyway, and is slowed by asking for more.
+        let lines = if passes > 1 { size_of::<Tile>() / CACHE_LINE } else { 0 };
+        let lines_per_tile = lines.div_ceil(passes);
         let next = panel.as_ptr_range().end.cast::<i8>();
         let start = next.wrapping_add(pass * lines_per_tile * panel.len() * CACHE_LINE);
         Self { start, lines_per_tile }
@@ -109,7 +138,7 @@ fn pass_avx512<const N: usize>(
     outputs: &mut [[f32; BLOCK]],
     mut ahead: Ahead,
 ) {
-    let inputs: [&[Block]; N] = from_fn(|token| &inputs[token * panel.len()..][..panel.len()]);
+    let inputs = split::<N>(inputs, panel.len());
     let mut sums = [[_mm512_setzero_ps(); 2]; N];
     for (column, tile) in panel.iter().enumerate() {
         ahead.fetch();
@@ -118,6 +147,8 @@ fn pass_avx512<const N: usize>(
             dots[token] = [_mm512_set1_epi32(inputs[token][column].offset); 2];
         }
         for group in 0..BLOCK / 4 {
+            fetch_soon(&tile.values[group], NEAR);
+            fetch_soon(&tile.values[group], NEAR + CACHE_LINE);
             let weights = to_integers(tile.values[group]);
             for token in 0..N {
                 let values = _mm512_set1_epi32(cast(inputs[token][column].values[group]));
@@ -127,6 +158,7 @@ fn pass_avx512<const N: usize>(
                 }
             }
         }
+        fetch_soon(&tile.scales, NEAR);
         let scales: [__m256i; 2] = cast(tile.scales);
         for half in 0..2 {
             let scales = _mm512_cvtph_ps(scales[half]);
@@ -150,13 +182,16 @@ fn pass_avx2<const N: usize>(
     outputs: &mut [[f32; BLOCK]],
     mut ahead: Ahead,
 ) {
-    let inputs: [&[Block]; N] = from_fn(|token| &inputs[token * panel.len()..][..panel.len()]);
+    let inputs = split::<N>(inputs, panel.len());
     let mut sums = [[_mm256_setzero_ps(); 4]; N];
     for (column, tile) in panel.iter().enumerate() {
         ahead.fetch();
         for (quarter, scales) in tile.scales.as_chunks::<8>().0.iter().enumerate() {
             let mut dots = [_mm256_setzero_si256(); N];
             for group in 0..BLOCK / 4 {
+                if quarter % 2 == 0 {
+                    fetch_soon(&tile.values[group][quarter * 8], NEAR);
+                }
                 let stored =
                     pod_read_unaligned(tile.values[group][quarter * 8..][..8].as_flattened());
                 // Moving each weight's sign to the activation keeps the 16-bit sums from saturating.
@@ -204,9 +239,14 @@ fn weigh_whole<const N: usize>(
     sums: &mut [[f32; STRIP]],
     stride: usize,
 ) {
-    let weights: [&[f32]; N] = from_fn(|query| &weights[query][..rows.len()]);
-    let mut totals: [_; N] = from_fn(|query| to_strip(sums[query * stride]));
+    let weights = trim::<N>(weights, rows.len());
+    let mut totals = [[_mm512_setzero_ps(); 4]; N];
+    for query in 0..N {
+        totals[query] = to_strip(sums[query * stride]);
+    }
     for (index, row) in rows.iter().enumerate() {
+        fetch_soon(row, NEAR / 2);
+        fetch_soon(row, NEAR / 2 + CACHE_LINE);
         for (part, values) in cast::<_, [__m256i; 4]>(*row).into_iter().enumerate() {
             let values = _mm512_cvtph_ps(values);
             for query in 0..N {
@@ -244,10 +284,12 @@ fn weigh_halves<const N: usize>(
     stride: usize,
 ) {
     const HALF: usize = STRIP / 2;
-    let weights: [&[f32]; N] = from_fn(|query| &weights[query][..rows.len()]);
+    let weights = trim::<N>(weights, rows.len());
     for half in 0..2 {
-        let mut totals: [[__m256; 4]; N] =
-            from_fn(|query| cast(sums[query * stride].as_chunks::<HALF>().0[half]));
+        let mut totals = [[_mm256_setzero_ps(); 4]; N];
+        for query in 0..N {
+            totals[query] = cast(sums[query * stride].as_chunks::<HALF>().0[half]);
+        }
         for (index, row) in rows.iter().enumerate() {
             let parts: [__m128i; 4] = cast(row.as_chunks::<HALF>().0[half]);
             for (part, values) in parts.into_iter().enumerate() {
