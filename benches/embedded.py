@@ -96,7 +96,9 @@ def measure(bench: Bench) -> int:
     bench.run("{{ material }}\n" + rules, materials, AT_ONCE, 1)
     print(f"{AT_ONCE} prompts that share nothing: {time.monotonic() - start:.1f} s")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(f"peak memory: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB")
+    print(
+        f"peak memory: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB"
+    )
     return int(cold["usage"]["prompt"])
 
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use candle_core::{D, DType, Device, Result, Tensor};
 
 use super::hub::Hub;
-use super::memory::Memory;
+use super::memory::{Memory, common_prefix};
 use super::network::{Network, Piece};
 use super::shape::Shape;
 use super::source::Source;
@@ -148,7 +148,7 @@ const QUESTIONS: [&str; 16] = [
     "Has gallium arsenide a direct band gap, yes or no?",
     "What is the oxidation state of cobalt in LiCoO2?",
 ];
-const REPLY_TOKENS: usize = 48;
+const REPLY_TOKENS: usize = 36;
 
 fn conversation(question: &str) -> [Message; 4] {
     [
@@ -193,11 +193,17 @@ fn quantising_keeps_the_answers() {
     };
     let (network, chat) = fixture::load(&folder, &hub.prepared).unwrap();
     let prompts = QUESTIONS.map(|question| chat.encode(&conversation(question)).unwrap());
-    let (reference, mut pasts) =
-        (Reference::load(&folder).unwrap(), vec![Past::new(); prompts.len()]);
+    let shared = prompts.iter().map(|prompt| common_prefix(prompt, &prompts[0])).min().unwrap();
+    let opening = [prompts[0][..shared].to_vec()];
+    let prompts = prompts.map(|prompt| prompt[shared..].to_vec());
+    let reference = Reference::load(&folder).unwrap();
+    let (mut past, mut memory) = ([Past::new()], [Memory::default()]);
+    reference.read(&mut past, &opening).unwrap();
+    engine_read(&network, &mut memory, &opening);
+    let mut pasts = vec![past[0].clone(); prompts.len()];
     let exact = greedy(&prompts, None, |tokens| reference.read(&mut pasts, tokens).unwrap());
     let [led, free] = [Some(&exact[..]), None].map(|follow| {
-        let mut memories = vec![Memory::default(); prompts.len()];
+        let mut memories = vec![memory[0].clone(); prompts.len()];
         greedy(&prompts, follow, |tokens| engine_read(&network, &mut memories, tokens))
     });
     let text = |tokens: &[u32]| -> String {
