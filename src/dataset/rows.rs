@@ -262,7 +262,7 @@ impl<'a> Collector<'a> {
             let (last, all) = (clash[clash.len() - 1], count(clash.len(), "material"));
             let name = quoted(&self.materials[last].name);
             let message = format!("{all} are called {shared}, so this one is {name}");
-            self.findings.push(self.places[last].note(message));
+            self.findings.push(self.places[last].warning(Check::Duplicate, message));
         }
     }
 

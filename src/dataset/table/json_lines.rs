@@ -1,7 +1,9 @@
 //! JSON Lines: one object a line, whose keys are the headers.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use super::{Cell, Row, Table};
@@ -11,8 +13,8 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
     let mut indices: HashMap<String, usize> = HashMap::new();
     let mut header = Vec::new();
     let lines = text.lines().flat_map(|line| line.split('\r'));
-    for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
-        let object: Map<String, Value> = serde_json::from_str(line).map_err(|error| {
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !is_aside(line)) {
+        let object = parse(line).map_err(|error| {
             let cause = format!("not one JSON object (at character {}).", error.column());
             table.place.row(number).refuse(cause + " Write one whole object on each line.")
         })?;
@@ -30,6 +32,25 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
     }
     table.rows.insert(0, Row { number: 1, cells: header });
     Ok(())
+}
+
+/// Whether a line is empty, a comment or a code fence.
+pub(super) fn is_aside(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || ["//", "#", "```"].iter().any(|mark| line.starts_with(mark))
+}
+
+/// Python writes a missing number as a bare `NaN`, which JSON does not have.
+fn parse(line: &str) -> serde_json::Result<Map<String, Value>> {
+    static BARE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).expect("a valid pattern")
+    });
+    let quote = |found: &Captures| match found.get(1) {
+        Some(word) => format!("\"{}\"", word.as_str()),
+        None => found[0].to_owned(),
+    };
+    serde_json::from_str(line)
+        .or_else(|error| serde_json::from_str(&BARE.replace_all(line, quote)).or(Err(error)))
 }
 
 fn cell(value: &Value) -> Cell {

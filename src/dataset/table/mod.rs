@@ -118,7 +118,9 @@ impl Table {
         if text.bytes().take(1000).filter(|&byte| byte == 0).count() > 10 {
             return Err(table.place.refuse("this is not text. Save it as CSV (UTF-8) or XLSX."));
         }
-        match text.trim_start().as_bytes() {
+        let start =
+            text.split_inclusive(['\n', '\r']).take_while(|line| json_lines::is_aside(line));
+        match text[start.map(str::len).sum()..].trim_start().as_bytes() {
             [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
                 let cause = "this is a JSON array. Write one object a line: `jq -c '.[]'` does.";
                 return Err(table.place.refuse(cause));
