@@ -1,8 +1,299 @@
-//! The `case` command.
+//! `case`: list, replay, run, fork, compare, save and export dialogues.
 
-use super::{Exit, Shared};
+mod json;
+mod transcript;
+
+use anyhow::{Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use super::progress::stop_on_signal;
+use super::{Exit, Shared, out};
+use crate::engine::Engine;
+use crate::engine::dialogue::{Dialogue, Outcome, Talk, comparison};
+use crate::error::bad_input;
+use crate::store::{Detail, RunId, Session};
+use crate::text;
+use transcript::Transcript;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Do not draw the structures that a dialogue mentions
+    #[arg(long, global = true)]
+    no_pictures: bool,
+}
 
-pub async fn run(_args: Args, _shared: &Shared) -> anyhow::Result<Exit> { todo!() }
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the cases and the recorded dialogues
+    List,
+    /// Show a dialogue with its checkpoints, or with --live put its turns to the model
+    Replay(Replay),
+    /// Edit a turn and ask the model from there, as a new branch
+    Fork {
+        /// A case, a case file or a recorded dialogue
+        name: String,
+        /// The turn to branch at, counted from 1
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+        turn: u32,
+        /// The turn's new question
+        #[arg(long, value_name = "TEXT")]
+        user: Option<String>,
+        /// The turn's new knowledge; "" for none
+        #[arg(long, value_name = "TEXT")]
+        knowledge: Option<String>,
+    },
+    /// Ask a follow-up question in a dialogue, or after the answer of `chemprompt ask`
+    Ask(FollowUp),
+    /// Show dialogues side by side, checkpoint by checkpoint
+    Compare {
+        #[arg(num_args = 2.., required = true)]
+        names: Vec<String>,
+    },
+    /// Keep a dialogue as a new case, with its replies as the reference
+    Save { name: String, new_name: String },
+    /// Print a dialogue as Markdown or as a case file
+    Export {
+        name: String,
+        #[arg(long, value_enum, default_value = "md")]
+        format: Format,
+    },
+    /// Delete a saved case or a recorded dialogue
+    Delete { name: String },
+}
+
+#[derive(clap::Args)]
+struct Replay {
+    /// A case, a case file or a recorded dialogue
+    name: String,
+    /// Ask the model, and record the dialogue
+    #[arg(long)]
+    live: bool,
+    /// Leave out the knowledge
+    #[arg(long, requires = "live")]
+    no_knowledge: bool,
+    /// Run with and without the knowledge, and show both by checkpoint
+    #[arg(long, requires = "live", conflicts_with = "no_knowledge")]
+    compare: bool,
+    /// Ask the turns that a recorded dialogue has left
+    #[arg(long, conflicts_with_all = ["no_knowledge", "compare"])]
+    resume: bool,
+}
+
+#[derive(clap::Args)]
+struct FollowUp {
+    question: String,
+    /// The dialogue to continue
+    #[arg(long = "in", value_name = "NAME", conflicts_with_all = ["run", "expert"])]
+    dialogue: Option<String>,
+    /// The run whose answer to continue; --material and --task pick one of a batch [default: the latest]
+    #[arg(long, value_name = "RUN")]
+    run: Option<RunId>,
+    /// Whose reply to continue, counted from 1 [default: the winner of the vote]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    expert: Option<u32>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Md,
+    Toml,
+}
+
+struct Desk<'a> {
+    shared: &'a Shared,
+    engine: Engine,
+    session: Session,
+    pictures: bool,
+}
+
+pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let engine = shared.engine()?;
+    let session = shared.session(&engine.store)?;
+    let desk = Desk { shared, engine, session, pictures: !args.no_pictures };
+    match args.action.unwrap_or(Action::List) {
+        Action::Replay(replay) => return desk.replay(replay).await,
+        Action::Fork { name, turn, user, knowledge } => {
+            let parent = desk.find(&name)?;
+            let branch = parent.fork(turn as usize - 1, knowledge.as_deref(), user.as_deref())?;
+            return desk.live(vec![with_open_turns(branch)]).await;
+        }
+        Action::Ask(follow_up) => {
+            let (dialogue, turn) = desk.continued(&follow_up)?.follow_up(&follow_up.question)?;
+            return desk.live(vec![(dialogue, vec![turn])]).await;
+        }
+        Action::List => desk.list()?,
+        Action::Compare { names } => {
+            desk.compare(&names.iter().map(|name| desk.find(name)).collect::<Result<Vec<_>>>()?)?
+        }
+        Action::Save { name, new_name } => {
+            let saved = desk.engine.save_case(&desk.session, &desk.find(&name)?, &new_name)?;
+            out::note(format!("saved the case {}", saved.name));
+        }
+        Action::Export { name, format } => out::write(&match format {
+            Format::Md => desk.find(&name)?.to_markdown(),
+            Format::Toml => desk.find(&name)?.to_case().to_toml()?,
+        })?,
+        Action::Delete { name } => {
+            let dialogue = desk.find(&name)?;
+            dialogue.check_deletable()?;
+            shared.confirm(&format!("Delete {}?", dialogue.name))?;
+            desk.engine.delete_dialogue(&desk.session, &dialogue)?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn with_open_turns(dialogue: Dialogue) -> (Dialogue, Vec<usize>) {
+    let turns = dialogue.open_turns();
+    (dialogue, turns)
+}
+
+impl Desk<'_> {
+    fn find(&self, name: &str) -> Result<Dialogue> {
+        self.engine.dialogue(&self.session, name)
+    }
+
+    fn list(&self) -> Result<()> {
+        let all = self.engine.dialogues(&self.session)?;
+        if self.shared.json {
+            return Ok(all.iter().try_for_each(|dialogue| out::json(&json::heading(dialogue)))?);
+        }
+        let mut rows =
+            vec![["name", "turns", "score", "replies", "title"].map(String::from).to_vec()];
+        rows.extend(all.iter().map(|dialogue| {
+            let (turns, score) =
+                (dialogue.case.turns.len().to_string(), dialogue.tally().to_string());
+            vec![
+                dialogue.name.clone(),
+                turns,
+                score,
+                dialogue.summary(),
+                dialogue.case.title.clone(),
+            ]
+        }));
+        Ok(out::write(&text::columns(&rows))?)
+    }
+
+    async fn replay(&self, replay: Replay) -> Result<Exit> {
+        let dialogue = self.find(&replay.name)?;
+        let name = &dialogue.name;
+        let runs = match replay {
+            Replay { resume: true, .. } if dialogue.is_reference() => {
+                bail!(bad_input!("{name} is a case, not a recorded dialogue; run it with --live"))
+            }
+            Replay { resume: true, .. } => vec![dialogue],
+            Replay { compare: true, .. } => dialogue.with_and_without()?.into(),
+            Replay { live: true, .. } => vec![dialogue.afresh(!replay.no_knowledge)],
+            _ if self.shared.json => {
+                return Ok(out::json(&json::whole(&dialogue)).map(|()| Exit::Done)?);
+            }
+            _ => {
+                return Ok(Transcript::new(self.pictures)
+                    .replay(&dialogue)
+                    .map(|()| Exit::Done)?);
+            }
+        };
+        self.live(runs.into_iter().map(with_open_turns).collect()).await
+    }
+
+    /// Holds each dialogue in turn. It has failed if any turn got no reply.
+    async fn live(&self, runs: Vec<(Dialogue, Vec<usize>)>) -> Result<Exit> {
+        let talk = self.talk()?;
+        let (mut held, mut exit) = (Vec::new(), Exit::Done);
+        for (mut dialogue, turns) in runs {
+            let mut transcript = (!self.shared.json).then(|| Transcript::new(self.pictures));
+            let mut preparation = super::progress::Preparation::default();
+            let mut listener = |dialogue: &Dialogue, event| {
+                transcript::follow(transcript.as_mut(), &mut preparation, dialogue, event);
+            };
+            self.engine.converse(&talk, &mut dialogue, &turns, &mut listener).await?;
+            if !self.shared.json {
+                transcript::print_total(&dialogue)?;
+            }
+            if turns.iter().any(|turn| dialogue.said(*turn).is_none()) {
+                explain_gaps(&dialogue);
+                exit = Exit::Failed;
+            }
+            held.push(dialogue);
+            if talk.stop.is_cancelled() {
+                break;
+            }
+        }
+        match &held[..] {
+            [dialogue] if self.shared.json => out::json(&json::whole(dialogue))?,
+            [_] => {}
+            several => self.compare(several)?,
+        }
+        Ok(exit)
+    }
+
+    fn talk(&self) -> Result<Talk> {
+        let models = [self.shared.one_model(&self.engine.config)?];
+        let mut settings = self.shared.settings(&self.engine.config, &models)?;
+        // Checkpoints are graded by rule, so a judge is not worth downloading.
+        settings.judge = None;
+        self.shared.confirm_downloads(&self.engine, &models, &settings)?;
+        let stop = CancellationToken::new();
+        stop_on_signal(&stop)?;
+        let [model] = models;
+        Ok(Talk { session: self.session.clone(), model, settings, stop })
+    }
+
+    fn compare(&self, dialogues: &[Dialogue]) -> Result<()> {
+        let dialogues: Vec<_> = dialogues.iter().collect();
+        if self.shared.json {
+            return Ok(out::json(&json::comparison(&dialogues))?);
+        }
+        let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
+        let each = |cell: fn(&&Dialogue) -> String| dialogues.iter().map(cell).collect();
+        let mut rows =
+            vec![row("checkpoint", each(|d| d.name.clone())), row("", each(|d| d.summary()))];
+        for (name, marks) in comparison(&dialogues) {
+            rows.push(row(name, marks.iter().map(ToString::to_string).collect()));
+        }
+        rows.push(row("total", each(|d| d.tally().to_string())));
+        Ok(out::write(&text::columns(&rows))?)
+    }
+
+    /// The dialogue that a follow-up question goes into.
+    fn continued(&self, follow_up: &FollowUp) -> Result<Dialogue> {
+        if let Some(name) = &follow_up.dialogue {
+            return self.find(name);
+        }
+        let (store, select) = (&self.engine.store, &self.shared.select);
+        let run = match follow_up.run {
+            Some(run) => store.run(run)?.id,
+            None => store.newest_run(&self.session)?,
+        };
+        let is_among = |wanted: &[String], name: &str| {
+            wanted.is_empty() || wanted.iter().any(|one| one.eq_ignore_ascii_case(name))
+        };
+        let mut answers = store.answers(run, Detail::Grades)?;
+        answers.retain(|answer| {
+            is_among(&select.material, &answer.question.material.name)
+                && is_among(&select.task, &answer.trial.task)
+                && is_among(&self.shared.strategy, &answer.trial.strategy)
+                && answer.repeat == 0
+        });
+        let [answer] = &answers[..] else {
+            let found = text::count(answers.len(), "such answer");
+            bail!(bad_input!(
+                "run {run} has {found}; pick one with --material, --task and --strategy"
+            ));
+        };
+        self.engine.dialogue_of_answer(answer.id, follow_up.expert.map(|n| n as usize - 1))
+    }
+}
+
+fn explain_gaps(dialogue: &Dialogue) {
+    for (turn, outcome) in &dialogue.outcomes {
+        if let Outcome::Failed { error } = outcome {
+            out::note(format!("error: turn {}: {error}", turn + 1));
+        }
+    }
+    if !dialogue.open_turns().is_empty() {
+        out::note(format!("continue with: chemprompt case replay {} --resume", dialogue.name));
+    }
+}

@@ -251,7 +251,7 @@ fn print_facts(facts: &Columns, charset: Charset) -> std::io::Result<()> {
     Ok(())
 }
 
-fn print_picture(drawing: &Drawing, charset: Charset) -> std::io::Result<()> {
+pub(super) fn print_picture(drawing: &Drawing, charset: Charset) -> std::io::Result<()> {
     let is_terminal = std::io::stdout().is_terminal();
     let size = is_terminal.then(crossterm::terminal::size).and_then(Result::ok);
     let (width, height) = size.filter(|(width, _)| *width > 0).unwrap_or((80, 24));

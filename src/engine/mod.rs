@@ -4,6 +4,7 @@ mod answer;
 mod budget;
 mod call;
 mod detach;
+pub mod dialogue;
 mod estimate;
 mod judge;
 mod plan;

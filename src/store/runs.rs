@@ -113,6 +113,13 @@ impl Store {
         }
     }
 
+    /// The session's newest run of any kind.
+    pub fn newest_run(&self, session: &Session) -> Result<RunId> {
+        let sql = "SELECT id FROM runs WHERE session = ? ORDER BY id DESC LIMIT 1";
+        let newest = self.read(|db| value(db, sql, [session.id]))?;
+        Ok(newest.ok_or_else(|| bad_input!("there is no answer yet; `chemprompt ask` gets one"))?)
+    }
+
     fn select_runs(
         &self,
         condition: &str,

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, linked as one program to keep builds short.
 
+mod cases;
 mod data;
 mod facts;
 mod grade;

@@ -1,0 +1,133 @@
+//! A dialogue as text on standard output, whole or as it arrives.
+
+use std::collections::HashSet;
+use std::io;
+
+use crate::chem::Molecule;
+use crate::chem::picture::{Charset, Drawing};
+use crate::cli::progress::Preparation;
+use crate::cli::{facts, out};
+use crate::engine::dialogue::{Dialogue, Speaker, TalkEvent};
+use crate::llm::Delta;
+
+/// Keeps a reply that is full of SMILES from filling the screen with pictures.
+const PICTURES_A_TURN: usize = 3;
+
+pub struct Transcript {
+    pictures: bool,
+    /// The canonical SMILES of what has been drawn, so that each structure is drawn once.
+    drawn: HashSet<String>,
+    has_heading: bool,
+    /// The part of the current reply that is printed.
+    streamed: String,
+}
+
+/// Shows an event of a live dialogue; without a transcript, only the model's preparation.
+pub fn follow(
+    transcript: Option<&mut Transcript>,
+    preparation: &mut Preparation,
+    dialogue: &Dialogue,
+    event: TalkEvent,
+) {
+    match &event {
+        TalkEvent::Delta(Delta::Progress { stage, done, total }) => {
+            return preparation.show(*stage, *done, *total);
+        }
+        TalkEvent::Delta(Delta::Retry { cause, .. }) => {
+            out::note(format!("\n{cause}; asking again"))
+        }
+        _ => preparation.clear(),
+    }
+    // A closed pipe is met again, and handled, when the total is printed.
+    let _ = transcript.map(|transcript| transcript.show(dialogue, event));
+}
+
+pub fn print_total(dialogue: &Dialogue) -> io::Result<()> {
+    let tally = dialogue.tally();
+    let score = if tally.graded > 0 { format!(": score {tally}") } else { String::new() };
+    out::line(format!("\n{} ({}){score}", dialogue.name, dialogue.summary()))
+}
+
+impl Transcript {
+    pub fn new(pictures: bool) -> Self {
+        Self { pictures, drawn: HashSet::new(), has_heading: false, streamed: String::new() }
+    }
+
+    pub fn replay(mut self, dialogue: &Dialogue) -> io::Result<()> {
+        for turn in 0..dialogue.case.turns.len() {
+            self.question(dialogue, turn)?;
+            if let Some(said) = dialogue.said(turn) {
+                out::line(format!("[{}]", dialogue.label(&said.by)))?;
+            }
+            self.ending(dialogue, turn)?;
+        }
+        print_total(dialogue)
+    }
+
+    fn show(&mut self, dialogue: &Dialogue, event: TalkEvent) -> io::Result<()> {
+        match event {
+            TalkEvent::Asked { turn, model } => {
+                self.question(dialogue, turn)?;
+                out::line(format!("[{model}]"))
+            }
+            TalkEvent::Delta(Delta::Text(text)) => {
+                self.streamed += &text;
+                out::write(&text)
+            }
+            TalkEvent::Delta(Delta::Retry { .. }) => {
+                self.streamed.clear();
+                Ok(())
+            }
+            TalkEvent::Delta(_) => Ok(()),
+            TalkEvent::Ended { turn } => self.ending(dialogue, turn),
+        }
+    }
+
+    fn question(&mut self, dialogue: &Dialogue, turn: usize) -> io::Result<()> {
+        let (case, script) = (&dialogue.case, &dialogue.case.turns[turn]);
+        if !std::mem::replace(&mut self.has_heading, true) {
+            out::line(&case.title)?;
+            passage("system", if turn == 0 { &case.system } else { "" })?;
+        }
+        out::line(format!("\n── turn {} of {}", turn + 1, case.turns.len()))?;
+        passage("knowledge", dialogue.knowledge(script))?;
+        passage("user", &script.user)
+    }
+
+    /// What is left of the reply, its grade, the reference beside it, and new structures.
+    fn ending(&mut self, dialogue: &Dialogue, turn: usize) -> io::Result<()> {
+        let Some(outcome) = dialogue.outcomes.get(&turn) else { return out::line("(not asked)") };
+        let streamed = std::mem::take(&mut self.streamed);
+        let rest = outcome.text().strip_prefix(&streamed).unwrap_or_default();
+        out::write(rest)?;
+        if !(streamed + rest).ends_with('\n') {
+            out::line("")?;
+        }
+        let said = dialogue.said(turn);
+        let cached = said.is_some_and(|said| said.cached).then_some("cached");
+        for remark in outcome.remark().into_iter().chain(cached) {
+            out::line(format!("({remark})"))?;
+        }
+        if said.is_some_and(|said| said.by != Speaker::Reference) {
+            passage(&dialogue.label(&Speaker::Reference), &dialogue.case.turns[turn].reference)?;
+        }
+        if let Some(verdict) = dialogue.verdict(turn) {
+            out::line(format!("[checkpoint] {verdict}"))?;
+        }
+        if self.pictures { self.draw(dialogue.structures(turn)) } else { Ok(()) }
+    }
+
+    fn draw(&mut self, structures: Vec<String>) -> io::Result<()> {
+        let parsed = structures.into_iter().filter_map(|s| Some((Molecule::parse(&s).ok()?, s)));
+        let new = parsed.filter(|(molecule, _)| self.drawn.insert(molecule.canonical()));
+        for (molecule, smiles) in new.take(PICTURES_A_TURN) {
+            out::line(format!("[structure] {}  {smiles}", molecule.charged_formula()))?;
+            facts::print_picture(&Drawing::of_molecule(&molecule), Charset::detect())?;
+        }
+        Ok(())
+    }
+}
+
+fn passage(speaker: &str, text: &str) -> io::Result<()> {
+    if text.is_empty() { Ok(()) } else { out::line(format!("[{speaker}]\n{text}")) }
+}
