@@ -129,10 +129,14 @@ impl Paired {
 
     /// `better: +0.120 [+0.030, +0.220] on 40 questions (9 up, 2 down)`.
     pub fn conclusion(&self) -> String {
-        let Self { verdict, difference, difference_ci: [low, high], .. } = self;
         let up = self.changed.iter().filter(|one| one.change.after > one.change.before).count();
         let (down, n) = (self.changed.len() - up, count(self.n, "question"));
-        format!("{verdict}: {difference:+.3} [{low:+.3}, {high:+.3}] on {n} ({up} up, {down} down)")
+        format!("{}: {} on {n} ({up} up, {down} down)", self.verdict, self.difference_text())
+    }
+
+    pub(super) fn difference_text(&self) -> String {
+        let Self { difference, difference_ci: [low, high], .. } = self;
+        format!("{difference:+.3} [{low:+.3}, {high:+.3}]")
     }
 
     /// What weakens the comparison, and the meaning of its marks.

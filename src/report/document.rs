@@ -76,7 +76,7 @@ impl Report {
             Format::Md => Ok(self.markdown(contents)),
             Format::Json => self.json(contents),
             Format::Csv => self.csv(contents),
-            Format::Html => anyhow::bail!("this build writes no HTML"),
+            Format::Html => self.page(contents),
         }
     }
 

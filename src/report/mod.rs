@@ -8,6 +8,7 @@ mod document;
 mod heat_map;
 mod marks;
 mod narrow;
+mod page;
 mod table;
 
 use std::collections::BTreeMap;

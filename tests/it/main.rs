@@ -7,4 +7,5 @@ mod grade;
 mod local;
 pub mod mock;
 mod providers;
+mod report;
 mod support;

@@ -104,7 +104,9 @@ async fn a_configured_proxy_carries_the_request() {
 fn with_tls(stream: TcpStream) -> Box<dyn mock::Duplex> {
     let pem = include_bytes!("tls/server.pem");
     let chain = vec![CertificateDer::from_pem_slice(pem).unwrap()];
-    let config = rustls::ServerConfig::builder().with_no_client_auth();
+    let provider = rustls::crypto::CryptoProvider::get_default().unwrap().clone();
+    let config = rustls::ServerConfig::builder_with_provider(provider);
+    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let config = config.with_single_cert(chain, PrivateKeyDer::from_pem_slice(pem).unwrap());
     let connection = rustls::ServerConnection::new(Arc::new(config.unwrap())).unwrap();
     Box::new(rustls::StreamOwned::new(connection, stream))

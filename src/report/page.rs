@@ -1,0 +1,232 @@
+//! The report as one HTML page that needs no script and no network.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use base64::Engine as _;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+use sha2::{Digest, Sha256};
+
+use super::breakdown::{Group, judge_score, rule_score};
+use super::heat_map::Cell;
+use super::{Contents, Figures, Grouping, HeatMap, Marks, Metric, Paired, Report, Series, figure};
+use crate::store::{Answer, Ballot};
+use crate::text;
+
+/// Its name ends in `.html`, which makes minijinja escape every value.
+const TEMPLATE: (&str, &str) = ("page.html", include_str!("../../assets/report/page.html"));
+const STYLE: &str = include_str!("../../assets/report/style.css");
+
+fn list<T>(items: impl IntoIterator<Item = T>, each: impl FnMut(T) -> Value) -> Value {
+    Value::from(items.into_iter().map(each).collect::<Vec<_>>())
+}
+
+impl Report {
+    pub(super) fn page(&self, contents: &Contents) -> Result<String> {
+        let mut env = Environment::new();
+        env.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        env.add_filter("figure", figure);
+        env.add_filter("percent", |share: f64| format!("{:.1}%", 100.0 * share));
+        let style = text::safe(STYLE);
+        let style_hash = base64::prelude::BASE64_STANDARD.encode(Sha256::digest(&*style));
+        let prompts = self.prompts();
+        let values = context! {
+            style => Value::from_safe_string(style.into_owned()),
+            style_hash => Value::from_safe_string(style_hash),
+            version => env!("CARGO_PKG_VERSION"),
+            name => self.name(),
+            subject => self.subject(),
+            warnings => self.warnings(),
+            legend => Marks::of(self.answers()).legend(),
+            heat_legend => HeatMap::LEGEND,
+            runs => list(&self.runs, |run| context! {
+                id => run.id,
+                session => run.session.name.as_str(),
+                created => text::moment(run.created),
+                state => run.state.to_string().replace('_', " "),
+                seconds => text::duration(run.seconds),
+                spent => text::dollars(run.spent),
+                params => Serde(&run.settings.params),
+                judge => run.settings.judge.as_deref(),
+            }),
+            metrics => list(Metric::ALL, |metric| context! {
+                name => metric.name(),
+                meaning => metric.meaning(),
+                chosen => metric == contents.chart.unwrap_or_default(),
+            }),
+            series => list(self.series.iter().enumerate(), |(at, one)| self.overview(at, one)),
+            charts => self.charts(contents),
+            confusions => list(self.closed_tasks(), |task| self.matrices(task, contents)),
+            prompts => list(&prompts, |((label, body), tasks)| context! {
+                label => *label, body => *body, tasks => tasks.clone(),
+            }),
+            questions => self.questions(&prompts),
+        };
+        let page = env.render_named_str(TEMPLATE.0, TEMPLATE.1, values)?;
+        Ok(text::safe(&page).into_owned() + "\n")
+    }
+
+    fn overview(&self, at: usize, series: &Series) -> Value {
+        let paired = (at > 0).then(|| Paired::new(&self.series[0], series)).flatten();
+        context! {
+            label => series.label.as_str(),
+            marks => Marks::of(&series.answers).names(),
+            figures => bars(&Figures::of(&series.answers.iter().collect::<Vec<_>>())),
+            paired => paired.map(|paired| context! {
+                verdict => paired.verdict.to_string(),
+                difference => paired.difference_text(),
+                n => paired.n,
+            }),
+            maps => list(series.heat_maps(), |map| context! {
+                rows => list(map.materials.iter().zip(&map.cells), |(material, cells)| context! {
+                    material => material.as_str(),
+                    cells => list(cells, |cell| cell.as_ref().map(|c| tile(c, series)).into()),
+                }),
+                domain => map.domain,
+                tasks => map.tasks,
+            }),
+        }
+    }
+
+    /// Every grouping that splits the answers, but materials only on request: the map has them.
+    fn charts(&self, contents: &Contents) -> Value {
+        let is_asked = |by: &Grouping| contents.breakdowns.iter().any(|one| one.by == *by);
+        let mut groupings = self.groupings();
+        groupings.retain(|by| *by != Grouping::All && (*by != Grouping::Material || is_asked(by)));
+        groupings.sort_by_key(|by| !is_asked(by));
+        let charts = groupings.iter().map(|by| self.breakdown(by));
+        let group = |group: &Group| {
+            context! {
+                name => group.name.as_str(),
+                meaning => group.meaning,
+                cells => list(&group.figures, |figures| figures.as_ref().map(bars).into()),
+            }
+        };
+        list(charts.filter(|chart| chart.groups.len() > 1 || is_asked(&chart.by)), |chart| {
+            context! { groups => list(&chart.groups, group), title => chart.title }
+        })
+    }
+
+    fn matrices(&self, task: &str, contents: &Contents) -> Value {
+        let matrices = list(self.confusions(task), |about| {
+            let matrix = &about.analysis;
+            let row = |(at, counts): (usize, &Vec<usize>)| {
+                let total = counts.iter().sum::<usize>().max(1) as f64;
+                let cell = |&n: &usize| context! { n, shade => shade(n as f64 / total) };
+                context! { title => matrix.row_title(at), cells => list(counts, cell) }
+            };
+            context! {
+                label => matrix.marks.after(&about.series.label),
+                answers => matrix.answers.clone(),
+                rows => list(matrix.counts.iter().enumerate(), row),
+            }
+        });
+        context! { task, matrices, chosen => contents.confusion.as_deref() == Some(task) }
+    }
+
+    /// Each series' distinct prompts, with the tasks and revisions that have them.
+    fn prompts(&self) -> Prompts<'_> {
+        let mut prompts = Prompts::new();
+        for series in &self.series {
+            let trials: BTreeMap<_, _> =
+                series.answers.iter().map(|answer| (&answer.trial.task, &answer.trial)).collect();
+            for (task, trial) in trials {
+                let key = (series.label.as_str(), trial.prompt.as_str());
+                let at = prompts.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+                    prompts.push((key, Vec::new()));
+                    prompts.len() - 1
+                });
+                prompts[at].1.push(format!("{task} r{}", trial.revision));
+            }
+        }
+        prompts
+    }
+
+    /// Each question once, with all that was answered to it.
+    fn questions(&self, prompts: &Prompts) -> Value {
+        let mut questions = BTreeMap::<_, Vec<_>>::new();
+        for series in &self.series {
+            for answer in series.answers.iter().filter(|answer| !answer.is_pending()) {
+                let question = &answer.question;
+                let key = (&question.id, &question.text, &question.rubric.truth);
+                questions.entry(key).or_default().push((series, answer));
+            }
+        }
+        list(questions.into_values(), |answers| {
+            let question = &answers[0].1.question;
+            let is_repeated = answers.iter().any(|(_, answer)| answer.repeat > 0);
+            context! {
+                material => question.material.name.as_str(),
+                task => question.task().id.as_str(),
+                text => question.text.as_str(),
+                truth => question.rubric.answer_text(),
+                key => question.rubric.key().map(|key| key.to_string()),
+                is_repeated,
+                answers => list(&answers, |(series, answer)| {
+                    let key = (series.label.as_str(), answer.trial.prompt.as_str());
+                    card(series, answer, prompts.iter().position(|(known, _)| *known == key))
+                }),
+            }
+        })
+    }
+}
+
+/// A series' label and a prompt's text, and the tasks that it was used for.
+type Prompts<'a> = Vec<((&'a str, &'a str), Vec<String>)>;
+
+/// From 0 to 5, and only a share of nothing is 0.
+fn shade(share: f64) -> u8 {
+    (share * 5.0 - 1e-9).ceil().max(0.0) as u8
+}
+
+fn bars(figures: &Figures) -> Value {
+    context! {
+        n => figures.metrics.n,
+        errors => figures.metrics.errors,
+        letters => figures.marks.letters(),
+        rule => figures.rule_accuracy,
+        bars => list(Metric::ALL, |metric| Serde(metric.bar(&figures.metrics)).into()),
+    }
+}
+
+fn tile(cell: &Cell, series: &Series) -> Value {
+    context! {
+        answer => series.answers[cell.answer].id,
+        symbol => cell.symbol(),
+        shade => shade(cell.score.unwrap_or(0.0)),
+        letters => cell.marks.letters(),
+    }
+}
+
+fn card(series: &Series, answer: &Answer, prompt: Option<usize>) -> Value {
+    let marks = Marks::of([answer]);
+    context! {
+        id => answer.id,
+        label => series.label.as_str(),
+        repeat => answer.repeat,
+        prompt,
+        score => answer.score(),
+        shade => shade(answer.score().unwrap_or(0.0)),
+        why => answer.error.as_deref().or(answer.grade().map(|grade| grade.why.as_str())),
+        is_error => answer.grade().is_none(),
+        marks => marks.names(),
+        rule => rule_score(answer).filter(|_| marks.is_regraded()),
+        judge => judge_score(answer),
+        replies => list(&answer.ballots, |ballot| reply(answer, ballot)),
+    }
+}
+
+/// A reply in three parts, of which the middle is what the rules read as its answer.
+fn reply(answer: &Answer, ballot: &Ballot) -> Value {
+    let text = &ballot.reply.text;
+    let grade = answer.grades.as_ref().and_then(|grades| grades.rule.experts.get(ballot.position));
+    let span = grade.and_then(|grade| grade.span.clone());
+    let span = span.filter(|span| text.get(span.clone()).is_some()).unwrap_or(0..0);
+    context! {
+        expert => ballot.expert.as_deref(),
+        reasoning => ballot.reply.reasoning.as_str(),
+        parts => vec![&text[..span.start], &text[span.clone()], &text[span.end..]],
+    }
+}
