@@ -10,6 +10,9 @@ mod engine;
 mod error;
 mod grade;
 mod llm;
+#[cfg(test)]
+#[path = "../tests/it/mock.rs"]
+pub mod mock;
 mod prompt;
 mod report;
 mod seed;

@@ -15,6 +15,8 @@ mod syntax;
 mod tests;
 pub mod units;
 
+use unicode_width::UnicodeWidthStr;
+
 pub use crystal::{Cell, crystal_system};
 pub use enzyme::ec_class;
 pub use facts::facts;
@@ -23,6 +25,8 @@ pub use guard::panic_is_caught;
 pub use mentions::mentioned_smiles;
 pub use molecule::Molecule;
 pub use substance::{Notation, Substance};
+
+use crate::text::fit;
 
 /// Why a formula or SMILES cannot be read, and the character (counted from 0) where that shows.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -35,6 +39,17 @@ pub struct ParseError {
 impl ParseError {
     fn new(at: usize, cause: impl Into<String>) -> Self {
         Self { at, cause: cause.into() }
+    }
+
+    /// The error, over the part of the text around it with a caret under the place.
+    pub fn pointed(&self, text: &str, notation: Notation) -> String {
+        let noun = if notation == Notation::Smiles { "SMILES" } else { "formula" };
+        let skipped = self.at.saturating_sub(40);
+        let before: String = text.chars().take(self.at).skip(skipped).collect();
+        let before = fit(&format!("{}{before}", if skipped > 0 { "…" } else { "" }), usize::MAX);
+        let after = fit(&text.chars().skip(self.at).take(40).collect::<String>(), 25);
+        let indent = " ".repeat(before.width());
+        format!("cannot read the {noun}: {self}\n  {before}{after}\n  {indent}^")
     }
 }
 

@@ -7,18 +7,14 @@ use serde_json::{Value, json};
 
 use super::progress::{Preparation, stop_on_signal};
 use super::{Exit, Shared, out, prompt};
-use crate::engine::{Event, Lane, Order, Work};
+use crate::engine::{Engine, Event, Lane, Order, Plan, Work};
 use crate::llm::Delta;
-use crate::store::{Answer, Detail, Panel, RunKind};
+use crate::store::{Answer, Detail, Panel, RunKind, Session};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A name, id or formula
-    #[arg(id = "MATERIAL")]
-    material: String,
-    /// A task's id, such as hbond_donors
-    #[arg(id = "TASK")]
-    task: String,
+    #[command(flatten)]
+    about: About,
     /// Only show the requests and any leaks
     #[arg(long)]
     dry_run: bool,
@@ -27,43 +23,64 @@ pub struct Args {
     fresh: bool,
 }
 
+/// The arguments that name one question.
+#[derive(clap::Args)]
+pub struct About {
+    /// A name, id or formula
+    #[arg(id = "MATERIAL")]
+    pub material: String,
+    /// A task's id, such as hbond_donors
+    #[arg(id = "TASK")]
+    pub task: String,
+}
+
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (dataset, engine) = (shared.dataset()?, shared.engine()?);
-    let session = shared.session(&engine.store)?;
-    let models = [shared.one_model(&engine.config)?];
-    let settings = shared.settings(&engine.config, &models)?;
-    let lane = Lane {
-        strategy: shared.one_strategy()?,
-        model: models[0].clone(),
-        prompt: shared.prompt_choice()?,
-        questions: vec![Arc::new(dataset.question(&args.material, &args.task, shared.seed)?)],
-    };
-    let order = Order { fresh: args.fresh, ..Order::of(RunKind::Ask, lane, settings.clone()) };
-    let plan = engine.plan(&session, &dataset, &order)?;
-    prompt::warn(&plan, &session);
+    let (engine, session, plan) = plan(&args.about, args.fresh, shared)?;
     if args.dry_run {
         prompt::print_requests(&plan, shared.json)?;
         return Ok(Exit::Done);
     }
-    shared.confirm_downloads(&engine, &models, &settings)?;
-    let work = Work::new(engine.submit(&session, plan)?, settings);
-    stop_on_signal(&work.stop)?;
-    let transcript = Mutex::new(Transcript { quiet: shared.json, ..Transcript::default() });
-    let run = engine
-        .work(work, &|event| transcript.lock().unwrap_or_else(PoisonError::into_inner).show(event))
-        .await?;
-    drop(transcript);
-    let answer =
-        engine.store.answers(run.id, Detail::Replies)?.pop().context("the answer was deleted")?;
-    if answer.grade().is_none() {
-        return Err(anyhow!(answer.error.or(run.message).unwrap_or_else(|| run.state.to_string())));
-    }
+    let answer = answer(&engine, &session, plan, shared.json, shared).await?;
     if shared.json {
         out::json(&as_json(&answer))?
     } else {
         out::write(&verdict(&answer))?
     }
     Ok(Exit::Done)
+}
+
+pub fn plan(about: &About, fresh: bool, shared: &Shared) -> Result<(Engine, Session, Plan)> {
+    let (engine, session, dataset) = shared.workplace()?;
+    let models = [shared.one_model(&engine.config)?];
+    let settings = shared.settings(&engine.config, &models)?;
+    let lane = Lane {
+        strategy: shared.one_strategy()?,
+        model: models[0].clone(),
+        prompt: shared.prompt_choice()?,
+        questions: vec![Arc::new(dataset.question(&about.material, &about.task, shared.seed)?)],
+    };
+    let plan = engine.plan(&session, &dataset, &Order { fresh, ..Order::of(RunKind::Ask, lane, settings) })?;
+    prompt::warn(&plan, &session);
+    Ok((engine, session, plan))
+}
+
+/// Asks the planned question, and prints the replies as they come unless `quiet`.
+pub async fn answer(engine: &Engine, session: &Session, plan: Plan, quiet: bool, shared: &Shared) -> Result<Answer> {
+    let settings = plan.run.settings.clone();
+    shared.confirm_downloads(engine, &[plan.run.trials[0].model.clone()], &settings)?;
+    let work = Work::new(engine.submit(session, plan)?, settings);
+    stop_on_signal(&work.stop)?;
+    let transcript = Mutex::new(Transcript { quiet, ..Transcript::default() });
+    let run = engine
+        .work(work, &|event| transcript.lock().unwrap_or_else(PoisonError::into_inner).show(event))
+        .await?;
+    drop(transcript);
+    let answer =
+        engine.store.answers(run.id, Detail::Replies)?.pop().context("the answer was deleted")?;
+    match answer.grade() {
+        Some(_) => Ok(answer),
+        None => Err(anyhow!(answer.error.or(run.message).unwrap_or_else(|| run.state.to_string()))),
+    }
 }
 
 pub fn as_json(answer: &Answer) -> Value {

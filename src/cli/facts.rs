@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use crossterm::style::{Color, Stylize};
 use serde_json::{Map, Value};
-use unicode_width::UnicodeWidthStr;
 
 use super::{Exit, Shared, out};
 use crate::chem::picture::{Charset, Drawing, Ink, Run};
-use crate::chem::{self, Cell, Molecule, Notation, ParseError};
+use crate::chem::{self, Cell, Molecule, Notation};
 use crate::dataset::{Dataset, Material};
 use crate::error::{BadInput, bad_input};
 use crate::text;
@@ -42,7 +41,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "NOTATION")]
     notation: Option<ReadAs>,
     /// The unit cell in Å and degrees; without angles they are 90°
-    #[arg(long, value_name = "A,B,C[,ALPHA,BETA,GAMMA]", value_parser = parse_cell, allow_hyphen_values = true)]
+    #[arg(long, value_name = "A,B,C[,ALPHA,BETA,GAMMA]", allow_hyphen_values = true)]
     cell: Option<Cell>,
     /// Formula units in the cell, for the density
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -108,16 +107,6 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn parse_cell(text: &str) -> Result<Cell, &'static str> {
-    let numbers: Result<Vec<f64>, _> = text.split(',').map(|part| part.trim().parse()).collect();
-    let cell = match numbers.unwrap_or_default()[..] {
-        [a, b, c] => Cell { lengths: [a, b, c], angles: [90.0; 3] },
-        [a, b, c, alpha, beta, gamma] => Cell { lengths: [a, b, c], angles: [alpha, beta, gamma] },
-        _ => return Err("give three or six numbers, such as 2.816,2.816,14.054,90,90,120"),
-    };
-    cell.volume().map(|_| cell).ok_or("no cell has these lengths and angles")
-}
-
 /// How the text was read, and the columns of what it stands for.
 fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
     let text = args.text.trim();
@@ -145,7 +134,7 @@ fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
             return named(&dataset, text);
         }
     }
-    reading.map_err(|error| pointed_error(text, noun, &error))?;
+    reading.map_err(|error| BadInput(error.pointed(text, notation)))?;
     if ambiguous {
         out::note(format!(
             "{text} reads both ways and was read as {noun}. Add --as {other} for the other."
@@ -188,18 +177,6 @@ fn named(dataset: &Dataset, name: &str) -> Result<(ReadAs, Columns)> {
             .into())
         }
     }
-}
-
-/// The error, over the part of the text around it with a caret under the place.
-fn pointed_error(text: &str, noun: &str, error: &ParseError) -> BadInput {
-    let skipped = error.at.saturating_sub(50);
-    let before: String = text.chars().take(error.at).skip(skipped).collect();
-    let before = text::fit(&format!("{}{before}", if skipped > 0 { "…" } else { "" }), usize::MAX);
-    let after = text::fit(&text.chars().skip(error.at).take(40).collect::<String>(), 25);
-    bad_input!(
-        "cannot read the {noun}: {error}\n  {before}{after}\n  {}^",
-        " ".repeat(before.width())
-    )
 }
 
 fn save(args: &Args, drawing: Option<&Drawing>) -> Result<()> {

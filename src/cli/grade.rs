@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::{Exit, Shared, out};
 use crate::chem::{Formula, Molecule};
 use crate::dataset::{AnswerKind, Dataset, Letter, Options, Rubric, Task};
+use crate::engine::Judge;
 use crate::error::{BadInput, bad_input};
 use crate::grade::{self, Grade, Unanswered};
 use crate::text;
@@ -57,10 +58,13 @@ struct Graded<'a> {
     score: Option<f64>,
     why: &'a str,
     unanswered: Option<Unanswered>,
+    rule_score: Option<f64>,
+    judge_score: Option<f64>,
 }
 
 impl<'a> Graded<'a> {
-    fn new(id: &'a Value, grade: &'a Grade) -> Self {
+    fn new(id: &'a Value, rule: &'a Grade, judge: Option<&'a Grade>) -> Self {
+        let grade = judge.unwrap_or(rule);
         let &Grade { unanswered, choice, score, .. } = grade;
         let extracted = grade.extracted.as_deref();
         Self {
@@ -71,6 +75,8 @@ impl<'a> Graded<'a> {
             score,
             why: &grade.why,
             unanswered,
+            rule_score: rule.score,
+            judge_score: judge.and_then(|grade| grade.score),
         }
     }
 }
@@ -90,10 +96,24 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         }
         None => Box::new(io::stdin().lock()),
     };
-    let mut exit = Exit::Done;
+    let (judge, mut exit) = (judge(shared)?, Exit::Done);
     for (line, number) in input.split(b'\n').zip(1..) {
         match entry(&line.map_err(unreadable)?, number, &dataset) {
-            Ok(Some(entry)) => out::json(&Graded::new(&entry.id, &grade_entry(&entry)))?,
+            Ok(Some(entry)) => {
+                let rule = grade::grade(&entry.rubric, &entry.reply, entry.cut_off);
+                let verdict = match &judge {
+                    Some(judge) => judge.grade(&entry.rubric, &entry.reply, &rule).await,
+                    None => Ok(None),
+                };
+                match verdict {
+                    Ok(verdict) => out::json(&Graded::new(&entry.id, &rule, verdict.as_ref()))?,
+                    Err(fault) if fault.stops_the_run() => return Err(fault.into()),
+                    Err(fault) => {
+                        out::note(format!("{source}, line {number}: {fault}"));
+                        exit = if exit == Exit::Done { Exit::Failed } else { exit };
+                    }
+                }
+            }
             Ok(None) => {}
             Err(cause) => {
                 out::note(format!("{source}, line {number}: {cause}"));
@@ -104,8 +124,15 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     Ok(exit)
 }
 
-fn grade_entry(entry: &Entry) -> Grade {
-    grade::grade(&entry.rubric, &entry.reply, entry.cut_off)
+/// Only a judge needs the database, for its cache.
+fn judge(shared: &Shared) -> Result<Option<Judge>> {
+    let settings = shared.settings(&shared.config()?, &[])?;
+    if settings.judge.is_none() {
+        return Ok(None);
+    }
+    let engine = shared.engine()?;
+    shared.confirm_downloads(&engine, &[], &settings)?;
+    Ok(engine.judge(&settings, Default::default(), None)?)
 }
 
 /// What a line holds; `None` for a blank one. Without an id it goes by its number.

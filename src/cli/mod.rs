@@ -5,6 +5,7 @@ mod case;
 mod compare;
 mod data;
 mod export;
+mod material;
 mod optimize;
 mod progress;
 mod prompt;
@@ -19,6 +20,7 @@ mod grade;
 mod models;
 mod out;
 mod shared;
+mod suggest;
 
 use std::process::ExitCode;
 
@@ -60,11 +62,15 @@ enum Command {
     Export(export::Args),
     /// Show, export or set a prompt, or list its revisions
     Prompt(prompt::Args),
+    /// After a miss, have a model propose a change to the knowledge
+    Suggest(suggest::Args),
     /// Search for a better prompt for a task
     #[command(alias = "optimise")]
     Optimize(optimize::Args),
     /// List or replay case-study dialogues
     Case(case::Args),
+    /// Add your own materials, truths and questions to the session
+    Material(material::Args),
     /// List, create, switch, rename, delete, export or import sessions
     Sessions(sessions::Args),
     /// Grade replies made elsewhere, from JSON Lines
@@ -125,8 +131,10 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
             Command::Override(args) => run::override_grade(args, &shared),
             Command::Export(args) => export::run(args, &shared),
             Command::Prompt(args) => prompt::run(args, &shared),
+            Command::Suggest(args) => suggest::run(args, &shared).await,
             Command::Optimize(args) => optimize::run(args, &shared).await,
             Command::Case(args) => case::run(args, &shared).await,
+            Command::Material(args) => material::run(args, &shared),
             Command::Sessions(args) => sessions::run(args, &shared),
             Command::Completions { shell } => print_generated(|page| {
                 clap_complete::generate(shell, &mut Cli::command(), "chemprompt", page);

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::out;
 use crate::llm::Stage;
 use crate::store::{Answer, Run};
-use crate::text::{bytes, dollars, duration};
+use crate::text::{dollars, duration};
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
@@ -28,13 +28,18 @@ pub fn stop_on_signal(stop: &CancellationToken) -> std::io::Result<()> {
 
 /// One line of progress.
 #[derive(Default)]
-struct Meter {
+pub struct Meter {
     bar: Option<ProgressBar>,
     logged: Option<Instant>,
 }
 
 impl Meter {
-    fn show(&mut self, done: u64, total: u64, message: impl FnOnce() -> String) {
+    /// Writes a line that stays, above the bar.
+    pub fn tell(&self, line: &str) {
+        self.bar.as_ref().map_or_else(|| out::note(line), |bar| bar.suspend(|| out::note(line)));
+    }
+
+    pub fn show(&mut self, done: u64, total: u64, message: impl FnOnce() -> String) {
         if std::io::stderr().is_terminal() {
             let bar = self.bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{bar:20} {wide_msg}");
@@ -43,7 +48,7 @@ impl Meter {
             });
             bar.set_length(total);
             bar.set_position(done);
-            bar.set_message(message());
+            bar.set_message(crate::text::safe(&message()).into_owned());
         } else if done == total || self.logged.is_none_or(|last| last.elapsed() > LOG_EVERY) {
             self.logged = Some(Instant::now());
             out::note(message());
@@ -70,13 +75,7 @@ impl Preparation {
         if repeated || (stage == Stage::Read && !std::io::stderr().is_terminal()) {
             return;
         }
-        self.meter.show(done, total, || match stage {
-            Stage::Download => {
-                format!("downloading the model: {} of {}", bytes(done), bytes(total))
-            }
-            Stage::Prepare => format!("preparing the model: {done} of {total} tensors"),
-            Stage::Read => format!("reading the prompt: {done} of {total} tokens"),
-        });
+        self.meter.show(done, total, || stage.describe(done, total));
     }
 
     pub fn clear(&mut self) {
@@ -87,7 +86,6 @@ impl Preparation {
 /// How far a batch has come.
 pub struct Tally {
     run: Run,
-    scored: usize,
     since: Instant,
     meter: Meter,
     pub preparation: Preparation,
@@ -98,7 +96,7 @@ impl Tally {
     pub fn new(run: Run) -> Self {
         let (meter, preparation) = (Meter::default(), Preparation::default());
         Self {
-            scored: run.graded,
+            
             run: Run { errors: 0, ..run },
             since: Instant::now(),
             meter,
@@ -108,13 +106,7 @@ impl Tally {
 
     pub fn add(&mut self, answer: &Answer) {
         let mut run = self.run.clone();
-        run.seconds += std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
-        *if answer.error.is_some() { &mut run.errors } else { &mut run.graded } += 1;
-        if let Some(score) = answer.score() {
-            let sum = run.accuracy.unwrap_or(0.0) * self.scored as f64 + score;
-            self.scored += 1;
-            run.accuracy = Some(sum / self.scored as f64);
-        }
+        run.count(answer, std::mem::replace(&mut self.since, Instant::now()).elapsed());
         self.set(run);
     }
 

@@ -104,8 +104,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 fn find(which: Which, shared: &Shared) -> Result<Found> {
-    let (dataset, engine) = (shared.dataset()?, shared.engine()?);
-    let session = shared.session(&engine.store)?;
+    let (engine, session, dataset) = shared.workplace()?;
     let task = which.task.or_else(|| shared.select.task.first().cloned());
     let task =
         task.ok_or_else(|| bad_input!("name a task, as in `chemprompt prompt show hbond_donors`"))?;

@@ -7,7 +7,9 @@ use super::{Exit, Shared, out};
 use crate::text;
 
 pub fn run(shared: &Shared) -> Result<Exit> {
-    let questions = shared.dataset()?.select(&shared.select.selection(), shared.seed)?;
+    // Listing makes no database.
+    let dataset = if shared.db_path()?.exists() { shared.workplace()?.2 } else { shared.dataset()? };
+    let questions = dataset.select(&shared.select.selection(), shared.seed)?;
     if shared.json {
         for question in &questions {
             out::json(&json!({

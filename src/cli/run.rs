@@ -15,9 +15,6 @@ use crate::llm::{Delta, Stage};
 use crate::store::{Detail, Run, RunId, RunKind, RunState, Settings};
 use crate::text::{count, dollars};
 
-/// Above this, a person at the terminal is asked first.
-const DOLLARS_UNASKED: f64 = 1.0;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Ask each question this many times
@@ -116,7 +113,8 @@ fn resumed(engine: &Engine, run: Run, args: &Args, shared: &Shared) -> Result<Wo
 
 /// The new run, stored; `None` after a dry run.
 fn planned(engine: &Engine, args: &Args, shared: &Shared) -> Result<Option<Work>> {
-    let (dataset, session) = (shared.dataset()?, shared.session(&engine.store)?);
+    let session = shared.session(&engine.store)?;
+    let dataset = engine.with_own(&shared.dataset()?, &session)?;
     let mut order = match args.misses {
         Some(run) => engine.misses(shared.run(&engine.store, run)?.id)?,
         None => {
@@ -148,7 +146,7 @@ fn planned(engine: &Engine, args: &Args, shared: &Shared) -> Result<Option<Work>
     if estimate.requests > 0 {
         shared.confirm_downloads(engine, &models, &order.settings)?;
     }
-    let dear = estimate.dollars.filter(|cost| *cost > DOLLARS_UNASKED && args.budget.is_none());
+    let dear = estimate.dear().filter(|_| args.budget.is_none());
     if let Some(cost) = dear.filter(|_| std::io::stdin().is_terminal()) {
         shared.confirm(&format!("Spend about {}?", dollars(cost)))?;
     }
@@ -208,11 +206,8 @@ pub async fn rescore(args: RescoreArgs, shared: &Shared) -> Result<Exit> {
 
 #[derive(clap::Args)]
 pub struct OverrideArgs {
-    /// A name, id or formula
-    #[arg(id = "MATERIAL")]
-    material: String,
-    #[arg(id = "TASK")]
-    task: String,
+    #[command(flatten)]
+    about: super::ask::About,
     /// From 0 to 1
     #[arg(required_unless_present = "clear", value_parser = |text: &str| number_within(text, 0.0, 1.0))]
     score: Option<f64>,
@@ -238,13 +233,13 @@ pub fn override_grade(args: OverrideArgs, shared: &Shared) -> Result<Exit> {
     answers.retain(|answer| {
         let material = &answer.question.material;
         let mut names = material.aliases().into_iter().chain([material.name.as_str()]);
-        names.any(|name| name.eq_ignore_ascii_case(&args.material))
-            && answer.trial.task == args.task
+        names.any(|name| name.eq_ignore_ascii_case(&args.about.material))
+            && answer.trial.task == args.about.task
             && args.repeat.is_none_or(|repeat| repeat == answer.repeat)
             && allows(&shared.strategy, &answer.trial.strategy)
             && allows(&shared.model, &answer.trial.model)
     });
-    let about = format!("{} for {}", args.task, args.material);
+    let about = format!("{} for {}", args.about.task, args.about.material);
     match &answers[..] {
         [only] => {
             store.override_grade(only.id, args.score.map(|score| (score, args.note.as_str())))?

@@ -42,6 +42,9 @@ pub struct Shared {
     /// Send all alignment and all verbal tasks through the judge, as the paper did
     #[arg(long, global = true)]
     pub judge_all: bool,
+    /// The model that rewrites prompts in `suggest` and `optimize` [default: the answering one]
+    #[arg(long, global = true, value_name = "MODEL")]
+    pub reflect_model: Option<String>,
     /// The strategy; `run` takes several, or `all` [default: domain-knowledge]
     #[arg(long, global = true, value_name = "ID", value_delimiter = ',')]
     pub strategy: Vec<String>,
@@ -172,10 +175,18 @@ impl Shared {
         Ok(Arc::new(dataset))
     }
 
+    /// The engine, the session to work in, and the dataset with that session's own materials.
+    pub fn workplace(&self) -> Result<(Engine, Session, Arc<Dataset>)> {
+        let (dataset, engine) = (self.dataset()?, self.engine()?);
+        let session = self.session(&engine.store)?;
+        let dataset = engine.with_own(&dataset, &session)?;
+        Ok((engine, session, dataset))
+    }
+
     pub fn models(&self, config: &Config) -> Result<Vec<String>> {
         let fallback = || vec![config.model.as_deref().unwrap_or(DEFAULT_MODEL).to_owned()];
         let models = if self.model.is_empty() { fallback() } else { self.model.clone() };
-        let served = models.iter().chain(&self.judge).any(|model| !is_embedded(model));
+        let served = models.iter().chain(&self.judge).chain(&self.reflect_model).any(|model| !is_embedded(model));
         if self.base_url.is_some() && !served {
             return Err(bad_input!(
                 "--base-url needs a model of that server, as in --model openai:NAME"
@@ -250,6 +261,7 @@ impl Shared {
             judge,
             judge_url: self.base_url.clone().filter(|_| shared),
             judge_scope: if self.judge_all { Scope::All } else { Scope::Needed },
+            reflector: self.reflect_model.clone(),
             ..Settings::default()
         })
     }
@@ -276,7 +288,7 @@ impl Shared {
         models: &[String],
         settings: &Settings,
     ) -> Result<()> {
-        for spec in models.iter().chain(&settings.judge).filter(|spec| is_embedded(spec)) {
+        for spec in models.iter().chain(&settings.judge).chain(&settings.reflector).filter(|spec| is_embedded(spec)) {
             if let Some(size) = engine.model(spec, None)?.download_size() {
                 let size =
                     if size > 0 { format!(" ({})", text::bytes(size)) } else { String::new() };

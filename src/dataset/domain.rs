@@ -42,6 +42,11 @@ impl Domain {
         }
     }
 
+    /// The same tasks and columns, without materials.
+    pub fn emptied(&self) -> Self {
+        Self { materials: Vec::new(), places: Vec::new(), ..self.clone() }
+    }
+
     pub fn task(&self, id: &str) -> Option<&Arc<Task>> {
         self.tasks.iter().find(|task| task.id == id)
     }

@@ -5,7 +5,7 @@ use futures_util::future::join_all;
 use super::{Call, Caller, Event, Fault, Judge, Listener};
 use crate::dataset::{Question, Rubric};
 use crate::grade::{self, Grade};
-use crate::llm::{FailureKind, Finish, Reply};
+use crate::llm::{Finish, Reply};
 use crate::prompt::{Prompt, PromptError, Rendered};
 use crate::store::{Answer, Ballot, Grades, Panel, Seat, Trial};
 
@@ -14,10 +14,9 @@ pub fn requests(
     prompt: &Prompt,
     trial: &Trial,
     question: &Question,
-    quick: bool,
 ) -> Result<Vec<Rendered>, PromptError> {
     let mut requests = prompt.render(question, &trial.examples)?;
-    requests.truncate(if quick { 1 } else { usize::MAX });
+    requests.truncate(if trial.quick { 1 } else { usize::MAX });
     Ok(requests)
 }
 
@@ -60,11 +59,7 @@ pub async fn collect(
         .into_iter()
         .filter_map(|outcome| outcome.map_err(|f| faults.push(f)).ok())
         .collect();
-    faults.into_iter().max_by_key(stops_the_run).map_or(Ok(()), Err)
-}
-
-pub fn stops_the_run(fault: &Fault) -> bool {
-    !matches!(fault, Fault::Model(failure) if failure.kind != FailureKind::Fatal)
+    faults.into_iter().max_by_key(Fault::stops_the_run).map_or(Ok(()), Err)
 }
 
 fn by_rule(rubric: &Rubric, reply: &Reply) -> Grade {
@@ -102,7 +97,7 @@ pub async fn grade(answer: &mut Answer, judge: Option<&Judge>) -> Result<(), Fau
 /// Records a fault that concerns only this answer in it, and hands back any other.
 pub fn settle(answer: &mut Answer, outcome: Result<(), Fault>) -> Result<(), Fault> {
     answer.error = match outcome {
-        Err(fault) if stops_the_run(&fault) => return Err(fault),
+        Err(fault) if fault.stops_the_run() => return Err(fault),
         outcome => outcome.err().map(|fault| fault.to_string()),
     };
     Ok(())

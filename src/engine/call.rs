@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use super::Budget;
 use crate::error::{BadInput, bad_input};
-use crate::llm::{Failure, Model, Params, Reply, Request, Sink, Urgency, Usage};
+use crate::llm::{Failure, FailureKind, Model, Params, Reply, Request, Sink, Urgency, Usage};
 use crate::prompt::Message;
 use crate::seed;
 use crate::store::{Exchange, RunId, Seat, Settings, Store};
@@ -35,6 +35,13 @@ pub enum Fault {
     OverBudget,
     #[error(transparent)]
     Other(#[from] anyhow::Error),
+}
+
+impl Fault {
+    /// Whether other requests would fail too.
+    pub fn stops_the_run(&self) -> bool {
+        !matches!(self, Self::Model(failure) if failure.kind != FailureKind::Fatal)
+    }
 }
 
 /// Asks one model under one set of settings.

@@ -13,6 +13,7 @@ use crate::text::{count, dollars, duration};
 const BYTES_PER_TOKEN: f64 = 3.5;
 /// Assumed until the model has replied to anything.
 const USUAL_REPLY_TOKENS: f64 = 200.0;
+const DOLLARS_UNASKED: f64 = 1.0;
 
 /// Counts are exact. Tokens, dollars and time are guesses from the model's recent replies, and
 /// leave out a judge.
@@ -28,6 +29,13 @@ pub struct Estimate {
     pub dollars: Option<f64>,
     /// `None` when a model has never replied.
     pub seconds: Option<f64>,
+}
+
+impl Estimate {
+    /// The dollars, where they are enough to ask a person first.
+    pub fn dear(&self) -> Option<f64> {
+        self.dollars.filter(|cost| *cost > DOLLARS_UNASKED)
+    }
 }
 
 impl Engine {

@@ -7,8 +7,12 @@ mod detach;
 pub mod dialogue;
 mod estimate;
 mod judge;
+pub mod optimize;
+mod own;
 mod plan;
 mod prompts;
+mod reflect;
+mod standing;
 mod work;
 
 use std::collections::HashMap;
@@ -18,8 +22,11 @@ pub use budget::Budget;
 pub use call::{Call, Caller, Fault};
 pub use estimate::Estimate;
 pub use judge::Judge;
+pub use own::Own;
 pub use plan::{Lane, Order, Plan};
 pub use prompts::{Origin, PromptChoice};
+pub use reflect::Suggestion;
+pub use standing::{Overall, Standing};
 pub use work::Work;
 
 use crate::error::BadInput;

@@ -111,7 +111,7 @@ impl Plan {
     /// What would be sent for one of the run's answers.
     pub fn requests(&self, answer: &NewAnswer) -> Result<Vec<Rendered>, PromptError> {
         let (prompt, trial) = (&self.prompts[answer.trial].0, &self.run.trials[answer.trial]);
-        answer::requests(prompt, trial, &answer.question, self.run.settings.quick)
+        answer::requests(prompt, trial, &answer.question)
     }
 }
 
@@ -201,6 +201,7 @@ impl Engine {
             prompt: text,
             examples: Examples::find(&prompt, dataset, &id.task).map_err(blame)?,
             tool_assisted: prompt.is_tool_assisted(),
+ quick: plan.run.settings.quick,
         });
         plan.prompts.push((prompt, origin));
         Ok(plan.prompts.len() - 1)

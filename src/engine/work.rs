@@ -44,7 +44,6 @@ struct Crew<'a> {
     /// By text.
     prompts: HashMap<String, Prompt>,
     judge: Option<Judge>,
-    quick: bool,
     on: Listener<'a>,
 }
 
@@ -138,7 +137,7 @@ impl Engine {
             }
         }
         let judge = self.judge(settings, budget, Some(run.id))?;
-        Ok(Crew { engine: self, callers, prompts, judge, quick: settings.quick, on })
+        Ok(Crew { engine: self, callers, prompts, judge, on })
     }
 
     /// Grades a run's stored replies again; the model that answered is not asked. Overrides stay,
@@ -173,7 +172,7 @@ impl Crew<'_> {
     async fn answer(&self, mut answer: Answer) -> Result<(), Fault> {
         let (trial, question) = (answer.trial.clone(), answer.question.clone());
         let requests =
-            answer::requests(&self.prompts[&trial.prompt], &trial, &question, self.quick);
+            answer::requests(&self.prompts[&trial.prompt], &trial, &question);
         let requests = requests.map_err(anyhow::Error::from)?;
         let mut outcome =
             answer::collect(&mut answer, &requests, &self.callers[&trial.model], self.on).await;

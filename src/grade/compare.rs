@@ -18,7 +18,7 @@ const TAIL: usize = PATTERNS / 40;
 const SAMPLED_TAIL: usize = TAIL - 3 * TAIL.isqrt();
 
 /// What a paired difference amounts to. Displays as `better`, `worse` or `could be noise`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Better,

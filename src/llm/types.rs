@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::prompt::Message;
+use crate::text::bytes;
 
 /// How a reply is sampled. What is `None` is left to the model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +62,17 @@ pub enum Stage {
     Prepare,
     /// Reading the prompt, in tokens.
     Read,
+}
+
+impl Stage {
+    /// How far the work has come, in words.
+    pub fn describe(self, done: u64, total: u64) -> String {
+        match self {
+            Self::Download => format!("downloading the model: {} of {}", bytes(done), bytes(total)),
+            Self::Prepare => format!("preparing the model: {done} of {total} tensors"),
+            Self::Read => format!("reading the prompt: {done} of {total} tokens"),
+        }
+    }
 }
 
 /// Why a whole reply ended.

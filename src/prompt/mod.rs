@@ -1,5 +1,6 @@
 //! Prompt files: their sections, rendering, the strategies and leaks. No I/O.
 
+mod edit;
 mod examples;
 mod leak;
 mod message;
@@ -10,6 +11,7 @@ mod strategy;
 #[cfg(test)]
 mod tests;
 
+pub use edit::{has_marker, is_plain};
 pub use examples::Examples;
 pub use leak::Leak;
 pub use message::{Message, Role};

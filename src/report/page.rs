@@ -227,6 +227,6 @@ fn reply(answer: &Answer, ballot: &Ballot) -> Value {
     context! {
         expert => ballot.expert.as_deref(),
         reasoning => ballot.reply.reasoning.as_str(),
-        parts => vec![&text[..span.start], &text[span.clone()], &text[span.end..]],
+        parts => list([0..span.start, span.clone(), span.end..text.len()], |part| text[part].into()),
     }
 }

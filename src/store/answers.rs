@@ -42,11 +42,12 @@ impl Store {
             .context("the answer was deleted")
     }
 
-    /// For each revision of a prompt and each question, the model's latest graded answer.
+    /// For each revision of a prompt and each question, the model's latest graded answer: that of
+    /// all experts, and that of a quick run.
     pub fn latest_answers(&self, id: &PromptId, model: &str) -> Result<Vec<Answer>> {
         let latest = format!(
             "a.id IN (SELECT max(a.id) {FROM_ANSWERS} WHERE {OF_PROMPT} AND a.state = 'graded'
-                      GROUP BY t.revision, a.question_id)"
+                      GROUP BY t.revision, a.question_id, r.settings ->> 'quick')"
         );
         let params = (id.session, &id.task, &id.strategy, model);
         self.read(|db| select(db, &latest, params, Detail::Grades))
@@ -181,11 +182,13 @@ struct SharedParts {
 
 impl SharedParts {
     fn trial(&mut self, db: &Connection, id: i64) -> Result<Arc<Trial>> {
-        let sql = "SELECT task, strategy, model, revision, prompt, examples, tool_assisted FROM trials WHERE id = ?";
+        let sql = "SELECT task, strategy, model, revision, prompt, examples, tool_assisted,
+                          settings ->> 'quick' IS TRUE
+                   FROM trials JOIN runs ON runs.id = run WHERE trials.id = ?";
         let read = |row: &Row| {
-            let (task, strategy, model, revision, prompt, Json(examples), tool_assisted) =
+            let (task, strategy, model, revision, prompt, Json(examples), tool_assisted, quick) =
                 row.try_into()?;
-            Ok(Trial { task, strategy, model, revision, prompt, examples, tool_assisted })
+            Ok(Trial { task, strategy, model, revision, prompt, examples, tool_assisted, quick })
         };
         Ok(match self.trials.entry(id) {
             Entry::Occupied(known) => known.get().clone(),

@@ -73,25 +73,29 @@ pub struct Settings {
     pub judge: Option<String>,
     pub judge_url: Option<String>,
     pub judge_scope: judge::Scope,
+    /// The model that rewrites prompts, where it is not the answering one.
+    pub reflector: Option<String>,
     pub concurrency: Option<usize>,
     /// In dollars, over the whole run.
     pub budget: Option<f64>,
 }
 
 impl Settings {
-    /// A copy that is fit to store: addresses lose any password or key.
-    pub(super) fn without_secrets(&self) -> Self {
-        let clean = |url: &String| {
-            let Ok(mut url) = reqwest::Url::parse(url) else { return url.clone() };
-            let _ = (url.set_username(""), url.set_password(None));
-            let version = url.query_pairs().find(|(name, _)| name == "api-version");
-            url.set_query(version.map(|(name, value)| format!("{name}={value}")).as_deref());
-            url.into()
-        };
-        let (base_url, judge_url) =
-            (self.base_url.as_ref().map(clean), self.judge_url.as_ref().map(clean));
+    /// A copy that is fit to store.
+    pub fn without_secrets(&self) -> Self {
+        let base_url = self.base_url.as_deref().map(public_address);
+        let judge_url = self.judge_url.as_deref().map(public_address);
         Self { base_url, judge_url, ..self.clone() }
     }
+}
+
+/// The address without any password, or key in its query.
+pub fn public_address(address: &str) -> String {
+    let Ok(mut url) = reqwest::Url::parse(address) else { return address.to_owned() };
+    let _ = (url.set_username(""), url.set_password(None));
+    let version = url.query_pairs().find(|(name, _)| name == "api-version");
+    url.set_query(version.map(|(name, value)| format!("{name}={value}")).as_deref());
+    url.into()
 }
 
 /// A run and how far it has come.
@@ -124,13 +128,23 @@ impl Run {
         self.graded + self.errors
     }
 
+    /// Counts in an answer that has just come, this long after the one before.
+    pub fn count(&mut self, answer: &Answer, after: std::time::Duration) {
+        self.seconds += after.as_secs_f64();
+        if let Some(score) = answer.score() {
+            let sum = self.accuracy.unwrap_or(0.0) * self.graded as f64 + score;
+            self.accuracy = Some(sum / (self.graded + 1) as f64);
+        }
+        *if answer.error.is_some() { &mut self.errors } else { &mut self.graded } += 1;
+    }
+
     /// Questions a second.
     pub fn speed(&self) -> Option<f64> {
         (self.finished() > 0 && self.seconds > 0.0).then(|| self.finished() as f64 / self.seconds)
     }
 
     pub fn seconds_left(&self) -> Option<f64> {
-        Some((self.total - self.finished()) as f64 / self.speed()?)
+        Some(self.total.saturating_sub(self.finished()) as f64 / self.speed()?)
     }
 }
 
@@ -144,6 +158,8 @@ pub struct Trial {
     pub prompt: String,
     pub examples: Examples,
     pub tool_assisted: bool,
+    /// Only its first expert is asked.
+    pub quick: bool,
 }
 
 /// One asking of one question, and what came of it.
@@ -218,6 +234,12 @@ impl Answer {
 
     pub fn score(&self) -> Option<f64> {
         self.grade()?.score
+    }
+
+    /// The reply that won the vote.
+    pub fn winning_ballot(&self) -> Option<&Ballot> {
+        let winner = self.grades.as_ref()?.standing().vote.winner;
+        self.ballots.iter().find(|ballot| ballot.position == winner)
     }
 
     /// Puts the user's score over the graders', which stay in `grades`.

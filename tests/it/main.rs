@@ -7,5 +7,4 @@ mod grade;
 mod local;
 pub mod mock;
 mod providers;
-mod report;
 mod support;

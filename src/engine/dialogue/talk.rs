@@ -106,8 +106,7 @@ async fn ask(
             (Outcome::Failed { error }, false)
         }
         Some(Err(fault)) => {
-            let goes_on = matches!(&fault, Fault::Model(f) if f.kind == FailureKind::Request);
-            (Outcome::Failed { error: format!("{fault:#}") }, goes_on)
+            (Outcome::Failed { error: format!("{fault:#}") }, !fault.stops_the_run())
         }
         None => (Outcome::Cancelled { text }, false),
     }

@@ -3,8 +3,6 @@
 mod config;
 mod faults;
 mod limits;
-#[path = "../../../tests/it/mock.rs"]
-mod mock;
 mod privacy;
 mod streams;
 
@@ -15,7 +13,7 @@ use super::server::Server;
 use super::*;
 use crate::error::BadInput;
 use crate::prompt::{Message, Role};
-use mock::{Mock, Response};
+use crate::mock::{self, Mock, Response};
 
 const KEY: &str = "sk-test-0123456789";
 
