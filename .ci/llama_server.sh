@@ -8,24 +8,10 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 folder=${1:?usage: llama_server.sh FOLDER PORT}
 port=${2:?usage: llama_server.sh FOLDER PORT}
-source=${HF_ENDPOINT:-https://huggingface.co}/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main
-mkdir -p "$folder"
+"$here/install_llama.sh" "$folder" 135M
 cd "$folder"
 
-if [ ! -x tools/bin/llama-server ]; then
-  micromamba create -qy -p "$PWD/tools" -c conda-forge 'llama.cpp=*=cpu*' python pip
-fi
-
-if [ ! -f model.gguf ]; then
-  tools/bin/python -m pip install -q gguf
-  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
-    curl -fsSL --retry 3 -o "$file" "$source/$file"
-  done
-  tools/bin/python "$here/to_gguf.py" . model.partial
-  mv model.partial model.gguf
-fi
-
-tools/bin/llama-server --model model.gguf --alias smollm2 --host 127.0.0.1 --port "$port" \
+tools/bin/llama-server --model 135M/model.gguf --alias smollm2 --host 127.0.0.1 --port "$port" \
   --ctx-size 2048 --parallel 1 --threads 1 >server.log 2>&1 &
 pid=$!
 echo "$pid" >pid

@@ -51,7 +51,7 @@ def write_csv(path: Path, table: Iterator[Row]) -> None:
 def write_jsonl(path: Path, table: Iterator[Row]) -> None:
     header = next(table)
     with path.open("w") as file:
-        file.writelines(json.dumps(dict(zip(header, row))) + "\n" for row in table)
+        file.writelines(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in table)
 
 
 def write_xlsx(path: Path, table: Iterator[Row]) -> None:
@@ -103,7 +103,7 @@ def main() -> None:
                 path = Path(folder, f"big.{extension}")
                 write(path, rows(size))
                 runs = [measure(sys.argv[1], path, size) for _ in range(REPEATS)]
-                wall, cpu, memory = map(statistics.median, zip(*runs))
+                wall, cpu, memory = map(statistics.median, zip(*runs, strict=True))
                 print(f"| {extension} | {size:,} | {wall:.2f} | {cpu:.2f} | {memory:.0f} |")
 
 

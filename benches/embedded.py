@@ -16,8 +16,7 @@ from typing import Any
 REPLY_TOKENS = 64
 AT_ONCE = 12
 RULES = [
-    f"Rule {n}: a donor is a nitrogen or oxygen atom that carries hydrogen."
-    for n in range(40)
+    f"Rule {n}: a donor is a nitrogen or oxygen atom that carries hydrogen." for n in range(40)
 ]
 ESSAY = "--- user\nWrite a long essay on the chemistry of {{ material }}.\n"
 
@@ -36,9 +35,7 @@ class Bench:
             sys.exit(done.stderr)
         return [json.loads(row) for row in done.stdout.splitlines() if row[:2] == '{"']
 
-    def run(
-        self, system: str, materials: list[str], at_once: int, tokens: int
-    ) -> list[Any]:
+    def run(self, system: str, materials: list[str], at_once: int, tokens: int) -> list[Any]:
         """One process asks about every material. Gives the replies in that order."""
         prompt = self.folder / "bench.prompt"
         prompt.write_text(f"--- system\n{system}\n{ESSAY}")
@@ -96,9 +93,7 @@ def measure(bench: Bench) -> int:
     bench.run("{{ material }}\n" + rules, materials, AT_ONCE, 1)
     print(f"{AT_ONCE} prompts that share nothing: {time.monotonic() - start:.1f} s")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(
-        f"peak memory: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB"
-    )
+    print(f"peak memory: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB")
     return int(cold["usage"]["prompt"])
 
 

@@ -18,5 +18,6 @@ mod report;
 mod seed;
 mod store;
 mod text;
+mod tui;
 
 pub use cli::main;

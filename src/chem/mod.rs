@@ -24,7 +24,7 @@ pub use formula::Formula;
 pub use guard::panic_is_caught;
 pub use mentions::mentioned_smiles;
 pub use molecule::Molecule;
-pub use substance::{Notation, Substance};
+pub use substance::Notation;
 
 use crate::text::fit;
 

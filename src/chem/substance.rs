@@ -13,13 +13,6 @@ pub enum Notation {
     Formula,
 }
 
-/// What a text was read as.
-#[derive(Debug, Clone)]
-pub enum Substance {
-    Molecule(Molecule),
-    Formula(Formula),
-}
-
 impl Notation {
     /// A valid SMILES is a SMILES. So is a broken one, though `C1CCCCC` would pass for C6.
     pub fn of(text: &str) -> Self {
@@ -44,10 +37,11 @@ impl Notation {
             && Molecule::parse(text).is_ok()
     }
 
-    pub fn read(self, text: &str) -> Result<Substance, ParseError> {
+    /// Whether the text can be read this way.
+    pub fn check(self, text: &str) -> Result<(), ParseError> {
         match self {
-            Self::Smiles => Molecule::parse(text).map(Substance::Molecule),
-            Self::Formula => Formula::parse(text).map(Substance::Formula),
+            Self::Smiles => Molecule::parse(text).map(drop),
+            Self::Formula => Formula::parse(text).map(drop),
         }
     }
 }

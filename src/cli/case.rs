@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::progress::stop_on_signal;
 use super::{Exit, Shared, out};
 use crate::engine::Engine;
-use crate::engine::dialogue::{Dialogue, Outcome, Talk, comparison};
+use crate::engine::dialogue::{Dialogue, Outcome, Talk, comparison_table};
 use crate::error::bad_input;
 use crate::store::{Detail, RunId, Session};
 use crate::text;
@@ -246,14 +246,8 @@ impl Desk<'_> {
         if self.shared.json {
             return Ok(out::json(&json::comparison(&dialogues))?);
         }
-        let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
-        let each = |cell: fn(&&Dialogue) -> String| dialogues.iter().map(cell).collect();
-        let mut rows =
-            vec![row("checkpoint", each(|d| d.name.clone())), row("", each(|d| d.summary()))];
-        for (name, marks) in comparison(&dialogues) {
-            rows.push(row(name, marks.iter().map(ToString::to_string).collect()));
-        }
-        rows.push(row("total", each(|d| d.tally().to_string())));
+        let mut rows = comparison_table(&dialogues);
+        rows.insert(1, std::iter::once(String::new()).chain(dialogues.iter().map(|one| one.summary())).collect());
         Ok(out::write(&text::columns(&rows))?)
     }
 

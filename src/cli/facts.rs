@@ -122,8 +122,8 @@ fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
         Notation::Smiles => (ReadAs::Smiles, "smiles", "SMILES", "formula"),
         Notation::Formula => (ReadAs::Formula, "formula", "formula", "smiles"),
     };
-    let reading = notation.read(text);
-    if args.notation.is_none() && !matches!(reading, Ok(chem::Substance::Molecule(_))) {
+    let reading = notation.check(text);
+    if args.notation.is_none() && (notation != Notation::Smiles || reading.is_err()) {
         let dataset = shared.dataset()?;
         // A crystal goes by its formula, and has a cell to show.
         let is_name = materials(&dataset).any(|material| material.name == text);

@@ -59,7 +59,8 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     match args.action {
         Action::Add { text, name, cell, z } => {
             let own = Own::identify(&text, &name, &cell, &z)?;
-            engine.add_material(&dataset, &session, own.clone())?;
+            own.check_new(&dataset)?;
+            engine.amend(&session, own.clone())?;
             print(&[own], shared.json)?;
         }
         Action::Truth { material, task, value } => {

@@ -5,6 +5,7 @@ mod case;
 mod compare;
 mod data;
 mod export;
+mod launch;
 mod material;
 mod optimize;
 mod progress;
@@ -35,7 +36,7 @@ use shared::Shared;
 #[command(name = "chemprompt", version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -85,6 +86,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// List the keys of the TUI, with the names that rebind them
+    Keys,
     /// Print the man page
     Man,
     /// The process behind a detached run
@@ -118,6 +121,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, shared }: Cli) -> Result<Exit> {
+    let Some(command) = command else { return launch::run(&shared) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(async {
         match command {
@@ -140,6 +144,7 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
                 clap_complete::generate(shell, &mut Cli::command(), "chemprompt", page);
                 Ok(())
             }),
+            Command::Keys => Ok(out::write(&crate::tui::keys(&shared.config()?)?).map(|()| Exit::Done)?),
             Command::Man => print_generated(|page| clap_mangen::Man::new(Cli::command()).render(page)),
             Command::Work { run } => shared.engine()?.work_detached(run).await.map(|()| Exit::Done),
             Command::Grade(args) => grade::run(args, &shared).await,

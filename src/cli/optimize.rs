@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -92,8 +92,7 @@ fn search(engine: &Engine, quest: &Quest, args: &Args, shared: &Shared) -> Resul
 fn deliver(engine: &Engine, quest: &Quest, search: &Search, args: &Args, as_json: bool) -> Result<()> {
     let id = PromptId::new(&quest.session, &search.task, &search.strategy);
     let best = search.best().map_or(search.start, |best| best.revision);
-    let revision = engine.store.revisions(&id)?.into_iter().find(|revision| revision.number == best);
-    let text = revision.context("the search's prompt was deleted")?.text;
+    let text = engine.store.revision(&id, best)?.text;
     if as_json {
         let candidates = search.candidates.iter().map(|one| {
             json!({"revision": one.revision, "parent": one.parent, "change": one.change, "validation": one.accuracy()})

@@ -110,15 +110,7 @@ fn find(which: Which, shared: &Shared) -> Result<Found> {
         task.ok_or_else(|| bad_input!("name a task, as in `chemprompt prompt show hbond_donors`"))?;
     let id = PromptId::new(&session, &dataset.task(&task)?.1.id, &shared.one_strategy()?);
     let text = match which.revision {
-        Some(number) => {
-            let found =
-                engine.store.revisions(&id)?.into_iter().find(|revision| revision.number == number);
-            found
-                .ok_or_else(|| {
-                    bad_input!("the {} prompt of {task} has no revision {number}", id.strategy)
-                })?
-                .text
-        }
+        Some(number) => engine.store.revision(&id, number)?.text,
         None => engine.prompt_text(&id, &dataset, &shared.prompt_choice()?)?.0,
     };
     Ok(Found { engine, dataset, session, id, text })

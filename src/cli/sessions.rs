@@ -28,6 +28,8 @@ enum Action {
     Rename { name: String, new_name: String },
     /// Delete a session with its prompts and runs
     Delete { name: String },
+    /// Add the session `sample`, which holds real runs to browse
+    Sample,
     /// Write a session to one file
     Export { name: String, file: PathBuf },
     /// Add the session in an exported file
@@ -51,6 +53,10 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             let session = store.existing_session(&name)?;
             shared.confirm(&format!("Delete the session \"{name}\" with its prompts and runs?"))?;
             store.delete_session(&session)?;
+        }
+        Action::Sample => {
+            let name = store.sample_session()?.name;
+            out::note(format!("`chemprompt runs --session {name}` lists its runs"));
         }
         Action::Export { name, file } => {
             store.export_session(&store.existing_session(&name)?, &file)?

@@ -48,15 +48,4 @@ impl Dataset {
     pub fn domain(&self, id: &str) -> Option<&Domain> {
         self.domains.iter().find(|domain| material::same_letters(&domain.id, id))
     }
-
-    /// The traits that reports can group by, each id once.
-    pub fn traits(&self) -> Vec<&Trait> {
-        let mut traits: Vec<&Trait> = Vec::new();
-        for one in self.domains.iter().flat_map(|domain| &domain.traits) {
-            if traits.iter().all(|known| known.id != one.id) {
-                traits.push(one);
-            }
-        }
-        traits
-    }
 }

@@ -53,6 +53,16 @@ impl Choice {
         self.label_in(None)
     }
 
+    /// For where room is short: `4`, `120–140`, `<1`, `≥1000`, `-2 to -1.5`.
+    pub fn short(self) -> String {
+        match self {
+            Self::Interval(None, Some(high)) => format!("<{high}"),
+            Self::Interval(Some(low), None) => format!("≥{low}"),
+            Self::Interval(Some(low), Some(high)) if low >= 0.0 => format!("{low}–{high}"),
+            _ => self.label(),
+        }
+    }
+
     /// With the unit: `120 to 140 °C`, `1000 mg/L or more`.
     pub fn label_in(self, unit: Option<&str>) -> String {
         let amount = |value: f64| with_unit(&value.to_string(), unit);

@@ -32,12 +32,20 @@ pub struct Task {
 }
 
 impl Task {
+    /// The name of every question that a user types in.
+    pub const FREE: &str = "answer";
+
     /// A value of this task as it stands in a sentence: with its unit, a list joined by commas.
     pub fn stated(&self, value: &str) -> String {
         match self.answer {
             AnswerKind::List { .. } => value.split('/').collect::<Vec<_>>().join(", "),
             _ => with_unit(value, self.unit.as_deref()),
         }
+    }
+
+    /// What lists call it: its id, or the words of a free question.
+    pub fn label(&self) -> &str {
+        if self.name == Self::FREE { &self.question } else { &self.id }
     }
 
     /// Its id, its name and its aliases.

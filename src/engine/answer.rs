@@ -35,7 +35,6 @@ pub async fn collect(
 ) -> Result<(), Fault> {
     let (id, question) = (answer.id, &answer.question);
     on(Event::Asked {
-        answer: id,
         experts: requests.iter().map(|request| request.expert.clone()).collect(),
     });
     let ask = async |position: usize, request: &Rendered| {
@@ -43,12 +42,12 @@ pub async fn collect(
             return Ok(arrived.clone());
         }
         let seat = Seat { answer: id, position, expert: request.expert.as_deref() };
-        let mut sink = |delta| on(Event::Delta { answer: id, position, delta });
+        let mut sink = |delta| on(Event::Delta { position, delta });
         let (reply, cached) =
             caller.reply(call(request, question, answer.repeat), Some(seat), &mut sink).await?;
         let grade = by_rule(&question.rubric, &reply);
         let ballot = Ballot { position, expert: request.expert.clone(), reply, cached };
-        on(Event::Replied { answer: id, ballot: ballot.clone(), grade });
+        on(Event::Replied { ballot: ballot.clone(), grade });
         Ok(ballot)
     };
     let outcomes: Vec<Result<Ballot, Fault>> =

@@ -12,6 +12,7 @@ mod own;
 mod plan;
 mod prompts;
 mod reflect;
+mod review;
 mod standing;
 mod work;
 
@@ -20,13 +21,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use budget::Budget;
 pub use call::{Call, Caller, Fault};
-pub use estimate::Estimate;
 pub use judge::Judge;
 pub use own::Own;
 pub use plan::{Lane, Order, Plan};
 pub use prompts::{Origin, PromptChoice};
 pub use reflect::Suggestion;
-pub use standing::{Overall, Standing};
+pub use review::review;
+pub use standing::Overall;
 pub use work::Work;
 
 use crate::error::BadInput;
@@ -50,17 +51,14 @@ type ModelKey = (String, Option<String>);
 pub enum Event {
     /// An answer is begun, with one request for each of these experts.
     Asked {
-        answer: i64,
         experts: Vec<Option<String>>,
     },
     Delta {
-        answer: i64,
         position: usize,
         delta: Delta,
     },
     /// An expert's reply is whole and stored, and this is its grade by rule.
     Replied {
-        answer: i64,
         ballot: Ballot,
         grade: Grade,
     },

@@ -62,7 +62,7 @@ impl Own {
             None if text.len() > 5 && text.ends_with("ase") => ("enzyme", text.to_owned()),
             None => {
                 let notation = if cell.is_empty() { Notation::of(text) } else { Notation::Formula };
-                notation.read(text).map_err(|error| BadInput(error.pointed(text, notation)))?;
+                notation.check(text).map_err(|error| BadInput(error.pointed(text, notation)))?;
                 let is_smiles = notation == Notation::Smiles;
                 set(if is_smiles { "smiles" } else { "formula" }, text);
                 (if is_smiles { "molecule" } else { "crystal" }, text.to_owned())
@@ -85,6 +85,20 @@ impl Own {
         values.extend(computed.filter_map(|(_, fact, task)| Some(((*task).to_owned(), facts.get(*fact)?.clone()))));
         let name = fit(if name.is_empty() { &plain_name } else { name }, 400);
         Ok(Self { domain: domain.to_owned(), name, values, tasks: Vec::new() })
+    }
+
+    /// A new material's name must be free in the dataset.
+    pub fn check_new(&self, dataset: &Dataset) -> Result<(), BadInput> {
+        let mut known = dataset.domains.iter().flat_map(|domain| &domain.materials);
+        match known.any(|material| material.name.eq_ignore_ascii_case(&self.name)) {
+            true => Err(bad_input!("there is already a material \"{}\"; give this one another name", self.name)),
+            false => Ok(()),
+        }
+    }
+
+    /// The tasks whose truths were computed.
+    pub fn computed(&self) -> impl Iterator<Item = &str> {
+        COMPUTED.iter().map(|(.., task)| *task).filter(|task| self.values.contains_key(*task))
     }
 
     /// An addition, as yet empty, to a material of the dataset.
@@ -122,7 +136,7 @@ impl Own {
         };
         let task = Task {
             id: id.clone(),
-            name: "answer".into(),
+            name: Task::FREE.into(),
             question: question.to_owned(),
             answer: kind,
             unit: Some(unit.to_owned()).filter(|unit| is_number && !unit.is_empty()),
@@ -165,15 +179,6 @@ impl Engine {
             }
         }
         Ok(merged)
-    }
-
-    /// Keeps a new material. Its name must be free in the dataset.
-    pub fn add_material(&self, dataset: &Dataset, session: &Session, own: Own) -> Result<()> {
-        let mut known = dataset.domains.iter().flat_map(|domain| &domain.materials);
-        if known.any(|material| material.name.eq_ignore_ascii_case(&own.name)) {
-            return Err(bad_input!("there is already a material \"{}\"; give this one another name", own.name).into());
-        }
-        self.amend(session, own)
     }
 
     /// Adds truths and questions to what the session keeps about a material.

@@ -214,6 +214,10 @@ impl Engine {
             let id = PromptId::new(session, &trial.task, &trial.strategy);
             trial.revision = self.store.revise(&id, &trial.prompt, None, "")?;
         }
+        if let [only] = &run.trials[..] {
+            let strategy = format!(" · {} ·", only.strategy);
+            run.label = run.label.replacen(&strategy, &format!(" · {} r{} ·", only.strategy, only.revision), 1);
+        }
         self.store.create_run(session, &run)
     }
 

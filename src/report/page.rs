@@ -221,8 +221,7 @@ fn card(series: &Series, answer: &Answer, prompt: Option<usize>) -> Value {
 /// A reply in three parts, of which the middle is what the rules read as its answer.
 fn reply(answer: &Answer, ballot: &Ballot) -> Value {
     let text = &ballot.reply.text;
-    let grade = answer.grades.as_ref().and_then(|grades| grades.rule.experts.get(ballot.position));
-    let span = grade.and_then(|grade| grade.span.clone());
+    let span = answer.words_read(ballot.position);
     let span = span.filter(|span| text.get(span.clone()).is_some()).unwrap_or(0..0);
     context! {
         expert => ballot.expert.as_deref(),

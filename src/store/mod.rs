@@ -8,6 +8,7 @@ mod prompts;
 mod records;
 mod replies;
 mod runs;
+mod sample;
 mod sessions;
 mod transfer;
 

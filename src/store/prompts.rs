@@ -5,6 +5,7 @@ use rusqlite::params;
 use serde::Serialize;
 
 use super::{Store, execute, rows, value};
+use crate::error::bad_input;
 
 /// Which prompt: a session has one for each task and strategy.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -74,6 +75,11 @@ impl Store {
                 Ok(Revision { number, parent, note, text, created })
             })
         })
+    }
+
+    pub fn revision(&self, id: &PromptId, number: u32) -> Result<Revision> {
+        let found = self.revisions(id)?.into_iter().find(|revision| revision.number == number);
+        found.ok_or_else(|| bad_input!("the {} prompt of {} has no revision {number}", id.strategy, id.task).into())
     }
 
     /// The number of the revision with this text, made if it is new. Its parent is the one given,

@@ -236,6 +236,11 @@ impl Answer {
         self.grade()?.score
     }
 
+    /// The bytes of an expert's reply that the rules read as its answer.
+    pub fn words_read(&self, position: usize) -> Option<std::ops::Range<usize>> {
+        self.grades.as_ref()?.rule.experts.get(position)?.span.clone()
+    }
+
     /// The reply that won the vote.
     pub fn winning_ballot(&self) -> Option<&Ballot> {
         let winner = self.grades.as_ref()?.standing().vote.winner;

@@ -1,10 +1,17 @@
 //! Tests that drive the real binary, linked as one program to keep builds short.
 
+mod asking;
+mod batches;
 mod cases;
 mod data;
 mod facts;
 mod grade;
 mod local;
 pub mod mock;
+mod optimize;
 mod providers;
+mod pty;
+mod reports;
+mod storage;
 mod support;
+mod terminal;

@@ -28,6 +28,12 @@ impl Request {
         self.headers.get(name).map(String::as_str)
     }
 
+    /// Whether any message holds the text.
+    pub fn says(&self, text: &str) -> bool {
+        let messages = self.body["messages"].as_array().into_iter().flatten();
+        messages.filter_map(|message| message["content"].as_str()).any(|said| said.contains(text))
+    }
+
     /// The text of the last message: the question.
     pub fn question(&self) -> &str {
         let last = self.body["messages"].as_array().and_then(|messages| messages.last());
@@ -236,6 +242,11 @@ impl Mock {
     pub fn replying(text: &str) -> Self {
         let response = Response::text(text);
         Self::start(move |_| response.clone())
+    }
+
+    /// Chooses an option by the question's length, so that scores vary and repeat.
+    pub fn guess(request: &Request) -> Response {
+        Response::text(&format!("Answer: {}", ["A", "B", "C"][request.question().len() % 3]))
     }
 
     /// Gives these responses in turn, and the last one from then on.

@@ -109,3 +109,14 @@ pub fn comparison<'a>(dialogues: &[&'a Dialogue]) -> Vec<(&'a str, Vec<Mark>)> {
     }
     rows
 }
+
+/// The comparison as rows of cells, under the dialogues' names and over their totals.
+pub fn comparison_table(dialogues: &[&Dialogue]) -> Vec<Vec<String>> {
+    let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
+    let mut rows = vec![row("checkpoint", dialogues.iter().map(|one| one.name.clone()).collect())];
+    for (name, marks) in comparison(dialogues) {
+        rows.push(row(name, marks.iter().map(ToString::to_string).collect()));
+    }
+    rows.push(row("total", dialogues.iter().map(|one| one.tally().to_string()).collect()));
+    rows
+}

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Turn};
 pub use checkpoint::Checkpoint;
-pub use compare::{Mark, comparison};
+pub use compare::{comparison, comparison_table};
 pub use talk::{Talk, TalkEvent};
 
 use crate::chem::mentioned_smiles;

@@ -1,6 +1,7 @@
 //! The built-in cases against the graders and the chemistry, and the rules of branching.
 
 use super::checkpoint::Kind;
+use super::compare::Mark;
 use super::*;
 use crate::chem::{Cell, Formula, Molecule};
 

@@ -223,8 +223,7 @@ impl Evolution<'_> {
     }
 
     fn prompt(&self, revision: u32) -> Result<Prompt> {
-        let found = self.engine.store.revisions(&self.id())?.into_iter().find(|known| known.number == revision);
-        Ok(Prompt::parse(&found.context("the search's prompt was deleted")?.text)?)
+        Ok(Prompt::parse(&self.engine.store.revision(&self.id(), revision)?.text)?)
     }
 
     fn plan(&self, text: &str, materials: &[String], kind: RunKind) -> Result<Plan> {

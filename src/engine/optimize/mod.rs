@@ -6,7 +6,7 @@ mod search;
 
 use anyhow::Result;
 
-pub use evolve::{Progress, Quest};
+pub use evolve::Quest;
 pub use search::{Outcome, Search};
 
 use super::{Engine, PromptChoice};

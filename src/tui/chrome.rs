@@ -1,0 +1,101 @@
+//! What surrounds every view: the header, the notice and the footer.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Widget};
+
+use super::action::{self, Action};
+use super::context::Cx;
+use super::view::View;
+use super::widgets::{self, ACCENT, BAD, WARN};
+use crate::dataset::Split;
+use crate::text;
+
+const SMALLEST: (u16, u16) = (30, 8);
+const TABS: [(&str, Action); 5] = [
+    ("Workbench", action::SHOW_WORKBENCH),
+    ("Runs", action::SHOW_RUNS),
+    ("Cases", action::SHOW_CASES),
+    ("History", action::SHOW_HISTORY),
+    ("Optimise", action::SHOW_OPTIMIZE),
+];
+
+/// What is left for the view, and where the tabs are.
+pub struct Frame {
+    pub body: Rect,
+    pub tabs: Vec<(Rect, Action)>,
+}
+
+/// `None` when the terminal is too small for a view.
+pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
+    let area = buffer.area;
+    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
+        let plea = Line::from(format!("chemprompt needs {}×{}", SMALLEST.0, SMALLEST.1));
+        Paragraph::new(widgets::wrap([plea], area.width)).render(area, buffer);
+        return None;
+    }
+    let notice = cx.notice.iter().flat_map(|notice| {
+        let (mark, style) = if notice.is_error { ("✗ ", BAD) } else { ("", ACCENT) };
+        widgets::lines(&format!("{mark}{}", notice.text), style)
+    });
+    let notice = widgets::wrap(notice, area.width - 2);
+    let notice_height = notice.len().min(usize::from(area.height / 4)) as u16;
+    let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(notice_height), Constraint::Length(1)];
+    let [header, body, note, footer] = Layout::vertical(rows).areas(area);
+    Paragraph::new(notice).render(Rect { x: 1, width: note.width - 1, ..note }, buffer);
+    hints(view, cx, footer.width).render(footer, buffer);
+    Some(Frame { body, tabs: draw_header(header, buffer, view.tab(), cx) })
+}
+
+fn draw_header(area: Rect, buffer: &mut Buffer, lit: Action, cx: &Cx) -> Vec<(Rect, Action)> {
+    let setup = &cx.setup;
+    let mut left = Line::from(" chemprompt ".bold());
+    if setup.split == Split::Test {
+        left.push_span(Span::styled(" TEST ", WARN.reversed()));
+    }
+    left.push_span(format!(" {} · {} · {}", text::fit(&setup.session.name, 24), setup.strategy, setup.model));
+    let progress = cx.active.values().next_back().map(|active| format!(" {} ", active.summary())).unwrap_or_default();
+    let progress = Span::styled(progress, ACCENT);
+    let label = |(name, tab): (&str, Action)| {
+        let label = format!(" {} {name} ", cx.keymap.short(tab, true).unwrap_or_default());
+        (if tab == lit { label.reversed() } else { label.dim() }, tab)
+    };
+    let mut tabs = TABS.map(label).to_vec();
+    let tabs_width: usize = tabs.iter().map(|(label, _)| label.width()).sum();
+    if left.width() + progress.width() + tabs_width > area.width.into() {
+        let [first, last] = [TABS[0], TABS[4]].map(|(_, tab)| cx.keymap.short(tab, true).unwrap_or_default());
+        let all = format!(" {first}-{last} views ").dim();
+        tabs = Vec::from_iter((left.width() + progress.width() + all.width() <= area.width.into()).then_some((all, action::HELP)));
+    }
+    left.render(area, buffer);
+    let mut right = area.right();
+    let mut place = |span: Span| {
+        let width = (span.width() as u16).min(right);
+        right -= width;
+        let spot = Rect { x: right, width, ..area };
+        span.render(spot, buffer);
+        spot
+    };
+    let spots = tabs.into_iter().rev().map(|(label, tab)| (place(label), tab)).collect();
+    place(progress);
+    spots
+}
+
+/// As many of the view's hints as fit before the three that always show.
+fn hints(view: &dyn View, cx: &Cx, width: u16) -> Line<'static> {
+    let pair = |key: String, hint: &str| vec![format!(" {key}").bold(), format!(" {hint} ").dim()];
+    if let Some(dialog) = &cx.dialog {
+        let keys = dialog.hints().into_iter().chain([("Esc", "close")]);
+        return keys.flat_map(|(key, hint)| pair(key.to_owned(), hint)).collect();
+    }
+    let hint = |action: Action| Some(pair(cx.keymap.short(action, view.is_typing())?, action.hint));
+    let fixed: Vec<Span> = [action::PALETTE, action::HELP, action::QUIT].into_iter().filter_map(hint).flatten().collect();
+    let mut used: usize = fixed.iter().map(Span::width).sum();
+    let fits = |spans: &Vec<Span>| {
+        used += spans.iter().map(Span::width).sum::<usize>();
+        used <= width.into()
+    };
+    view.hints(cx).into_iter().filter_map(hint).take_while(fits).flatten().chain(fixed).collect()
+}

@@ -1,0 +1,202 @@
+//! Choosing one item by typing a part of it, or several by ticking them.
+
+use crossterm::event::KeyCode;
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Widget};
+use unicode_width::UnicodeWidthStr;
+
+use super::{Dialog, Outcome, inner_width, open_box};
+use crate::text;
+use crate::tui::action::moved;
+use crate::tui::effect::Update;
+use crate::tui::textarea::TextBox;
+use crate::tui::view::Input;
+use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED};
+
+const WIDTH: u16 = 74;
+
+/// The indexes of the texts that match the query, with their scores, the best first.
+pub fn ranked<T: AsRef<str>>(query: &str, texts: impl IntoIterator<Item = T>) -> Vec<(usize, u32)> {
+    let pattern = Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+    let (mut matcher, mut scratch) = (Matcher::new(Config::DEFAULT), Vec::new());
+    let score = |(index, text): (usize, T)| {
+        Some((index, pattern.score(Utf32Str::new(text.as_ref(), &mut scratch), &mut matcher)?))
+    };
+    let mut found: Vec<_> = texts.into_iter().enumerate().filter_map(score).collect();
+    found.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
+    found
+}
+
+/// A filtered list with one row selected.
+#[derive(Default)]
+struct Menu {
+    title: String,
+    intro: String,
+    /// Each row's label and detail.
+    rows: Vec<(String, String)>,
+    query: TextBox,
+    shown: Vec<usize>,
+    selected: usize,
+    top: usize,
+    list: Rect,
+}
+
+impl Menu {
+    fn new(title: &str, rows: Vec<(String, String)>) -> Self {
+        Self { title: title.to_owned(), shown: (0..rows.len()).collect(), rows, ..Self::default() }
+    }
+
+    /// Gives the row that Enter or a click chose.
+    fn input(&mut self, input: Input) -> Option<usize> {
+        let rows = match &input {
+            Input::Key(key) if key.code == KeyCode::Enter => return self.current(),
+            Input::Key(key) if matches!(key.code, KeyCode::Up | KeyCode::BackTab) => -1,
+            Input::Key(key) if matches!(key.code, KeyCode::Down | KeyCode::Tab) => 1,
+            Input::Key(key) if key.code == KeyCode::PageUp => -10,
+            Input::Key(key) if key.code == KeyCode::PageDown => 10,
+            Input::Mouse(mouse) => match widgets::clicked_row(*mouse, self.list) {
+                Some(row) => return self.shown.get(self.top + row).copied(),
+                None => widgets::wheel(*mouse)?,
+            },
+            _ => 0,
+        };
+        self.selected = moved(self.selected, rows, self.shown.len());
+        if rows == 0 && self.query.input(input) {
+            let texts = self.rows.iter().map(|(label, detail)| format!("{label} {detail}"));
+            self.shown = ranked(&self.query.text(), texts).into_iter().map(|(index, _)| index).collect();
+            self.selected = 0;
+        }
+        None
+    }
+
+    fn current(&self) -> Option<usize> {
+        self.shown.get(self.selected).copied()
+    }
+
+    fn draw(&mut self, over: Rect, buffer: &mut Buffer, tick: impl Fn(usize) -> &'static str) -> Option<Position> {
+        let intro = self.intro.lines().flat_map(|line| widgets::lines(line, PLAIN));
+        let intro = widgets::wrap(intro, inner_width(over, WIDTH));
+        let inner = open_box(&self.title, over, WIDTH, intro.len() + 1 + self.rows.len().clamp(1, 20), buffer);
+        let heights = [Constraint::Max(intro.len() as u16), Constraint::Length(1), Constraint::Min(1)];
+        let [above, query, list] = Layout::vertical(heights).areas(inner);
+        Paragraph::new(intro).render(above, buffer);
+        let width = usize::from(list.width);
+        let labels = self.rows.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
+        let details = self.rows.iter().map(|(_, detail)| detail.width()).max().unwrap_or(0);
+        let labels = labels.min(width.saturating_sub(4 + details.min(width / 4)));
+        let row = |at: usize| {
+            let (label, detail) = &self.rows[self.shown[at]];
+            let (pointer, style) = if at == self.selected { ("▸", SELECTED) } else { (" ", PLAIN) };
+            let label = format!("{pointer} {}{}  ", tick(self.shown[at]), text::pad(label, labels));
+            let detail = text::pad(detail, width.saturating_sub(label.width()));
+            Line::from(vec![label.into(), Span::styled(detail, if at == self.selected { PLAIN } else { DIM })]).style(style)
+        };
+        let mut rows: Vec<Line> = widgets::window(&mut self.top, self.selected, self.shown.len(), list.height).map(row).collect();
+        rows.extend(rows.is_empty().then(|| Line::styled("  nothing matches", DIM)));
+        Paragraph::new(rows).render(list, buffer);
+        self.list = list;
+        self.query.draw_after(Span::styled("› ", ACCENT), query, buffer)
+    }
+}
+
+/// One choice of a [`Picker`].
+pub struct Item {
+    label: String,
+    detail: String,
+    chosen: Update,
+}
+
+impl Item {
+    pub fn new(label: impl Into<String>, detail: impl Into<String>, chosen: Update) -> Self {
+        Self { label: label.into(), detail: detail.into(), chosen }
+    }
+}
+
+/// Makes the update of the item that is chosen.
+pub struct Picker {
+    menu: Menu,
+    updates: Vec<Update>,
+}
+
+impl Picker {
+    pub fn new(title: &str, items: impl IntoIterator<Item = Item>) -> Self {
+        let (rows, updates) = items.into_iter().map(|item| ((item.label, item.detail), item.chosen)).unzip();
+        Self { menu: Menu::new(title, rows), updates }
+    }
+
+    /// A question whose first answer, so that a stray Enter is harmless, does nothing.
+    pub fn confirm(question: &str, yes: &str, agreed: Update) -> Self {
+        let items = [Item::new("No", "", Box::new(|_| ())), Item::new(format!("Yes, {yes}"), "", agreed)];
+        Self::new("Are you sure?", items).intro(question)
+    }
+
+    /// Text above the list.
+    pub fn intro(mut self, text: impl Into<String>) -> Self {
+        self.menu.intro = text.into();
+        self
+    }
+
+    /// Starts on the item with this label.
+    pub fn on(mut self, label: &str) -> Self {
+        self.menu.selected = self.menu.rows.iter().position(|(known, _)| known == label).unwrap_or(0);
+        self
+    }
+}
+
+impl Dialog for Picker {
+    fn hints(&self) -> Vec<(&'static str, &'static str)> {
+        vec![("↑↓", "move"), ("Enter", "choose"), ("a-z", "filter")]
+    }
+
+    fn input(&mut self, input: Input) -> Outcome {
+        self.menu.input(input).map_or(Outcome::Stay, |row| Outcome::Close(Some(self.updates.swap_remove(row))))
+    }
+
+    fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
+        self.menu.draw(over, buffer, |_| "")
+    }
+}
+
+/// Hands over the labels that are ticked.
+pub struct Checklist {
+    menu: Menu,
+    ticked: Vec<bool>,
+    done: Box<dyn Fn(Vec<String>) -> Update>,
+}
+
+impl Checklist {
+    /// Rows are a label and a detail.
+    pub fn new(title: &str, rows: Vec<(String, String)>, ticked: &[String], done: impl Fn(Vec<String>) -> Update + 'static) -> Self {
+        let ticked = rows.iter().map(|(label, _)| ticked.contains(label)).collect();
+        Self { menu: Menu::new(title, rows), ticked, done: Box::new(done) }
+    }
+}
+
+impl Dialog for Checklist {
+    fn hints(&self) -> Vec<(&'static str, &'static str)> {
+        vec![("Space", "tick"), ("*", "all or none"), ("Enter", "done"), ("a-z", "filter")]
+    }
+
+    fn input(&mut self, input: Input) -> Outcome {
+        let toggled = match &input {
+            Input::Key(key) if key.code == KeyCode::Enter => {
+                let ticked = self.menu.rows.iter().zip(&self.ticked).filter(|(_, ticked)| **ticked);
+                return Outcome::Close(Some((self.done)(ticked.map(|((label, _), _)| label.clone()).collect())));
+            }
+            Input::Key(key) if key.code == KeyCode::Char('*') => self.menu.shown.clone(),
+            Input::Key(key) if key.code == KeyCode::Char(' ') => Vec::from_iter(self.menu.current()),
+            _ => Vec::from_iter(self.menu.input(input)),
+        };
+        let on = toggled.iter().any(|row| !self.ticked[*row]);
+        toggled.into_iter().for_each(|row| self.ticked[row] = on);
+        Outcome::Stay
+    }
+
+    fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
+        self.menu.draw(over, buffer, |row| if self.ticked[row] { "[x] " } else { "[ ] " })
+    }
+}

@@ -1,0 +1,52 @@
+//! The help and the command palette, both made from the action table.
+
+use ratatui::text::{Line, Span};
+
+use super::action::{Action, EVERYWHERE, MOVING};
+use super::context::Cx;
+use super::dialog::{Item, Pager, Picker};
+use super::effect::to_cx;
+use super::widgets::{ACCENT, PLAIN};
+use crate::text;
+
+const PROMPT_FILES: [(&str, &str); 10] = [
+    ("--- system", "the system message; so is --- knowledge"),
+    ("--- example: X", "the question about X, then this text as its reply"),
+    ("--- examples: 3", "the same for three materials picked for you"),
+    ("--- expert: X", "a role; each expert is asked apart, then they vote"),
+    ("--- given", "text that follows every question"),
+    ("--- user", "a turn as written; so is --- assistant"),
+    ("--- note", "never sent"),
+    ("{{ question }}", "material, givens, options and the answer format"),
+    ("{{ smiles }}", "any column; also material, task, unit, facts.NAME"),
+    ("{{ answer }}", "the truth, for examples; elsewhere a leak"),
+];
+
+/// The scopes, those that work just now first.
+fn nearest_first(cx: &Cx, scopes: [&str; 2]) -> Vec<(&'static str, Vec<Action>)> {
+    let mut all = cx.keymap.by_scope();
+    all.sort_by_key(|(known, _)| (*known != EVERYWHERE, *known != scopes[1], *known != scopes[0], *known == MOVING));
+    all
+}
+
+pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
+    let row = |keys: &str, help: &str| Line::from(vec![Span::styled(text::pad(keys, 17), ACCENT), help.to_owned().into()]);
+    let mut lines = Vec::new();
+    for (scope, actions) in nearest_first(cx, scopes) {
+        lines.push(Line::styled(scope, PLAIN.bold()));
+        lines.extend(actions.iter().map(|action| row(&cx.keymap.labels(*action), action.help)));
+        lines.push(Line::default());
+    }
+    lines.push(Line::styled("In a prompt", PLAIN.bold()));
+    lines.extend(PROMPT_FILES.iter().map(|(marker, meaning)| row(marker, meaning)));
+    cx.open(Pager::new("Help", lines));
+}
+
+pub fn open_palette(cx: &mut Cx, scopes: [&str; 2]) {
+    let item = |action: Action| {
+        let place = if [EVERYWHERE, MOVING].contains(&action.scope) { String::new() } else { format!("{}: ", action.scope) };
+        Item::new(format!("{place}{}", action.help), cx.keymap.labels(action), to_cx(move |cx| cx.dispatch(action)))
+    };
+    let items: Vec<Item> = nearest_first(cx, scopes).into_iter().flat_map(|(_, actions)| actions).map(item).collect();
+    cx.open(Picker::new("Commands", items));
+}

@@ -1,0 +1,130 @@
+//! Choosing a model: an embedded size, what a server offers, or a new endpoint.
+
+
+use super::action::Action;
+use super::context::Cx;
+use super::dialog::{Form, Item, Picker};
+use super::effect::{Post, Update, to_cx};
+use super::workbench::Workbench;
+use crate::engine::{Engine, is_embedded};
+use crate::llm::{self, Config};
+use crate::store::public_address;
+use crate::text::bytes;
+
+/// Whether the model may be asked. If not, the user is first asked about its download, and the
+/// action is tried again once they have chosen.
+pub fn is_ready(cx: &mut Cx, action: Action) -> bool {
+    let model = cx.setup.model.clone();
+    if !is_embedded(&model) || cx.agreed.as_ref().is_none_or(|agreed| agreed.contains(&model)) {
+        return true;
+    }
+    cx.query_first(move |engine| {
+        let on_disk = engine.model(&model, None).is_ok_and(|model| model.download_size().is_none());
+        Ok(if on_disk { choose(model, None, Some(action)) } else { to_cx(move |cx| open_picker(cx, Some(action))) })
+    });
+    false
+}
+
+fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Update {
+    to_cx(move |cx| {
+        cx.agreed.iter_mut().for_each(|agreed| _ = agreed.insert(model.clone()));
+        if cx.setup.model != model || (!is_embedded(&model) && cx.setup.settings.base_url != base_url) {
+            cx.change(|setup| (setup.model, setup.settings.base_url) = (model, base_url));
+        }
+        then.into_iter().for_each(|action| cx.behind_queries(to_cx(move |cx| cx.dispatch(action))));
+    })
+}
+
+/// With `then`, a run waits for the choice.
+pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
+    let (current, base_url) = (cx.setup.model.clone(), cx.setup.settings.base_url.clone());
+    cx.query_first(move |engine| {
+        let mut items: Vec<Item> = llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
+        items.push(Item::new("Connect to a server…", "llama.cpp, vLLM, Ollama, any like OpenAI", to_cx(move |cx| connect(cx, then))));
+        if let Some(url) = base_url {
+            let provider = current.split(':').next().unwrap_or_default().to_owned();
+            items.push(Item::new("This server's models…", public_address(&url), to_cx(move |cx| list(cx, provider, Some(url), then))));
+        }
+        items.extend(engine.config.providers().into_iter().map(|provider| {
+            let detail = provider.missing_key.map_or(public_address(&provider.base_url), |variable| format!("needs ${variable}"));
+            Item::new(format!("{}…", provider.name), detail, to_cx(move |cx| list(cx, provider.name, None, then)))
+        }));
+        items.push(Item::new("Type a model's name…", "PROVIDER:NAME, or local:FOLDER", to_cx(move |cx| cx.open(by_name("", None, then)))));
+        let intro = if then.is_some() { "Choose a model. An embedded one is downloaded once from Hugging Face and then runs on this machine." } else { "" };
+        Ok(to_cx(move |cx| cx.open(Picker::new("Model", items).intro(intro).on(&current))))
+    });
+}
+
+fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item {
+    let spec = format!("local:{}", preset.name);
+    let download = engine.model(&spec, None).ok().and_then(|model| model.download_size());
+    let download = download.map_or("on disk".to_owned(), |size| format!("{} download", bytes(size)));
+    Item::new(spec.clone(), format!("{download}, {} of memory", bytes(preset.memory_bytes)), choose(spec, None, then))
+}
+
+fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form {
+    let submit = move |values: &[String]| {
+        let (spec, base_url) = (values[0].clone(), base_url.clone());
+        Ok(to_cx(move |cx| {
+            cx.query_first(move |engine| {
+                Ok(match engine.model(&spec, base_url.as_deref()) {
+                    Ok(_) => choose(spec, base_url, then),
+                    Err(error) => to_cx(move |cx| cx.open(by_name(&spec, base_url, then).error(error.0))),
+                })
+            });
+        }))
+    };
+    Form::new("Model", submit).field("Model", start, "PROVIDER:NAME")
+}
+
+fn list(cx: &mut Cx, provider: String, base_url: Option<String>, then: Option<Action>) {
+    cx.say(format!("Asking {provider} for its models…"));
+    cx.spawn(async move |engine, post: Post<Workbench>| {
+        let listed = llm::list_models(&engine.config, &provider, base_url.as_deref()).await;
+        post.send(move |_, cx| {
+            cx.notice = None;
+            let typed = || by_name(&format!("{provider}:"), base_url.clone(), then);
+            match listed {
+                Ok(names) if names.is_empty() => cx.open(typed().error("The server lists no models.")),
+                Ok(names) => {
+                    let item = |name: String| Item::new(&name, "", choose(format!("{provider}:{name}"), base_url.clone(), then));
+                    cx.open(Picker::new(&format!("Models of {provider}"), names.into_iter().map(item)));
+                }
+                Err(failure) => cx.open(typed().error(failure.message)),
+            }
+        });
+        Ok(())
+    });
+}
+
+fn connect(cx: &mut Cx, then: Option<Action>) {
+    cx.open(endpoint_form(&[String::new(), String::new(), String::new()], then));
+}
+
+fn endpoint_form(values: &[String], then: Option<Action>) -> Form {
+    let submit = move |values: &[String]| {
+        let values = values.to_vec();
+        match [values[0].as_str(), &values[1], &values[2]] {
+            ["", ..] => Err("Give the server's address".to_owned()),
+            [_, "", ""] => Ok(to_cx(move |cx| list(cx, "openai".into(), Some(values[0].clone()), then))),
+            [_, "", _] => Err("A server with a key needs a name to be saved under".to_owned()),
+            _ => Ok(to_cx(move |cx| cx.query_first(move |engine| Ok(save_endpoint(&engine.config, values, then))))),
+        }
+    };
+    Form::new("Connect to a server", submit)
+        .field("Address", &values[0], "http://localhost:8000/v1")
+        .field("Save as", &values[1], "optional: a name for the config file")
+        .field("Key's variable", &values[2], "optional: such as LAB_API_KEY, not the key")
+}
+
+fn save_endpoint(config: &Config, values: Vec<String>, then: Option<Action>) -> Update {
+    let mut config = config.clone();
+    let variable = Some(values[2].as_str()).filter(|variable| !variable.is_empty());
+    match config.save_endpoint(&values[1], &values[0], variable) {
+        Ok(()) => to_cx(move |cx| {
+            cx.engine = Engine::new(cx.engine.store.clone(), config);
+            list(cx, values[1].clone(), None, then);
+        }),
+        Err(error) => to_cx(move |cx| cx.open(endpoint_form(&values, then).error(format!("{error:#}")))),
+    }
+}

@@ -1,0 +1,161 @@
+//! The only module that knows tui-textarea: an editor of many lines, or a field of one.
+
+use std::sync::LazyLock;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::text::Span;
+use regex::Regex;
+use ratatui::widgets::Widget;
+use tui_textarea::{CursorMove, CursorRenderMode, TextArea, WrapMode};
+
+use super::view::Input;
+use super::widgets::{ACCENT, BAD, PLAIN, SELECTED, WARN};
+use crate::prompt::marker_of;
+use crate::text;
+
+pub struct TextBox {
+    area: TextArea<'static>,
+    one_line: bool,
+}
+
+impl Default for TextBox {
+    fn default() -> Self {
+        Self::field("")
+    }
+}
+
+impl TextBox {
+    /// Wraps, and takes Enter as a new line.
+    pub fn editor(text: &str) -> Self {
+        let mut area = TextArea::from(text.split('\n'));
+        area.set_wrap_mode(WrapMode::Word);
+        area.set_cursor_render_mode(CursorRenderMode::Hidden);
+        area.set_cursor_line_style(PLAIN);
+        area.set_selection_style(SELECTED);
+        area.set_search_style(WARN.reversed());
+        area.set_max_histories(500);
+        area.set_undo_coalescing(true);
+        Self { area, one_line: false }
+    }
+
+    /// One line, with the cursor at its end.
+    pub fn field(text: &str) -> Self {
+        let mut field = Self { one_line: true, ..Self::editor(&text.replace('\n', " ")) };
+        field.area.set_wrap_mode(WrapMode::None);
+        field.area.move_cursor(CursorMove::End);
+        field
+    }
+
+    pub fn text(&self) -> String {
+        self.area.lines().join("\n")
+    }
+
+    pub fn lines(&self) -> &[String] {
+        self.area.lines()
+    }
+
+    /// Replaces all text in a way that can be undone.
+    pub fn replace(&mut self, text: &str) {
+        let (row, _) = self.area.cursor();
+        self.area.select_all();
+        self.area.insert_str(text);
+        self.go_to(row, true);
+    }
+
+    /// Moves to the start or the end of a line, counted from 0.
+    pub fn go_to(&mut self, row: usize, end: bool) {
+        self.area.move_cursor(CursorMove::Jump(row.try_into().unwrap_or(u16::MAX), 0));
+        if end {
+            let length = self.lines()[self.row()].chars().count();
+            self.area.move_cursor(CursorMove::Jump(self.row() as u16, length.try_into().unwrap_or(u16::MAX)));
+        }
+    }
+
+    pub fn row(&self) -> usize {
+        self.area.cursor().0
+    }
+
+    /// Whether the text changed.
+    pub fn input(&mut self, input: Input) -> bool {
+        match input {
+            Input::Key(key) => self.key(key),
+            Input::Paste(pasted) if self.one_line => self.area.insert_str(text::safe(pasted.trim()).replace('\n', " ")),
+            Input::Paste(pasted) => self.area.insert_str(text::safe(&pasted)),
+            Input::Mouse(mouse) => {
+                let rows = super::widgets::wheel(mouse).filter(|_| !self.one_line);
+                rows.into_iter().for_each(|rows| self.area.scroll((rows as i16 * 2, 0)));
+                false
+            }
+        }
+    }
+
+    fn key(&mut self, key: KeyEvent) -> bool {
+        let control = key.modifiers == KeyModifiers::CONTROL;
+        match key.code {
+            KeyCode::Enter | KeyCode::Tab if self.one_line => false,
+            KeyCode::Char('u') if control => self.area.delete_line_by_head(),
+            KeyCode::Char('v') if control => self.area.paste(),
+            KeyCode::Char('a' | 'e' | 'b' | 'f' | 'd' | 'k' | 'w' | 'x') if control => self.area.input(key),
+            // The library's other Ctrl keys clash with ours.
+            KeyCode::Char(_) if control => false,
+            KeyCode::Home | KeyCode::End if control => {
+                let end = key.code == KeyCode::End;
+                self.go_to(if end { usize::MAX } else { 0 }, end);
+                false
+            }
+            _ => self.area.input(key),
+        }
+    }
+
+    pub fn undo(&mut self) -> bool {
+        self.area.undo()
+    }
+
+    pub fn redo(&mut self) -> bool {
+        self.area.redo()
+    }
+
+    /// Marks the text wherever it stands, in any letter case, and moves to it; `next` skips a
+    /// match at the cursor. Gives whether there is one.
+    pub fn find(&mut self, text: &str, next: bool) -> bool {
+        let pattern = if text.is_empty() { String::new() } else { format!("(?i){}", regex::escape(text)) };
+        self.area.set_search_pattern(pattern).is_ok() && self.area.search_forward(!next)
+    }
+
+    /// Styles marker lines, template syntax, and the line of an error, counted from 1.
+    pub fn mark_syntax(&mut self, error: Option<usize>) {
+        static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\{%.*?%\}").expect("a valid pattern"));
+        let mut marks = Vec::new();
+        for (row, line) in self.area.lines().iter().enumerate() {
+            if error == Some(row + 1) {
+                marks.push((row, 0..line.len(), BAD.underlined()));
+            } else if marker_of(line).is_some() {
+                marks.push((row, 0..line.len(), ACCENT.bold()));
+            } else {
+                marks.extend(TEMPLATE.find_iter(line).map(|found| (row, found.range(), PLAIN.magenta().bold())));
+            }
+        }
+        self.area.clear_custom_highlight();
+        for (row, bytes, style) in marks {
+            self.area.custom_highlight(((row, bytes.start), (row, bytes.end)), style, 5);
+        }
+    }
+
+    /// Draws a field to the right of its label, and gives the place of the cursor.
+    pub fn draw_after(&self, label: Span, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+        let [left, field] = Layout::horizontal([Constraint::Length(label.width() as u16), Constraint::Fill(1)]).areas(area);
+        label.render(left, buffer);
+        self.draw(field, buffer)
+    }
+
+    /// Gives the place of the cursor.
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
+        if area.is_empty() {
+            return None;
+        }
+        self.area.render(area, buffer);
+        self.area.rendered_cursor_position()
+    }
+}

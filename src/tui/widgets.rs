@@ -1,0 +1,232 @@
+//! Styles and small pieces that views draw with. Colours come from the terminal's own palette,
+//! and each has a symbol or word beside it.
+
+use std::ops::Range;
+
+use crossterm::event::{MouseEvent, MouseEventKind};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Paragraph, Widget};
+use similar::{ChangeTag, TextDiff};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::chem::picture::{Charset, Drawing, Ink};
+use super::action::moved;
+use crate::grade::Verdict;
+use crate::text;
+
+pub const PLAIN: Style = Style::new();
+pub const DIM: Style = Style::new().dim();
+pub const ACCENT: Style = Style::new().fg(Color::Cyan);
+pub const GOOD: Style = Style::new().fg(Color::Green);
+pub const WARN: Style = Style::new().fg(Color::Yellow);
+pub const BAD: Style = Style::new().fg(Color::Red);
+pub const SELECTED: Style = Style::new().reversed();
+/// The words that the grader read.
+pub const READ: Style = Style::new().bold().underlined();
+
+/// A titled frame. The focused one has a heavy border.
+pub fn pane(title: &str, focused: bool) -> Block<'static> {
+    let title = format!(" {} ", text::fit(title, 200));
+    match focused {
+        true => Block::bordered().border_type(BorderType::Thick).border_style(ACCENT).title(title.bold()),
+        false => Block::bordered().border_type(BorderType::Rounded).border_style(DIM).title(title.not_dim()),
+    }
+}
+
+/// Draws the frame and gives its inside, with a margin of one column.
+pub fn framed(block: Block, area: Rect, buffer: &mut Buffer) -> Rect {
+    let inner = block.inner(area);
+    block.render(area, buffer);
+    inner.inner(ratatui::layout::Margin::new(1, 0))
+}
+
+pub fn score_style(score: f64) -> Style {
+    match score {
+        1.0.. => GOOD,
+        ..=0.0 => BAD,
+        _ => WARN,
+    }
+}
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Better => GOOD,
+        Verdict::Worse => BAD,
+        Verdict::Noise => PLAIN,
+    }
+}
+
+/// `1.0`, or a dot for none.
+pub fn score(score: Option<f64>) -> Span<'static> {
+    score.map_or("  ·".dim(), |score| Span::styled(format!("{score:.1}"), score_style(score)))
+}
+
+/// `▰▰▰▱▱`.
+pub fn gauge(done: u64, total: u64, width: usize) -> String {
+    let full = ((done as f64 / total.max(1) as f64 * width as f64) as usize).min(width);
+    "▰".repeat(full) + &"▱".repeat(width - full)
+}
+
+/// Outside text as safe lines.
+pub fn lines(text: &str, style: Style) -> Vec<Line<'static>> {
+    marked_lines(text, style, None)
+}
+
+/// The same, with some of its bytes marked as read.
+pub fn marked_lines(text: &str, style: Style, read: Option<&Range<usize>>) -> Vec<Line<'static>> {
+    let read = read.filter(|read| text.get((*read).clone()).is_some()).cloned().unwrap_or(0..0);
+    let mut lines = vec![Line::default()];
+    for (part, style) in [(&text[..read.start], style), (&text[read.clone()], READ), (&text[read.end..], style)] {
+        for (index, piece) in text::safe(part).split('\n').enumerate() {
+            if index > 0 {
+                lines.push(Line::default());
+            }
+            lines.last_mut().into_iter().for_each(|line| line.push_span(Span::styled(piece.to_owned(), style)));
+        }
+    }
+    lines
+}
+
+/// Breaks lines at spaces, or within words that are too long, by display width.
+pub fn wrap<'a>(lines: impl IntoIterator<Item = Line<'a>>, width: u16) -> Vec<Line<'static>> {
+    let width = usize::from(width.max(2));
+    let mut rows = Vec::new();
+    for line in lines {
+        let (mut row, mut used) = (Line::default().style(line.style), 0);
+        for span in &line.spans {
+            for word in span.content.split_inclusive(' ') {
+                let pieces = if word.trim_end().width() > width { word.graphemes(true).collect() } else { vec![word] };
+                for piece in pieces {
+                    if used > 0 && used + piece.trim_end().width() > width && piece != " " {
+                        rows.push(std::mem::replace(&mut row, Line::default().style(line.style)));
+                        used = 0;
+                    }
+                    used += piece.width();
+                    match row.spans.last_mut().filter(|last| last.style == span.style) {
+                        Some(last) => last.content.to_mut().push_str(piece),
+                        None => row.push_span(Span::styled(piece.to_owned(), span.style)),
+                    }
+                }
+            }
+        }
+        rows.push(row);
+    }
+    rows
+}
+
+/// Draws wrapped lines from the row `top`, which is first kept within them.
+pub fn scrolled(rows: &[Line<'static>], top: &mut usize, area: Rect, buffer: &mut Buffer) {
+    *top = (*top).min(rows.len().saturating_sub(area.height.into()));
+    let shown: Vec<Line> = rows.iter().skip(*top).take(area.height.into()).cloned().collect();
+    Paragraph::new(shown).render(area, buffer);
+}
+
+/// The rows of a list to draw so that the selected one shows, moving `top` as little as can be.
+pub fn window(top: &mut usize, selected: usize, length: usize, height: u16) -> Range<usize> {
+    let height = usize::from(height);
+    let margin = usize::from(height > 4);
+    let lowest = (selected + 1 + margin).saturating_sub(height);
+    *top = (*top).min(selected.saturating_sub(margin)).max(lowest).min(length.saturating_sub(height));
+    *top..length.min(*top + height)
+}
+
+/// Rows of cells in aligned columns, of which one is selected.
+pub struct Table<'a> {
+    pub heading: &'a [&'a str],
+    pub length: usize,
+    pub selected: usize,
+    pub top: usize,
+}
+
+impl Table<'_> {
+    /// Makes only the rows that show. Gives the first of them, and where they are.
+    pub fn draw(mut self, cells: impl Fn(usize) -> Vec<String>, area: Rect, buffer: &mut Buffer) -> (usize, Rect) {
+        let head = u16::from(!self.heading.is_empty()).min(area.height);
+        let body = Rect { y: area.y + head, height: area.height - head, ..area };
+        let shown = window(&mut self.top, self.selected, self.length, body.height);
+        let heading = self.heading.iter().map(|name| (*name).to_owned()).collect();
+        let table = text::columns(&std::iter::once(heading).chain(shown.clone().map(cells)).collect::<Vec<_>>());
+        let row = |(at, line): (Option<usize>, &str)| {
+            let (pointer, style) = match at {
+                None => (' ', DIM),
+                Some(at) if at == self.selected => ('▸', SELECTED),
+                Some(_) => (' ', PLAIN),
+            };
+            Line::styled(text::pad(&format!("{pointer} {line}"), area.width.into()), style)
+        };
+        let rows = std::iter::once(None).chain(shown.map(Some)).zip(table.lines()).skip(usize::from(head == 0));
+        Paragraph::new(rows.map(row).collect::<Vec<_>>()).render(area, buffer);
+        (self.top, body)
+    }
+}
+
+/// The row of a drawn [`Table`] that is selected after a click or a turn of the wheel.
+pub fn pointed(mouse: MouseEvent, (top, body): (usize, Rect), selected: usize, length: usize) -> usize {
+    moved(clicked_row(mouse, body).map_or(selected, |row| top + row), wheel(mouse).unwrap_or(0), length)
+}
+
+/// How many rows the wheel turned by.
+pub fn wheel(mouse: MouseEvent) -> Option<isize> {
+    match mouse.kind {
+        MouseEventKind::ScrollUp => Some(-1),
+        MouseEventKind::ScrollDown => Some(1),
+        _ => None,
+    }
+}
+
+/// Which row of the area was clicked.
+pub fn clicked_row(mouse: MouseEvent, area: Rect) -> Option<usize> {
+    let inside = area.contains((mouse.column, mouse.row).into());
+    (inside && matches!(mouse.kind, MouseEventKind::Down(_))).then(|| usize::from(mouse.row - area.y))
+}
+
+/// The lines that changed, with `+` and `-`, among two lines of context.
+pub fn diff(before: &str, after: &str) -> Vec<Line<'static>> {
+    let ended = |text: &str| format!("{}\n", text.trim_end());
+    let (before, after) = (ended(before), ended(after));
+    let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(50)).diff_lines(&before, &after);
+    let mut shown = Vec::new();
+    for group in diff.grouped_ops(2) {
+        shown.extend((!shown.is_empty()).then(|| Line::styled("  …", DIM)));
+        for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
+            let (sign, style) = match change.tag() {
+                ChangeTag::Delete => ('-', BAD),
+                ChangeTag::Insert => ('+', GOOD),
+                ChangeTag::Equal => (' ', DIM),
+            };
+            shown.extend(lines(&format!("{sign} {}", change.value().trim_end()), style));
+        }
+    }
+    shown
+}
+
+pub fn picture(drawing: &Drawing, area: Rect, charset: Charset) -> Vec<Line<'static>> {
+    let style = |ink| match ink {
+        Ink::Line => PLAIN,
+        Ink::Dim => DIM,
+        Ink::Label => PLAIN.bold(),
+        Ink::Oxygen => BAD.bold(),
+        Ink::Nitrogen => PLAIN.light_blue().bold(),
+        Ink::Sulfur => WARN.bold(),
+        Ink::Halogen => GOOD.bold(),
+        Ink::Other => PLAIN.magenta().bold(),
+    };
+    let rows = drawing.text(area.width, area.height, charset).into_iter();
+    rows.map(|row| row.into_iter().map(|run| Span::styled(run.text, style(run.ink))).collect()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_counts_cells_and_splits_only_long_words() {
+        let rows = wrap(lines("ab 水水水 abcdefgh", PLAIN), 6);
+        let rows: Vec<String> = rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect();
+        assert_eq!(rows, ["ab", "水水水", "abcdef", "gh"]);
+    }
+}

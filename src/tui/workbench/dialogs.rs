@@ -1,0 +1,106 @@
+//! The workbench's small dialogs: preview, override, follow-up, copying and exporting.
+
+use anyhow::Context;
+use ratatui::text::Line;
+use serde_json::json;
+
+use super::Workbench;
+use crate::dataset::Split;
+use crate::engine::review;
+use crate::error::bad_input;
+use crate::tui::cases::Cases;
+use crate::tui::context::Cx;
+use crate::tui::dialog::{Form, Pager, Picker};
+use crate::tui::effect::{to, to_cx};
+use crate::tui::files::save_as;
+use crate::tui::settings::{optional_number, shown};
+use crate::tui::widgets::{self, ACCENT, PLAIN};
+
+const NO_ANSWER: &str = "there is no answer yet; run the prompt first";
+
+impl Workbench {
+    pub(super) fn preview(&self, cx: &mut Cx) {
+        let Some(question) = self.question.clone() else { return };
+        let (text, setup) = (self.editor.text(), cx.setup.clone());
+        cx.query_first(move |_| {
+            let found = review(&text, &setup.dataset, &question, setup.settings.params.seed);
+            let requests = found.map_err(|error| bad_input!("the prompt, {error}"))?.requests;
+            // Experts share all but the last message.
+            let shared = requests.iter().take(1).flat_map(|request| request.messages.iter().rev().skip(1).rev().map(|message| (message, None)));
+            let last = requests.iter().filter_map(|request| Some((request.messages.last()?, request.expert.as_ref())));
+            let mut lines = Vec::new();
+            for (message, expert) in shared.chain(last) {
+                let to = expert.map(|expert| format!(", only to the {expert}")).unwrap_or_default();
+                lines.extend(widgets::lines(&format!("── {}{to}", message.role.name()), ACCENT.bold()));
+                lines.extend(widgets::lines(&message.content, PLAIN).into_iter().chain([Line::default()]));
+            }
+            let title = format!("Preview · {}", crate::text::count(requests.len(), "request"));
+            Ok(to_cx(|cx| cx.open(Pager::new(title, lines))))
+        });
+    }
+
+    pub(super) fn export_prompt(&self, cx: &mut Cx) {
+        let (text, question, setup) = (self.editor.text(), self.question.clone(), cx.setup.clone());
+        let intro = "A name that ends in .json gets this question's request messages.";
+        save_as(cx, "Export the prompt", &format!("{}.prompt", setup.task), intro, move |_, path| {
+            if path.extension().is_none_or(|ending| ending != "json") {
+                return Ok(text.clone());
+            }
+            let found = review(&text, &setup.dataset, question.as_ref().context("no question is selected")?, setup.settings.params.seed)?;
+            Ok(format!("{:#}\n", json!({"requests": found.requests, "leaks": found.leaks})))
+        });
+    }
+
+    pub(super) fn take_reply(&mut self, copy: bool, cx: &mut Cx) {
+        match self.stream_mut().current().map(|(_, text)| text.to_owned()) {
+            Some(text) if copy => cx.copy("the reply", &text),
+            Some(text) => save_as(cx, "Save the reply", "reply.txt", "", move |_, _| Ok(crate::text::safe(&text).into_owned())),
+            None => cx.complain(NO_ANSWER),
+        }
+    }
+
+    pub(super) fn override_grade(&self, cx: &mut Cx) {
+        let Some(answer) = self.answer() else { return cx.complain(NO_ANSWER) };
+        let (id, own) = (answer.id, answer.overridden.clone().unwrap_or_default());
+        let submit = move |values: &[String]| {
+            let (score, note) = (optional_number(&values[0], "The score", 0.0, 1.0)?, values[1].clone());
+            Ok(to_cx(move |cx| {
+                cx.query_first(move |engine| {
+                    engine.store.override_grade(id, score.map(|score| (score, note.as_str())))?;
+                    Ok(to(Self::refresh))
+                });
+            }))
+        };
+        cx.open(
+            Form::new("Your grade", submit)
+                .field("Score", &shown(own.score), "0 to 1; empty leaves it to the graders")
+                .field("Note", &own.why, "why"),
+        );
+    }
+
+    /// With the Stream pane in focus it asks the expert selected there, else the vote's winner.
+    pub(super) fn follow_up(&self, cx: &mut Cx) {
+        let Some(id) = self.answer().map(|answer| answer.id) else { return cx.complain(NO_ANSWER) };
+        let expert = self.stream.current().map(|(at, _)| at).filter(|_| self.focus == super::Pane::Stream);
+        cx.query_first(move |engine| {
+            let dialogue = engine.dialogue_of_answer(id, expert)?;
+            Ok(to_cx(|cx| Cases::follow_up(dialogue, cx)))
+        });
+    }
+}
+
+pub fn switch_split(cx: &mut Cx) {
+    let go_to = |split| {
+        to_cx(move |cx| {
+            cx.change(move |setup| {
+                setup.split = split;
+                setup.settle();
+            });
+        })
+    };
+    let warning = "Tuning on the test split makes its scores too high. Show it?";
+    match cx.setup.split {
+        Split::Dev => cx.open(Picker::confirm(warning, "show the test split", go_to(Split::Test))),
+        _ => cx.then(go_to(Split::Dev)),
+    }
+}

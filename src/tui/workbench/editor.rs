@@ -1,0 +1,220 @@
+//! The Prompt pane: the draft, which is saved and checked as it is typed.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use crossterm::event::KeyCode;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Widget};
+
+use super::Workbench;
+use super::actions::{EXTERNAL_EDITOR, REDO, SEARCH, UNDO};
+use crate::engine::{PromptChoice, review};
+use crate::prompt::{DEFAULT_STRATEGY, Leak, Marker, PromptError, sections};
+use crate::store::PromptId;
+use crate::tui::action::Action;
+use crate::tui::context::{Cx, Latest};
+use crate::tui::effect::{Effect, TerminalEffect, to};
+use crate::tui::textarea::TextBox;
+use crate::tui::view::Input;
+use crate::tui::widgets::{self, ACCENT, BAD, WARN};
+
+const SAVE_WITHIN: Duration = Duration::from_millis(400);
+const SAVE_AGAIN: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Editor {
+    id: Option<PromptId>,
+    text: TextBox,
+    pub original: Option<String>,
+    /// Whether the text has changes that were not yet sent to the database.
+    dirty: bool,
+    /// What was sent to the database and is not known to be in it.
+    unsaved: HashMap<PromptId, String>,
+    error: Option<PromptError>,
+    leaks: Vec<Leak>,
+    checking: Latest,
+    retrying: Latest,
+    /// What is searched for, and whether it was found.
+    search: Option<(TextBox, bool)>,
+}
+
+impl Editor {
+    pub fn id(&self) -> Option<&PromptId> {
+        self.id.as_ref()
+    }
+
+    pub fn text(&self) -> String {
+        self.text.text()
+    }
+
+    pub fn unsaved(&self) -> impl Iterator<Item = &str> {
+        self.unsaved.values().map(String::as_str)
+    }
+
+    /// Reads the selected prompt, which another process may have changed.
+    pub fn load(&mut self, cx: &mut Cx) {
+        self.save(cx);
+        let (id, dataset) = (cx.setup.prompt_id(), cx.setup.dataset.clone());
+        cx.query_first(move |engine| {
+            let read = |id: &PromptId, choice| engine.prompt_text(id, &dataset, &choice).map(|(text, _)| text);
+            let original = read(&id, PromptChoice::Original).ok();
+            let (text, trouble) = match read(&id, PromptChoice::Session) {
+                Ok(text) => (text, None),
+                Err(error) => {
+                    let usual = PromptId { strategy: DEFAULT_STRATEGY.into(), ..id.clone() };
+                    (read(&usual, PromptChoice::Original).unwrap_or_default(), Some(error))
+                }
+            };
+            Ok(to(move |bench: &mut Workbench, cx| {
+                trouble.into_iter().for_each(|error| cx.complain(error));
+                bench.editor.loaded(id, &text, original, cx);
+                bench.refresh(cx);
+            }))
+        });
+    }
+
+    fn loaded(&mut self, id: PromptId, stored: &str, original: Option<String>, cx: &mut Cx) {
+        let text = self.unsaved.get(&id).map_or(stored, String::as_str);
+        if self.id.as_ref() != Some(&id) || self.text() != text {
+            self.text = TextBox::editor(text);
+            self.go_to_knowledge();
+            (self.error, self.leaks) = (None, Vec::new());
+        }
+        (self.id, self.original) = (Some(id), original);
+        self.check(cx);
+    }
+
+    /// Puts the cursor where a chemist would add a rule.
+    pub fn go_to_knowledge(&mut self) {
+        let text = self.text();
+        let knowledge = sections(&text).ok().and_then(|all| all.into_iter().rfind(|section| section.marker == Marker::Knowledge));
+        let end = knowledge.as_ref().map_or(text.len(), |section| section.body.end);
+        self.text.go_to(text[..end].trim_end().lines().count().saturating_sub(1), true);
+    }
+
+    pub fn replace(&mut self, text: &str, cx: &mut Cx) {
+        // The text that gives way may never have been run, and undo ends with the process.
+        if let Some(id) = self.id.clone() {
+            self.save(cx);
+            let text = text.to_owned();
+            cx.query(move |engine| engine.store.replace_draft(&id, &text).map(|()| to(|_: &mut Workbench, _| ())));
+        }
+        self.text.replace(text);
+        self.edited(cx);
+    }
+
+    fn edited(&mut self, cx: &mut Cx) {
+        if !std::mem::replace(&mut self.dirty, true) {
+            cx.after(SAVE_WITHIN, |bench: &mut Workbench, cx| bench.editor.save(cx));
+        }
+        self.check(cx);
+    }
+
+    pub fn save(&mut self, cx: &mut Cx) {
+        if let Some(id) = self.id.clone().filter(|_| std::mem::take(&mut self.dirty)) {
+            self.unsaved.insert(id, self.text());
+        }
+        for (id, text) in self.unsaved.clone() {
+            cx.query(move |engine| {
+                let outcome = engine.store.save_draft(&id, &text);
+                Ok(to(move |bench: &mut Workbench, cx| match outcome {
+                    Ok(()) => bench.editor.unsaved.retain(|known, newest| *known != id || *newest != text),
+                    Err(error) => bench.editor.save_failed(&error, cx),
+                }))
+            });
+        }
+    }
+
+    fn save_failed(&mut self, error: &anyhow::Error, cx: &mut Cx) {
+        cx.complain(format!("The draft is not saved yet, and stays here: {error:#}"));
+        if self.retrying.begin() {
+            cx.after(SAVE_AGAIN, |bench: &mut Workbench, cx| {
+                bench.editor.retrying.end();
+                bench.editor.save(cx);
+            });
+        }
+    }
+
+    fn check(&mut self, cx: &mut Cx) {
+        self.text.mark_syntax(self.error.as_ref().map(|error| error.line));
+        if !self.checking.begin() {
+            return;
+        }
+        let (text, setup) = (self.text(), cx.setup.clone());
+        cx.query(move |_| {
+            let found = setup.question().map(|question| review(&text, &setup.dataset, &question, setup.settings.params.seed)).transpose();
+            Ok(to(|bench: &mut Workbench, cx| {
+                let editor = &mut bench.editor;
+                (editor.error, editor.leaks) = match found {
+                    Ok(review) => (None, review.map(|review| review.leaks).unwrap_or_default()),
+                    Err(error) => (Some(error), Vec::new()),
+                };
+                editor.text.mark_syntax(editor.error.as_ref().map(|error| error.line));
+                if editor.checking.end() {
+                    editor.check(cx);
+                }
+            }))
+        });
+    }
+
+    pub fn act(&mut self, action: Action, cx: &mut Cx) {
+        match action {
+            UNDO if self.text.undo() => self.edited(cx),
+            REDO if self.text.redo() => self.edited(cx),
+            UNDO | REDO => {}
+            SEARCH => self.search = Some((TextBox::default(), true)),
+            EXTERNAL_EDITOR => {
+                self.save(cx);
+                let edited = |text: String| {
+                    to(move |bench: &mut Workbench, cx| {
+                        bench.editor.text.replace(&text);
+                        bench.editor.edited(cx);
+                    })
+                };
+                cx.effects.push(Effect::Terminal(TerminalEffect::Edit(self.text(), Box::new(edited))));
+            }
+            _ => match self.original.clone() {
+                Some(original) => self.replace(&original, cx),
+                None => cx.complain("this strategy has no original prompt"),
+            },
+        }
+    }
+
+    /// Whether there was a search to end.
+    pub fn end_search(&mut self) -> bool {
+        self.text.find("", false);
+        self.search.take().is_some()
+    }
+
+    pub fn input(&mut self, input: Input, cx: &mut Cx) {
+        if let Some((query, found)) = &mut self.search {
+            let next = matches!(&input, Input::Key(key) if matches!(key.code, KeyCode::Enter | KeyCode::Down));
+            query.input(input);
+            *found = self.text.find(&query.text(), next) || query.text().is_empty();
+        } else if self.text.input(input) {
+            self.edited(cx);
+        }
+    }
+
+    /// `label` says which revision the text is.
+    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, focused: bool, label: String) -> Option<Position> {
+        let task = self.id.as_ref().map_or("", |id| &id.task);
+        let inner = widgets::framed(widgets::pane(&format!("Prompt · {task}{label}"), focused), area, buffer);
+        let more = if self.leaks.len() > 1 { format!(" (and {} more)", self.leaks.len() - 1) } else { String::new() };
+        let leak = self.leaks.first().map(|leak| widgets::lines(&format!("! leak on {leak}{more}"), WARN));
+        let error = self.error.as_ref().map(|error| widgets::lines(&format!("✗ {error}"), BAD));
+        let trouble: Vec<Line> = widgets::wrap(error.or(leak).unwrap_or_default(), inner.width);
+        let heights = [Constraint::Fill(1), Constraint::Length(trouble.len().min(2) as u16), Constraint::Length(self.search.is_some().into())];
+        let [text, below, search] = Layout::vertical(heights).areas(inner);
+        Paragraph::new(trouble).render(below, buffer);
+        let cursor = self.text.draw(text, buffer).filter(|_| focused);
+        match &self.search {
+            Some((query, true)) => query.draw_after(Span::styled("search: ", ACCENT), search, buffer),
+            Some((query, false)) => query.draw_after(Span::styled("no match: ", BAD), search, buffer),
+            None => cursor,
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Suggest: after a miss, a model's change to the knowledge, as a diff to accept, edit or reject.
+
+use tokio_util::sync::CancellationToken;
+
+use super::Workbench;
+use super::actions::{RUN_ALL, SUGGEST};
+use crate::engine::Suggestion;
+use crate::llm::Delta;
+use crate::text::count;
+use crate::tui::context::Cx;
+use crate::tui::dialog::Pager;
+use crate::tui::effect::{Post, to, to_cx};
+use crate::tui::models;
+use crate::tui::widgets::{self, WARN};
+
+impl Workbench {
+    pub(super) fn suggest(&mut self, attempt: u32, cx: &mut Cx) {
+        let Some(miss) = self.answer().filter(|answer| answer.score().is_some_and(|score| score < 1.0)).cloned() else {
+            return cx.complain("a suggestion needs a miss; run the prompt on a material that it gets wrong");
+        };
+        if !models::is_ready(cx, SUGGEST) {
+            return;
+        }
+        let (text, settings, stop) = (self.editor.text(), cx.setup.settings.clone(), CancellationToken::new());
+        self.suggesting.replace(stop.clone()).into_iter().for_each(|earlier| earlier.cancel());
+        cx.say("Asking for a suggestion…");
+        cx.spawn(async move |engine, post: Post<Self>| {
+            let mut tokens = 0;
+            let mut sink = |delta| {
+                tokens += usize::from(matches!(delta, Delta::Text(_) | Delta::Reasoning(_)));
+                let doing = match delta {
+                    Delta::Progress { stage, done, total } => stage.describe(done, total),
+                    _ => count(tokens, "token"),
+                };
+                post.send(move |bench, cx| bench.suggesting.iter().for_each(|_| cx.say(format!("Asking for a suggestion: {doing}"))));
+            };
+            if let Some(outcome) = stop.run_until_cancelled(engine.suggest(&text, &miss, &settings, attempt, &mut sink)).await {
+                post.send(move |bench, cx| {
+                    (bench.suggesting, cx.notice) = (None, None);
+                    match outcome {
+                        Ok(suggestion) => bench.offer(suggestion, attempt, cx),
+                        Err(error) => cx.complain(error),
+                    }
+                });
+            }
+            Ok(())
+        });
+    }
+
+    fn offer(&self, Suggestion { before, after, leaks }: Suggestion, attempt: u32, cx: &mut Cx) {
+        if before != self.editor.text() {
+            return cx.complain("the prompt changed meanwhile, so the suggestion no longer fits; ask again");
+        }
+        let leaks = leaks.iter().flat_map(|leak| widgets::lines(&format!("! leak on {leak}"), WARN));
+        let accept = |edit: bool| {
+            let after = after.clone();
+            to(move |bench: &mut Self, cx| {
+                let focus = bench.focus;
+                bench.replace_prompt(&after, cx);
+                bench.editor.go_to_knowledge();
+                bench.focus = if edit { bench.focus } else { focus };
+                cx.say(format!("{} tests it on all materials.", cx.keymap.label(RUN_ALL)));
+            })
+        };
+        cx.open(
+            Pager::new("Suggestion, model-written", leaks.chain(widgets::diff(&before, &after)).collect())
+                .choice("a", "accept", accept(false))
+                .choice("e", "edit", accept(true))
+                .choice("r", "reject", to_cx(|_| ()))
+                .choice("n", "another", to(move |bench: &mut Self, cx| bench.suggest(attempt + 1, cx))),
+        );
+    }
+}
