@@ -59,13 +59,23 @@ pub fn plan(about: &About, fresh: bool, shared: &Shared) -> Result<(Engine, Sess
         prompt: shared.prompt_choice()?,
         questions: vec![Arc::new(dataset.question(&about.material, &about.task, shared.seed)?)],
     };
-    let plan = engine.plan(&session, &dataset, &Order { fresh, ..Order::of(RunKind::Ask, lane, settings) })?;
+    let plan = engine.plan(
+        &session,
+        &dataset,
+        &Order { fresh, ..Order::of(RunKind::Ask, lane, settings) },
+    )?;
     prompt::warn(&plan, &session);
     Ok((engine, session, plan))
 }
 
 /// Asks the planned question, and prints the replies as they come unless `quiet`.
-pub async fn answer(engine: &Engine, session: &Session, plan: Plan, quiet: bool, shared: &Shared) -> Result<Answer> {
+pub async fn answer(
+    engine: &Engine,
+    session: &Session,
+    plan: Plan,
+    quiet: bool,
+    shared: &Shared,
+) -> Result<Answer> {
     let settings = plan.run.settings.clone();
     shared.confirm_downloads(engine, &[plan.run.trials[0].model.clone()], &settings)?;
     let work = Work::new(engine.submit(session, plan)?, settings);

@@ -247,7 +247,12 @@ impl Desk<'_> {
             return Ok(out::json(&json::comparison(&dialogues))?);
         }
         let mut rows = comparison_table(&dialogues);
-        rows.insert(1, std::iter::once(String::new()).chain(dialogues.iter().map(|one| one.summary())).collect());
+        rows.insert(
+            1,
+            std::iter::once(String::new())
+                .chain(dialogues.iter().map(|one| one.summary()))
+                .collect(),
+        );
         Ok(out::write(&text::columns(&rows))?)
     }
 

@@ -24,7 +24,12 @@ enum Action {
         #[arg(long, default_value = "", hide_default_value = true)]
         name: String,
         /// The unit cell in Å and degrees
-        #[arg(long, default_value = "", hide_default_value = true, value_name = "A,B,C[,ALPHA,BETA,GAMMA]")]
+        #[arg(
+            long,
+            default_value = "",
+            hide_default_value = true,
+            value_name = "A,B,C[,ALPHA,BETA,GAMMA]"
+        )]
         cell: String,
         /// Formula units in the cell
         #[arg(long, default_value = "", hide_default_value = true)]
@@ -82,17 +87,24 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 fn named(dataset: &Dataset, name: &str) -> Result<Own> {
-    let found = dataset.domains.iter().find_map(|domain| Some((domain, *domain.named(name).first()?)));
+    let found =
+        dataset.domains.iter().find_map(|domain| Some((domain, *domain.named(name).first()?)));
     let (domain, material) = found.ok_or_else(|| bad_input!("there is no material \"{name}\""))?;
     Ok(Own::about(&domain.id, material)?)
 }
 
 fn print(materials: &[Own], as_json: bool) -> std::io::Result<()> {
     for own in materials {
-        let values = own.values.iter().map(|(column, value)| vec![format!("  {column}"), value.clone()]);
+        let values =
+            own.values.iter().map(|(column, value)| vec![format!("  {column}"), value.clone()]);
         match as_json {
             true => out::json(own)?,
-            false => out::write(&format!("{} ({})\n{}", own.name, own.domain, text::columns(&values.collect::<Vec<_>>())))?,
+            false => out::write(&format!(
+                "{} ({})\n{}",
+                own.name,
+                own.domain,
+                text::columns(&values.collect::<Vec<_>>())
+            ))?,
         }
     }
     Ok(())

@@ -4,10 +4,15 @@ mod ask;
 mod case;
 mod compare;
 mod data;
+mod doctor;
 mod export;
+mod facts;
+mod grade;
 mod launch;
 mod material;
+mod models;
 mod optimize;
+mod out;
 mod progress;
 mod prompt;
 mod questions;
@@ -15,11 +20,6 @@ mod report;
 mod run;
 mod runs;
 mod sessions;
-mod doctor;
-mod facts;
-mod grade;
-mod models;
-mod out;
 mod shared;
 mod suggest;
 
@@ -144,8 +144,12 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
                 clap_complete::generate(shell, &mut Cli::command(), "chemprompt", page);
                 Ok(())
             }),
-            Command::Keys => Ok(out::write(&crate::tui::keys(&shared.config()?)?).map(|()| Exit::Done)?),
-            Command::Man => print_generated(|page| clap_mangen::Man::new(Cli::command()).render(page)),
+            Command::Keys => {
+                Ok(out::write(&crate::tui::keys(&shared.config()?)?).map(|()| Exit::Done)?)
+            }
+            Command::Man => {
+                print_generated(|page| clap_mangen::Man::new(Cli::command()).render(page))
+            }
             Command::Work { run } => shared.engine()?.work_detached(run).await.map(|()| Exit::Done),
             Command::Grade(args) => grade::run(args, &shared).await,
             Command::Facts(args) => facts::run(args, &shared),

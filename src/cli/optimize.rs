@@ -49,7 +49,9 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
             meter.tell(&step.to_string());
         }
         if !doing.is_empty() {
-            meter.show(search.requests, search.max_requests.unwrap_or(u64::MAX), || format!("{}: {doing}", search.spending()));
+            meter.show(search.requests, search.max_requests.unwrap_or(u64::MAX), || {
+                format!("{}: {doing}", search.spending())
+            });
         }
     };
     let again = format!("`chemprompt optimize --task {} --resume` goes on", search.task);
@@ -67,12 +69,15 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
 /// The search to work on: a new one, or the latest under the limits now given.
 fn search(engine: &Engine, quest: &Quest, args: &Args, shared: &Shared) -> Result<Search> {
     let [task] = &shared.select.task[..] else {
-        return Err(bad_input!("name one task, as in `chemprompt optimize --task hbond_donors`").into());
+        return Err(
+            bad_input!("name one task, as in `chemprompt optimize --task hbond_donors`").into()
+        );
     };
     let concurrency = args.concurrency.map(usize::from);
     if args.resume {
         let latest = engine.searches(&quest.session, &quest.dataset.task(task)?.1.id)?.pop();
-        let mut search = latest.ok_or_else(|| bad_input!("there is no search on {task} to resume"))?;
+        let mut search =
+            latest.ok_or_else(|| bad_input!("there is no search on {task} to resume"))?;
         search.max_requests = args.max_requests.or(search.max_requests);
         let settings = &mut search.settings;
         settings.budget = args.budget.or(settings.budget);
@@ -82,14 +87,28 @@ fn search(engine: &Engine, quest: &Quest, args: &Args, shared: &Shared) -> Resul
         return Ok(search);
     }
     let models = [shared.one_model(&engine.config)?];
-    let settings = Settings { budget: args.budget, concurrency, ..shared.settings(&engine.config, &models)? };
+    let settings =
+        Settings { budget: args.budget, concurrency, ..shared.settings(&engine.config, &models)? };
     shared.confirm_downloads(engine, &models, &settings)?;
     let ([model], strategy, prompt) = (models, shared.one_strategy()?, shared.prompt_choice()?);
-    let wanted = Wanted { task: task.clone(), strategy, model, prompt, settings, max_requests: args.max_requests };
+    let wanted = Wanted {
+        task: task.clone(),
+        strategy,
+        model,
+        prompt,
+        settings,
+        max_requests: args.max_requests,
+    };
     engine.new_search(&quest.session, &quest.dataset, wanted)
 }
 
-fn deliver(engine: &Engine, quest: &Quest, search: &Search, args: &Args, as_json: bool) -> Result<()> {
+fn deliver(
+    engine: &Engine,
+    quest: &Quest,
+    search: &Search,
+    args: &Args,
+    as_json: bool,
+) -> Result<()> {
     let id = PromptId::new(&quest.session, &search.task, &search.strategy);
     let best = search.best().map_or(search.start, |best| best.revision);
     let text = engine.store.revision(&id, best)?.text;
@@ -115,10 +134,16 @@ fn deliver(engine: &Engine, quest: &Quest, search: &Search, args: &Args, as_json
             "summary": search.verdict(),
         }))?;
     } else {
-        let mut rows = vec![["revision", "from", "validation", "change"].map(String::from).to_vec()];
+        let mut rows =
+            vec![["revision", "from", "validation", "change"].map(String::from).to_vec()];
         rows.extend(search.candidates.iter().map(|one| {
             let parent = one.parent.map(|parent| format!("r{parent}")).unwrap_or_default();
-            vec![format!("r{}", one.revision), parent, format!("{:.2}", one.accuracy()), one.change.clone()]
+            vec![
+                format!("r{}", one.revision),
+                parent,
+                format!("{:.2}", one.accuracy()),
+                one.change.clone(),
+            ]
         }));
         out::line(format!("{}\nused {}", crate::text::columns(&rows), search.spending()))?;
         search.verdict().map(out::line).transpose()?;
@@ -129,7 +154,10 @@ fn deliver(engine: &Engine, quest: &Quest, search: &Search, args: &Args, as_json
     if args.apply {
         engine.store.replace_draft(&id, &text)?;
     } else if best != search.start {
-        out::note(format!("`chemprompt prompt set {} --strategy {} --revision {best}` adopts it", id.task, id.strategy));
+        out::note(format!(
+            "`chemprompt prompt set {} --strategy {} --revision {best}` adopts it",
+            id.task, id.strategy
+        ));
     }
     Ok(())
 }

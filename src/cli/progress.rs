@@ -95,13 +95,7 @@ impl Tally {
     /// Errors start at none, since they are asked again.
     pub fn new(run: Run) -> Self {
         let (meter, preparation) = (Meter::default(), Preparation::default());
-        Self {
-            
-            run: Run { errors: 0, ..run },
-            since: Instant::now(),
-            meter,
-            preparation,
-        }
+        Self { run: Run { errors: 0, ..run }, since: Instant::now(), meter, preparation }
     }
 
     pub fn add(&mut self, answer: &Answer) {

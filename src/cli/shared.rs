@@ -186,7 +186,11 @@ impl Shared {
     pub fn models(&self, config: &Config) -> Result<Vec<String>> {
         let fallback = || vec![config.model.as_deref().unwrap_or(DEFAULT_MODEL).to_owned()];
         let models = if self.model.is_empty() { fallback() } else { self.model.clone() };
-        let served = models.iter().chain(&self.judge).chain(&self.reflect_model).any(|model| !is_embedded(model));
+        let served = models
+            .iter()
+            .chain(&self.judge)
+            .chain(&self.reflect_model)
+            .any(|model| !is_embedded(model));
         if self.base_url.is_some() && !served {
             return Err(bad_input!(
                 "--base-url needs a model of that server, as in --model openai:NAME"
@@ -288,7 +292,12 @@ impl Shared {
         models: &[String],
         settings: &Settings,
     ) -> Result<()> {
-        for spec in models.iter().chain(&settings.judge).chain(&settings.reflector).filter(|spec| is_embedded(spec)) {
+        for spec in models
+            .iter()
+            .chain(&settings.judge)
+            .chain(&settings.reflector)
+            .filter(|spec| is_embedded(spec))
+        {
             if let Some(size) = engine.model(spec, None)?.download_size() {
                 let size =
                     if size > 0 { format!(" ({})", text::bytes(size)) } else { String::new() };

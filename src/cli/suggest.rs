@@ -29,15 +29,23 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     stop_on_signal(&stop)?;
     let suggesting = engine.suggest(&miss.trial.prompt, &miss, &settings, args.attempt, &mut sink);
     let suggestion = stop.run_until_cancelled(suggesting).await.context("cancelled")??;
-    let diff = TextDiff::from_lines(&suggestion.before, &suggestion.after).unified_diff().header("prompt", "suggestion").to_string();
+    let diff = TextDiff::from_lines(&suggestion.before, &suggestion.after)
+        .unified_diff()
+        .header("prompt", "suggestion")
+        .to_string();
     if shared.json {
-        out::json(&json!({"score": miss.score(), "prompt": suggestion.after, "diff": diff, "leaks": suggestion.leaks}))?;
+        out::json(
+            &json!({"score": miss.score(), "prompt": suggestion.after, "diff": diff, "leaks": suggestion.leaks}),
+        )?;
     } else {
         out::write(&diff)?;
     }
     suggestion.leaks.iter().for_each(|leak| out::note(format!("warning: leak on {leak}")));
     if args.apply {
-        engine.store.replace_draft(&PromptId::new(&session, &miss.trial.task, &miss.trial.strategy), &suggestion.after)?;
+        engine.store.replace_draft(
+            &PromptId::new(&session, &miss.trial.task, &miss.trial.strategy),
+            &suggestion.after,
+        )?;
     } else {
         out::note("the same command with --apply makes this the draft");
     }

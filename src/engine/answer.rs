@@ -34,9 +34,7 @@ pub async fn collect(
     on: Listener<'_>,
 ) -> Result<(), Fault> {
     let (id, question) = (answer.id, &answer.question);
-    on(Event::Asked {
-        experts: requests.iter().map(|request| request.expert.clone()).collect(),
-    });
+    on(Event::Asked { experts: requests.iter().map(|request| request.expert.clone()).collect() });
     let ask = async |position: usize, request: &Rendered| {
         if let Some(arrived) = answer.ballots.iter().find(|ballot| ballot.position == position) {
             return Ok(arrived.clone());

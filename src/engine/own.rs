@@ -49,16 +49,23 @@ impl Own {
     pub fn identify(text: &str, name: &str, cell: &str, z: &str) -> Result<Self, BadInput> {
         let text = text.trim();
         let mut values = BTreeMap::new();
-        let mut set = |column: &str, value: &str| drop(values.insert(column.to_owned(), value.to_owned()));
-        let words = || text.split([' ', '(', ')']).filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("EC"));
-        let ec = words().find(|word| word.matches('.').count() == 3 && chem::ec_class(word).is_some());
+        let mut set =
+            |column: &str, value: &str| drop(values.insert(column.to_owned(), value.to_owned()));
+        let words = || {
+            text.split([' ', '(', ')'])
+                .filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("EC"))
+        };
+        let ec =
+            words().find(|word| word.matches('.').count() == 3 && chem::ec_class(word).is_some());
         let (domain, plain_name) = match ec {
             Some(ec) => {
                 set("ec", ec);
                 let name = words().filter(|word| *word != ec).collect::<Vec<_>>().join(" ");
                 ("enzyme", if name.is_empty() { format!("EC {ec}") } else { name })
             }
-            None if text.is_empty() => return Err(bad_input!("give a SMILES, a formula or an EC number")),
+            None if text.is_empty() => {
+                return Err(bad_input!("give a SMILES, a formula or an EC number"));
+            }
             None if text.len() > 5 && text.ends_with("ase") => ("enzyme", text.to_owned()),
             None => {
                 let notation = if cell.is_empty() { Notation::of(text) } else { Notation::Formula };
@@ -74,15 +81,23 @@ impl Own {
         if !cell.is_empty() {
             let cell: Cell = cell.parse().map_err(|cause| bad_input!("the cell: {cause}"))?;
             let numbers = cell.lengths.into_iter().chain(cell.angles);
-            Cell::COLUMNS.into_iter().zip(numbers).for_each(|(column, number)| set(column, &number.to_string()));
+            Cell::COLUMNS
+                .into_iter()
+                .zip(numbers)
+                .for_each(|(column, number)| set(column, &number.to_string()));
         }
         if !z.is_empty() {
-            z.parse::<std::num::NonZeroU32>().map_err(|_| bad_input!("Z is a whole number from 1, not \"{z}\""))?;
+            z.parse::<std::num::NonZeroU32>()
+                .map_err(|_| bad_input!("Z is a whole number from 1, not \"{z}\""))?;
             set("z", z);
         }
         let facts = chem::facts(&values);
         let computed = COMPUTED.iter().filter(|(known, ..)| *known == domain);
-        values.extend(computed.filter_map(|(_, fact, task)| Some(((*task).to_owned(), facts.get(*fact)?.clone()))));
+        values.extend(
+            computed.filter_map(|(_, fact, task)| {
+                Some(((*task).to_owned(), facts.get(*fact)?.clone()))
+            }),
+        );
         let name = fit(if name.is_empty() { &plain_name } else { name }, 400);
         Ok(Self { domain: domain.to_owned(), name, values, tasks: Vec::new() })
     }
@@ -91,7 +106,10 @@ impl Own {
     pub fn check_new(&self, dataset: &Dataset) -> Result<(), BadInput> {
         let mut known = dataset.domains.iter().flat_map(|domain| &domain.materials);
         match known.any(|material| material.name.eq_ignore_ascii_case(&self.name)) {
-            true => Err(bad_input!("there is already a material \"{}\"; give this one another name", self.name)),
+            true => Err(bad_input!(
+                "there is already a material \"{}\"; give this one another name",
+                self.name
+            )),
             false => Ok(()),
         }
     }
@@ -104,32 +122,52 @@ impl Own {
     /// An addition, as yet empty, to a material of the dataset.
     pub fn about(domain: &str, material: &Material) -> Result<Self, BadInput> {
         if material.split != Split::Dev {
-            return Err(bad_input!("{} is in the {} split, which stays as it is", material.name, material.split));
+            return Err(bad_input!(
+                "{} is in the {} split, which stays as it is",
+                material.name,
+                material.split
+            ));
         }
         Ok(Self { domain: domain.to_owned(), name: material.name.clone(), ..Self::default() })
     }
 
     /// Takes a typed truth, in any unit that converts to the task's.
     pub fn set_truth(&mut self, task: &Task, typed: &str) -> Result<(), BadInput> {
-        let truth = task.clean_truth(typed).map_err(|cause| bad_input!("{}: {cause}", task.name))?;
+        let truth =
+            task.clean_truth(typed).map_err(|cause| bad_input!("{}: {cause}", task.name))?;
         let truth = truth.ok_or_else(|| bad_input!("give the {}", task.name))?;
         self.values.insert(task.id.clone(), truth);
         Ok(())
     }
 
     /// Adds a free question and gives its task's id. The answer, if any, decides how it is graded.
-    pub fn add_question(&mut self, dataset: &Dataset, question: &str, answer: &str) -> Result<String, BadInput> {
+    pub fn add_question(
+        &mut self,
+        dataset: &Dataset,
+        question: &str,
+        answer: &str,
+    ) -> Result<String, BadInput> {
         if question.is_empty() {
             return Err(bad_input!("the question is empty"));
         }
-        let id = (1..).map(|n| format!("question_{n}")).find(|id| dataset.task(id).is_err()).unwrap_or_default();
+        let id = (1..)
+            .map(|n| format!("question_{n}"))
+            .find(|id| dataset.task(id).is_err())
+            .unwrap_or_default();
         let (number, unit) = answer.split_once(' ').unwrap_or((answer, ""));
-        let is_number = number.parse().is_ok_and(f64::is_finite) && (unit.is_empty() || Unit::parse(unit).is_some());
+        let is_number = number.parse().is_ok_and(f64::is_finite)
+            && (unit.is_empty() || Unit::parse(unit).is_some());
         let kind = if is_number {
             AnswerKind::Number { tolerance: FREE_TOLERANCE, relative: true }
         } else if ["yes", "no"].contains(&&*answer.to_lowercase()) {
-            AnswerKind::Class { classes: vec!["Yes".into(), "No".into()], synonyms: BTreeMap::new() }
-        } else if answer.contains(|c: char| c.is_ascii_digit()) && Notation::of(answer) == Notation::Formula && Formula::parse(answer).is_ok() {
+            AnswerKind::Class {
+                classes: vec!["Yes".into(), "No".into()],
+                synonyms: BTreeMap::new(),
+            }
+        } else if answer.contains(|c: char| c.is_ascii_digit())
+            && Notation::of(answer) == Notation::Formula
+            && Formula::parse(answer).is_ok()
+        {
             AnswerKind::Formula
         } else {
             AnswerKind::Text
@@ -157,7 +195,11 @@ impl Own {
         domain.tasks.extend(self.tasks.into_iter().map(Arc::new));
         match domain.materials.iter_mut().find(|material| material.name == self.name) {
             Some(known) => Arc::make_mut(known).values.extend(self.values),
-            None => domain.materials.push(Arc::new(Material { name: self.name, split: Split::Dev, values: self.values })),
+            None => domain.materials.push(Arc::new(Material {
+                name: self.name,
+                split: Split::Dev,
+                values: self.values,
+            })),
         }
     }
 }
@@ -168,13 +210,18 @@ impl Engine {
         let mut merged = dataset.clone();
         for own in self.store.documents::<Own>(session)? {
             let domains = &mut Arc::make_mut(&mut merged).domains;
-            let is_new_material = ["smiles", "formula", "name"].iter().any(|column| own.values.contains_key(*column));
+            let is_new_material =
+                ["smiles", "formula", "name"].iter().any(|column| own.values.contains_key(*column));
             if is_new_material && domains.iter().all(|domain| domain.id != own.domain) {
                 let built_in = Dataset::built_in().domain(&own.domain);
                 domains.extend(built_in.map(Domain::emptied));
             }
-            let knows = |domain: &Domain| is_new_material || domain.materials.iter().any(|m| m.name == own.name);
-            if let Some(domain) = domains.iter_mut().find(|domain| domain.id == own.domain && knows(domain)) {
+            let knows = |domain: &Domain| {
+                is_new_material || domain.materials.iter().any(|m| m.name == own.name)
+            };
+            if let Some(domain) =
+                domains.iter_mut().find(|domain| domain.id == own.domain && knows(domain))
+            {
                 own.join(domain);
             }
         }
@@ -183,8 +230,13 @@ impl Engine {
 
     /// Adds truths and questions to what the session keeps about a material.
     pub fn amend(&self, session: &Session, own: Own) -> Result<()> {
-        let kept = self.store.documents::<Own>(session)?.into_iter().find(|kept| kept.name == own.name);
-        let mut whole = kept.unwrap_or_else(|| Own { values: BTreeMap::new(), tasks: Vec::new(), ..own.clone() });
+        let kept =
+            self.store.documents::<Own>(session)?.into_iter().find(|kept| kept.name == own.name);
+        let mut whole = kept.unwrap_or_else(|| Own {
+            values: BTreeMap::new(),
+            tasks: Vec::new(),
+            ..own.clone()
+        });
         whole.values.extend(own.values);
         whole.tasks.extend(own.tasks);
         self.store.save_document(session, &whole)
@@ -192,8 +244,13 @@ impl Engine {
 
     /// Forgets an own material, or what was added to a known one.
     pub fn forget(&self, session: &Session, name: &str) -> Result<()> {
-        let kept = self.store.documents::<Own>(session)?.into_iter().find(|kept| kept.name.eq_ignore_ascii_case(name));
-        let kept = kept.ok_or_else(|| bad_input!("the session has nothing of its own about \"{name}\""))?;
+        let kept = self
+            .store
+            .documents::<Own>(session)?
+            .into_iter()
+            .find(|kept| kept.name.eq_ignore_ascii_case(name));
+        let kept =
+            kept.ok_or_else(|| bad_input!("the session has nothing of its own about \"{name}\""))?;
         self.store.delete_document::<Own>(session, &kept.name)
     }
 }

@@ -201,7 +201,7 @@ impl Engine {
             prompt: text,
             examples: Examples::find(&prompt, dataset, &id.task).map_err(blame)?,
             tool_assisted: prompt.is_tool_assisted(),
- quick: plan.run.settings.quick,
+            quick: plan.run.settings.quick,
         });
         plan.prompts.push((prompt, origin));
         Ok(plan.prompts.len() - 1)
@@ -216,7 +216,11 @@ impl Engine {
         }
         if let [only] = &run.trials[..] {
             let strategy = format!(" · {} ·", only.strategy);
-            run.label = run.label.replacen(&strategy, &format!(" · {} r{} ·", only.strategy, only.revision), 1);
+            run.label = run.label.replacen(
+                &strategy,
+                &format!(" · {} r{} ·", only.strategy, only.revision),
+                1,
+            );
         }
         self.store.create_run(session, &run)
     }

@@ -30,38 +30,69 @@ pub struct Suggestion {
 
 impl Engine {
     /// The reflection model that the settings name, or else the answering one.
-    pub fn reflector(&self, model: &str, settings: &Settings, urgency: Urgency, budget: Arc<Budget>) -> Result<Reflector, BadInput> {
+    pub fn reflector(
+        &self,
+        model: &str,
+        settings: &Settings,
+        urgency: Urgency,
+        budget: Arc<Budget>,
+    ) -> Result<Reflector, BadInput> {
         let spec = settings.reflector.as_deref().unwrap_or(model);
         // Another provider's key must not go to the answering model's address.
         let shares = is_embedded(model) || spec.split(':').next() == model.split(':').next();
         let model = self.model(spec, settings.base_url.as_deref().filter(|_| shares))?;
         // A limit that keeps answers short would cut a rewrite off.
         let params = Params { seed: settings.params.seed, ..Params::default() };
-        Caller::new(&self.store, model, &Settings { params, ..Settings::default() }, urgency, budget).map(Reflector)
+        Caller::new(
+            &self.store,
+            model,
+            &Settings { params, ..Settings::default() },
+            urgency,
+            budget,
+        )
+        .map(Reflector)
     }
 
     /// Proposes new knowledge for the prompt `text` after a miss. Each `attempt` is a new sample.
-    pub async fn suggest(&self, text: &str, miss: &Answer, settings: &Settings, attempt: u32, sink: Sink<'_>) -> Result<Suggestion> {
+    pub async fn suggest(
+        &self,
+        text: &str,
+        miss: &Answer,
+        settings: &Settings,
+        attempt: u32,
+        sink: Sink<'_>,
+    ) -> Result<Suggestion> {
         if miss.score().is_none_or(|score| score >= 1.0) {
             return Err(bad_input!("a suggestion needs a graded answer that scored below 1").into());
         }
         let prompt = Prompt::parse(text).map_err(|error| bad_input!("the prompt, {error}"))?;
-        let reflector = self.reflector(&miss.trial.model, settings, Urgency::Interactive, Arc::default())?;
+        let reflector =
+            self.reflector(&miss.trial.model, settings, Urgency::Interactive, Arc::default())?;
         let after = reflector.rewrite(&prompt, &Marker::Knowledge, &[miss], attempt, sink).await?;
         let unusable = |why: String| anyhow!("the model's suggestion is unusable: {why}");
         let after = after.map_err(unusable)?;
         let changed = Prompt::parse(&after).map_err(|error| unusable(error.to_string()))?;
-        changed.render(&miss.question, &miss.trial.examples).map_err(|error| unusable(error.to_string()))?;
+        changed
+            .render(&miss.question, &miss.trial.examples)
+            .map_err(|error| unusable(error.to_string()))?;
         Ok(Suggestion { before: text.to_owned(), leaks: changed.leaks(&miss.question), after })
     }
 }
 
 impl Reflector {
     /// The whole prompt with that section rewritten, or why the model's reply is of no use.
-    pub async fn rewrite(&self, prompt: &Prompt, marker: &Marker, misses: &[&Answer], attempt: u32, sink: Sink<'_>) -> Result<Result<String, String>, Fault> {
+    pub async fn rewrite(
+        &self,
+        prompt: &Prompt,
+        marker: &Marker,
+        misses: &[&Answer],
+        attempt: u32,
+        sink: Sink<'_>,
+    ) -> Result<Result<String, String>, Fault> {
         let old = prompt.section(marker).map_or("", |section| prompt.body(section)).trim();
         let task = misses.first().map_or("", |miss| &miss.question.task().name);
-        let records: Vec<String> = misses.iter().take(MISSES_SHOWN).map(|miss| record(miss)).collect();
+        let records: Vec<String> =
+            misses.iter().take(MISSES_SHOWN).map(|miss| record(miss)).collect();
         // In one pass, since the texts may hold these very names.
         let filled = REQUEST.split(['{', '}']).map(|part| match part {
             "task" => task.to_owned(),
@@ -99,7 +130,9 @@ fn new_text(reply: &Reply) -> &str {
     let fenced = || text.split("```").nth(1)?.split_once('\n').map(|(_, body)| body);
     match text.split_once("</text>") {
         Some((text, _)) => text,
-        None if reply.finish == Finish::Length => text.rsplit_once('\n').map_or("", |(whole, _)| whole),
+        None if reply.finish == Finish::Length => {
+            text.rsplit_once('\n').map_or("", |(whole, _)| whole)
+        }
         None => fenced().unwrap_or(text),
     }
     .trim()
@@ -111,8 +144,13 @@ mod tests {
 
     #[test]
     fn the_new_text_is_found_however_it_is_wrapped() {
-        let read = |text: &str, finish| new_text(&Reply { text: text.into(), finish, ..Reply::default() }).to_owned();
-        assert_eq!(read("<think><text>no</text></think>Here: <text>\nrule\n</text> Done.", Finish::Stop), "rule");
+        let read = |text: &str, finish| {
+            new_text(&Reply { text: text.into(), finish, ..Reply::default() }).to_owned()
+        };
+        assert_eq!(
+            read("<think><text>no</text></think>Here: <text>\nrule\n</text> Done.", Finish::Stop),
+            "rule"
+        );
         assert_eq!(read("Try this:\n```text\nrule\n```", Finish::Stop), "rule");
         assert_eq!(read("rule", Finish::Stop), "rule");
         assert_eq!(read("<text>rule\nhalf a ru", Finish::Length), "rule");

@@ -12,13 +12,24 @@ pub struct Review {
     pub leaks: Vec<Leak>,
 }
 
-pub fn review(text: &str, dataset: &Dataset, question: &Question, seed: u64) -> Result<Review, PromptError> {
+pub fn review(
+    text: &str,
+    dataset: &Dataset,
+    question: &Question,
+    seed: u64,
+) -> Result<Review, PromptError> {
     let prompt = Prompt::parse(text)?;
-    let requests = prompt.render(question, &Examples::find(&prompt, dataset, &question.task().id)?)?;
+    let requests =
+        prompt.render(question, &Examples::find(&prompt, dataset, &question.task().id)?)?;
     let mut leaks = prompt.leaks(question);
     if let Some(domain) = dataset.domain(&question.domain) {
-        let others = domain.materials.iter().filter(|m| m.split == question.material.split && m.name != question.material.name);
-        let others = others.take(OTHERS_CHECKED).map(|material| domain.question(material, &question.rubric.task, seed));
+        let others = domain
+            .materials
+            .iter()
+            .filter(|m| m.split == question.material.split && m.name != question.material.name);
+        let others = others
+            .take(OTHERS_CHECKED)
+            .map(|material| domain.question(material, &question.rubric.task, seed));
         leaks.extend(others.flat_map(|other| prompt.leaks(&other)));
     }
     leaks.dedup_by(|one, other| (one.line, &one.why) == (other.line, &other.why));

@@ -31,8 +31,15 @@ pub struct Overall {
 }
 
 impl Engine {
-    pub fn standing(&self, id: &PromptId, model: &str, split: Split, quick: bool) -> Result<Standing> {
-        let (revisions, answers) = (self.store.revisions(id)?, self.store.latest_answers(id, model)?);
+    pub fn standing(
+        &self,
+        id: &PromptId,
+        model: &str,
+        split: Split,
+        quick: bool,
+    ) -> Result<Standing> {
+        let (revisions, answers) =
+            (self.store.revisions(id)?, self.store.latest_answers(id, model)?);
         Ok(Standing { revisions, answers, counted: Some((split, quick)) })
     }
 }
@@ -52,14 +59,18 @@ impl Standing {
     }
 
     /// The answers to one question, oldest first.
-    pub fn answers_to<'a>(&'a self, question: &'a str) -> impl DoubleEndedIterator<Item = &'a Answer> {
+    pub fn answers_to<'a>(
+        &'a self,
+        question: &'a str,
+    ) -> impl DoubleEndedIterator<Item = &'a Answer> {
         self.answers.iter().filter(move |answer| answer.question.id == question)
     }
 
     /// A revision's answers that count.
     pub fn answers_of(&self, revision: u32) -> impl Iterator<Item = &Answer> {
         let counts = move |answer: &&Answer| {
-            answer.trial.revision == revision && self.counted == Some((answer.question.material.split, answer.trial.quick))
+            answer.trial.revision == revision
+                && self.counted == Some((answer.question.material.split, answer.trial.quick))
         };
         self.answers.iter().filter(counts)
     }
@@ -67,7 +78,9 @@ impl Standing {
     pub fn overall(&self, revision: u32) -> Overall {
         let after = scored(self.answers_of(revision));
         let asked: HashSet<&str> = after.iter().map(|result| result.question.id.as_str()).collect();
-        let shared = |earlier: u32| self.answers_of(earlier).filter(|a| asked.contains(a.question.id.as_str())).count();
+        let shared = |earlier: u32| {
+            self.answers_of(earlier).filter(|a| asked.contains(a.question.id.as_str())).count()
+        };
         // A revision tried on a material or two says little about one that was run on all.
         let enough = (asked.len() / 4).clamp(3, 10);
         let earlier = self.earlier(revision).find(|earlier| shared(*earlier) >= enough);
@@ -75,7 +88,9 @@ impl Standing {
             revision,
             metrics: grade::metrics(&after),
             leaky: self.answers_of(revision).filter(|answer| answer.leaky).count(),
-            against: earlier.and_then(|earlier| Some((earlier, grade::compare(&scored(self.answers_of(earlier)), &after)?))),
+            against: earlier.and_then(|earlier| {
+                Some((earlier, grade::compare(&scored(self.answers_of(earlier)), &after)?))
+            }),
         }
     }
 

@@ -171,8 +171,7 @@ impl Engine {
 impl Crew<'_> {
     async fn answer(&self, mut answer: Answer) -> Result<(), Fault> {
         let (trial, question) = (answer.trial.clone(), answer.question.clone());
-        let requests =
-            answer::requests(&self.prompts[&trial.prompt], &trial, &question);
+        let requests = answer::requests(&self.prompts[&trial.prompt], &trial, &question);
         let requests = requests.map_err(anyhow::Error::from)?;
         let mut outcome =
             answer::collect(&mut answer, &requests, &self.callers[&trial.model], self.on).await;

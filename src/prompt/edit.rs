@@ -23,14 +23,18 @@ impl Prompt {
             let follows = |marker: &Marker| !matches!(marker, Marker::System | Marker::Note);
             return self.with_inserted(&format!("--- knowledge\n{}\n", body.trim()), follows);
         };
-        let (before, after) = (&self.source()[..section.body.start], &self.source()[section.body.end..]);
+        let (before, after) =
+            (&self.source()[..section.body.start], &self.source()[section.body.end..]);
         format!("{}\n{}\n{after}", before.trim_end_matches('\n'), body.trim())
     }
 
     /// The file with more worked examples, each a material's name and a reply.
     pub fn with_examples(&self, examples: &[(&str, String)]) -> String {
-        let written = examples.iter().map(|(name, reply)| format!("--- example: {name}\n{reply}\n"));
-        self.with_inserted(&written.collect::<String>(), |marker| matches!(marker, Marker::Expert(_) | Marker::User))
+        let written =
+            examples.iter().map(|(name, reply)| format!("--- example: {name}\n{reply}\n"));
+        self.with_inserted(&written.collect::<String>(), |marker| {
+            matches!(marker, Marker::Expert(_) | Marker::User)
+        })
     }
 
     /// The file with sections put before the first whose marker `follows`, or else at its end.
@@ -39,7 +43,8 @@ impl Prompt {
         match self.sections().iter().find(|section| follows(&section.marker)) {
             Some(Section { line: 0, .. }) => format!("{sections}--- user\n{source}"),
             Some(next) => {
-                let at: usize = source.split_inclusive('\n').take(next.line - 1).map(str::len).sum();
+                let at: usize =
+                    source.split_inclusive('\n').take(next.line - 1).map(str::len).sum();
                 format!("{}{sections}{}", &source[..at], &source[at..])
             }
             None => format!("{}\n{sections}", source.trim_end()),
@@ -57,7 +62,10 @@ mod tests {
 
     #[test]
     fn knowledge_is_replaced_or_added_after_the_system_message() {
-        assert_eq!(with_knowledge("{{ question }}\n"), "--- knowledge\nnew\n--- user\n{{ question }}\n");
+        assert_eq!(
+            with_knowledge("{{ question }}\n"),
+            "--- knowledge\nnew\n--- user\n{{ question }}\n"
+        );
         assert_eq!(with_knowledge("--- knowledge"), "--- knowledge\nnew\n");
         assert_eq!(with_knowledge("--- system\na"), "--- system\na\n--- knowledge\nnew\n");
         assert_eq!(

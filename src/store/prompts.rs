@@ -79,7 +79,9 @@ impl Store {
 
     pub fn revision(&self, id: &PromptId, number: u32) -> Result<Revision> {
         let found = self.revisions(id)?.into_iter().find(|revision| revision.number == number);
-        found.ok_or_else(|| bad_input!("the {} prompt of {} has no revision {number}", id.strategy, id.task).into())
+        found.ok_or_else(|| {
+            bad_input!("the {} prompt of {} has no revision {number}", id.strategy, id.task).into()
+        })
     }
 
     /// The number of the revision with this text, made if it is new. Its parent is the one given,

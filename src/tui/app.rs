@@ -11,7 +11,6 @@ use ratatui::layout::{Position, Rect};
 use super::action::{self, Action, EVERYWHERE};
 use super::cases::Cases;
 use super::context::Cx;
-use super::setup::Setup;
 use super::dialog::Outcome;
 use super::effect::{Effect, TerminalEffect, Update};
 use super::history::History;
@@ -19,6 +18,7 @@ use super::keymap::{Key, Keymap};
 use super::optimize::Optimize;
 use super::results::Results;
 use super::runs::Runs;
+use super::setup::Setup;
 use super::view::{Input, View};
 use super::workbench::Workbench;
 use super::{chrome, help, models, sessions, settings};
@@ -51,7 +51,8 @@ fn views() -> Vec<Box<dyn View>> {
 pub fn keymap(config: &Config) -> Result<Keymap> {
     let tables: Vec<_> = views().iter().map(|view| view.actions()).collect();
     let actions = [tables[0], action::ACTIONS].into_iter().chain(tables[1..].iter().copied());
-    Keymap::new(actions.flatten().copied(), &config.keys).with_context(|| config.path.display().to_string())
+    Keymap::new(actions.flatten().copied(), &config.keys)
+        .with_context(|| config.path.display().to_string())
 }
 
 impl App {
@@ -59,13 +60,22 @@ impl App {
     pub fn new(engine: Engine, setup: Setup, agreed: bool) -> Result<Self> {
         let keymap = keymap(&engine.config)?;
         let cx = Cx::new(engine, setup, keymap, agreed);
-        let mut app = Self { cx, views: views(), showing: 0, waiting: VecDeque::new(), tabs: Vec::new(), quitting: false };
+        let mut app = Self {
+            cx,
+            views: views(),
+            showing: 0,
+            waiting: VecDeque::new(),
+            tabs: Vec::new(),
+            quitting: false,
+        };
         app.views[0].enter(&mut app.cx);
         Ok(app)
     }
 
     pub fn with_view<V: View>(&mut self, change: impl FnOnce(&mut V, &mut Cx)) {
-        if let Some(view) = self.views.iter_mut().find_map(|view| (view.as_mut() as &mut dyn Any).downcast_mut()) {
+        if let Some(view) =
+            self.views.iter_mut().find_map(|view| (view.as_mut() as &mut dyn Any).downcast_mut())
+        {
             change(view, &mut self.cx);
         }
     }
@@ -100,7 +110,9 @@ impl App {
     }
 
     pub fn receive(&mut self, event: Event) {
-        let action = event.as_key_press_event().and_then(|key| self.cx.keymap.action(Key::of(key), &[], true));
+        let action = event
+            .as_key_press_event()
+            .and_then(|key| self.cx.keymap.action(Key::of(key), &[], true));
         // A second Ctrl+Q gets out even when the database hangs.
         if action == Some(action::QUIT) && self.waiting.contains(&event) {
             self.quitting = true;
@@ -118,7 +130,10 @@ impl App {
         loop {
             if let Some(update) = self.cx.updates.pop_front() {
                 update(self);
-            } else if !self.is_held() && !self.quitting && let Some(event) = self.waiting.pop_front() {
+            } else if !self.is_held()
+                && !self.quitting
+                && let Some(event) = self.waiting.pop_front()
+            {
                 self.route(event);
             } else {
                 return;
@@ -129,11 +144,18 @@ impl App {
     fn route(&mut self, event: Event) {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.key(key),
-            Event::Paste(text) => self.input(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n"))),
+            Event::Paste(text) => {
+                self.input(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
+            }
             Event::Mouse(mouse) => {
-                let tab = self.tabs.iter().find(|(area, _)| area.contains(Position::new(mouse.column, mouse.row)));
+                let tab = self
+                    .tabs
+                    .iter()
+                    .find(|(area, _)| area.contains(Position::new(mouse.column, mouse.row)));
                 match (mouse.kind, tab) {
-                    (MouseEventKind::Down(_), Some(&(_, tab))) if self.cx.dialog.is_none() => self.act(tab),
+                    (MouseEventKind::Down(_), Some(&(_, tab))) if self.cx.dialog.is_none() => {
+                        self.act(tab)
+                    }
                     _ => self.input(Input::Mouse(mouse)),
                 }
             }
@@ -150,7 +172,9 @@ impl App {
             None => (view.scopes(), view.is_typing()),
         };
         match (self.cx.keymap.action(Key::of(key), &scopes, typing), &mut self.cx.dialog) {
-            (Some(action @ (action::QUIT | action::REDRAW)), _) | (Some(action), None) => self.act(action),
+            (Some(action @ (action::QUIT | action::REDRAW)), _) | (Some(action), None) => {
+                self.act(action)
+            }
             (Some(action::CANCEL), dialog) => *dialog = None,
             (action, Some(dialog)) => {
                 let outcome = action.and_then(|action| dialog.act(action));
@@ -203,7 +227,9 @@ impl App {
                 let owner = self.views.iter().position(|view| view.actions().contains(&action));
                 if let Some(owner) = owner.filter(|owner| *owner != self.showing) {
                     self.switch_to(owner);
-                    self.cx.behind_queries(Box::new(move |app| _ = app.views[app.showing].act(action, &mut app.cx)));
+                    self.cx.behind_queries(Box::new(move |app| {
+                        _ = app.views[app.showing].act(action, &mut app.cx)
+                    }));
                 }
             }
         }

@@ -63,12 +63,24 @@ pub fn launch(
         let plan = engine.plan(&setup.session, &setup.dataset, &order)?;
         let estimate = engine.estimate(&plan)?;
         let mut about = estimate.to_string();
-        for model in plan.run.trials.iter().map(|trial| &trial.model).collect::<std::collections::BTreeSet<_>>() {
+        for model in plan
+            .run
+            .trials
+            .iter()
+            .map(|trial| &trial.model)
+            .collect::<std::collections::BTreeSet<_>>()
+        {
             let size = engine.model(model, order.settings.base_url.as_deref())?.download_size();
-            about.extend(size.map(|size| format!(". First it downloads {model} ({})", crate::text::bytes(size))));
+            about.extend(size.map(|size| {
+                format!(". First it downloads {model} ({})", crate::text::bytes(size))
+            }));
         }
         about.extend(plan.leaks.first().map(|leak| format!(". The prompt leaks on {leak}")));
-        let go = Go { session: setup.session, plan: Arc::new(Mutex::new(Some(plan))), started: Arc::new(started) };
+        let go = Go {
+            session: setup.session,
+            plan: Arc::new(Mutex::new(Some(plan))),
+            started: Arc::new(started),
+        };
         if start == Start::Now && estimate.dear().is_none() {
             return Ok(to_cx(move |cx| {
                 cx.say(about);
@@ -94,7 +106,8 @@ struct Go {
 
 impl Go {
     fn update(&self, detached: bool) -> Update {
-        let (session, plan, started) = (self.session.clone(), self.plan.clone(), self.started.clone());
+        let (session, plan, started) =
+            (self.session.clone(), self.plan.clone(), self.started.clone());
         to_cx(move |cx| {
             let Some(plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return };
             cx.query_first(move |engine| {
@@ -123,7 +136,14 @@ pub fn detach(cx: &mut Cx, run: RunId, settings: Settings) {
 pub fn work(cx: &mut Cx, run: Run, settings: Settings) {
     let (id, work) = (run.id, Work::new(run.id, settings.clone()));
     let run = Run { state: RunState::Running, errors: 0, message: None, ..run };
-    let active = Active { run, settings, stop: work.stop.clone(), detach: false, preparing: None, last: Instant::now() };
+    let active = Active {
+        run,
+        settings,
+        stop: work.stop.clone(),
+        detach: false,
+        preparing: None,
+        last: Instant::now(),
+    };
     cx.active.insert(id, active);
     cx.send(Runs::reload);
     cx.spawn(async move |engine, post: Post<Workbench>| {
@@ -146,7 +166,9 @@ fn progress(workbench: &mut Workbench, cx: &mut Cx, run: RunId, event: Event) {
     let Some(active) = cx.active.get_mut(&run) else { return };
     match event {
         Event::Answered(answer) => {
-            active.run.count(&answer, std::mem::replace(&mut active.last, Instant::now()).elapsed());
+            active
+                .run
+                .count(&answer, std::mem::replace(&mut active.last, Instant::now()).elapsed());
             active.preparing = None;
             workbench.answered(cx);
         }
@@ -166,10 +188,19 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
         Err(error) => cx.complain(error),
         Ok(run) if active.detach && run.state != RunState::Done => detach(cx, id, active.settings),
         Ok(Run { message: Some(why), .. }) => cx.complain(format!("Run {id} stopped: {why}")),
-        Ok(run) if run.errors > 0 => cx.complain(format!("Run {id} has {}; {runs} shows why.", count(run.errors, "error"))),
+        Ok(run) if run.errors > 0 => {
+            cx.complain(format!("Run {id} has {}; {runs} shows why.", count(run.errors, "error")))
+        }
         Ok(run) => {
-            let cost = if run.spent > 0.0 { format!(", {}", dollars(run.spent)) } else { String::new() };
-            cx.say(format!("Run {id} {}: {} of {} in {}{cost}.", run.state, run.finished(), run.total, duration(run.seconds)));
+            let cost =
+                if run.spent > 0.0 { format!(", {}", dollars(run.spent)) } else { String::new() };
+            cx.say(format!(
+                "Run {id} {}: {} of {} in {}{cost}.",
+                run.state,
+                run.finished(),
+                run.total,
+                duration(run.seconds)
+            ));
         }
     }
 }

@@ -42,7 +42,12 @@ pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
     });
     let notice = widgets::wrap(notice, area.width - 2);
     let notice_height = notice.len().min(usize::from(area.height / 4)) as u16;
-    let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(notice_height), Constraint::Length(1)];
+    let rows = [
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(notice_height),
+        Constraint::Length(1),
+    ];
     let [header, body, note, footer] = Layout::vertical(rows).areas(area);
     Paragraph::new(notice).render(Rect { x: 1, width: note.width - 1, ..note }, buffer);
     hints(view, cx, footer.width).render(footer, buffer);
@@ -55,8 +60,18 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: Action, cx: &Cx) -> Vec<(Re
     if setup.split == Split::Test {
         left.push_span(Span::styled(" TEST ", WARN.reversed()));
     }
-    left.push_span(format!(" {} · {} · {}", text::fit(&setup.session.name, 24), setup.strategy, setup.model));
-    let progress = cx.active.values().next_back().map(|active| format!(" {} ", active.summary())).unwrap_or_default();
+    left.push_span(format!(
+        " {} · {} · {}",
+        text::fit(&setup.session.name, 24),
+        setup.strategy,
+        setup.model
+    ));
+    let progress = cx
+        .active
+        .values()
+        .next_back()
+        .map(|active| format!(" {} ", active.summary()))
+        .unwrap_or_default();
     let progress = Span::styled(progress, ACCENT);
     let label = |(name, tab): (&str, Action)| {
         let label = format!(" {} {name} ", cx.keymap.short(tab, true).unwrap_or_default());
@@ -65,9 +80,13 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: Action, cx: &Cx) -> Vec<(Re
     let mut tabs = TABS.map(label).to_vec();
     let tabs_width: usize = tabs.iter().map(|(label, _)| label.width()).sum();
     if left.width() + progress.width() + tabs_width > area.width.into() {
-        let [first, last] = [TABS[0], TABS[4]].map(|(_, tab)| cx.keymap.short(tab, true).unwrap_or_default());
+        let [first, last] =
+            [TABS[0], TABS[4]].map(|(_, tab)| cx.keymap.short(tab, true).unwrap_or_default());
         let all = format!(" {first}-{last} views ").dim();
-        tabs = Vec::from_iter((left.width() + progress.width() + all.width() <= area.width.into()).then_some((all, action::HELP)));
+        tabs = Vec::from_iter(
+            (left.width() + progress.width() + all.width() <= area.width.into())
+                .then_some((all, action::HELP)),
+        );
     }
     left.render(area, buffer);
     let mut right = area.right();
@@ -91,7 +110,11 @@ fn hints(view: &dyn View, cx: &Cx, width: u16) -> Line<'static> {
         return keys.flat_map(|(key, hint)| pair(key.to_owned(), hint)).collect();
     }
     let hint = |action: Action| Some(pair(cx.keymap.short(action, view.is_typing())?, action.hint));
-    let fixed: Vec<Span> = [action::PALETTE, action::HELP, action::QUIT].into_iter().filter_map(hint).flatten().collect();
+    let fixed: Vec<Span> = [action::PALETTE, action::HELP, action::QUIT]
+        .into_iter()
+        .filter_map(hint)
+        .flatten()
+        .collect();
     let mut used: usize = fixed.iter().map(Span::width).sum();
     let fits = |spans: &Vec<Span>| {
         used += spans.iter().map(Span::width).sum::<usize>();

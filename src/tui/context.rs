@@ -117,7 +117,10 @@ impl Cx {
     }
 
     /// Runs a job that may wait on a model, posting updates to its view. An error is shown.
-    pub fn spawn<V: View>(&mut self, job: impl AsyncFnOnce(Engine, Post<V>) -> Result<()> + Send + 'static) {
+    pub fn spawn<V: View>(
+        &mut self,
+        job: impl AsyncFnOnce(Engine, Post<V>) -> Result<()> + Send + 'static,
+    ) {
         let engine = self.engine.clone();
         self.effects.push(Effect::Job(Box::new(|messages| {
             Box::pin(async move {
@@ -129,7 +132,11 @@ impl Cx {
     }
 
     /// Updates a view once, later.
-    pub fn after<V: View>(&mut self, wait: Duration, change: impl FnOnce(&mut V, &mut Cx) + Send + 'static) {
+    pub fn after<V: View>(
+        &mut self,
+        wait: Duration,
+        change: impl FnOnce(&mut V, &mut Cx) + Send + 'static,
+    ) {
         self.spawn(async move |_, post: Post<V>| {
             tokio::time::sleep(wait).await;
             post.send(change);
@@ -141,7 +148,9 @@ impl Cx {
     pub fn copy(&mut self, what: &str, text: &str) {
         let text = crate::text::safe(text).into_owned();
         self.effects.push(Effect::Terminal(TerminalEffect::Copy(text)));
-        self.say(format!("Sent {what} to the clipboard. In tmux this needs `set -g set-clipboard on`."));
+        self.say(format!(
+            "Sent {what} to the clipboard. In tmux this needs `set -g set-clipboard on`."
+        ));
     }
 }
 

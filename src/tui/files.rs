@@ -19,13 +19,23 @@ pub fn typed_path(text: &str) -> PathBuf {
 }
 
 /// Asks where to save what `content` makes for that path. `intro` may name the endings it knows.
-pub fn save_as(cx: &mut Cx, title: &str, name: &str, intro: &str, content: impl Fn(&Engine, &Path) -> Result<String> + Send + Sync + 'static) {
+pub fn save_as(
+    cx: &mut Cx,
+    title: &str,
+    name: &str,
+    intro: &str,
+    content: impl Fn(&Engine, &Path) -> Result<String> + Send + Sync + 'static,
+) {
     let content: Content = Arc::new(content);
     let submit = move |values: &[String]| match values[0].as_str() {
         "" => Err("Name a file".to_owned()),
         name => Ok(write(typed_path(name), content.clone(), false)),
     };
-    cx.open(Form::new(title, submit).intro(intro).field("File", &name.replace(['/', ' '], "-"), ""));
+    cx.open(Form::new(title, submit).intro(intro).field(
+        "File",
+        &name.replace(['/', ' '], "-"),
+        "",
+    ));
 }
 
 fn write(path: PathBuf, content: Content, replace: bool) -> Update {
@@ -33,7 +43,9 @@ fn write(path: PathBuf, content: Content, replace: bool) -> Update {
         cx.query_first(move |engine| {
             if path.exists() && !replace {
                 let question = format!("{} exists. Replace it?", path.display());
-                return Ok(to_cx(move |cx| cx.open(Picker::confirm(&question, "replace it", write(path, content, true)))));
+                return Ok(to_cx(move |cx| {
+                    cx.open(Picker::confirm(&question, "replace it", write(path, content, true)))
+                }));
             }
             crate::report::save(&content(engine, &path)?, &path, engine.store.path())?;
             let path = path.canonicalize().unwrap_or(path);

@@ -25,12 +25,16 @@ const PROMPT_FILES: [(&str, &str); 10] = [
 /// The scopes, those that work just now first.
 fn nearest_first(cx: &Cx, scopes: [&str; 2]) -> Vec<(&'static str, Vec<Action>)> {
     let mut all = cx.keymap.by_scope();
-    all.sort_by_key(|(known, _)| (*known != EVERYWHERE, *known != scopes[1], *known != scopes[0], *known == MOVING));
+    all.sort_by_key(|(known, _)| {
+        (*known != EVERYWHERE, *known != scopes[1], *known != scopes[0], *known == MOVING)
+    });
     all
 }
 
 pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
-    let row = |keys: &str, help: &str| Line::from(vec![Span::styled(text::pad(keys, 17), ACCENT), help.to_owned().into()]);
+    let row = |keys: &str, help: &str| {
+        Line::from(vec![Span::styled(text::pad(keys, 17), ACCENT), help.to_owned().into()])
+    };
     let mut lines = Vec::new();
     for (scope, actions) in nearest_first(cx, scopes) {
         lines.push(Line::styled(scope, PLAIN.bold()));
@@ -44,9 +48,18 @@ pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
 
 pub fn open_palette(cx: &mut Cx, scopes: [&str; 2]) {
     let item = |action: Action| {
-        let place = if [EVERYWHERE, MOVING].contains(&action.scope) { String::new() } else { format!("{}: ", action.scope) };
-        Item::new(format!("{place}{}", action.help), cx.keymap.labels(action), to_cx(move |cx| cx.dispatch(action)))
+        let place = if [EVERYWHERE, MOVING].contains(&action.scope) {
+            String::new()
+        } else {
+            format!("{}: ", action.scope)
+        };
+        Item::new(
+            format!("{place}{}", action.help),
+            cx.keymap.labels(action),
+            to_cx(move |cx| cx.dispatch(action)),
+        )
     };
-    let items: Vec<Item> = nearest_first(cx, scopes).into_iter().flat_map(|(_, actions)| actions).map(item).collect();
+    let items: Vec<Item> =
+        nearest_first(cx, scopes).into_iter().flat_map(|(_, actions)| actions).map(item).collect();
     cx.open(Picker::new("Commands", items));
 }

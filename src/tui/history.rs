@@ -46,9 +46,16 @@ impl History {
 
     /// The title and the lines of the lower pane.
     fn text(&self, revision: &Revision) -> (String, Vec<Line<'static>>) {
-        let parent = self.rows.iter().map(|(known, _)| known).find(|known| Some(known.number) == revision.parent);
+        let parent = self
+            .rows
+            .iter()
+            .map(|(known, _)| known)
+            .find(|known| Some(known.number) == revision.parent);
         match parent.filter(|_| !self.whole) {
-            Some(parent) => (format!("r{} → r{}", parent.number, revision.number), widgets::diff(&parent.text, &revision.text)),
+            Some(parent) => (
+                format!("r{} → r{}", parent.number, revision.number),
+                widgets::diff(&parent.text, &revision.text),
+            ),
             None => (format!("r{}", revision.number), widgets::lines(&revision.text, PLAIN)),
         }
     }
@@ -56,8 +63,14 @@ impl History {
 
 fn cells((revision, overall): &(Revision, Overall)) -> Vec<String> {
     let leaky = if overall.leaky > 0 { " leaky" } else { "" };
-    let against = overall.against.as_ref().map(|(earlier, by)| format!("{:+.2} vs r{earlier}, {}", by.difference, by.verdict));
-    let score = overall.metrics.accuracy.map(|accuracy| format!("{accuracy:.2} on {}{leaky}", overall.metrics.n));
+    let against = overall
+        .against
+        .as_ref()
+        .map(|(earlier, by)| format!("{:+.2} vs r{earlier}, {}", by.difference, by.verdict));
+    let score = overall
+        .metrics
+        .accuracy
+        .map(|accuracy| format!("{accuracy:.2} on {}{leaky}", overall.metrics.n));
     vec![
         format!("r{}", revision.number),
         text::moment(revision.made()),
@@ -90,10 +103,16 @@ impl View for History {
             (action::NEXT_PANE | action::PREVIOUS_PANE, _) => self.reading ^= true,
             (WHOLE_TEXT, _) => self.whole ^= true,
             (RESTORE, _) => {
-                let Some((Revision { number, text, .. }, _)) = self.rows.get(self.selected).cloned() else { return true };
+                let Some((Revision { number, text, .. }, _)) =
+                    self.rows.get(self.selected).cloned()
+                else {
+                    return true;
+                };
                 cx.say(format!("Restored r{number}."));
                 cx.show::<Workbench>();
-                cx.behind_queries(to(move |bench: &mut Workbench, cx| bench.replace_prompt(&text, cx)));
+                cx.behind_queries(to(move |bench: &mut Workbench, cx| {
+                    bench.replace_prompt(&text, cx)
+                }));
             }
             _ => return false,
         }
@@ -105,15 +124,26 @@ impl View for History {
         self.reading = mouse.row >= self.list.1.bottom();
         match self.reading {
             true => self.step(widgets::wheel(mouse).unwrap_or(0)),
-            false => self.selected = widgets::pointed(mouse, self.list, self.selected, self.rows.len()),
+            false => {
+                self.selected = widgets::pointed(mouse, self.list, self.selected, self.rows.len())
+            }
         }
     }
 
     fn enter(&mut self, cx: &mut Cx) {
         let setup = cx.setup.clone();
         cx.query_first(move |engine| {
-            let standing = engine.standing(&setup.prompt_id(), &setup.model, setup.split, setup.settings.quick)?;
-            let rows = standing.revisions.iter().rev().map(|revision| (revision.clone(), standing.overall(revision.number)));
+            let standing = engine.standing(
+                &setup.prompt_id(),
+                &setup.model,
+                setup.split,
+                setup.settings.quick,
+            )?;
+            let rows = standing
+                .revisions
+                .iter()
+                .rev()
+                .map(|revision| (revision.clone(), standing.overall(revision.number)));
             let rows = rows.collect();
             Ok(to(|history: &mut Self, _| *history = Self { rows, ..Self::default() }))
         });
@@ -121,18 +151,27 @@ impl View for History {
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
         let height = (self.rows.len() as u16).clamp(1, area.height / 3) + 2;
-        let [above, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        let [above, below] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         let title = format!("{SCOPE} · {} · {}", cx.setup.task, cx.setup.strategy);
         self.list.1 = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
         let Some((revision, _)) = self.rows.get(self.selected) else {
-            let hint = format!("No revision yet. Every run ({}) of a changed prompt makes one.", cx.keymap.label(RUN));
+            let hint = format!(
+                "No revision yet. Every run ({}) of a changed prompt makes one.",
+                cx.keymap.label(RUN)
+            );
             Line::styled(hint, DIM).render(self.list.1, buffer);
             return None;
         };
         let (title, lines) = self.text(revision);
         let inner = widgets::framed(widgets::pane(&title, self.reading), below, buffer);
         widgets::scrolled(&widgets::wrap(lines, inner.width), &mut self.text_top, inner, buffer);
-        let table = widgets::Table { heading: &[], length: self.rows.len(), selected: self.selected, top: self.list.0 };
+        let table = widgets::Table {
+            heading: &[],
+            length: self.rows.len(),
+            selected: self.selected,
+            top: self.list.0,
+        };
         self.list = table.draw(|at| cells(&self.rows[at]), self.list.1, buffer);
         None
     }

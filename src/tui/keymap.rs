@@ -39,7 +39,9 @@ impl Key {
         }
         let lower = text.to_lowercase();
         let named = NAMED.iter().find(|(name, ..)| *name == lower).map(|(.., code)| *code);
-        let function = || lower.strip_prefix('f')?.parse().ok().filter(|n| (1..=12).contains(n)).map(KeyCode::F);
+        let function = || {
+            lower.strip_prefix('f')?.parse().ok().filter(|n| (1..=12).contains(n)).map(KeyCode::F)
+        };
         let code = named.or_else(function).or_else(|| text.parse().ok().map(KeyCode::Char))?;
         Some(Self(code, KeyModifiers::NONE))
     }
@@ -59,10 +61,21 @@ impl Key {
 
     fn label(self, ctrl: &str) -> String {
         let held = [(KeyModifiers::CONTROL, ctrl), (KeyModifiers::ALT, "Alt+")];
-        let held: String = held.iter().filter(|(modifier, _)| self.1.contains(*modifier)).map(|held| held.1).collect();
-        let named = NAMED.iter().find(|(.., code)| *code == self.0).map(|(_, label, _)| (*label).to_owned());
+        let held: String = held
+            .iter()
+            .filter(|(modifier, _)| self.1.contains(*modifier))
+            .map(|held| held.1)
+            .collect();
+        let named = NAMED
+            .iter()
+            .find(|(.., code)| *code == self.0)
+            .map(|(_, label, _)| (*label).to_owned());
         let key = named.unwrap_or_else(|| self.0.to_string());
-        if held.is_empty() || key.chars().count() > 1 { held + &key } else { held + &key.to_uppercase() }
+        if held.is_empty() || key.chars().count() > 1 {
+            held + &key
+        } else {
+            held + &key.to_uppercase()
+        }
     }
 }
 
@@ -71,20 +84,31 @@ pub struct Keymap(Vec<(Action, Vec<Key>)>);
 
 impl Keymap {
     /// A key that the user gives to an action is taken from its default holder in the same scope.
-    pub fn new(actions: impl Iterator<Item = Action>, rebound: &BTreeMap<String, Vec<String>>) -> Result<Self, BadInput> {
-        let defaults = |action: Action| (action, action.keys.split_whitespace().filter_map(Key::parse).collect());
+    pub fn new(
+        actions: impl Iterator<Item = Action>,
+        rebound: &BTreeMap<String, Vec<String>>,
+    ) -> Result<Self, BadInput> {
+        let defaults = |action: Action| {
+            (action, action.keys.split_whitespace().filter_map(Key::parse).collect())
+        };
         let mut table: Vec<(Action, Vec<Key>)> = actions.map(defaults).collect();
         for (name, texts) in rebound {
             let parse = |text: &String| {
-                Key::parse(text).ok_or_else(|| bad_input!("[keys] {name}: \"{text}\" is no key; write it like ctrl+r, f5 or x"))
+                Key::parse(text).ok_or_else(|| {
+                    bad_input!("[keys] {name}: \"{text}\" is no key; write it like ctrl+r, f5 or x")
+                })
             };
             let keys = texts.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
             let Some(at) = table.iter().position(|(action, _)| action.name == name) else {
                 let hint = did_you_mean(name, table.iter().map(|(action, _)| action.name));
-                return Err(bad_input!("[keys]: there is no action \"{name}\".{hint} `chemprompt keys` lists them"));
+                return Err(bad_input!(
+                    "[keys]: there is no action \"{name}\".{hint} `chemprompt keys` lists them"
+                ));
             };
             let scope = table[at].0.scope;
-            for (_, others) in table.iter_mut().filter(|(other, _)| scope == other.scope || scope == EVERYWHERE) {
+            for (_, others) in
+                table.iter_mut().filter(|(other, _)| scope == other.scope || scope == EVERYWHERE)
+            {
                 others.retain(|key| !keys.contains(key));
             }
             table[at].1 = keys;
@@ -98,7 +122,9 @@ impl Keymap {
             return None;
         }
         let common = if typing { &[EVERYWHERE][..] } else { &[EVERYWHERE, MOVING] };
-        let find = |scope: &&str| self.0.iter().find(|(action, keys)| action.scope == *scope && keys.contains(&key));
+        let find = |scope: &&str| {
+            self.0.iter().find(|(action, keys)| action.scope == *scope && keys.contains(&key))
+        };
         scopes.iter().chain(common).find_map(find).map(|(action, _)| *action)
     }
 
@@ -107,7 +133,11 @@ impl Keymap {
     }
 
     fn keys(&self, action: Action) -> impl Iterator<Item = Key> {
-        self.0.iter().filter(move |(known, _)| known.name == action.name).flat_map(|(_, keys)| keys).copied()
+        self.0
+            .iter()
+            .filter(move |(known, _)| known.name == action.name)
+            .flat_map(|(_, keys)| keys)
+            .copied()
     }
 
     /// The first key that works just now, as the footer writes it: `^R`.
@@ -117,7 +147,9 @@ impl Keymap {
 
     /// The first key, for a sentence: `Ctrl+R`.
     pub fn label(&self, action: Action) -> String {
-        self.keys(action).next().map_or_else(|| format!("the command \"{}\"", action.name), |key| key.label("Ctrl+"))
+        self.keys(action)
+            .next()
+            .map_or_else(|| format!("the command \"{}\"", action.name), |key| key.label("Ctrl+"))
     }
 
     /// All keys, for lists.

@@ -68,7 +68,8 @@ pub fn run(engine: Engine, wishes: Wishes) -> Result<Vec<String>> {
     let (sender, messages) = mpsc::channel();
     let workers = Workers::start(&sender)?;
     let mut screen = Screen::take(&sender)?;
-    let ending = catch_unwind(AssertUnwindSafe(|| serve(&mut app, &mut screen, &workers, &messages)));
+    let ending =
+        catch_unwind(AssertUnwindSafe(|| serve(&mut app, &mut screen, &workers, &messages)));
     let farewell = wind_up(&mut app, &workers, &messages);
     drop(screen);
     let stopped = match ending {
@@ -80,13 +81,21 @@ pub fn run(engine: Engine, wishes: Wishes) -> Result<Vec<String>> {
     bail!("{}", [vec![stopped], farewell].concat().join("\n"))
 }
 
-fn serve(app: &mut App, screen: &mut Screen, workers: &Workers, messages: &Receiver<Message>) -> Result<Ending> {
+fn serve(
+    app: &mut App,
+    screen: &mut Screen,
+    workers: &Workers,
+    messages: &Receiver<Message>,
+) -> Result<Ending> {
     let mut due = Some(Instant::now() + FRAME);
     let mut drawn = Instant::now() - FRAME;
     while !app.quitting {
         while !app.cx.effects.is_empty() {
             for effect in std::mem::take(&mut app.cx.effects) {
-                workers.perform(effect).map(|effect| use_terminal(effect, app, screen)).transpose()?;
+                workers
+                    .perform(effect)
+                    .map(|effect| use_terminal(effect, app, screen))
+                    .transpose()?;
             }
         }
         let wait = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
@@ -107,7 +116,13 @@ fn serve(app: &mut App, screen: &mut Screen, workers: &Workers, messages: &Recei
             Message::HangUp => return Ok(Ending::HangUp),
         }
         let now = Instant::now();
-        let next = if app.is_held() { now + FRAME } else if by_user { now } else { now.max(drawn + FRAME) };
+        let next = if app.is_held() {
+            now + FRAME
+        } else if by_user {
+            now
+        } else {
+            now.max(drawn + FRAME)
+        };
         due = Some(due.map_or(next, |due| due.min(next)));
     }
     Ok(Ending::Quit)
@@ -137,7 +152,8 @@ fn wind_up(app: &mut App, workers: &Workers, messages: &Receiver<Message>) -> Ve
             app.update(update);
         }
     }
-    let resume = |run| format!("run {run} is unfinished; `chemprompt run --resume {run}` goes on with it");
+    let resume =
+        |run| format!("run {run} is unfinished; `chemprompt run --resume {run}` goes on with it");
     let mut farewell: Vec<String> = app.cx.active.keys().map(resume).collect();
     app.with_view(|workbench: &mut Workbench, _| farewell.extend(workbench.unsaved().map(rescue)));
     farewell
@@ -145,7 +161,8 @@ fn wind_up(app: &mut App, workers: &Workers, messages: &Receiver<Message>) -> Ve
 
 fn rescue(draft: &str) -> String {
     let write = || -> Result<std::path::PathBuf> {
-        let file = tempfile::Builder::new().prefix("chemprompt-draft-").suffix(".prompt").tempfile()?;
+        let file =
+            tempfile::Builder::new().prefix("chemprompt-draft-").suffix(".prompt").tempfile()?;
         std::fs::write(&file, draft)?;
         Ok(file.keep()?.1)
     };

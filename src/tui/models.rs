@@ -1,6 +1,5 @@
 //! Choosing a model: an embedded size, what a server offers, or a new endpoint.
 
-
 use super::action::Action;
 use super::context::Cx;
 use super::dialog::{Form, Item, Picker};
@@ -20,7 +19,11 @@ pub fn is_ready(cx: &mut Cx, action: Action) -> bool {
     }
     cx.query_first(move |engine| {
         let on_disk = engine.model(&model, None).is_ok_and(|model| model.download_size().is_none());
-        Ok(if on_disk { choose(model, None, Some(action)) } else { to_cx(move |cx| open_picker(cx, Some(action))) })
+        Ok(if on_disk {
+            choose(model, None, Some(action))
+        } else {
+            to_cx(move |cx| open_picker(cx, Some(action)))
+        })
     });
     false
 }
@@ -28,7 +31,9 @@ pub fn is_ready(cx: &mut Cx, action: Action) -> bool {
 fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Update {
     to_cx(move |cx| {
         cx.agreed.iter_mut().for_each(|agreed| _ = agreed.insert(model.clone()));
-        if cx.setup.model != model || (!is_embedded(&model) && cx.setup.settings.base_url != base_url) {
+        if cx.setup.model != model
+            || (!is_embedded(&model) && cx.setup.settings.base_url != base_url)
+        {
             cx.change(|setup| (setup.model, setup.settings.base_url) = (model, base_url));
         }
         then.into_iter().for_each(|action| cx.behind_queries(to_cx(move |cx| cx.dispatch(action))));
@@ -58,8 +63,13 @@ pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
 fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item {
     let spec = format!("local:{}", preset.name);
     let download = engine.model(&spec, None).ok().and_then(|model| model.download_size());
-    let download = download.map_or("on disk".to_owned(), |size| format!("{} download", bytes(size)));
-    Item::new(spec.clone(), format!("{download}, {} of memory", bytes(preset.memory_bytes)), choose(spec, None, then))
+    let download =
+        download.map_or("on disk".to_owned(), |size| format!("{} download", bytes(size)));
+    Item::new(
+        spec.clone(),
+        format!("{download}, {} of memory", bytes(preset.memory_bytes)),
+        choose(spec, None, then),
+    )
 }
 
 fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form {
@@ -69,7 +79,9 @@ fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form 
             cx.query_first(move |engine| {
                 Ok(match engine.model(&spec, base_url.as_deref()) {
                     Ok(_) => choose(spec, base_url, then),
-                    Err(error) => to_cx(move |cx| cx.open(by_name(&spec, base_url, then).error(error.0))),
+                    Err(error) => {
+                        to_cx(move |cx| cx.open(by_name(&spec, base_url, then).error(error.0)))
+                    }
                 })
             });
         }))
@@ -85,10 +97,21 @@ fn list(cx: &mut Cx, provider: String, base_url: Option<String>, then: Option<Ac
             cx.notice = None;
             let typed = || by_name(&format!("{provider}:"), base_url.clone(), then);
             match listed {
-                Ok(names) if names.is_empty() => cx.open(typed().error("The server lists no models.")),
+                Ok(names) if names.is_empty() => {
+                    cx.open(typed().error("The server lists no models."))
+                }
                 Ok(names) => {
-                    let item = |name: String| Item::new(&name, "", choose(format!("{provider}:{name}"), base_url.clone(), then));
-                    cx.open(Picker::new(&format!("Models of {provider}"), names.into_iter().map(item)));
+                    let item = |name: String| {
+                        Item::new(
+                            &name,
+                            "",
+                            choose(format!("{provider}:{name}"), base_url.clone(), then),
+                        )
+                    };
+                    cx.open(Picker::new(
+                        &format!("Models of {provider}"),
+                        names.into_iter().map(item),
+                    ));
                 }
                 Err(failure) => cx.open(typed().error(failure.message)),
             }
@@ -106,9 +129,13 @@ fn endpoint_form(values: &[String], then: Option<Action>) -> Form {
         let values = values.to_vec();
         match [values[0].as_str(), &values[1], &values[2]] {
             ["", ..] => Err("Give the server's address".to_owned()),
-            [_, "", ""] => Ok(to_cx(move |cx| list(cx, "openai".into(), Some(values[0].clone()), then))),
+            [_, "", ""] => {
+                Ok(to_cx(move |cx| list(cx, "openai".into(), Some(values[0].clone()), then)))
+            }
             [_, "", _] => Err("A server with a key needs a name to be saved under".to_owned()),
-            _ => Ok(to_cx(move |cx| cx.query_first(move |engine| Ok(save_endpoint(&engine.config, values, then))))),
+            _ => Ok(to_cx(move |cx| {
+                cx.query_first(move |engine| Ok(save_endpoint(&engine.config, values, then)))
+            })),
         }
     };
     Form::new("Connect to a server", submit)
@@ -125,6 +152,8 @@ fn save_endpoint(config: &Config, values: Vec<String>, then: Option<Action>) -> 
             cx.engine = Engine::new(cx.engine.store.clone(), config);
             list(cx, values[1].clone(), None, then);
         }),
-        Err(error) => to_cx(move |cx| cx.open(endpoint_form(&values, then).error(format!("{error:#}")))),
+        Err(error) => {
+            to_cx(move |cx| cx.open(endpoint_form(&values, then).error(format!("{error:#}"))))
+        }
     }
 }

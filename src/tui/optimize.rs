@@ -46,21 +46,46 @@ impl Optimize {
     fn ask_limits(resumed: Option<(Session, Search)>, cx: &mut Cx) {
         let setup = cx.setup.clone();
         let known = resumed.as_ref().map(|(_, search)| search);
-        let settings = known.map_or(setup.settings.clone(), |search| runs::with_passwords(search.settings.clone(), &setup.settings));
-        let fields = [shown(known.and_then(|search| search.max_requests)), shown(settings.budget), shown(settings.reflector.clone())];
+        let settings = known.map_or(setup.settings.clone(), |search| {
+            runs::with_passwords(search.settings.clone(), &setup.settings)
+        });
+        let fields = [
+            shown(known.and_then(|search| search.max_requests)),
+            shown(settings.budget),
+            shown(settings.reflector.clone()),
+        ];
         let title = format!("Optimise {}", known.map_or(&setup.task, |search| &search.task));
         let submit = move |values: &[String]| {
             let max_requests = optional_number(&values[0], "Requests", 1, 10_000_000)?;
             let budget = optional_number(&values[1], "Dollars", 0.0, 1e6)?;
-            let settings = Settings { budget, reflector: Some(values[2].clone()).filter(|name| !name.is_empty()), ..settings.clone() };
+            let settings = Settings {
+                budget,
+                reflector: Some(values[2].clone()).filter(|name| !name.is_empty()),
+                ..settings.clone()
+            };
             let (setup, resumed) = (setup.clone(), resumed.clone());
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
                     let (session, search) = match resumed {
-                        Some((session, search)) => (session, Search { max_requests: max_requests.or(search.max_requests), settings, ..search }),
+                        Some((session, search)) => (
+                            session,
+                            Search {
+                                max_requests: max_requests.or(search.max_requests),
+                                settings,
+                                ..search
+                            },
+                        ),
                         None => {
-                            let wanted = Wanted { task: setup.task, strategy: setup.strategy, model: setup.model, prompt: PromptChoice::Session, settings, max_requests };
-                            let search = engine.new_search(&setup.session, &setup.dataset, wanted)?;
+                            let wanted = Wanted {
+                                task: setup.task,
+                                strategy: setup.strategy,
+                                model: setup.model,
+                                prompt: PromptChoice::Session,
+                                settings,
+                                max_requests,
+                            };
+                            let search =
+                                engine.new_search(&setup.session, &setup.dataset, wanted)?;
                             (setup.session, search)
                         }
                     };
@@ -71,21 +96,35 @@ impl Optimize {
         cx.open(
             Form::new(&title, submit)
                 .intro("The limits cover the final comparison too.")
-                .field("Requests", &fields[0], &format!("{DEFAULT_REQUESTS}, unless dollars are given"))
+                .field(
+                    "Requests",
+                    &fields[0],
+                    &format!("{DEFAULT_REQUESTS}, unless dollars are given"),
+                )
                 .field("Dollars", &fields[1], "no limit")
                 .field("Reflection by", &fields[2], "the answering model; or PROVIDER:NAME"),
         );
     }
 
     fn run(&mut self, session: Session, search: Search, cx: &mut Cx) {
-        let quest = Quest { session, dataset: cx.setup.dataset.clone(), stop: CancellationToken::new() };
-        (self.search, self.running) = (Some((quest.session.clone(), search.clone())), Some((quest.stop.clone(), String::new())));
+        let quest =
+            Quest { session, dataset: cx.setup.dataset.clone(), stop: CancellationToken::new() };
+        (self.search, self.running) = (
+            Some((quest.session.clone(), search.clone())),
+            Some((quest.stop.clone(), String::new())),
+        );
         cx.spawn(async move |engine, post: Post<Self>| {
             let listener = |search: &Search, doing: &str| {
                 let (search, doing) = (search.clone(), doing.to_owned());
                 post.send(|view, _| {
-                    view.search.iter_mut().zip([search]).for_each(|((_, shown), search)| *shown = search);
-                    view.running.iter_mut().zip([doing]).for_each(|((_, shown), doing)| *shown = doing);
+                    view.search
+                        .iter_mut()
+                        .zip([search])
+                        .for_each(|((_, shown), search)| *shown = search);
+                    view.running
+                        .iter_mut()
+                        .zip([doing])
+                        .for_each(|((_, shown), doing)| *shown = doing);
                 });
             };
             let outcome = engine.optimize(&quest, search, &listener).await;
@@ -93,7 +132,9 @@ impl Optimize {
             let verdict = outcome?.verdict();
             post.send(|view, cx| {
                 view.select_best();
-                verdict.into_iter().for_each(|verdict| cx.say(format!("The search found {verdict}.")));
+                verdict
+                    .into_iter()
+                    .for_each(|verdict| cx.say(format!("The search found {verdict}.")));
             });
             Ok(())
         });
@@ -101,33 +142,55 @@ impl Optimize {
 
     fn select_best(&mut self) {
         let search = self.search.as_ref().map(|(_, search)| search);
-        self.selected = search.and_then(|search| search.candidates.iter().position(|one| Some(one) == search.best())).unwrap_or(0);
+        self.selected = search
+            .and_then(|search| search.candidates.iter().position(|one| Some(one) == search.best()))
+            .unwrap_or(0);
     }
 
     fn review(&self, cx: &mut Cx) {
         let Some((session, search)) = self.search.clone() else { return };
-        let Some(number) = search.candidates.get(self.selected).map(|candidate| candidate.revision) else { return };
+        let Some(number) = search.candidates.get(self.selected).map(|candidate| candidate.revision)
+        else {
+            return;
+        };
         cx.query_first(move |engine| {
             let id = PromptId::new(&session, &search.task, &search.strategy);
-            let (start, text) = (engine.store.revision(&id, search.start)?.text, engine.store.revision(&id, number)?.text);
-            let lines = if number == search.start { widgets::lines(&text, PLAIN) } else { widgets::diff(&start, &text) };
+            let (start, text) = (
+                engine.store.revision(&id, search.start)?.text,
+                engine.store.revision(&id, number)?.text,
+            );
+            let lines = if number == search.start {
+                widgets::lines(&text, PLAIN)
+            } else {
+                widgets::diff(&start, &text)
+            };
             let adopt = to_cx(move |cx| {
                 cx.change(|setup| {
                     (setup.task, setup.strategy) = (search.task, search.strategy);
-                    setup.material = setup.question().map_or(String::new(), |question| question.material.name.clone());
+                    setup.material = setup
+                        .question()
+                        .map_or(String::new(), |question| question.material.name.clone());
                     setup.settle();
                 });
                 cx.show::<Workbench>();
-                cx.behind_queries(to(move |bench: &mut Workbench, cx| bench.replace_prompt(&text, cx)));
+                cx.behind_queries(to(move |bench: &mut Workbench, cx| {
+                    bench.replace_prompt(&text, cx)
+                }));
             });
-            Ok(to_cx(move |cx| cx.open(Pager::new(format!("r{number}, against the start"), lines).choice("a", "adopt", adopt))))
+            Ok(to_cx(move |cx| {
+                cx.open(
+                    Pager::new(format!("r{number}, against the start"), lines)
+                        .choice("a", "adopt", adopt),
+                )
+            }))
         });
     }
 }
 
 /// Each candidate's validation score, and the best so far, against the requests used.
 fn draw_chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset) {
-    let points: Vec<(f64, f64)> = search.candidates.iter().map(|one| (one.requests as f64, one.accuracy())).collect();
+    let points: Vec<(f64, f64)> =
+        search.candidates.iter().map(|one| (one.requests as f64, one.accuracy())).collect();
     let mut best: Vec<(f64, f64)> = Vec::new();
     for &(requests, score) in points.iter().chain(&[(search.requests as f64, 0.0)]) {
         let so_far = best.last().map_or(score, |(_, best)| *best);
@@ -135,9 +198,18 @@ fn draw_chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset
     }
     let most = search.max_requests.unwrap_or(search.requests).max(1);
     let fine = if charset == Charset::Braille { Marker::Braille } else { Marker::Dot };
-    let line = Dataset::default().graph_type(GraphType::Line).marker(fine).style(ACCENT).data(if points.is_empty() { &[] } else { &best });
+    let line = Dataset::default()
+        .graph_type(GraphType::Line)
+        .marker(fine)
+        .style(ACCENT)
+        .data(if points.is_empty() { &[] } else { &best });
     Chart::new(vec![line, Dataset::default().marker(Marker::Dot).style(GOOD).data(&points)])
-        .x_axis(Axis::default().bounds([0.0, most as f64]).labels(["0".to_owned(), format!("{most} requests")]).style(DIM))
+        .x_axis(
+            Axis::default()
+                .bounds([0.0, most as f64])
+                .labels(["0".to_owned(), format!("{most} requests")])
+                .style(DIM),
+        )
         .y_axis(Axis::default().bounds([0.0, 1.0]).labels(["0", "0.5", "1"]).style(DIM))
         .render(widgets::framed(widgets::pane("Validation score", false), area, buffer), buffer);
 }
@@ -158,7 +230,9 @@ impl View for Optimize {
     fn hints(&self, _: &Cx) -> Vec<Action> {
         match (&self.running, &self.search) {
             (Some(_), _) => vec![STOP_SEARCH, REVIEW, action::SHOW_WORKBENCH],
-            (None, Some((_, search))) if search.conclusion.is_none() => vec![RESUME_SEARCH, REVIEW, NEW_SEARCH],
+            (None, Some((_, search))) if search.conclusion.is_none() => {
+                vec![RESUME_SEARCH, REVIEW, NEW_SEARCH]
+            }
             (None, Some(_)) => vec![REVIEW, NEW_SEARCH, action::SHOW_HISTORY],
             (None, None) => vec![NEW_SEARCH, action::SHOW_WORKBENCH],
         }
@@ -167,18 +241,24 @@ impl View for Optimize {
     fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
         match (action, &self.running) {
             (STOP_SEARCH | action::CANCEL, Some((stop, _))) => stop.cancel(),
-            (NEW_SEARCH | RESUME_SEARCH, Some(_)) => cx.complain("a search is running; stop it first"),
+            (NEW_SEARCH | RESUME_SEARCH, Some(_)) => {
+                cx.complain("a search is running; stop it first")
+            }
             (NEW_SEARCH | RESUME_SEARCH, None) if !models::is_ready(cx, action) => {}
             (NEW_SEARCH, None) => Self::ask_limits(None, cx),
-            (RESUME_SEARCH, None) => match self.search.clone().filter(|(_, search)| search.conclusion.is_none()) {
-                None => cx.complain("there is no unfinished search on this task"),
-                unfinished => Self::ask_limits(unfinished, cx),
-            },
+            (RESUME_SEARCH, None) => {
+                match self.search.clone().filter(|(_, search)| search.conclusion.is_none()) {
+                    None => cx.complain("there is no unfinished search on this task"),
+                    unfinished => Self::ask_limits(unfinished, cx),
+                }
+            }
             (REVIEW, _) => self.review(cx),
             (STOP_SEARCH, None) => {}
             _ => {
                 let count = self.search.as_ref().map_or(0, |(_, search)| search.candidates.len());
-                return rows_moved(action).map(|rows| self.selected = moved(self.selected, rows, count)).is_some();
+                return rows_moved(action)
+                    .map(|rows| self.selected = moved(self.selected, rows, count))
+                    .is_some();
             }
         }
         true
@@ -202,10 +282,13 @@ impl View for Optimize {
             let hint = format!(
                 "{} searches for a better {} prompt for {}.\n\nA model reads the misses on some dev materials and rewrites the knowledge, or right \
                  answers become worked examples. What helps is scored on the other dev materials. Only the final comparison uses the test split.",
-                cx.keymap.label(NEW_SEARCH), cx.setup.strategy, cx.setup.task
+                cx.keymap.label(NEW_SEARCH),
+                cx.setup.strategy,
+                cx.setup.task
             );
             let inner = widgets::framed(widgets::pane(SCOPE, true), area, buffer);
-            Paragraph::new(widgets::wrap(widgets::lines(&hint, PLAIN), inner.width.min(90))).render(inner, buffer);
+            Paragraph::new(widgets::wrap(widgets::lines(&hint, PLAIN), inner.width.min(90)))
+                .render(inner, buffer);
             return None;
         };
         let [above, below] = Layout::vertical([Constraint::Fill(1); 2]).areas(area);
@@ -213,15 +296,47 @@ impl View for Optimize {
         draw_chart(search, chart, buffer, cx.charset);
         let cells = |at: usize| {
             let one = &search.candidates[at];
-            vec![format!("r{}", one.revision), one.parent.map(|parent| format!("r{parent}")).unwrap_or_default(), format!("{:.2}", one.accuracy()), one.change.clone()]
+            vec![
+                format!("r{}", one.revision),
+                one.parent.map(|parent| format!("r{parent}")).unwrap_or_default(),
+                format!("{:.2}", one.accuracy()),
+                one.change.clone(),
+            ]
         };
-        let table = widgets::Table { heading: &["", "from", "score", "change"], length: search.candidates.len(), selected: self.selected, top: self.top };
-        self.top = table.draw(cells, widgets::framed(widgets::pane(&format!("{SCOPE} · {}", search.task), true), list, buffer), buffer).0;
-        let style = |outcome: &Outcome| if matches!(outcome, Outcome::Kept { .. }) { GOOD } else { DIM };
-        let mut log: Vec<Line> = search.steps.iter().flat_map(|step| widgets::lines(&step.to_string(), style(&step.outcome))).collect();
+        let table = widgets::Table {
+            heading: &["", "from", "score", "change"],
+            length: search.candidates.len(),
+            selected: self.selected,
+            top: self.top,
+        };
+        self.top = table
+            .draw(
+                cells,
+                widgets::framed(
+                    widgets::pane(&format!("{SCOPE} · {}", search.task), true),
+                    list,
+                    buffer,
+                ),
+                buffer,
+            )
+            .0;
+        let style =
+            |outcome: &Outcome| if matches!(outcome, Outcome::Kept { .. }) { GOOD } else { DIM };
+        let mut log: Vec<Line> = search
+            .steps
+            .iter()
+            .flat_map(|step| widgets::lines(&step.to_string(), style(&step.outcome)))
+            .collect();
         let doing = self.running.as_ref().map(|(_, doing)| format!("{doing}…"));
-        log.extend(widgets::lines(&search.verdict().or(doing).unwrap_or_else(|| "stopped".into()), PLAIN.bold()));
-        let inner = widgets::framed(widgets::pane(&format!("Steps · {}", search.spending()), false), below, buffer);
+        log.extend(widgets::lines(
+            &search.verdict().or(doing).unwrap_or_else(|| "stopped".into()),
+            PLAIN.bold(),
+        ));
+        let inner = widgets::framed(
+            widgets::pane(&format!("Steps · {}", search.spending()), false),
+            below,
+            buffer,
+        );
         widgets::scrolled(&widgets::wrap(log, inner.width), &mut { usize::MAX }, inner, buffer);
         None
     }

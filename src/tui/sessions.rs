@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::context::Cx;
-use super::setup::Setup;
 use super::dialog::{Form, Item, Picker};
 use super::effect::{Update, to_cx};
 use super::files::typed_path;
+use super::setup::Setup;
 use crate::dataset::{Dataset, Split};
 use crate::engine::{Engine, PromptChoice};
 use crate::llm::DEFAULT_MODEL;
@@ -51,8 +51,16 @@ struct Place {
 
 pub fn save_place(cx: &mut Cx) {
     let Setup { session, source, model, strategy, material, task, settings, .. } = cx.setup.clone();
-    let (model, strategy, material, task) = (Some(model), Some(strategy), Some(material), Some(task));
-    let place = Place { data: source.1, model, strategy, material, task, settings: settings.without_secrets() };
+    let (model, strategy, material, task) =
+        (Some(model), Some(strategy), Some(material), Some(task));
+    let place = Place {
+        data: source.1,
+        model,
+        strategy,
+        material,
+        task,
+        settings: settings.without_secrets(),
+    };
     cx.query(move |engine| {
         // Where the database is failing, the draft's own message says so.
         let _ = engine.store.save_place(&session, &place);
@@ -73,18 +81,27 @@ pub fn open(engine: &Engine, wishes: Wishes) -> Result<Setup> {
         (Some(path), _) => read_source(Some(path))?,
         (None, left) => read_source(left).or_else(|error| {
             let mut dataset = Dataset::built_in().clone();
-            dataset.notes.push(format!("Showing the built-in data, since yours did not open: {error}"));
+            dataset
+                .notes
+                .push(format!("Showing the built-in data, since yours did not open: {error}"));
             anyhow::Ok((Arc::new(dataset), None))
         })?,
     };
     let dataset = engine.with_own(&source.0, &session)?;
-    let task = wishes.task.map(|task| dataset.task(&task).map(|(_, task)| task.id.clone())).transpose()?;
+    let task =
+        wishes.task.map(|task| dataset.task(&task).map(|(_, task)| task.id.clone())).transpose()?;
     let material = wishes.material.map(|name| {
-        let found = dataset.domains.iter().find_map(|domain| domain.named(&name).first().map(|m| m.name.clone()));
+        let found = dataset
+            .domains
+            .iter()
+            .find_map(|domain| domain.named(&name).first().map(|m| m.name.clone()));
         found.ok_or_else(|| crate::error::bad_input!("there is no material \"{name}\""))
     });
     let (material, task) = match (material.transpose()?, task) {
-        (None, None) => (place.material.or(Some(FIRST_QUESTION.0.into())), place.task.or(Some(FIRST_QUESTION.1.into()))),
+        (None, None) => (
+            place.material.or(Some(FIRST_QUESTION.0.into())),
+            place.task.or(Some(FIRST_QUESTION.1.into())),
+        ),
         named => named,
     };
     if let Some(model) = &wishes.model {
@@ -121,7 +138,8 @@ fn merged(mut given: Settings, left: Settings, model_given: bool) -> Settings {
     given.reflector = given.reflector.or(left.reflector);
     given.quick |= left.quick;
     if given.judge.is_none() {
-        (given.judge, given.judge_url, given.judge_scope) = (left.judge, left.judge_url, left.judge_scope);
+        (given.judge, given.judge_url, given.judge_scope) =
+            (left.judge, left.judge_url, left.judge_scope);
     }
     given
 }
@@ -135,9 +153,17 @@ pub fn open_picker(cx: &mut Cx) {
 
 fn picker(sessions: Vec<SessionSummary>, current: &Session) -> Picker {
     let existing = sessions.into_iter().map(|summary| {
-        let detail = format!("{}, {}", count(summary.revisions as usize, "revision"), count(summary.runs as usize, "run"));
+        let detail = format!(
+            "{}, {}",
+            count(summary.revisions as usize, "revision"),
+            count(summary.runs as usize, "run")
+        );
         let name = summary.name.clone();
-        Item::new(summary.name, detail, switch(move |engine, _| engine.store.existing_session(&name)))
+        Item::new(
+            summary.name,
+            detail,
+            switch(move |engine, _| engine.store.existing_session(&name)),
+        )
     });
     let question = format!("Delete the session \"{}\" with its prompts and runs?", current.name);
     let delete = switch(|engine, current| {
@@ -145,15 +171,22 @@ fn picker(sessions: Vec<SessionSummary>, current: &Session) -> Picker {
         engine.store.session(None)
     });
     let commands = [
-        asking("New session…", "Name", "", |name| switch(move |engine, _| engine.store.create_session(&name))),
+        asking("New session…", "Name", "", |name| {
+            switch(move |engine, _| engine.store.create_session(&name))
+        }),
         asking("Rename this session…", "Name", &current.name, |name| {
             switch(move |engine, current| engine.store.rename_session(current, &name))
         }),
-        Item::new("Delete this session…", "", to_cx(move |cx| cx.open(Picker::confirm(&question, "delete it", delete)))),
+        Item::new(
+            "Delete this session…",
+            "",
+            to_cx(move |cx| cx.open(Picker::confirm(&question, "delete it", delete))),
+        ),
         asking("Export this session…", "File", &format!("{}.chemprompt", current.name), export),
         asking("Import a session…", "File", "", |file| {
             switch(move |engine, _| {
-                let bytes = std::fs::read(typed_path(&file)).with_context(|| format!("cannot read {file}"))?;
+                let bytes = std::fs::read(typed_path(&file))
+                    .with_context(|| format!("cannot read {file}"))?;
                 engine.store.import_session(&bytes, None)
             })
         }),
@@ -163,13 +196,24 @@ fn picker(sessions: Vec<SessionSummary>, current: &Session) -> Picker {
 }
 
 /// An item that asks for one value.
-fn asking(title: &'static str, label: &'static str, value: &str, then: fn(String) -> Update) -> Item {
+fn asking(
+    title: &'static str,
+    label: &'static str,
+    value: &str,
+    then: fn(String) -> Update,
+) -> Item {
     let value = value.to_owned();
     let submit = move |values: &[String]| match values[0].as_str() {
         "" => Err(format!("{label} is empty")),
         value => Ok(then(value.to_owned())),
     };
-    Item::new(title, "", to_cx(move |cx| cx.open(Form::new(title.trim_end_matches('…'), submit).field(label, &value, ""))))
+    Item::new(
+        title,
+        "",
+        to_cx(move |cx| {
+            cx.open(Form::new(title.trim_end_matches('…'), submit).field(label, &value, ""))
+        }),
+    )
 }
 
 pub fn sample() -> Update {
@@ -196,7 +240,8 @@ fn switch(find: impl FnOnce(&Engine, &Session) -> Result<Session> + Send + 'stat
             let session = find(engine, &now.session)?;
             let mut wishes = Wishes { session: Some(session.name.clone()), ..Wishes::default() };
             if session.id == now.session.id || engine.store.place::<Place>(&session)?.is_none() {
-                (wishes.model, wishes.data, wishes.settings) = (Some(now.model), now.source.1, now.settings);
+                (wishes.model, wishes.data, wishes.settings) =
+                    (Some(now.model), now.source.1, now.settings);
             }
             let setup = open(engine, wishes)?;
             Ok(to_cx(|cx| cx.change(|current| *current = setup)))

@@ -29,19 +29,24 @@ impl Setup {
 
     fn materials(&self) -> impl Iterator<Item = (&Domain, &Arc<Material>)> {
         let domains = self.dataset.domains.iter().filter(|domain| !domain.tasks.is_empty());
-        let all = domains.flat_map(|domain| domain.materials.iter().map(move |material| (domain, material)));
+        let all = domains
+            .flat_map(|domain| domain.materials.iter().map(move |material| (domain, material)));
         all.filter(|(_, material)| material.split == self.split)
     }
 
     /// `None` only where the split has no material.
     pub fn question(&self) -> Option<Question> {
         let mut named = self.materials().filter(|(_, material)| material.name == self.material);
-        named.find_map(|(domain, material)| Some(domain.question(material, domain.task(&self.task)?, self.settings.params.seed)))
+        named.find_map(|(domain, material)| {
+            Some(domain.question(material, domain.task(&self.task)?, self.settings.params.seed))
+        })
     }
 
     /// Selects a question that exists, as near as can be to the one that is named.
     pub fn settle(&mut self) {
-        let misfit = |(domain, material): &(&Domain, &Arc<Material>)| (material.name != self.material, domain.task(&self.task).is_none());
+        let misfit = |(domain, material): &(&Domain, &Arc<Material>)| {
+            (material.name != self.material, domain.task(&self.task).is_none())
+        };
         let Some((domain, material)) = self.materials().min_by_key(misfit) else { return };
         let known = domain.tasks.iter().find(|task| material.value(&task.id).is_some());
         let task = domain.task(&self.task).or(known).unwrap_or(&domain.tasks[0]);

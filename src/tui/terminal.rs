@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyModifiers};
+use crossterm::event::{
+    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyModifiers,
+};
 use crossterm::style::Print;
 use crossterm::terminal::{self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
@@ -123,17 +125,23 @@ impl Screen {
     pub fn edit(&mut self, text: &str) -> Result<String> {
         let file = tempfile::Builder::new().suffix(".prompt").tempfile()?;
         std::fs::write(&file, text)?;
-        let named = ["VISUAL", "EDITOR"].into_iter().find_map(|name| std::env::var(name).ok().filter(|v| !v.is_empty()));
+        let named = ["VISUAL", "EDITOR"]
+            .into_iter()
+            .find_map(|name| std::env::var(name).ok().filter(|v| !v.is_empty()));
         let editor = named.unwrap_or_else(|| "vi".to_owned());
         let keyboard = self.keyboard.clone();
         let _ours = keyboard.lock().unwrap_or_else(PoisonError::into_inner);
         restore();
         // Through the shell, since the variable may hold flags, as in `code --wait`.
         let mut shell = std::process::Command::new("/bin/sh");
-        let status = shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path()).status();
+        let status =
+            shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path()).status();
         self.resume()?;
         let status = status.context("cannot start a shell")?;
-        ensure!(status.success(), "{editor} failed ({status}), so the prompt is unchanged. $EDITOR names the editor");
+        ensure!(
+            status.success(),
+            "{editor} failed ({status}), so the prompt is unchanged. $EDITOR names the editor"
+        );
         Ok(crate::engine::Engine::read_prompt(file.path())?)
     }
 }
@@ -154,7 +162,13 @@ fn take_over() -> io::Result<()> {
 fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let mut out = io::stdout();
-        let _ = queue!(out, Print(MOUSE_OFF), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        let _ = queue!(
+            out,
+            Print(MOUSE_OFF),
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = (out.flush(), terminal::disable_raw_mode());
     }
 }
@@ -188,7 +202,13 @@ fn read_input(messages: &Sender<Message>, keyboard: &Mutex<()>) -> Result<()> {
 fn apart(event: Event) -> Vec<Event> {
     match event {
         Event::Key(mut key) if key.modifiers.contains(KeyModifiers::ALT) => {
-            let word_key = matches!(key.code, KeyCode::Char('b' | 'f' | 'd') | KeyCode::Backspace | KeyCode::Left | KeyCode::Right);
+            let word_key = matches!(
+                key.code,
+                KeyCode::Char('b' | 'f' | 'd')
+                    | KeyCode::Backspace
+                    | KeyCode::Left
+                    | KeyCode::Right
+            );
             if word_key && key.modifiers == KeyModifiers::ALT {
                 return vec![event];
             }
@@ -200,7 +220,9 @@ fn apart(event: Event) -> Vec<Event> {
 }
 
 fn watch_signals(messages: Sender<Message>, keyboard: Arc<Mutex<()>>) -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM, SIGINT, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH])?;
+    let mut signals = signal_hook::iterator::Signals::new([
+        SIGHUP, SIGTERM, SIGINT, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH,
+    ])?;
     let watch = move || {
         for signal in &mut signals {
             let lent = !TAKEN.load(Ordering::SeqCst) && keyboard.try_lock().is_err();

@@ -6,8 +6,8 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::Span;
-use regex::Regex;
 use ratatui::widgets::Widget;
+use regex::Regex;
 use tui_textarea::{CursorMove, CursorRenderMode, TextArea, WrapMode};
 
 use super::view::Input;
@@ -62,6 +62,19 @@ impl TextBox {
         self.area.select_all();
         self.area.insert_str(text);
         self.go_to(row, true);
+        self.scroll_back();
+    }
+
+    /// Shows as much as it can of what is above the cursor. The library only scrolls to follow the
+    /// cursor, which leaves the box half empty when the text shrinks or the box grows.
+    pub fn scroll_back(&mut self) {
+        if self.area.is_selecting() {
+            return;
+        }
+        let (row, column) = self.area.cursor();
+        self.area.scroll((-i16::MAX, 0));
+        let place = |at: usize| at.try_into().unwrap_or(u16::MAX);
+        self.area.move_cursor(CursorMove::Jump(place(row), place(column)));
     }
 
     /// Moves to the start or the end of a line, counted from 0.
@@ -69,7 +82,10 @@ impl TextBox {
         self.area.move_cursor(CursorMove::Jump(row.try_into().unwrap_or(u16::MAX), 0));
         if end {
             let length = self.lines()[self.row()].chars().count();
-            self.area.move_cursor(CursorMove::Jump(self.row() as u16, length.try_into().unwrap_or(u16::MAX)));
+            self.area.move_cursor(CursorMove::Jump(
+                self.row() as u16,
+                length.try_into().unwrap_or(u16::MAX),
+            ));
         }
     }
 
@@ -81,7 +97,9 @@ impl TextBox {
     pub fn input(&mut self, input: Input) -> bool {
         match input {
             Input::Key(key) => self.key(key),
-            Input::Paste(pasted) if self.one_line => self.area.insert_str(text::safe(pasted.trim()).replace('\n', " ")),
+            Input::Paste(pasted) if self.one_line => {
+                self.area.insert_str(text::safe(pasted.trim()).replace('\n', " "))
+            }
             Input::Paste(pasted) => self.area.insert_str(text::safe(&pasted)),
             Input::Mouse(mouse) => {
                 let rows = super::widgets::wheel(mouse).filter(|_| !self.one_line);
@@ -97,7 +115,9 @@ impl TextBox {
             KeyCode::Enter | KeyCode::Tab if self.one_line => false,
             KeyCode::Char('u') if control => self.area.delete_line_by_head(),
             KeyCode::Char('v') if control => self.area.paste(),
-            KeyCode::Char('a' | 'e' | 'b' | 'f' | 'd' | 'k' | 'w' | 'x') if control => self.area.input(key),
+            KeyCode::Char('a' | 'e' | 'b' | 'f' | 'd' | 'k' | 'w' | 'x') if control => {
+                self.area.input(key)
+            }
             // The library's other Ctrl keys clash with ours.
             KeyCode::Char(_) if control => false,
             KeyCode::Home | KeyCode::End if control => {
@@ -120,13 +140,15 @@ impl TextBox {
     /// Marks the text wherever it stands, in any letter case, and moves to it; `next` skips a
     /// match at the cursor. Gives whether there is one.
     pub fn find(&mut self, text: &str, next: bool) -> bool {
-        let pattern = if text.is_empty() { String::new() } else { format!("(?i){}", regex::escape(text)) };
+        let pattern =
+            if text.is_empty() { String::new() } else { format!("(?i){}", regex::escape(text)) };
         self.area.set_search_pattern(pattern).is_ok() && self.area.search_forward(!next)
     }
 
     /// Styles marker lines, template syntax, and the line of an error, counted from 1.
     pub fn mark_syntax(&mut self, error: Option<usize>) {
-        static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\{%.*?%\}").expect("a valid pattern"));
+        static TEMPLATE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\{%.*?%\}").expect("a valid pattern"));
         let mut marks = Vec::new();
         for (row, line) in self.area.lines().iter().enumerate() {
             if error == Some(row + 1) {
@@ -134,7 +156,11 @@ impl TextBox {
             } else if marker_of(line).is_some() {
                 marks.push((row, 0..line.len(), ACCENT.bold()));
             } else {
-                marks.extend(TEMPLATE.find_iter(line).map(|found| (row, found.range(), PLAIN.magenta().bold())));
+                marks.extend(
+                    TEMPLATE
+                        .find_iter(line)
+                        .map(|found| (row, found.range(), PLAIN.magenta().bold())),
+                );
             }
         }
         self.area.clear_custom_highlight();
@@ -145,7 +171,9 @@ impl TextBox {
 
     /// Draws a field to the right of its label, and gives the place of the cursor.
     pub fn draw_after(&self, label: Span, area: Rect, buffer: &mut Buffer) -> Option<Position> {
-        let [left, field] = Layout::horizontal([Constraint::Length(label.width() as u16), Constraint::Fill(1)]).areas(area);
+        let [left, field] =
+            Layout::horizontal([Constraint::Length(label.width() as u16), Constraint::Fill(1)])
+                .areas(area);
         label.render(left, buffer);
         self.draw(field, buffer)
     }

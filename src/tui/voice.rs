@@ -36,9 +36,12 @@ impl Voice {
     pub fn hear(&mut self, delta: Delta) {
         self.wrapped = None;
         match delta {
-            Delta::Progress { stage, done, total } => return self.progress = Some((stage, done, total)),
+            Delta::Progress { stage, done, total } => {
+                return self.progress = Some((stage, done, total));
+            }
             Delta::Retry { wait, cause, .. } => {
-                let trouble = Some(format!("{cause}; asking again in {}", duration(wait.as_secs_f64())));
+                let trouble =
+                    Some(format!("{cause}; asking again in {}", duration(wait.as_secs_f64())));
                 return *self = Self { trouble, ..Self::default() };
             }
             Delta::Text(more) => self.reply.text += &more,
@@ -47,7 +50,8 @@ impl Voice {
         (self.progress, self.trouble) = (None, None);
         // A piece is about a token; the provider's count replaces this at the end.
         self.reply.usage.completion += 1;
-        self.reply.total_ms = self.first_token.get_or_insert_with(Instant::now).elapsed().as_millis() as u64;
+        self.reply.total_ms =
+            self.first_token.get_or_insert_with(Instant::now).elapsed().as_millis() as u64;
     }
 
     /// Ends a reply that is not whole.
@@ -64,7 +68,10 @@ impl Voice {
 
     /// Tokens a second, once there are enough to tell.
     pub fn speed(&self) -> Option<f64> {
-        let (tokens, ms) = (self.reply.usage.completion, self.reply.total_ms.saturating_sub(self.reply.first_token_ms));
+        let (tokens, ms) = (
+            self.reply.usage.completion,
+            self.reply.total_ms.saturating_sub(self.reply.first_token_ms),
+        );
         (tokens > 2 && ms > 50).then(|| (tokens - 1) as f64 * 1e3 / ms as f64)
     }
 
@@ -77,29 +84,51 @@ impl Voice {
     /// Reasoning comes first, set apart by its look and a bar.
     pub fn lines(&self) -> Vec<Line<'static>> {
         let (text, is_live) = (&self.reply.text, self.cached.is_none());
-        let tail = |text: &str| if is_live { text.ceil_char_boundary(text.len().saturating_sub(LIVE_TAIL)) } else { 0 };
+        let tail = |text: &str| {
+            if is_live { text.ceil_char_boundary(text.len().saturating_sub(LIVE_TAIL)) } else { 0 }
+        };
         let (thought, spoken) = split_thinking(text);
-        let thought = [self.reply.reasoning.trim(), text[thought.unwrap_or(0..0)].trim()].join("\n");
+        let thought =
+            [self.reply.reasoning.trim(), text[thought.unwrap_or(0..0)].trim()].join("\n");
         let thought = thought[tail(&thought)..].trim();
         let mut lines = Vec::new();
         if !thought.is_empty() {
-            lines.extend(widgets::lines(&format!("┆ reasoning\n{thought}\n┆ answer"), DIM.italic()));
+            lines
+                .extend(widgets::lines(&format!("┆ reasoning\n{thought}\n┆ answer"), DIM.italic()));
         }
         let said = &text[spoken.clone()];
         let start = spoken.start + tail(said).max(said.len() - said.trim_start().len());
-        let read = self.read.as_ref().and_then(|read| Some(read.start.checked_sub(start)?..read.end - start));
+        let read = self
+            .read
+            .as_ref()
+            .and_then(|read| Some(read.start.checked_sub(start)?..read.end - start));
         let said = text[start..spoken.end].trim_end();
-        lines.extend(widgets::marked_lines(said, PLAIN, read.as_ref()).into_iter().filter(|_| !said.is_empty()));
+        lines.extend(
+            widgets::marked_lines(said, PLAIN, read.as_ref())
+                .into_iter()
+                .filter(|_| !said.is_empty()),
+        );
         match (self.progress, lines.last_mut()) {
             (Some((stage, done, total)), _) => {
-                lines.extend([Line::styled(stage.describe(done, total), DIM), Line::styled(widgets::gauge(done, total, 12), DIM)]);
+                lines.extend([
+                    Line::styled(stage.describe(done, total), DIM),
+                    Line::styled(widgets::gauge(done, total, 12), DIM),
+                ]);
             }
             (None, Some(last)) if is_live => last.push_span("▌"),
-            (None, None) if self.trouble.is_none() => lines.push(Line::styled(if is_live { "waiting…" } else { "(empty)" }, DIM)),
+            (None, None) if self.trouble.is_none() => {
+                lines.push(Line::styled(if is_live { "waiting…" } else { "(empty)" }, DIM))
+            }
             _ => {}
         }
         let cut_off = (self.reply.finish == Finish::Length).then_some("cut off at the token limit");
-        lines.extend(self.trouble.as_deref().or(cut_off).into_iter().flat_map(|why| widgets::lines(why, WARN)));
+        lines.extend(
+            self.trouble
+                .as_deref()
+                .or(cut_off)
+                .into_iter()
+                .flat_map(|why| widgets::lines(why, WARN)),
+        );
         lines
     }
 }

@@ -13,8 +13,8 @@ use similar::{ChangeTag, TextDiff};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::chem::picture::{Charset, Drawing, Ink};
 use super::action::moved;
+use crate::chem::picture::{Charset, Drawing, Ink};
 use crate::grade::Verdict;
 use crate::text;
 
@@ -32,8 +32,14 @@ pub const READ: Style = Style::new().bold().underlined();
 pub fn pane(title: &str, focused: bool) -> Block<'static> {
     let title = format!(" {} ", text::fit(title, 200));
     match focused {
-        true => Block::bordered().border_type(BorderType::Thick).border_style(ACCENT).title(title.bold()),
-        false => Block::bordered().border_type(BorderType::Rounded).border_style(DIM).title(title.not_dim()),
+        true => Block::bordered()
+            .border_type(BorderType::Thick)
+            .border_style(ACCENT)
+            .title(title.bold()),
+        false => Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(DIM)
+            .title(title.not_dim()),
     }
 }
 
@@ -80,12 +86,17 @@ pub fn lines(text: &str, style: Style) -> Vec<Line<'static>> {
 pub fn marked_lines(text: &str, style: Style, read: Option<&Range<usize>>) -> Vec<Line<'static>> {
     let read = read.filter(|read| text.get((*read).clone()).is_some()).cloned().unwrap_or(0..0);
     let mut lines = vec![Line::default()];
-    for (part, style) in [(&text[..read.start], style), (&text[read.clone()], READ), (&text[read.end..], style)] {
+    for (part, style) in
+        [(&text[..read.start], style), (&text[read.clone()], READ), (&text[read.end..], style)]
+    {
         for (index, piece) in text::safe(part).split('\n').enumerate() {
             if index > 0 {
                 lines.push(Line::default());
             }
-            lines.last_mut().into_iter().for_each(|line| line.push_span(Span::styled(piece.to_owned(), style)));
+            lines
+                .last_mut()
+                .into_iter()
+                .for_each(|line| line.push_span(Span::styled(piece.to_owned(), style)));
         }
     }
     lines
@@ -99,7 +110,11 @@ pub fn wrap<'a>(lines: impl IntoIterator<Item = Line<'a>>, width: u16) -> Vec<Li
         let (mut row, mut used) = (Line::default().style(line.style), 0);
         for span in &line.spans {
             for word in span.content.split_inclusive(' ') {
-                let pieces = if word.trim_end().width() > width { word.graphemes(true).collect() } else { vec![word] };
+                let pieces = if word.trim_end().width() > width {
+                    word.graphemes(true).collect()
+                } else {
+                    vec![word]
+                };
                 for piece in pieces {
                     if used > 0 && used + piece.trim_end().width() > width && piece != " " {
                         rows.push(std::mem::replace(&mut row, Line::default().style(line.style)));
@@ -130,7 +145,8 @@ pub fn window(top: &mut usize, selected: usize, length: usize, height: u16) -> R
     let height = usize::from(height);
     let margin = usize::from(height > 4);
     let lowest = (selected + 1 + margin).saturating_sub(height);
-    *top = (*top).min(selected.saturating_sub(margin)).max(lowest).min(length.saturating_sub(height));
+    *top =
+        (*top).min(selected.saturating_sub(margin)).max(lowest).min(length.saturating_sub(height));
     *top..length.min(*top + height)
 }
 
@@ -144,12 +160,19 @@ pub struct Table<'a> {
 
 impl Table<'_> {
     /// Makes only the rows that show. Gives the first of them, and where they are.
-    pub fn draw(mut self, cells: impl Fn(usize) -> Vec<String>, area: Rect, buffer: &mut Buffer) -> (usize, Rect) {
+    pub fn draw(
+        mut self,
+        cells: impl Fn(usize) -> Vec<String>,
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> (usize, Rect) {
         let head = u16::from(!self.heading.is_empty()).min(area.height);
         let body = Rect { y: area.y + head, height: area.height - head, ..area };
         let shown = window(&mut self.top, self.selected, self.length, body.height);
         let heading = self.heading.iter().map(|name| (*name).to_owned()).collect();
-        let table = text::columns(&std::iter::once(heading).chain(shown.clone().map(cells)).collect::<Vec<_>>());
+        let table = text::columns(
+            &std::iter::once(heading).chain(shown.clone().map(cells)).collect::<Vec<_>>(),
+        );
         let row = |(at, line): (Option<usize>, &str)| {
             let (pointer, style) = match at {
                 None => (' ', DIM),
@@ -158,15 +181,27 @@ impl Table<'_> {
             };
             Line::styled(text::pad(&format!("{pointer} {line}"), area.width.into()), style)
         };
-        let rows = std::iter::once(None).chain(shown.map(Some)).zip(table.lines()).skip(usize::from(head == 0));
+        let rows = std::iter::once(None)
+            .chain(shown.map(Some))
+            .zip(table.lines())
+            .skip(usize::from(head == 0));
         Paragraph::new(rows.map(row).collect::<Vec<_>>()).render(area, buffer);
         (self.top, body)
     }
 }
 
 /// The row of a drawn [`Table`] that is selected after a click or a turn of the wheel.
-pub fn pointed(mouse: MouseEvent, (top, body): (usize, Rect), selected: usize, length: usize) -> usize {
-    moved(clicked_row(mouse, body).map_or(selected, |row| top + row), wheel(mouse).unwrap_or(0), length)
+pub fn pointed(
+    mouse: MouseEvent,
+    (top, body): (usize, Rect),
+    selected: usize,
+    length: usize,
+) -> usize {
+    moved(
+        clicked_row(mouse, body).map_or(selected, |row| top + row),
+        wheel(mouse).unwrap_or(0),
+        length,
+    )
 }
 
 /// How many rows the wheel turned by.
@@ -181,14 +216,17 @@ pub fn wheel(mouse: MouseEvent) -> Option<isize> {
 /// Which row of the area was clicked.
 pub fn clicked_row(mouse: MouseEvent, area: Rect) -> Option<usize> {
     let inside = area.contains((mouse.column, mouse.row).into());
-    (inside && matches!(mouse.kind, MouseEventKind::Down(_))).then(|| usize::from(mouse.row - area.y))
+    (inside && matches!(mouse.kind, MouseEventKind::Down(_)))
+        .then(|| usize::from(mouse.row - area.y))
 }
 
 /// The lines that changed, with `+` and `-`, among two lines of context.
 pub fn diff(before: &str, after: &str) -> Vec<Line<'static>> {
     let ended = |text: &str| format!("{}\n", text.trim_end());
     let (before, after) = (ended(before), ended(after));
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(50)).diff_lines(&before, &after);
+    let diff = TextDiff::configure()
+        .timeout(std::time::Duration::from_millis(50))
+        .diff_lines(&before, &after);
     let mut shown = Vec::new();
     for group in diff.grouped_ops(2) {
         shown.extend((!shown.is_empty()).then(|| Line::styled("  …", DIM)));
@@ -216,7 +254,8 @@ pub fn picture(drawing: &Drawing, area: Rect, charset: Charset) -> Vec<Line<'sta
         Ink::Other => PLAIN.magenta().bold(),
     };
     let rows = drawing.text(area.width, area.height, charset).into_iter();
-    rows.map(|row| row.into_iter().map(|run| Span::styled(run.text, style(run.ink))).collect()).collect()
+    rows.map(|row| row.into_iter().map(|run| Span::styled(run.text, style(run.ink))).collect())
+        .collect()
 }
 
 #[cfg(test)]
@@ -226,7 +265,8 @@ mod tests {
     #[test]
     fn wrapping_counts_cells_and_splits_only_long_words() {
         let rows = wrap(lines("ab 水水水 abcdefgh", PLAIN), 6);
-        let rows: Vec<String> = rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect();
+        let rows: Vec<String> =
+            rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect();
         assert_eq!(rows, ["ab", "水水水", "abcdef", "gh"]);
     }
 }

@@ -12,7 +12,8 @@ fn the_test_split_has_1280_questions_and_each_key_holds_its_truth() {
     for question in questions.iter().filter(|question| !question["key"].is_null()) {
         let truth: f64 = question["truth"].as_str().unwrap().parse().unwrap();
         let option = &question["options"]["ABCDE".find(question["key"].as_str().unwrap()).unwrap()];
-        let within = option[0].as_f64().is_none_or(|low| low <= truth) && option[1].as_f64().is_none_or(|high| truth < high);
+        let within = option[0].as_f64().is_none_or(|low| low <= truth)
+            && option[1].as_f64().is_none_or(|high| truth < high);
         assert!(option.as_f64().map_or(within, |value| value == truth), "{question}");
     }
 }
@@ -23,7 +24,10 @@ fn ask_sends_what_the_dry_run_shows_and_then_uses_the_cache() {
     let dry = home.on(&mock, "ask PACLITAXEL hbond_donors --dry-run --json").ok().json();
     assert!(mock.requests().is_empty() && dry["leaks"] == json!([]));
     let first = home.on(&mock, "ask paclitaxel hbond_donors --json").ok().json();
-    assert_eq!([&first["choice"], &first["score"], &first["replies"][2]["cached"]], [&json!("C"), &json!(1.0), &json!(false)]);
+    assert_eq!(
+        [&first["choice"], &first["score"], &first["replies"][2]["cached"]],
+        [&json!("C"), &json!(1.0), &json!(false)]
+    );
     for request in dry["requests"].as_array().unwrap() {
         assert!(mock.requests().iter().any(|sent| sent.body["messages"] == request["messages"]));
     }
@@ -38,9 +42,14 @@ fn bad_input_is_named_with_its_place() {
     let home = Home::new();
     home.line("ask paclitaxl logp").fails(2, "Did you mean \"paclitaxel\"?");
     home.write("bad.prompt", "--- system\nx\n{{ smile }}");
-    home.line("ask aspirin logp --prompt bad.prompt --dry-run").fails(2, "bad.prompt, line 3: unknown variable");
+    home.line("ask aspirin logp --prompt bad.prompt --dry-run")
+        .fails(2, "bad.prompt, line 3: unknown variable");
     home.write("leaky.prompt", "{{ question }} {{ truth }}");
-    assert_eq!(home.line("ask aspirin logp --prompt leaky.prompt --dry-run --json").ok().json()["leaks"][0]["line"], 1);
+    assert_eq!(
+        home.line("ask aspirin logp --prompt leaky.prompt --dry-run --json").ok().json()["leaks"]
+            [0]["line"],
+        1
+    );
 }
 
 #[test]
@@ -76,18 +85,38 @@ fn an_override_survives_rescoring_and_keeps_the_original() {
 #[test]
 fn a_verdict_that_cannot_be_read_is_an_error_and_not_a_zero() {
     let (home, mock) = (Home::new(), Mock::replying("Hmm, well."));
-    let results = home.on(&mock, "run --task logp --limit 2 --strategy zero-shot --judge openai:judge --json").fails(1, "verdict cannot be read").json();
+    let results = home
+        .on(&mock, "run --task logp --limit 2 --strategy zero-shot --judge openai:judge --json")
+        .fails(1, "verdict cannot be read")
+        .json();
     assert_eq!([&results["results"][0]["n"], &results["results"][0]["errors"]], [0, 2]);
-    home.write("replies.jsonl", r#"{"task": "drugability", "truth": "Yes", "reply": "Hmm, well."}"#);
-    assert_eq!(home.on(&mock, "grade replies.jsonl --judge openai:judge").fails(1, "line 1: the judge's").stdout, "");
+    home.write(
+        "replies.jsonl",
+        r#"{"task": "drugability", "truth": "Yes", "reply": "Hmm, well."}"#,
+    );
+    assert_eq!(
+        home.on(&mock, "grade replies.jsonl --judge openai:judge")
+            .fails(1, "line 1: the judge's")
+            .stdout,
+        ""
+    );
 }
 
 #[test]
 fn suggest_prints_a_diff_and_applies_it_only_when_told() {
-    let mock = Mock::start(|request| Response::text(if request.says("<text>") { "<text>Count NH too.</text>" } else { "Answer: 2" }));
+    let mock = Mock::start(|request| {
+        Response::text(if request.says("<text>") {
+            "<text>Count NH too.</text>"
+        } else {
+            "Answer: 2"
+        })
+    });
     let home = Home::new();
     let is_applied = || home.line("prompt show hbond_donors").stdout.contains("Count NH too.");
-    assert!(home.on(&mock, "suggest paclitaxel hbond_donors").ok().stdout.contains("+Count NH too.") && !is_applied());
+    assert!(
+        home.on(&mock, "suggest paclitaxel hbond_donors").ok().stdout.contains("+Count NH too.")
+            && !is_applied()
+    );
     home.on(&mock, "suggest paclitaxel hbond_donors --apply").ok();
     assert!(is_applied());
 }
@@ -95,5 +124,11 @@ fn suggest_prints_a_diff_and_applies_it_only_when_told() {
 #[test]
 fn the_man_page_and_completions_know_the_commands() {
     let home = Home::new();
-    assert!(["man", "completions bash", "completions zsh"].iter().all(|line| home.line(line).ok().stdout.contains("optimize")));
+    assert!(
+        ["man", "completions bash", "completions zsh"].iter().all(|line| home
+            .line(line)
+            .ok()
+            .stdout
+            .contains("optimize"))
+    );
 }

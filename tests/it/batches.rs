@@ -19,17 +19,22 @@ fn clean_results(line: &str) -> Value {
 fn stalling() -> (Mock, Arc<AtomicBool>) {
     let open = Arc::new(AtomicBool::new(false));
     let is_open = open.clone();
-    let mock = Mock::start(move |request| match request.number < 10 || is_open.load(Ordering::SeqCst) {
-        true => Mock::guess(request),
-        false => Response::text("Answer: E").stalled(),
-    });
+    let mock =
+        Mock::start(move |request| match request.number < 10 || is_open.load(Ordering::SeqCst) {
+            true => Mock::guess(request),
+            false => Response::text("Answer: E").stalled(),
+        });
     (mock, open)
 }
 
 #[test]
 fn after_a_kill_only_what_was_in_flight_is_asked_again() {
     let (home, (mock, open)) = (Home::new(), stalling());
-    let mut child = home.command_on(&mock, &format!("{RUN} --concurrency 4")).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = home
+        .command_on(&mock, &format!("{RUN} --concurrency 4"))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("four stalled requests", || mock.requests().len() == 14);
     home.line("run --resume").fails(1, "already running");
     child.kill().and_then(|()| child.wait()).unwrap();
@@ -71,30 +76,51 @@ fn with_three_in_ten_requests_failing_the_totals_are_those_of_a_clean_run() {
         5 => Mock::guess(request).split(),
         _ => Mock::guess(request),
     });
-    let (home, run) = (Home::new(), "run --strategy zero-shot --split test --limit 160 --concurrency 64 --json");
-    home.write("config.toml", format!("[endpoints.openai]\nbase_url = \"{}\"\nstall_timeout = 2\nretry_wait = 0.01\n", mock.url()));
-    assert_eq!(home.on(&mock, &format!("{run} --config config.toml")).ok().json()["results"], clean_results(run));
+    let (home, run) =
+        (Home::new(), "run --strategy zero-shot --split test --limit 160 --concurrency 64 --json");
+    home.write(
+        "config.toml",
+        format!(
+            "[endpoints.openai]\nbase_url = \"{}\"\nstall_timeout = 2\nretry_wait = 0.01\n",
+            mock.url()
+        ),
+    );
+    assert_eq!(
+        home.on(&mock, &format!("{run} --config config.toml")).ok().json()["results"],
+        clean_results(run)
+    );
     assert!(mock.requests().len() > 190);
 }
 
 #[test]
 fn a_wrong_key_stops_the_run_with_one_message_and_it_can_be_resumed() {
     let (home, refusing) = (Home::new(), Mock::start(|_| Response::error(401, "no such key")));
-    assert_eq!(home.on(&refusing, RUN).fails(1, "--resume 1").stderr.matches("no such key").count(), 1);
+    assert_eq!(
+        home.on(&refusing, RUN).fails(1, "--resume 1").stderr.matches("no such key").count(),
+        1
+    );
     assert!(refusing.requests().len() < 40);
-    assert_eq!(home.on(&Mock::start(Mock::guess), "run --resume --json").ok().json()["state"], "done");
+    assert_eq!(
+        home.on(&Mock::start(Mock::guess), "run --resume --json").ok().json()["state"],
+        "done"
+    );
 }
 
 #[test]
 fn a_budget_is_never_passed_and_needs_a_price() {
     let (home, mock) = (Home::new(), Mock::start(Mock::guess));
-    let endpoint = format!("[endpoints.lab]\nbase_url = \"{}\"\nprice = {{ input = 1000, output = 1000 }}\n", mock.url());
+    let endpoint = format!(
+        "[endpoints.lab]\nbase_url = \"{}\"\nprice = {{ input = 1000, output = 1000 }}\n",
+        mock.url()
+    );
     home.write("config.toml", endpoint);
     let paid = format!("{RUN} --config config.toml --model lab:mock --max-tokens 10");
     assert!(home.line(&format!("{paid} --dry-run")).ok().json()["dollars"].as_f64() > Some(2.0));
     home.line(&format!("{paid} --budget 2")).fails(1, "over budget");
     let spent = home.line("runs --json").json()["dollars"].as_f64().unwrap();
     assert!(spent > 1.0 && spent <= 2.0, "{spent}");
-    let mut unpriced = home.command(&["run", "--model", "anthropic:some-model", "--budget", "1", "--dry-run"]);
-    crate::support::Output::of(unpriced.env("ANTHROPIC_API_KEY", "unused")).fails(2, "needs the price");
+    let mut unpriced =
+        home.command(&["run", "--model", "anthropic:some-model", "--budget", "1", "--dry-run"]);
+    crate::support::Output::of(unpriced.env("ANTHROPIC_API_KEY", "unused"))
+        .fails(2, "needs the price");
 }

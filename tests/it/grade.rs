@@ -46,9 +46,11 @@ fn a_line_may_be_sparse_and_come_from_windows() {
         {\"task\": \"logp\", \"truth\": null, \"options\": null, \"reply\": null, \"cut_off\": true}";
     let lines = Home::new().run_with_input(&["grade"], input).ok().json_lines();
     let read = json!({"id": 7, "answered": true, "choice": null, "extracted": "1.261", "score": 1.0,
-        "why": "1.261 g/cm³ agrees with the truth, 1.26 g/cm³", "unanswered": null});
+        "why": "1.261 g/cm³ agrees with the truth, 1.26 g/cm³", "unanswered": null,
+        "rule_score": 1.0, "judge_score": null});
     let cut = json!({"id": 3, "answered": false, "choice": null, "extracted": null, "score": null,
-        "why": "cut off before an answer", "unanswered": "cut_off"});
+        "why": "cut off before an answer", "unanswered": "cut_off",
+        "rule_score": null, "judge_score": null});
     assert_eq!(lines, [read, cut]);
 }
 

@@ -33,8 +33,12 @@ impl Pty {
         command.get_current_dir().into_iter().for_each(|folder| builder.cwd(folder));
         let pair = portable_pty::native_pty_system().openpty(size(80, 24)).unwrap();
         let child = pair.slave.spawn_command(builder).unwrap();
-        let (seen, closed) = (Arc::new(Mutex::new((vt100::Parser::new(24, 80, 0), Vec::new()))), Arc::new(AtomicBool::new(false)));
-        let (mut reader, writer) = (pair.master.try_clone_reader().unwrap(), pair.master.take_writer().unwrap());
+        let (seen, closed) = (
+            Arc::new(Mutex::new((vt100::Parser::new(24, 80, 0), Vec::new()))),
+            Arc::new(AtomicBool::new(false)),
+        );
+        let (mut reader, writer) =
+            (pair.master.try_clone_reader().unwrap(), pair.master.take_writer().unwrap());
         let (shared, is_closed) = (seen.clone(), closed.clone());
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
@@ -77,7 +81,8 @@ impl Pty {
     }
 
     pub fn signal(&mut self, signal: Signal) -> &mut Self {
-        kill_process(Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap(), signal).unwrap();
+        kill_process(Pid::from_raw(self.child.process_id().unwrap() as i32).unwrap(), signal)
+            .unwrap();
         self
     }
 
@@ -100,7 +105,10 @@ impl Pty {
         eventually("the terminal's own modes", || {
             let screen = self.screen();
             let mouse = screen.mouse_protocol_mode() != vt100::MouseProtocolMode::None;
-            !(screen.alternate_screen() || screen.bracketed_paste() || screen.hide_cursor() || mouse)
+            !(screen.alternate_screen()
+                || screen.bracketed_paste()
+                || screen.hide_cursor()
+                || mouse)
         });
         self
     }

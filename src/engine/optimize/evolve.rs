@@ -43,7 +43,11 @@ enum Halt {
 impl<E: Into<anyhow::Error>> From<E> for Halt {
     fn from(error: E) -> Self {
         let error = error.into();
-        if matches!(error.downcast_ref(), Some(Fault::OverBudget)) { Self::OverBudget } else { Self::Failed(error) }
+        if matches!(error.downcast_ref(), Some(Fault::OverBudget)) {
+            Self::OverBudget
+        } else {
+            Self::Failed(error)
+        }
     }
 }
 
@@ -60,16 +64,24 @@ struct Evolution<'a> {
 
 impl Engine {
     /// Goes on with a search until it is concluded or stopped.
-    pub async fn optimize(&self, quest: &Quest, search: Search, on: Progress<'_>) -> Result<Search> {
+    pub async fn optimize(
+        &self,
+        quest: &Quest,
+        search: Search,
+        on: Progress<'_>,
+    ) -> Result<Search> {
         let claim = self.store.claim_document::<Search>(&quest.session, &search.name)?;
-        let _claim = claim.ok_or_else(|| bad_input!("the search {} is already running", search.name))?;
+        let _claim =
+            claim.ok_or_else(|| bad_input!("the search {} is already running", search.name))?;
         let budget = (Arc::default(), search.dollars, search.requests);
         let mut evolution = Evolution { engine: self, quest, search, on, budget, seen: Vec::new() };
         let outcome = evolution.run().await;
         evolution.note("")?;
         match outcome {
             Ok(()) | Err(Halt::Stopped) => Ok(evolution.search),
-            Err(Halt::OverBudget) => Err(anyhow!("the budget does not cover the final comparison; resume with a larger one")),
+            Err(Halt::OverBudget) => Err(anyhow!(
+                "the budget does not cover the final comparison; resume with a larger one"
+            )),
             Err(Halt::Failed(error)) => Err(error),
         }
     }
@@ -92,17 +104,22 @@ impl Evolution<'_> {
     async fn evolve(&mut self) -> Result<(), Halt> {
         let (start, parts) = (self.prompt(self.search.start)?, self.search.parts.clone());
         let each = requests_each(&start, &self.search.settings);
-        let last = self.engine.estimate(&self.plan(start.source(), &parts.held_out, RunKind::Batch)?)?;
+        let last =
+            self.engine.estimate(&self.plan(start.source(), &parts.held_out, RunKind::Batch)?)?;
         let kept = (2 * parts.held_out.len() * each) as u64;
         self.allow(last.dollars.unwrap_or(0.0) * FINAL_MARGIN, kept);
         if self.search.candidates.is_empty() {
             self.validate(self.search.start, None, "the start").await?;
         }
         let (model, settings) = (&self.search.model, &self.search.settings);
-        let reflector = self.engine.reflector(model, settings, Urgency::Batch, self.budget.0.clone())?;
+        let reflector =
+            self.engine.reflector(model, settings, Urgency::Batch, self.budget.0.clone())?;
         let dearest = ((2 * BATCH + parts.validation.len()) * each + 1) as u64;
         while self.search.steps.len() < MOST_STEPS
-            && self.search.max_requests.is_none_or(|most| self.search.requests + dearest + kept <= most)
+            && self
+                .search
+                .max_requests
+                .is_none_or(|most| self.search.requests + dearest + kept <= most)
             && self.search.best().is_some_and(|best| best.accuracy() < 1.0)
         {
             let step = self.step(&reflector).await?;
@@ -115,23 +132,36 @@ impl Evolution<'_> {
     async fn step(&mut self, reflector: &Reflector) -> Result<Step, Halt> {
         let number = self.search.steps.len();
         let mut rng = seed::rng(self.search.settings.params.seed, &["step", &number.to_string()]);
-        let (parent, mut batch) = (self.search.parent(&mut rng), self.search.parts.training.clone());
+        let (parent, mut batch) =
+            (self.search.parent(&mut rng), self.search.parts.training.clone());
         batch.shuffle(&mut rng);
         batch.truncate(BATCH);
         let prompt = self.prompt(parent)?;
         let answers = self.ask(parent, &batch, RunKind::Search, "a training batch").await?;
         self.seen.extend(answers.iter().cloned());
-        let misses: Vec<&Answer> = answers.iter().filter(|answer| answer.score() < Some(1.0)).collect();
+        let misses: Vec<&Answer> =
+            answers.iter().filter(|answer| answer.score() < Some(1.0)).collect();
         let with_examples = examples::add(&prompt, &self.seen).filter(|_| number % 2 == 1);
         let (change, child) = match with_examples {
-            _ if misses.is_empty() => ("no change".to_owned(), Err("nothing in the batch was missed".to_owned())),
-            Some((child, added)) => (format!("added {}", crate::text::count(added, "example")), Ok(child)),
+            _ if misses.is_empty() => {
+                ("no change".to_owned(), Err("nothing in the batch was missed".to_owned()))
+            }
+            Some((child, added)) => {
+                (format!("added {}", crate::text::count(added, "example")), Ok(child))
+            }
             None => {
                 let (marker, name) = section_to_rewrite(&prompt, &mut rng);
                 self.note(&format!("rewriting {name} of r{parent}"))?;
                 let mut sink = drop;
-                let rewrite = reflector.rewrite(&prompt, &marker, &misses, number as u32, &mut sink);
-                let child = match self.quest.stop.run_until_cancelled(rewrite).await.ok_or(Halt::Stopped)? {
+                let rewrite =
+                    reflector.rewrite(&prompt, &marker, &misses, number as u32, &mut sink);
+                let child = match self
+                    .quest
+                    .stop
+                    .run_until_cancelled(rewrite)
+                    .await
+                    .ok_or(Halt::Stopped)?
+                {
                     Err(fault) if !fault.stops_the_run() => Err(fault.to_string()),
                     child => child?,
                 };
@@ -140,7 +170,10 @@ impl Evolution<'_> {
         };
         let outcome = match child.and_then(|child| self.admit(child)) {
             Err(why) => Outcome::Rejected { why },
-            Ok(child) => self.try_child(&child, parent, &change, &batch, mean(&scores(&answers, &batch))).await?,
+            Ok(child) => {
+                self.try_child(&child, parent, &change, &batch, mean(&scores(&answers, &batch)))
+                    .await?
+            }
         };
         Ok(Step { parent, change, outcome })
     }
@@ -148,12 +181,25 @@ impl Evolution<'_> {
     /// The child, unless it breaks the template or leaks an answer that it will be scored on.
     fn admit(&self, child: String) -> Result<String, String> {
         let scored = [&self.search.parts.validation[..], &self.search.parts.held_out].concat();
-        let plan = self.plan(&child, &scored, RunKind::Search).map_err(|error| format!("{error:#}"))?;
+        let plan =
+            self.plan(&child, &scored, RunKind::Search).map_err(|error| format!("{error:#}"))?;
         plan.leaks.first().map_or(Ok(child), |leak| Err(format!("it leaks on {leak}")))
     }
 
-    async fn try_child(&mut self, child: &str, parent: u32, change: &str, batch: &[String], old: f64) -> Result<Outcome, Halt> {
-        let revision = self.engine.store.revise(&self.id(), child, Some(parent), &format!("optimiser: {change}"))?;
+    async fn try_child(
+        &mut self,
+        child: &str,
+        parent: u32,
+        change: &str,
+        batch: &[String],
+        old: f64,
+    ) -> Result<Outcome, Halt> {
+        let revision = self.engine.store.revise(
+            &self.id(),
+            child,
+            Some(parent),
+            &format!("optimiser: {change}"),
+        )?;
         if self.search.candidates.iter().any(|known| known.revision == revision) {
             return Ok(Outcome::Rejected { why: format!("it is r{revision} again") });
         }
@@ -163,18 +209,37 @@ impl Evolution<'_> {
         if batch[1] <= batch[0] + 1e-9 {
             return Ok(Outcome::NoBetter { revision, batch });
         }
-        Ok(Outcome::Kept { revision, batch, validation: self.validate(revision, Some(parent), change).await? })
+        Ok(Outcome::Kept {
+            revision,
+            batch,
+            validation: self.validate(revision, Some(parent), change).await?,
+        })
     }
 
-    async fn validate(&mut self, revision: u32, parent: Option<u32>, change: &str) -> Result<f64, Halt> {
+    async fn validate(
+        &mut self,
+        revision: u32,
+        parent: Option<u32>,
+        change: &str,
+    ) -> Result<f64, Halt> {
         let materials = self.search.parts.validation.clone();
         let answers = self.ask(revision, &materials, RunKind::Search, "validation").await?;
         if answers.iter().all(|answer| answer.score().is_none()) {
-            return Err(bad_input!("no answer on {} could be scored; free text needs --judge", self.search.task).into());
+            return Err(bad_input!(
+                "no answer on {} could be scored; free text needs --judge",
+                self.search.task
+            )
+            .into());
         }
         let (scores, requests) = (scores(&answers, &materials), self.search.requests);
         let accuracy = mean(&scores);
-        self.search.candidates.push(Candidate { revision, parent, change: change.to_owned(), scores, requests });
+        self.search.candidates.push(Candidate {
+            revision,
+            parent,
+            change: change.to_owned(),
+            scores,
+            requests,
+        });
         Ok(accuracy)
     }
 
@@ -188,9 +253,19 @@ impl Evolution<'_> {
             false => self.ask(revision, &materials, RunKind::Batch, "the final comparison").await?,
         };
         let grade::Comparison { n, before, after, difference, difference_ci, verdict, .. } =
-            grade::compare(&scored(&old), &scored(&new)).context("no final answer could be scored")?;
+            grade::compare(&scored(&old), &scored(&new))
+                .context("no final answer could be scored")?;
         let baseline = grade::metrics(&scored(&new)).baseline;
-        self.search.conclusion = Some(Conclusion { revision, n, before, after, difference, difference_ci, verdict, baseline });
+        self.search.conclusion = Some(Conclusion {
+            revision,
+            n,
+            before,
+            after,
+            difference,
+            difference_ci,
+            verdict,
+            baseline,
+        });
         Ok(())
     }
 
@@ -208,7 +283,11 @@ impl Evolution<'_> {
     /// The search with what has been spent up to now.
     fn current(&self) -> Search {
         let (dollars, requests) = self.budget.0.used();
-        Search { dollars: self.budget.1 + dollars, requests: self.budget.2 + requests, ..self.search.clone() }
+        Search {
+            dollars: self.budget.1 + dollars,
+            requests: self.budget.2 + requests,
+            ..self.search.clone()
+        }
     }
 
     fn note(&mut self, doing: &str) -> Result<()> {
@@ -228,17 +307,29 @@ impl Evolution<'_> {
 
     fn plan(&self, text: &str, materials: &[String], kind: RunKind) -> Result<Plan> {
         let Search { task, strategy, model, settings, .. } = &self.search;
-        let question = |name: &String| self.quest.dataset.question(name, task, settings.params.seed).map(Arc::new);
+        let question = |name: &String| {
+            self.quest.dataset.question(name, task, settings.params.seed).map(Arc::new)
+        };
         let lane = Lane {
             strategy: strategy.clone(),
             model: model.clone(),
             prompt: PromptChoice::Text { name: "the template".into(), text: text.to_owned() },
             questions: materials.iter().map(question).collect::<Result<_, _>>()?,
         };
-        self.engine.plan(&self.quest.session, &self.quest.dataset, &Order::of(kind, lane, settings.clone()))
+        self.engine.plan(
+            &self.quest.session,
+            &self.quest.dataset,
+            &Order::of(kind, lane, settings.clone()),
+        )
     }
 
-    async fn ask(&mut self, revision: u32, materials: &[String], kind: RunKind, purpose: &str) -> Result<Vec<Answer>, Halt> {
+    async fn ask(
+        &mut self,
+        revision: u32,
+        materials: &[String],
+        kind: RunKind,
+        purpose: &str,
+    ) -> Result<Vec<Answer>, Halt> {
         let doing = format!("running r{revision} on {purpose}");
         self.note(&doing)?;
         let plan = self.plan(self.prompt(revision)?.source(), materials, kind)?;
@@ -251,12 +342,17 @@ impl Evolution<'_> {
                 let _ = self.engine.save_search(&self.quest.session, &now);
                 (self.on)(&now, &doing);
             }
-            Event::Delta { delta: Delta::Progress { stage, done, total }, .. } if stage != Stage::Read => {
+            Event::Delta { delta: Delta::Progress { stage, done, total }, .. }
+                if stage != Stage::Read =>
+            {
                 (self.on)(&self.search, &stage.describe(done, total));
             }
             _ => {}
         };
-        let ended = self.engine.work(Work { run, settings, stop, budget: Some(self.budget.0.clone()) }, &listener).await?;
+        let ended = self
+            .engine
+            .work(Work { run, settings, stop, budget: Some(self.budget.0.clone()) }, &listener)
+            .await?;
         self.note(&doing)?;
         let answers = self.engine.store.answers(run, Detail::Replies)?;
         match ended.state {
@@ -264,7 +360,8 @@ impl Evolution<'_> {
             RunState::Done => Ok(answers),
             // A failed request is no miss, so scoring around it would mislead the search.
             RunState::Incomplete | RunState::Failed => {
-                let cause = ended.message.or_else(|| answers.into_iter().find_map(|answer| answer.error));
+                let cause =
+                    ended.message.or_else(|| answers.into_iter().find_map(|answer| answer.error));
                 Err(anyhow!(cause.unwrap_or_default()).into())
             }
             _ => Err(Halt::Stopped),
@@ -274,7 +371,9 @@ impl Evolution<'_> {
 
 /// The scores in the order of the materials.
 fn scores(answers: &[Answer], materials: &[String]) -> Vec<f64> {
-    let score = |name: &String| answers.iter().find(|answer| answer.question.material.name == *name)?.score();
+    let score = |name: &String| {
+        answers.iter().find(|answer| answer.question.material.name == *name)?.score()
+    };
     materials.iter().map(|name| score(name).unwrap_or(0.0)).collect()
 }
 
@@ -287,5 +386,8 @@ fn section_to_rewrite(prompt: &Prompt, rng: &mut impl Rng) -> (Marker, String) {
     });
     let mut others: Vec<_> = others.collect();
     others.shuffle(rng);
-    others.pop().filter(|_| rng.random_ratio(1, 3)).unwrap_or((Marker::Knowledge, "the knowledge".into()))
+    others
+        .pop()
+        .filter(|_| rng.random_ratio(1, 3))
+        .unwrap_or((Marker::Knowledge, "the knowledge".into()))
 }

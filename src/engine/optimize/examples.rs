@@ -21,7 +21,11 @@ fn class(question: &Question) -> Option<String> {
 fn reasoning(answer: &Answer) -> Option<&str> {
     let reply = &answer.winning_ballot()?.reply;
     let text = &reply.text[split_thinking(&reply.text).1];
-    let text = text.rsplit_once("Answer:").map_or(text, |(before, _)| before).trim_end_matches(['*', '#']).trim();
+    let text = text
+        .rsplit_once("Answer:")
+        .map_or(text, |(before, _)| before)
+        .trim_end_matches(['*', '#'])
+        .trim();
     let is_whole = reply.finish == Finish::Stop && text.len() <= LONGEST_REASONING;
     // A few words are the answer over again, perhaps as a letter that another seed would move.
     let reasons = text.split_whitespace().count() > 5;
@@ -37,11 +41,14 @@ pub fn add(prompt: &Prompt, seen: &[Answer]) -> Option<(String, usize)> {
     });
     let used: BTreeSet<&str> = named.collect();
     let mut classes = BTreeMap::<_, Vec<&Answer>>::new();
-    for answer in seen.iter().filter(|answer| !used.contains(answer.question.material.name.as_str())) {
+    for answer in
+        seen.iter().filter(|answer| !used.contains(answer.question.material.name.as_str()))
+    {
         classes.entry(class(&answer.question)).or_default().push(answer);
     }
     let mut classes: Vec<_> = classes.into_values().collect();
-    let missed = |answers: &Vec<&Answer>| answers.iter().filter(|answer| answer.score() < Some(1.0)).count();
+    let missed =
+        |answers: &Vec<&Answer>| answers.iter().filter(|answer| answer.score() < Some(1.0)).count();
     classes.sort_by_key(|answers| std::cmp::Reverse(missed(answers)));
     let examples: Vec<(&str, String)> = classes
         .iter()
@@ -49,7 +56,10 @@ pub fn add(prompt: &Prompt, seen: &[Answer]) -> Option<(String, usize)> {
         .map(|answers| {
             let reasoned = answers.iter().find_map(|answer| Some((answer, reasoning(answer)?)));
             let (answer, reasoning) = reasoned.unwrap_or((&answers[0], ""));
-            (answer.question.material.name.as_str(), format!("{reasoning}\nAnswer: {{{{ answer }}}}").trim().to_owned())
+            (
+                answer.question.material.name.as_str(),
+                format!("{reasoning}\nAnswer: {{{{ answer }}}}").trim().to_owned(),
+            )
         })
         .collect();
     (!examples.is_empty()).then(|| (prompt.with_examples(&examples), examples.len()))

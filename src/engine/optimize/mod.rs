@@ -38,7 +38,8 @@ pub struct Wanted {
 
 /// The most requests that one question takes.
 fn requests_each(prompt: &Prompt, settings: &Settings) -> usize {
-    let experts = prompt.sections().iter().filter(|section| matches!(section.marker, Marker::Expert(_)));
+    let experts =
+        prompt.sections().iter().filter(|section| matches!(section.marker, Marker::Expert(_)));
     let asked = if settings.quick { 1 } else { experts.count().max(1) };
     asked * (1 + usize::from(settings.judge.is_some()))
 }
@@ -57,7 +58,9 @@ fn divide(dataset: &Dataset, task: &str, seed: u64, questions: usize) -> Result<
     let has_test = held_out.len() >= FEWEST_QUESTIONS;
     let (known, needed) = (training.len(), FEWEST_QUESTIONS * if has_test { 2 } else { 3 });
     if known < needed {
-        return Err(bad_input!("a search needs {needed} dev materials with a truth, and {task} has {known}"));
+        return Err(bad_input!(
+            "a search needs {needed} dev materials with a truth, and {task} has {known}"
+        ));
     }
     if !has_test {
         held_out = training.split_off(known - (known / 3).min(MOST_HELD_OUT));
@@ -66,29 +69,47 @@ fn divide(dataset: &Dataset, task: &str, seed: u64, questions: usize) -> Result<
     let size = (questions / 10).clamp(FEWEST_QUESTIONS, MOST_VALIDATION).min(training.len() / 2);
     let validation = training.drain(..size).collect();
     training.truncate(MOST_TRAINING);
-    Ok(Parts { training, validation, held_out, held_out_split: if has_test { Split::Test } else { Split::Dev } })
+    Ok(Parts {
+        training,
+        validation,
+        held_out,
+        held_out_split: if has_test { Split::Test } else { Split::Dev },
+    })
 }
 
 impl Engine {
     /// Stores a new search. Nothing is asked yet.
-    pub fn new_search(&self, session: &Session, dataset: &Dataset, wanted: Wanted) -> Result<Search> {
+    pub fn new_search(
+        &self,
+        session: &Session,
+        dataset: &Dataset,
+        wanted: Wanted,
+    ) -> Result<Search> {
         let Wanted { task, strategy, model, prompt, settings, max_requests } = wanted;
         let task = dataset.task(&task)?.1.id.clone();
         let id = PromptId::new(session, &task, &strategy);
         let (text, _) = self.prompt_text(&id, dataset, &prompt)?;
-        let prompt = Prompt::parse(&text).map_err(|error| bad_input!("the starting prompt, {error}"))?;
+        let prompt =
+            Prompt::parse(&text).map_err(|error| bad_input!("the starting prompt, {error}"))?;
         self.dry_caller(&model, &settings)?;
         let each = requests_each(&prompt, &settings);
         let max_requests = max_requests.or(settings.budget.is_none().then_some(DEFAULT_REQUESTS));
         let least = (4 * FEWEST_QUESTIONS + 2 * BATCH) * each + 1;
         if max_requests.is_some_and(|most| most < least as u64) {
-            return Err(bad_input!("one step and the final comparison take {least} requests; allow at least that many").into());
+            return Err(bad_input!(
+                "one step and the final comparison take {least} requests; allow at least that many"
+            )
+            .into());
         }
         let questions = max_requests.map_or(usize::MAX, |most| most as usize / each);
         let parts = divide(dataset, &task, settings.params.seed, questions)?;
         for name in parts.validation.iter().chain(&parts.held_out) {
-            if let Some(leak) = prompt.leaks(&dataset.question(name, &task, settings.params.seed)?).first() {
-                return Err(bad_input!("the starting prompt leaks on {leak}. Remove that first").into());
+            if let Some(leak) =
+                prompt.leaks(&dataset.question(name, &task, settings.params.seed)?).first()
+            {
+                return Err(
+                    bad_input!("the starting prompt leaks on {leak}. Remove that first").into()
+                );
             }
         }
         let number = 1 + self.searches(session, &task)?.len();
@@ -120,6 +141,9 @@ impl Engine {
     }
 
     fn save_search(&self, session: &Session, search: &Search) -> Result<()> {
-        self.store.save_document(session, &Search { settings: search.settings.without_secrets(), ..search.clone() })
+        self.store.save_document(
+            session,
+            &Search { settings: search.settings.without_secrets(), ..search.clone() },
+        )
     }
 }

@@ -66,10 +66,19 @@ pub struct Step {
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Outcome {
     /// No child was run.
-    Rejected { why: String },
+    Rejected {
+        why: String,
+    },
     /// The means are those of parent and child on the training batch.
-    NoBetter { revision: u32, batch: [f64; 2] },
-    Kept { revision: u32, batch: [f64; 2], validation: f64 },
+    NoBetter {
+        revision: u32,
+        batch: [f64; 2],
+    },
+    Kept {
+        revision: u32,
+        batch: [f64; 2],
+        validation: f64,
+    },
 }
 
 /// The paired comparison of the best candidate with the start.
@@ -106,21 +115,32 @@ impl Candidate {
 impl Search {
     /// The best on validation; of equals, the earliest.
     pub fn best(&self) -> Option<&Candidate> {
-        self.candidates.iter().reduce(|best, next| if next.accuracy() > best.accuracy() + 1e-9 { next } else { best })
+        self.candidates
+            .iter()
+            .reduce(|best, next| if next.accuracy() > best.accuracy() + 1e-9 { next } else { best })
     }
 
     /// For each candidate, the validation questions on which none does better.
     fn wins(&self) -> Vec<usize> {
         let top = |at: usize| self.candidates.iter().map(|one| one.scores[at]).fold(0.0, f64::max);
-        let wins = |one: &Candidate| (0..one.scores.len()).filter(|&at| one.scores[at] > 0.0 && one.scores[at] >= top(at)).count();
+        let wins = |one: &Candidate| {
+            (0..one.scores.len())
+                .filter(|&at| one.scores[at] > 0.0 && one.scores[at] >= top(at))
+                .count()
+        };
         self.candidates.iter().map(wins).collect()
     }
 
     /// A candidate's revision, drawn in proportion to its wins.
     pub(super) fn parent(&self, rng: &mut impl Rng) -> u32 {
         let tickets = self.candidates.iter().zip(self.wins());
-        let tickets: Vec<u32> = tickets.flat_map(|(one, wins)| std::iter::repeat_n(one.revision, wins)).collect();
-        if tickets.is_empty() { self.start } else { tickets[rng.random_range(0..tickets.len() as u32) as usize] }
+        let tickets: Vec<u32> =
+            tickets.flat_map(|(one, wins)| std::iter::repeat_n(one.revision, wins)).collect();
+        if tickets.is_empty() {
+            self.start
+        } else {
+            tickets[rng.random_range(0..tickets.len() as u32) as usize]
+        }
     }
 
     /// `120 of 300 requests, $0.12 of $1.00`.
@@ -138,14 +158,27 @@ impl Search {
 
     /// The result in a sentence.
     pub fn verdict(&self) -> Option<String> {
-        let Conclusion { revision, n, before, after, difference, difference_ci: [low, high], verdict, .. } = self.conclusion.as_ref()?;
+        let Conclusion {
+            revision,
+            n,
+            before,
+            after,
+            difference,
+            difference_ci: [low, high],
+            verdict,
+            ..
+        } = self.conclusion.as_ref()?;
         let place = if self.parts.held_out_split == Split::Test { "test" } else { "held-out dev" };
         let (start, on) = (self.start, count(*n, &format!("{place} question")));
         if *revision == start {
-            return Some(format!("no real gain: nothing beat r{start} on validation. It scores {before:.2} on {on}"));
+            return Some(format!(
+                "no real gain: nothing beat r{start} on validation. It scores {before:.2} on {on}"
+            ));
         }
         let words = if *verdict == Verdict::Better { "a real gain" } else { "no real gain" };
-        Some(format!("{words}: r{revision} scores {after:.2} and r{start} {before:.2} on {on}, {difference:+.2} [{low:+.2}, {high:+.2}], {verdict}"))
+        Some(format!(
+            "{words}: r{revision} scores {after:.2} and r{start} {before:.2} on {on}, {difference:+.2} [{low:+.2}, {high:+.2}], {verdict}"
+        ))
     }
 }
 
@@ -158,7 +191,10 @@ impl std::fmt::Display for Step {
                 write!(f, "r{parent} → r{revision}, {change}: batch {old:.2} → {new:.2}, dropped")
             }
             Outcome::Kept { revision, batch: [old, new], validation } => {
-                write!(f, "r{parent} → r{revision}, {change}: batch {old:.2} → {new:.2}, kept, validation {validation:.2}")
+                write!(
+                    f,
+                    "r{parent} → r{revision}, {change}: batch {old:.2} → {new:.2}, kept, validation {validation:.2}"
+                )
             }
         }
     }
@@ -170,7 +206,13 @@ mod tests {
 
     #[test]
     fn parents_are_drawn_in_proportion_to_their_wins() {
-        let candidate = |revision, scores: [f64; 4]| Candidate { revision, parent: None, change: String::new(), scores: scores.into(), requests: 0 };
+        let candidate = |revision, scores: [f64; 4]| Candidate {
+            revision,
+            parent: None,
+            change: String::new(),
+            scores: scores.into(),
+            requests: 0,
+        };
         let search = Search {
             name: String::new(),
             task: String::new(),
@@ -181,8 +223,17 @@ mod tests {
             requests: 0,
             dollars: 0.0,
             start: 1,
-            parts: Parts { training: vec![], validation: vec![], held_out: vec![], held_out_split: Split::Test },
-            candidates: vec![candidate(1, [0.4, 0.4, 0.4, 0.0]), candidate(2, [1.0, 1.0, 1.0, 0.0]), candidate(3, [0.0, 0.0, 0.0, 1.0])],
+            parts: Parts {
+                training: vec![],
+                validation: vec![],
+                held_out: vec![],
+                held_out_split: Split::Test,
+            },
+            candidates: vec![
+                candidate(1, [0.4, 0.4, 0.4, 0.0]),
+                candidate(2, [1.0, 1.0, 1.0, 0.0]),
+                candidate(3, [0.0, 0.0, 0.0, 1.0]),
+            ],
             steps: Vec::new(),
             searched: false,
             conclusion: None,

@@ -12,8 +12,8 @@ use super::endpoint::Endpoint;
 use super::server::Server;
 use super::*;
 use crate::error::BadInput;
-use crate::prompt::{Message, Role};
 use crate::mock::{self, Mock, Response};
+use crate::prompt::{Message, Role};
 
 const KEY: &str = "sk-test-0123456789";
 

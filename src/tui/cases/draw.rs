@@ -19,35 +19,61 @@ const LIST_FROM: u16 = 64;
 pub fn draw(view: &mut Cases, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let Some(dialogue) = view.dialogue() else { return };
     let side = if area.width < LIST_FROM { 0 } else { (area.width / 4).clamp(24, 40) };
-    let [left, right] = Layout::horizontal([Constraint::Length(side), Constraint::Fill(1)]).areas(area);
+    let [left, right] =
+        Layout::horizontal([Constraint::Length(side), Constraint::Fill(1)]).areas(area);
     let shown: Vec<&Dialogue> = [Some(dialogue), view.partner()].into_iter().flatten().collect();
     let points = checkpoints(view, &shown, side.saturating_sub(4));
-    let [list, below] = Layout::vertical([Constraint::Min(5), Constraint::Length(points.len() as u16 + 2)]).areas(left);
-    Paragraph::new(points).render(widgets::framed(widgets::pane("Checkpoints", false), below, buffer), buffer);
+    let [list, below] =
+        Layout::vertical([Constraint::Min(5), Constraint::Length(points.len() as u16 + 2)])
+            .areas(left);
+    Paragraph::new(points)
+        .render(widgets::framed(widgets::pane("Checkpoints", false), below, buffer), buffer);
 
     let inner = widgets::pane("", false).inner(right).inner(ratatui::layout::Margin::new(1, 0));
     let mut rows = turn(view, &shown, inner.width);
     let reply_end = rows.len().saturating_sub(inner.height.into());
-    for (smiles, drawing) in view.pictures.get(&(dialogue.name.clone(), view.turn)).into_iter().flatten() {
-        let picture = widgets::picture(drawing, Rect { height: inner.height.saturating_sub(2).min(20), ..inner }, cx.charset);
+    for (smiles, drawing) in
+        view.pictures.get(&(dialogue.name.clone(), view.turn)).into_iter().flatten()
+    {
+        let picture = widgets::picture(
+            drawing,
+            Rect { height: inner.height.saturating_sub(2).min(20), ..inner },
+            cx.charset,
+        );
         rows.extend([Line::default(), Line::styled(text::fit(smiles, inner.width.into()), DIM)]);
         rows.extend(picture.into_iter().skip_while(|row| row.width() == 0));
     }
     let mut top = view.top.unwrap_or(reply_end);
     let hidden = rows.len().saturating_sub(top.saturating_add(inner.height.into()));
     let more = if hidden > 0 { format!(" · {hidden} more with PgDn") } else { String::new() };
-    let title = format!("Turn {} of {}{}{more} · {}", view.turn + 1, dialogue.case.turns.len(), view.player.label(), dialogue.case.title);
+    let title = format!(
+        "Turn {} of {}{}{more} · {}",
+        view.turn + 1,
+        dialogue.case.turns.len(),
+        view.player.label(),
+        dialogue.case.title
+    );
     widgets::pane(&title, view.reading).render(right, buffer);
     widgets::scrolled(&rows, &mut top, inner, buffer);
     (view.top, view.drawn_top) = (view.top.map(|_| top), top);
 
     let cells = |at: usize| {
         let one = &view.all[at];
-        let score = one.tally().mean().filter(|_| !one.is_reference()).map(|mean| format!("{mean:.2}"));
-        vec![format!("{}{}", if one.is_reference() { "" } else { " " }, one.name), score.unwrap_or_default()]
+        let score =
+            one.tally().mean().filter(|_| !one.is_reference()).map(|mean| format!("{mean:.2}"));
+        vec![
+            format!("{}{}", if one.is_reference() { "" } else { " " }, one.name),
+            score.unwrap_or_default(),
+        ]
     };
     let inner = widgets::framed(widgets::pane(SCOPE, !view.reading), list, buffer);
-    view.list = widgets::Table { heading: &[], length: view.all.len(), selected: view.index(), top: view.list.0 }.draw(cells, inner, buffer);
+    view.list = widgets::Table {
+        heading: &[],
+        length: view.all.len(),
+        selected: view.index(),
+        top: view.list.0,
+    }
+    .draw(cells, inner, buffer);
 }
 
 /// A row for each checkpoint, with a score for each column of replies.
@@ -55,8 +81,16 @@ fn checkpoints(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'stati
     let names = usize::from(width).saturating_sub(4 * shown.len());
     let row = |(at, turn): (usize, &crate::engine::dialogue::Turn)| {
         let name = text::pad(&format!("{} {}", at + 1, turn.checkpoint.as_ref()?.name), names);
-        let scores = shown.iter().flat_map(|one| [" ".into(), widgets::score(one.mark(at).score())]);
-        Some(std::iter::once(Span::styled(name, if at == view.turn { ACCENT.bold() } else { PLAIN })).chain(scores).collect())
+        let scores =
+            shown.iter().flat_map(|one| [" ".into(), widgets::score(one.mark(at).score())]);
+        Some(
+            std::iter::once(Span::styled(
+                name,
+                if at == view.turn { ACCENT.bold() } else { PLAIN },
+            ))
+            .chain(scores)
+            .collect(),
+        )
     };
     shown[0].case.turns.iter().enumerate().filter_map(row).collect()
 }
@@ -64,11 +98,25 @@ fn checkpoints(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'stati
 fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
     let Some(script) = shown[0].case.turns.get(view.turn) else { return Vec::new() };
     let about = if view.turn == 0 { &shown[0].case.about } else { "" };
-    let passages = [("", about, DIM), ("knowledge\n", shown[0].knowledge(script), PLAIN), ("question\n", &script.user, PLAIN)];
-    let passage = |(label, body, style): (&str, &str, _)| [widgets::lines(label.trim(), ACCENT.bold()), widgets::lines(body, style)].concat().split_off(usize::from(label.is_empty()));
-    let mut rows = widgets::wrap(passages.into_iter().filter(|(_, body, _)| !body.is_empty()).flat_map(passage), width);
+    let passages = [
+        ("", about, DIM),
+        ("knowledge\n", shown[0].knowledge(script), PLAIN),
+        ("question\n", &script.user, PLAIN),
+    ];
+    let passage = |(label, body, style): (&str, &str, _)| {
+        [widgets::lines(label.trim(), ACCENT.bold()), widgets::lines(body, style)]
+            .concat()
+            .split_off(usize::from(label.is_empty()))
+    };
+    let mut rows = widgets::wrap(
+        passages.into_iter().filter(|(_, body, _)| !body.is_empty()).flat_map(passage),
+        width,
+    );
     rows.push(Line::default());
-    let shown: Vec<_> = shown.iter().filter(|one| one.name == shown[0].name || one.case.turns.len() > view.turn).collect();
+    let shown: Vec<_> = shown
+        .iter()
+        .filter(|one| one.name == shown[0].name || one.case.turns.len() > view.turn)
+        .collect();
     let column = (width + 3) / shown.len() as u16 - 3;
     let columns: Vec<_> = shown.iter().map(|one| widgets::wrap(reply(view, one), column)).collect();
     for at in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
@@ -78,7 +126,9 @@ fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
                 let gap = usize::from(column + 1).saturating_sub(row.width());
                 row.push_span(format!("{}│ ", " ".repeat(gap)).dim());
             }
-            row.extend(lines.get(at).into_iter().flat_map(|line| line.spans.iter().map(|span| span.clone().style(line.style.patch(span.style)))));
+            row.extend(lines.get(at).into_iter().flat_map(|line| {
+                line.spans.iter().map(|span| span.clone().style(line.style.patch(span.style)))
+            }));
         }
         rows.push(row);
     }
@@ -88,11 +138,17 @@ fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
 fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
     let without = if dialogue.with_knowledge { "" } else { ", without knowledge" };
     let heading = |speaker: &str| widgets::lines(&format!("{speaker}{without}"), ACCENT.bold());
-    let live = view.live.as_ref().and_then(|live| live.voices.get(&dialogue.name)).filter(|(turn, ..)| *turn == view.turn);
+    let live = view
+        .live
+        .as_ref()
+        .and_then(|live| live.voices.get(&dialogue.name))
+        .filter(|(turn, ..)| *turn == view.turn);
     let outcome = match (dialogue.outcomes.get(&view.turn), live) {
         (Some(outcome), _) => outcome,
         (None, Some((_, model, voice))) => return [heading(model), voice.lines()].concat(),
-        (None, None) => return [heading(&dialogue.name), vec![Line::styled("not asked", DIM)]].concat(),
+        (None, None) => {
+            return [heading(&dialogue.name), vec![Line::styled("not asked", DIM)]].concat();
+        }
     };
     let said = dialogue.said(view.turn);
     let mut lines = heading(&said.map_or(dialogue.name.clone(), |said| dialogue.label(&said.by)));
@@ -102,14 +158,25 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
         return [lines, voice.lines()].concat();
     }
     lines.extend(match outcome {
-        Outcome::Replied(said) => Voice::whole(said.reply.clone(), said.cached, said.grade.as_ref().and_then(|grade| grade.span.clone())).lines(),
+        Outcome::Replied(said) => Voice::whole(
+            said.reply.clone(),
+            said.cached,
+            said.grade.as_ref().and_then(|grade| grade.span.clone()),
+        )
+        .lines(),
         _ => {
-            let mut voice = Voice::whole(Reply { text: outcome.text().into(), ..Reply::default() }, false, None);
+            let mut voice = Voice::whole(
+                Reply { text: outcome.text().into(), ..Reply::default() },
+                false,
+                None,
+            );
             voice.trouble = outcome.remark().map(str::to_owned);
             voice.lines()
         }
     });
     let style = said.and_then(|said| said.grade.as_ref()?.score).map_or(WARN, widgets::score_style);
-    lines.extend(dialogue.verdict(view.turn).iter().flat_map(|verdict| widgets::lines(verdict, style)));
+    lines.extend(
+        dialogue.verdict(view.turn).iter().flat_map(|verdict| widgets::lines(verdict, style)),
+    );
     lines
 }

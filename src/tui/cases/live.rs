@@ -25,13 +25,21 @@ impl Cases {
             return cx.complain("a dialogue is still running; wait for it or cancel it");
         }
         let setup = cx.setup.clone();
-        let talk = Talk { session: setup.session, model: setup.model, settings: setup.settings, stop: CancellationToken::new() };
+        let talk = Talk {
+            session: setup.session,
+            model: setup.model,
+            settings: setup.settings,
+            stop: CancellationToken::new(),
+        };
         self.live = Some(Live { stop: talk.stop.clone(), voices: HashMap::new() });
         self.player.stop();
         cx.spawn(async move |engine, post: Post<Self>| {
             let converse = async |(dialogue, turns): &mut (Dialogue, Vec<usize>)| {
-                let mut listener = |dialogue: &Dialogue, event| match (dialogue.name.clone(), event) {
-                    (name, TalkEvent::Delta(delta)) => post.send(move |view, _| view.hear(&name, delta)),
+                let mut listener = |dialogue: &Dialogue, event| match (dialogue.name.clone(), event)
+                {
+                    (name, TalkEvent::Delta(delta)) => {
+                        post.send(move |view, _| view.hear(&name, delta))
+                    }
                     (_, event) => {
                         let dialogue = dialogue.clone();
                         post.send(move |view, cx| view.advance(dialogue, event, cx));
@@ -39,9 +47,14 @@ impl Cases {
                 };
                 engine.converse(&talk, dialogue, turns, &mut listener).await
             };
-            let mut outcome = held.iter_mut().try_for_each(|(dialogue, _)| engine.record(&talk.session, dialogue));
+            let mut outcome = held
+                .iter_mut()
+                .try_for_each(|(dialogue, _)| engine.record(&talk.session, dialogue));
             if outcome.is_ok() {
-                let (begun, turn) = (held.iter().map(|(dialogue, _)| dialogue.clone()).collect(), held[0].1.first().copied());
+                let (begun, turn) = (
+                    held.iter().map(|(dialogue, _)| dialogue.clone()).collect(),
+                    held[0].1.first().copied(),
+                );
                 post.send(move |view, cx| view.begin(begun, turn.unwrap_or(0), cx));
                 outcome = join_all(held.iter_mut().map(converse)).await.into_iter().collect();
             }

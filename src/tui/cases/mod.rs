@@ -82,7 +82,11 @@ impl Cases {
     /// Adds the dialogue after the others of its case, or replaces the one of its name.
     fn put(&mut self, dialogue: Dialogue) {
         self.pictures.retain(|(name, _), _| *name != dialogue.name);
-        let after = self.all.iter().rposition(|other| other.case_name == dialogue.case_name).map_or(self.all.len(), |at| at + 1);
+        let after = self
+            .all
+            .iter()
+            .rposition(|other| other.case_name == dialogue.case_name)
+            .map_or(self.all.len(), |at| at + 1);
         match self.all.iter_mut().find(|known| known.name == dialogue.name) {
             Some(known) => *known = dialogue,
             None => self.all.insert(after, dialogue),
@@ -90,9 +94,15 @@ impl Cases {
     }
 
     fn select(&mut self, index: usize, cx: &mut Cx) {
-        let Some(next) = self.all.get(index).filter(|next| next.name != self.selected) else { return };
+        let Some(next) = self.all.get(index).filter(|next| next.name != self.selected) else {
+            return;
+        };
         // Branches of one case are compared turn by turn.
-        let turn = if self.dialogue().is_some_and(|last| last.case_name == next.case_name) { self.turn } else { 0 };
+        let turn = if self.dialogue().is_some_and(|last| last.case_name == next.case_name) {
+            self.turn
+        } else {
+            0
+        };
         (self.selected, self.beside) = (next.name.clone(), None);
         self.player.stop();
         self.go_to(turn, cx);
@@ -107,8 +117,19 @@ impl Cases {
             return;
         }
         cx.spawn(async move |_, post: Post<Self>| {
-            let draw = |smiles: String| Molecule::parse(&smiles).ok().map(|molecule| (smiles, Drawing::of_molecule(&molecule)));
-            let drawn = tokio::task::spawn_blocking(move || dialogue.structures(turn).into_iter().take(STRUCTURES_DRAWN).filter_map(draw).collect());
+            let draw = |smiles: String| {
+                Molecule::parse(&smiles)
+                    .ok()
+                    .map(|molecule| (smiles, Drawing::of_molecule(&molecule)))
+            };
+            let drawn = tokio::task::spawn_blocking(move || {
+                dialogue
+                    .structures(turn)
+                    .into_iter()
+                    .take(STRUCTURES_DRAWN)
+                    .filter_map(draw)
+                    .collect()
+            });
             let drawn = drawn.await?;
             post.send(|view, _| drop(view.pictures.insert(key, drawn)));
             Ok(())
@@ -137,7 +158,17 @@ impl View for Cases {
         match (&self.live, self.player.is_playing()) {
             (Some(_), _) => vec![action::CANCEL, NEXT_TURN, action::NEXT_PANE],
             (None, true) => vec![Action { hint: "pause", ..PLAY }, FASTER, SLOWER, NEXT_TURN],
-            _ => vec![PLAY, NEXT_TURN, RUN_LIVE, FORK, ASK_MORE, WITH_AND_WITHOUT, COMPARE_BRANCHES, action::NEXT_PANE, EXPORT_CASE],
+            _ => vec![
+                PLAY,
+                NEXT_TURN,
+                RUN_LIVE,
+                FORK,
+                ASK_MORE,
+                WITH_AND_WITHOUT,
+                COMPARE_BRANCHES,
+                action::NEXT_PANE,
+                EXPORT_CASE,
+            ],
         }
     }
 
@@ -146,14 +177,23 @@ impl View for Cases {
             (_, Some(rows)) if self.reading || rows.unsigned_abs() > 1 => self.scroll(rows),
             (_, Some(rows)) => self.select(moved(self.index(), rows, self.all.len()), cx),
             (action::NEXT_PANE | action::PREVIOUS_PANE, _) => self.reading ^= true,
-            (action::CANCEL, _) => return self.live.as_ref().map(|live| live.stop.cancel()).is_some(),
+            (action::CANCEL, _) => {
+                return self.live.as_ref().map(|live| live.stop.cancel()).is_some();
+            }
             (PREVIOUS_TURN | NEXT_TURN, _) => {
                 self.player.stop();
-                self.go_to(self.turn.saturating_add_signed(if action == NEXT_TURN { 1 } else { -1 }), cx);
+                self.go_to(
+                    self.turn.saturating_add_signed(if action == NEXT_TURN { 1 } else { -1 }),
+                    cx,
+                );
             }
             (PLAY, _) => self.play_or_pause(cx),
             (FASTER | SLOWER, _) => self.player.change_speed(action == FASTER),
-            _ if ACTIONS.contains(&action) => self.dialogue().cloned().into_iter().for_each(|dialogue| self.act_on(dialogue, action, cx)),
+            _ if ACTIONS.contains(&action) => self
+                .dialogue()
+                .cloned()
+                .into_iter()
+                .for_each(|dialogue| self.act_on(dialogue, action, cx)),
             _ => return false,
         }
         true
@@ -161,8 +201,12 @@ impl View for Cases {
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
         match input {
-            Input::Mouse(mouse) if mouse.column > self.list.1.right() => self.scroll(widgets::wheel(mouse).unwrap_or(0) * 2),
-            Input::Mouse(mouse) => self.select(widgets::pointed(mouse, self.list, self.index(), self.all.len()), cx),
+            Input::Mouse(mouse) if mouse.column > self.list.1.right() => {
+                self.scroll(widgets::wheel(mouse).unwrap_or(0) * 2)
+            }
+            Input::Mouse(mouse) => {
+                self.select(widgets::pointed(mouse, self.list, self.index(), self.all.len()), cx)
+            }
             _ => {}
         }
     }
@@ -172,7 +216,9 @@ impl View for Cases {
         cx.query_first(move |engine| {
             let stored = engine.dialogues(&session)?;
             Ok(to(|view: &mut Self, cx| {
-                let files = std::mem::replace(&mut view.all, stored).into_iter().filter(|dialogue| dialogue.source == Source::File);
+                let files = std::mem::replace(&mut view.all, stored)
+                    .into_iter()
+                    .filter(|dialogue| dialogue.source == Source::File);
                 files.for_each(|dialogue| view.put(dialogue));
                 view.pictures.clear();
                 view.go_to(view.turn, cx);

@@ -36,7 +36,8 @@ impl Player {
     }
 
     pub fn change_speed(&mut self, faster: bool) {
-        self.speed = crate::tui::action::moved(self.speed, if faster { 1 } else { -1 }, PACES.len());
+        self.speed =
+            crate::tui::action::moved(self.speed, if faster { 1 } else { -1 }, PACES.len());
     }
 
     /// The start of the reply, while the rest is still covered.
@@ -47,13 +48,22 @@ impl Player {
 
     /// ` · playing 2×`, for the title.
     pub fn label(&self) -> String {
-        self.position.map(|_| format!(" · {} {}", if self.playing { "playing" } else { "paused" }, SPEEDS[self.speed])).unwrap_or_default()
+        self.position
+            .map(|_| {
+                format!(
+                    " · {} {}",
+                    if self.playing { "playing" } else { "paused" },
+                    SPEEDS[self.speed]
+                )
+            })
+            .unwrap_or_default()
     }
 }
 
 impl Cases {
     pub(super) fn play_or_pause(&mut self, cx: &mut Cx) {
-        let at_end = self.dialogue().is_some_and(|dialogue| self.turn + 1 == dialogue.case.turns.len());
+        let at_end =
+            self.dialogue().is_some_and(|dialogue| self.turn + 1 == dialogue.case.turns.len());
         if self.player.position.is_none() {
             self.go_to(if at_end { 0 } else { self.turn }, cx);
         }
@@ -70,8 +80,15 @@ impl Cases {
 
     fn tick(&mut self, cx: &mut Cx) {
         self.player.ticking.end();
-        let (Some(position), Some(dialogue), true) = (self.player.position, self.dialogue(), self.player.playing) else { return };
-        let lengths = [Some(dialogue), self.partner()].into_iter().flatten().filter_map(|one| one.outcomes.get(&self.turn));
+        let (Some(position), Some(dialogue), true) =
+            (self.player.position, self.dialogue(), self.player.playing)
+        else {
+            return;
+        };
+        let lengths = [Some(dialogue), self.partner()]
+            .into_iter()
+            .flatten()
+            .filter_map(|one| one.outcomes.get(&self.turn));
         let length = lengths.map(|outcome| outcome.text().len()).max().unwrap_or(0);
         if position < length + 2 * PAUSE {
             self.player.position = Some(position + PACES[self.player.speed]);

@@ -53,7 +53,8 @@ fn open_box(title: &str, over: Rect, width: u16, height: usize, buffer: &mut Buf
     let width = inner_width(over, width) + 4;
     let height = (height + 2).min(over.height.into()) as u16;
     let y = over.y + (over.height - height).min(over.height / 8);
-    let area = Rect { x: over.x + over.width.saturating_sub(width) / 2, y, width, height }.intersection(over);
+    let area = Rect { x: over.x + over.width.saturating_sub(width) / 2, y, width, height }
+        .intersection(over);
     Clear.render(area, buffer);
     widgets::framed(widgets::pane(title, true), area, buffer)
 }

@@ -36,7 +36,11 @@ impl Pager {
 
 impl Dialog for Pager {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        self.choices.iter().map(|(letter, hint, _)| (*letter, *hint)).chain([("↑↓ PgUp PgDn", "scroll")]).collect()
+        self.choices
+            .iter()
+            .map(|(letter, hint, _)| (*letter, *hint))
+            .chain([("↑↓ PgUp PgDn", "scroll")])
+            .collect()
     }
 
     fn is_typing(&self) -> bool {
@@ -53,12 +57,18 @@ impl Dialog for Pager {
 
     fn input(&mut self, input: Input) -> Outcome {
         match input {
-            Input::Mouse(mouse) => self.top = self.top.saturating_add_signed(widgets::wheel(mouse).unwrap_or(0) * 3),
-            Input::Key(key) => match self.choices.iter().position(|(letter, ..)| *letter == key.code.to_string()) {
-                Some(chosen) => return Outcome::Close(Some(self.choices.swap_remove(chosen).2)),
-                None if key.code == KeyCode::Char('q') => return Outcome::Close(None),
-                None => {}
-            },
+            Input::Mouse(mouse) => {
+                self.top = self.top.saturating_add_signed(widgets::wheel(mouse).unwrap_or(0) * 3)
+            }
+            Input::Key(key) => {
+                match self.choices.iter().position(|(letter, ..)| *letter == key.code.to_string()) {
+                    Some(chosen) => {
+                        return Outcome::Close(Some(self.choices.swap_remove(chosen).2));
+                    }
+                    None if key.code == KeyCode::Char('q') => return Outcome::Close(None),
+                    None => {}
+                }
+            }
             Input::Paste(_) => {}
         }
         Outcome::Stay
@@ -70,8 +80,14 @@ impl Dialog for Pager {
             self.wrapped = (widgets::wrap(self.lines.iter().cloned(), width), width);
         }
         let rows = &self.wrapped.0;
-        let hidden = rows.len().saturating_sub(self.top.saturating_add(over.height.saturating_sub(2).into()));
-        let title = if hidden > 0 { format!("{} · ↓ {hidden} more", self.title) } else { self.title.clone() };
+        let hidden = rows
+            .len()
+            .saturating_sub(self.top.saturating_add(over.height.saturating_sub(2).into()));
+        let title = if hidden > 0 {
+            format!("{} · ↓ {hidden} more", self.title)
+        } else {
+            self.title.clone()
+        };
         let inner = open_box(&title, over, WIDTH, rows.len(), buffer);
         widgets::scrolled(rows, &mut self.top, inner, buffer);
         None

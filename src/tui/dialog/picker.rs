@@ -67,7 +67,8 @@ impl Menu {
         self.selected = moved(self.selected, rows, self.shown.len());
         if rows == 0 && self.query.input(input) {
             let texts = self.rows.iter().map(|(label, detail)| format!("{label} {detail}"));
-            self.shown = ranked(&self.query.text(), texts).into_iter().map(|(index, _)| index).collect();
+            self.shown =
+                ranked(&self.query.text(), texts).into_iter().map(|(index, _)| index).collect();
             self.selected = 0;
         }
         None
@@ -77,11 +78,23 @@ impl Menu {
         self.shown.get(self.selected).copied()
     }
 
-    fn draw(&mut self, over: Rect, buffer: &mut Buffer, tick: impl Fn(usize) -> &'static str) -> Option<Position> {
+    fn draw(
+        &mut self,
+        over: Rect,
+        buffer: &mut Buffer,
+        tick: impl Fn(usize) -> &'static str,
+    ) -> Option<Position> {
         let intro = self.intro.lines().flat_map(|line| widgets::lines(line, PLAIN));
         let intro = widgets::wrap(intro, inner_width(over, WIDTH));
-        let inner = open_box(&self.title, over, WIDTH, intro.len() + 1 + self.rows.len().clamp(1, 20), buffer);
-        let heights = [Constraint::Max(intro.len() as u16), Constraint::Length(1), Constraint::Min(1)];
+        let inner = open_box(
+            &self.title,
+            over,
+            WIDTH,
+            intro.len() + 1 + self.rows.len().clamp(1, 20),
+            buffer,
+        );
+        let heights =
+            [Constraint::Max(intro.len() as u16), Constraint::Length(1), Constraint::Min(1)];
         let [above, query, list] = Layout::vertical(heights).areas(inner);
         Paragraph::new(intro).render(above, buffer);
         let width = usize::from(list.width);
@@ -90,12 +103,20 @@ impl Menu {
         let labels = labels.min(width.saturating_sub(4 + details.min(width / 4)));
         let row = |at: usize| {
             let (label, detail) = &self.rows[self.shown[at]];
-            let (pointer, style) = if at == self.selected { ("▸", SELECTED) } else { (" ", PLAIN) };
+            let (pointer, style) =
+                if at == self.selected { ("▸", SELECTED) } else { (" ", PLAIN) };
             let label = format!("{pointer} {}{}  ", tick(self.shown[at]), text::pad(label, labels));
             let detail = text::pad(detail, width.saturating_sub(label.width()));
-            Line::from(vec![label.into(), Span::styled(detail, if at == self.selected { PLAIN } else { DIM })]).style(style)
+            Line::from(vec![
+                label.into(),
+                Span::styled(detail, if at == self.selected { PLAIN } else { DIM }),
+            ])
+            .style(style)
         };
-        let mut rows: Vec<Line> = widgets::window(&mut self.top, self.selected, self.shown.len(), list.height).map(row).collect();
+        let mut rows: Vec<Line> =
+            widgets::window(&mut self.top, self.selected, self.shown.len(), list.height)
+                .map(row)
+                .collect();
         rows.extend(rows.is_empty().then(|| Line::styled("  nothing matches", DIM)));
         Paragraph::new(rows).render(list, buffer);
         self.list = list;
@@ -124,13 +145,15 @@ pub struct Picker {
 
 impl Picker {
     pub fn new(title: &str, items: impl IntoIterator<Item = Item>) -> Self {
-        let (rows, updates) = items.into_iter().map(|item| ((item.label, item.detail), item.chosen)).unzip();
+        let (rows, updates) =
+            items.into_iter().map(|item| ((item.label, item.detail), item.chosen)).unzip();
         Self { menu: Menu::new(title, rows), updates }
     }
 
     /// A question whose first answer, so that a stray Enter is harmless, does nothing.
     pub fn confirm(question: &str, yes: &str, agreed: Update) -> Self {
-        let items = [Item::new("No", "", Box::new(|_| ())), Item::new(format!("Yes, {yes}"), "", agreed)];
+        let items =
+            [Item::new("No", "", Box::new(|_| ())), Item::new(format!("Yes, {yes}"), "", agreed)];
         Self::new("Are you sure?", items).intro(question)
     }
 
@@ -142,7 +165,8 @@ impl Picker {
 
     /// Starts on the item with this label.
     pub fn on(mut self, label: &str) -> Self {
-        self.menu.selected = self.menu.rows.iter().position(|(known, _)| known == label).unwrap_or(0);
+        self.menu.selected =
+            self.menu.rows.iter().position(|(known, _)| known == label).unwrap_or(0);
         self
     }
 }
@@ -153,7 +177,9 @@ impl Dialog for Picker {
     }
 
     fn input(&mut self, input: Input) -> Outcome {
-        self.menu.input(input).map_or(Outcome::Stay, |row| Outcome::Close(Some(self.updates.swap_remove(row))))
+        self.menu
+            .input(input)
+            .map_or(Outcome::Stay, |row| Outcome::Close(Some(self.updates.swap_remove(row))))
     }
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
@@ -170,7 +196,12 @@ pub struct Checklist {
 
 impl Checklist {
     /// Rows are a label and a detail.
-    pub fn new(title: &str, rows: Vec<(String, String)>, ticked: &[String], done: impl Fn(Vec<String>) -> Update + 'static) -> Self {
+    pub fn new(
+        title: &str,
+        rows: Vec<(String, String)>,
+        ticked: &[String],
+        done: impl Fn(Vec<String>) -> Update + 'static,
+    ) -> Self {
         let ticked = rows.iter().map(|(label, _)| ticked.contains(label)).collect();
         Self { menu: Menu::new(title, rows), ticked, done: Box::new(done) }
     }
@@ -185,10 +216,14 @@ impl Dialog for Checklist {
         let toggled = match &input {
             Input::Key(key) if key.code == KeyCode::Enter => {
                 let ticked = self.menu.rows.iter().zip(&self.ticked).filter(|(_, ticked)| **ticked);
-                return Outcome::Close(Some((self.done)(ticked.map(|((label, _), _)| label.clone()).collect())));
+                return Outcome::Close(Some((self.done)(
+                    ticked.map(|((label, _), _)| label.clone()).collect(),
+                )));
             }
             Input::Key(key) if key.code == KeyCode::Char('*') => self.menu.shown.clone(),
-            Input::Key(key) if key.code == KeyCode::Char(' ') => Vec::from_iter(self.menu.current()),
+            Input::Key(key) if key.code == KeyCode::Char(' ') => {
+                Vec::from_iter(self.menu.current())
+            }
             _ => Vec::from_iter(self.menu.input(input)),
         };
         let on = toggled.iter().any(|row| !self.ticked[*row]);

@@ -21,7 +21,11 @@ pub struct Writer {
 
 impl Writer {
     /// The error of `submit` is shown, and the text stays.
-    pub fn new(title: String, text: &str, submit: impl Fn(&str) -> Result<Update, String> + 'static) -> Self {
+    pub fn new(
+        title: String,
+        text: &str,
+        submit: impl Fn(&str) -> Result<Update, String> + 'static,
+    ) -> Self {
         let mut text = TextBox::editor(text);
         text.go_to(usize::MAX, true);
         text.mark_syntax(None);
@@ -37,7 +41,9 @@ impl Dialog for Writer {
     fn input(&mut self, input: Input) -> Outcome {
         use crossterm::event::{KeyCode, KeyModifiers};
         match input {
-            Input::Key(key) if (key.code, key.modifiers) == (KeyCode::Char('r'), KeyModifiers::CONTROL) => {
+            Input::Key(key)
+                if (key.code, key.modifiers) == (KeyCode::Char('r'), KeyModifiers::CONTROL) =>
+            {
                 match (self.submit)(&self.text.text()) {
                     Ok(update) => return Outcome::Close(Some(update)),
                     Err(error) => self.error = error,
@@ -53,8 +59,13 @@ impl Dialog for Writer {
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
         let inner = open_box(&self.title, over, 100, 20, buffer);
-        let error = widgets::wrap(self.error.lines().flat_map(|line| widgets::lines(line, BAD)), inner.width);
-        let [text, below] = Layout::vertical([Constraint::Fill(1), Constraint::Length(error.len() as u16)]).areas(inner);
+        let error = widgets::wrap(
+            self.error.lines().flat_map(|line| widgets::lines(line, BAD)),
+            inner.width,
+        );
+        let [text, below] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(error.len() as u16)])
+                .areas(inner);
         Paragraph::new(error).render(below, buffer);
         self.text.draw(text, buffer)
     }

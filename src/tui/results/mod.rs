@@ -46,8 +46,13 @@ enum Page {
     Compare,
 }
 
-const PAGES: [(Page, &str); 5] =
-    [(Page::Chart, "Chart"), (Page::Table, "Table"), (Page::HeatMap, "Heat map"), (Page::Confusion, "Confusion"), (Page::Compare, "Compare")];
+const PAGES: [(Page, &str); 5] = [
+    (Page::Chart, "Chart"),
+    (Page::Table, "Table"),
+    (Page::HeatMap, "Heat map"),
+    (Page::Confusion, "Confusion"),
+    (Page::Compare, "Compare"),
+];
 
 /// What a page shows, worked out off the thread that draws.
 #[derive(Default)]
@@ -79,32 +84,69 @@ pub struct Results {
 /// A page's subjects by name, and what it shows for one of them.
 fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>, Shown)> {
     // The pane's title already holds the report's first line.
-    let text = |contents| report.render(Format::Table, &contents).map(|text| Shown::Text(text.split_once('\n').unwrap_or_default().1.into()));
+    let text = |contents| {
+        report
+            .render(Format::Table, &contents)
+            .map(|text| Shown::Text(text.split_once('\n').unwrap_or_default().1.into()))
+    };
     let series = || report.series.iter().enumerate();
     Ok(match page {
         Page::Chart | Page::Table => {
             let groupings = report.groupings();
             let breakdown = report.breakdown(groupings.get(subject).unwrap_or(&Grouping::All));
-            let shown = if page == Page::Chart { Shown::Chart(breakdown) } else { text(Contents { breakdowns: vec![breakdown], ..Contents::default() })? };
+            let shown = if page == Page::Chart {
+                Shown::Chart(breakdown)
+            } else {
+                text(Contents { breakdowns: vec![breakdown], ..Contents::default() })?
+            };
             (groupings.iter().map(|by| report.title(by)).collect(), shown)
         }
         Page::HeatMap => {
-            let maps: Vec<_> = series().flat_map(|(at, series)| series.heat_maps().into_iter().map(move |map| (at, map))).collect();
-            let names = maps.iter().map(|(at, map)| format!("{} · {}", report.series[*at].label, map.domain)).collect();
-            (names, maps.into_iter().nth(subject).map_or(Shown::Nothing, |(at, map)| Shown::HeatMap(at, map)))
+            let maps: Vec<_> = series()
+                .flat_map(|(at, series)| series.heat_maps().into_iter().map(move |map| (at, map)))
+                .collect();
+            let names = maps
+                .iter()
+                .map(|(at, map)| format!("{} · {}", report.series[*at].label, map.domain))
+                .collect();
+            (
+                names,
+                maps.into_iter()
+                    .nth(subject)
+                    .map_or(Shown::Nothing, |(at, map)| Shown::HeatMap(at, map)),
+            )
         }
         Page::Confusion => {
             let tasks: Vec<String> = report.closed_tasks().into_iter().map(str::to_owned).collect();
-            let shown = tasks.get(subject).map(|task| text(Contents { confusion: Some(task.clone()), ..Contents::default() })).transpose()?;
-            (tasks, shown.unwrap_or(Shown::Text("None of these tasks has options or classes.".into())))
+            let shown = tasks
+                .get(subject)
+                .map(|task| text(Contents { confusion: Some(task.clone()), ..Contents::default() }))
+                .transpose()?;
+            (
+                tasks,
+                shown.unwrap_or(Shown::Text("None of these tasks has options or classes.".into())),
+            )
         }
         Page::Compare => {
-            let pairs: Vec<_> = series().flat_map(|(at, before)| report.series[at + 1..].iter().map(move |after| (before, after))).collect();
+            let pairs: Vec<_> = series()
+                .flat_map(|(at, before)| {
+                    report.series[at + 1..].iter().map(move |after| (before, after))
+                })
+                .collect();
             let shown = match pairs.get(subject) {
                 None => Shown::Text("Mark two runs with Space in the list to compare them.".into()),
-                Some((before, after)) => Paired::new(before, after).map_or(Shown::Text("These two share no scored question.".into()), |paired| Shown::Compare(paired.into())),
+                Some((before, after)) => Paired::new(before, after)
+                    .map_or(Shown::Text("These two share no scored question.".into()), |paired| {
+                        Shown::Compare(paired.into())
+                    }),
             };
-            (pairs.iter().map(|(before, after)| format!("{} → {}", before.label, after.label)).collect(), shown)
+            (
+                pairs
+                    .iter()
+                    .map(|(before, after)| format!("{} → {}", before.label, after.label))
+                    .collect(),
+                shown,
+            )
         }
     })
 }
@@ -116,13 +158,24 @@ impl Results {
             let mut report = Report::load(&engine.store, runs, Detail::Grades)?;
             // A revision that was run later only to be compared with is still the earlier one.
             if report.series.iter().all(|series| series.strategy == report.series[0].strategy) {
-                report.series.sort_by_key(|series| series.answers.iter().map(|answer| answer.trial.revision).max());
+                report.series.sort_by_key(|series| {
+                    series.answers.iter().map(|answer| answer.trial.revision).max()
+                });
             }
             let report = Arc::new(report);
             Ok(to(|view: &mut Self, cx| {
                 let page = if report.runs.len() == 2 { Page::Compare } else { Page::Chart };
-                let by_task = report.groupings().iter().position(|by| *by == Grouping::Task).filter(|_| report.series.len() < 3);
-                *view = Self { report: Some(report), page, subjects: [by_task.unwrap_or(0), 0, 0, 0], ..Self::default() };
+                let by_task = report
+                    .groupings()
+                    .iter()
+                    .position(|by| *by == Grouping::Task)
+                    .filter(|_| report.series.len() < 3);
+                *view = Self {
+                    report: Some(report),
+                    page,
+                    subjects: [by_task.unwrap_or(0), 0, 0, 0],
+                    ..Self::default()
+                };
                 view.turn_to(page, cx);
                 cx.show::<Self>();
             }))
@@ -138,7 +191,9 @@ impl Results {
         let (Some(report), subject) = (self.report.clone(), *self.subject()) else { return };
         cx.query_first(move |_| {
             let (names, shown) = work_out(&report, page, subject)?;
-            Ok(to(|view: &mut Self, _| (view.names, view.shown, view.at, view.top) = (names, shown, (0, 0), (0, 0))))
+            Ok(to(|view: &mut Self, _| {
+                (view.names, view.shown, view.at, view.top) = (names, shown, (0, 0), (0, 0))
+            }))
         });
     }
 
@@ -162,8 +217,17 @@ impl Results {
 
     fn show_reply(&self, cx: &mut Cx) {
         let answers = match (&self.shown, &self.report) {
-            (Shown::HeatMap(series, map), Some(report)) => map.cells[self.at.0][self.at.1].iter().map(|cell| report.series[*series].answers[cell.answer].id).collect(),
-            (Shown::Compare(paired), _) => paired.changed.get(self.at.0).iter().flat_map(|one| &one.sides).map(|side| side.answer.id).collect(),
+            (Shown::HeatMap(series, map), Some(report)) => map.cells[self.at.0][self.at.1]
+                .iter()
+                .map(|cell| report.series[*series].answers[cell.answer].id)
+                .collect(),
+            (Shown::Compare(paired), _) => paired
+                .changed
+                .get(self.at.0)
+                .iter()
+                .flat_map(|one| &one.sides)
+                .map(|side| side.answer.id)
+                .collect(),
             _ => Vec::new(),
         };
         reply::open(answers, cx);
@@ -172,12 +236,20 @@ impl Results {
     fn export(&mut self, cx: &mut Cx) {
         let (Some(report), subject) = (self.report.clone(), self.subjects[0]) else { return };
         let intro = "The ending decides the format: html, md, csv, json or txt.";
-        save_as(cx, "Export the report", &format!("{}.html", report.name().replace(',', "")), intro, move |engine, path| {
-            let format = Format::of_file(path).ok_or_else(|| bad_input!("{intro}"))?;
-            let report = Report::load(&engine.store, report.runs.clone(), format.detail())?;
-            let breakdowns = vec![report.breakdown(report.groupings().get(subject).unwrap_or(&Grouping::All))];
-            report.render(format, &Contents { breakdowns, ..Contents::default() })
-        });
+        save_as(
+            cx,
+            "Export the report",
+            &format!("{}.html", report.name().replace(',', "")),
+            intro,
+            move |engine, path| {
+                let format = Format::of_file(path).ok_or_else(|| bad_input!("{intro}"))?;
+                let report = Report::load(&engine.store, report.runs.clone(), format.detail())?;
+                let breakdowns = vec![
+                    report.breakdown(report.groupings().get(subject).unwrap_or(&Grouping::All)),
+                ];
+                report.render(format, &Contents { breakdowns, ..Contents::default() })
+            },
+        );
     }
 }
 
@@ -201,19 +273,24 @@ impl View for Results {
             Page::Confusion => &[PICK],
             Page::HeatMap | Page::Compare => &[SHOW_REPLY, PICK],
         };
-        [&[Action { hint: "page", ..action::NEXT_PANE }], own, &[EXPORT_REPORT, action::SHOW_RUNS]].concat()
+        [&[Action { hint: "page", ..action::NEXT_PANE }], own, &[EXPORT_REPORT, action::SHOW_RUNS]]
+            .concat()
     }
 
     fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
         match action {
             action::CANCEL => cx.show::<Runs>(),
             action::NEXT_PANE => self.turn_to(PAGES[(self.page as usize + 1) % PAGES.len()].0, cx),
-            action::PREVIOUS_PANE => self.turn_to(PAGES[(self.page as usize + PAGES.len() - 1) % PAGES.len()].0, cx),
+            action::PREVIOUS_PANE => {
+                self.turn_to(PAGES[(self.page as usize + PAGES.len() - 1) % PAGES.len()].0, cx)
+            }
             action::LEFT => self.step(0, -1, cx),
             action::RIGHT => self.step(0, 1, cx),
             METRIC => self.metric = (self.metric + 1) % Metric::ALL.len(),
             GROUP_BY | PICK => {
-                let item = |(at, name): (usize, &String)| Item::new(name, "", to(move |view: &mut Self, cx| view.choose(at, cx)));
+                let item = |(at, name): (usize, &String)| {
+                    Item::new(name, "", to(move |view: &mut Self, cx| view.choose(at, cx)))
+                };
                 cx.open(Picker::new("Show", self.names.iter().enumerate().map(item)));
             }
             SHOW_REPLY => self.show_reply(cx),
@@ -237,20 +314,59 @@ impl View for Results {
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, _: &Cx) -> Option<Position> {
         let report = self.report.clone()?;
-        let inner = widgets::framed(widgets::pane(&format!("{} · {}", report.name(), report.subject()), true), area, buffer);
-        let mut head = vec![PAGES.iter().map(|(page, name)| Span::styled(format!(" {name} "), if *page == self.page { SELECTED } else { DIM })).collect::<Line>()];
+        let inner = widgets::framed(
+            widgets::pane(&format!("{} · {}", report.name(), report.subject()), true),
+            area,
+            buffer,
+        );
+        let mut head = vec![
+            PAGES
+                .iter()
+                .map(|(page, name)| {
+                    Span::styled(
+                        format!(" {name} "),
+                        if *page == self.page { SELECTED } else { DIM },
+                    )
+                })
+                .collect::<Line>(),
+        ];
         let (subject, metric) = (*self.subject(), Metric::ALL[self.metric]);
-        let about = if self.page == Page::Chart { format!("{} by ", metric.name()) } else { String::new() };
-        let place = self.names.get(subject).map(|name| format!("{about}{name}  ({} of {})", subject + 1, self.names.len()));
+        let about =
+            if self.page == Page::Chart { format!("{} by ", metric.name()) } else { String::new() };
+        let place = self
+            .names
+            .get(subject)
+            .map(|name| format!("{about}{name}  ({} of {})", subject + 1, self.names.len()));
         head.extend(place.iter().flat_map(|place| widgets::lines(place, PLAIN.bold())));
-        head.extend(report.warnings().iter().take(1).filter(|_| !matches!(self.shown, Shown::Text(_))).map(|warning| Line::styled(warning.clone(), WARN)));
-        let [above, body] = Layout::vertical([Constraint::Length(head.len() as u16), Constraint::Fill(1)]).areas(inner);
+        head.extend(
+            report
+                .warnings()
+                .iter()
+                .take(1)
+                .filter(|_| !matches!(self.shown, Shown::Text(_)))
+                .map(|warning| Line::styled(warning.clone(), WARN)),
+        );
+        let [above, body] =
+            Layout::vertical([Constraint::Length(head.len() as u16), Constraint::Fill(1)])
+                .areas(inner);
         Paragraph::new(head).render(above, buffer);
         match &self.shown {
-            Shown::Chart(breakdown) => widgets::scrolled(&chart::lines(&report, breakdown, metric, body.width), &mut self.at.0, body, buffer),
-            Shown::Text(text) => widgets::scrolled(&widgets::wrap(widgets::lines(text, PLAIN), body.width), &mut self.at.0, body, buffer),
+            Shown::Chart(breakdown) => widgets::scrolled(
+                &chart::lines(&report, breakdown, metric, body.width),
+                &mut self.at.0,
+                body,
+                buffer,
+            ),
+            Shown::Text(text) => widgets::scrolled(
+                &widgets::wrap(widgets::lines(text, PLAIN), body.width),
+                &mut self.at.0,
+                body,
+                buffer,
+            ),
             Shown::HeatMap(_, map) => heat_map::draw(map, self.at, &mut self.top, body, buffer),
-            Shown::Compare(paired) => chart::draw_comparison(paired, self.at.0, &mut self.top.0, body, buffer),
+            Shown::Compare(paired) => {
+                chart::draw_comparison(paired, self.at.0, &mut self.top.0, body, buffer)
+            }
             Shown::Nothing => {}
         }
         None

@@ -13,25 +13,46 @@ use crate::tui::workbench::{Workbench, verdict};
 /// The answers are to one question.
 pub fn open(ids: Vec<i64>, cx: &mut Cx) {
     cx.query_first(move |engine| {
-        let answers = ids.iter().map(|id| engine.store.answer(*id)).collect::<anyhow::Result<Vec<_>>>()?;
+        let answers =
+            ids.iter().map(|id| engine.store.answer(*id)).collect::<anyhow::Result<Vec<_>>>()?;
         let Some(last) = answers.last().cloned() else { return Ok(to_cx(|_| ())) };
         let mut shown = widgets::lines(&last.question.text, DIM);
-        shown.extend(last.question.rubric.answer_text().iter().flat_map(|truth| widgets::lines(&format!("truth {truth}"), PLAIN)));
+        shown.extend(
+            last.question
+                .rubric
+                .answer_text()
+                .iter()
+                .flat_map(|truth| widgets::lines(&format!("truth {truth}"), PLAIN)),
+        );
         shown.extend(answers.iter().flat_map(lines));
         let title = format!("{} · {}", last.question.material.name, last.trial.task);
         let go = to(move |bench: &mut Workbench, cx| bench.open_answer(&last, cx));
-        Ok(to_cx(move |cx| cx.open(Pager::new(title, shown).choice("w", "open in the workbench", go))))
+        Ok(to_cx(move |cx| {
+            cx.open(Pager::new(title, shown).choice("w", "open in the workbench", go))
+        }))
     });
 }
 
 fn lines(answer: &Answer) -> Vec<Line<'static>> {
     let (trial, marks) = (&answer.trial, crate::report::Marks::of([answer]).names().join(" "));
-    let mut lines = widgets::lines(&format!("\nrun {} · {} r{} · {}  {marks}", answer.run, trial.strategy, trial.revision, trial.model), ACCENT.bold());
+    let mut lines = widgets::lines(
+        &format!(
+            "\nrun {} · {} r{} · {}  {marks}",
+            answer.run, trial.strategy, trial.revision, trial.model
+        ),
+        ACCENT.bold(),
+    );
     lines.extend(verdict(answer));
     lines.extend(answer.error.iter().flat_map(|error| widgets::lines(&format!("✗ {error}"), BAD)));
     for ballot in &answer.ballots {
-        lines.extend(widgets::lines(&format!("── {}", ballot.expert.as_deref().unwrap_or("reply")), ACCENT));
-        lines.extend(Voice::whole(ballot.reply.clone(), ballot.cached, answer.words_read(ballot.position)).lines());
+        lines.extend(widgets::lines(
+            &format!("── {}", ballot.expert.as_deref().unwrap_or("reply")),
+            ACCENT,
+        ));
+        lines.extend(
+            Voice::whole(ballot.reply.clone(), ballot.cached, answer.words_read(ballot.position))
+                .lines(),
+        );
     }
     lines
 }

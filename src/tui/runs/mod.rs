@@ -71,7 +71,9 @@ impl Runs {
         self.selected = if is_new { 0 } else { moved(self.selected, 0, runs.len()) };
         self.marked.retain(|id| runs.iter().any(|run| run.id == *id));
         self.runs = runs;
-        if (!cx.active.is_empty() || self.runs.iter().any(|run| run.state == RunState::Running)) && self.watching.begin() {
+        if (!cx.active.is_empty() || self.runs.iter().any(|run| run.state == RunState::Running))
+            && self.watching.begin()
+        {
             cx.after(WATCH_EVERY, |view: &mut Self, cx| {
                 view.watching.end();
                 view.reload(cx);
@@ -80,15 +82,25 @@ impl Runs {
     }
 
     fn act_on(&mut self, run: Run, action: Action, cx: &mut Cx) {
-        let (id, is_running) = (run.id, run.state == RunState::Running || cx.active.contains_key(&run.id));
+        let (id, is_running) =
+            (run.id, run.state == RunState::Running || cx.active.contains_key(&run.id));
         let settings = with_passwords(run.settings.clone(), &cx.setup.settings);
         match action {
             MARK_RUN if !self.marked.remove(&id) => _ = self.marked.insert(id),
             MARK_RUN => {}
-            RESULTS => Results::open(if self.marked.is_empty() { vec![id] } else { self.marked.iter().copied().collect() }, cx),
+            RESULTS => Results::open(
+                if self.marked.is_empty() {
+                    vec![id]
+                } else {
+                    self.marked.iter().copied().collect()
+                },
+                cx,
+            ),
             PAUSE | STOP if is_running => {
                 let state = if action == PAUSE { RunState::Paused } else { RunState::Cancelled };
-                cx.query(move |engine| engine.store.ask_to_stop(id, state).map(|()| to(Self::reload)));
+                cx.query(move |engine| {
+                    engine.store.ask_to_stop(id, state).map(|()| to(Self::reload))
+                });
                 cx.say(format!("Stopping run {id}…"));
             }
             PAUSE | STOP => cx.complain(format!("run {id} is not running")),
@@ -100,16 +112,31 @@ impl Runs {
                 None => cx.say(format!("Run {id} is already in another process.")),
             },
             _ if is_running => cx.complain(format!("run {id} is still running")),
-            RESUME | RERUN_ERRORS | DETACH if run.state == RunState::Done => cx.say(format!("Run {id} is done, without errors.")),
-            RERUN_ERRORS if run.finished() < run.total => cx.complain(format!("run {id} is unfinished; resuming it asks its errors too")),
+            RESUME | RERUN_ERRORS | DETACH if run.state == RunState::Done => {
+                cx.say(format!("Run {id} is done, without errors."))
+            }
+            RERUN_ERRORS if run.finished() < run.total => {
+                cx.complain(format!("run {id} is unfinished; resuming it asks its errors too"))
+            }
             RESUME if run.state == RunState::OverBudget => builder::raise_budget(run, settings, cx),
             RESUME | RERUN_ERRORS => batches::work(cx, run, settings),
             DETACH => batches::detach(cx, id, settings),
-            RERUN_MISSES => batches::launch(cx, Start::Confirmed, move |engine| Ok(crate::engine::Order { settings, ..engine.misses(id)? }), |_, _| ()),
+            RERUN_MISSES => batches::launch(
+                cx,
+                Start::Confirmed,
+                move |engine| Ok(crate::engine::Order { settings, ..engine.misses(id)? }),
+                |_, _| (),
+            ),
             RESCORE => rescore(run, cx),
             _ => {
-                let delete = to_cx(move |cx| cx.query(move |engine| engine.store.delete_run(id).map(|()| to(Self::reload))));
-                cx.open(Picker::confirm(&format!("Delete run {id} ({})?", run.label), "delete it", delete));
+                let delete = to_cx(move |cx| {
+                    cx.query(move |engine| engine.store.delete_run(id).map(|()| to(Self::reload)))
+                });
+                cx.open(Picker::confirm(
+                    &format!("Delete run {id} ({})?", run.label),
+                    "delete it",
+                    delete,
+                ));
             }
         }
     }
@@ -118,8 +145,11 @@ impl Runs {
 /// A stored address has no password; the same address as given today may.
 pub fn with_passwords(stored: Settings, today: &Settings) -> Settings {
     let public = today.without_secrets();
-    let base_url = if stored.base_url == public.base_url { &today.base_url } else { &stored.base_url }.clone();
-    let judge_url = if stored.judge_url == public.judge_url { &today.judge_url } else { &stored.judge_url }.clone();
+    let base_url =
+        if stored.base_url == public.base_url { &today.base_url } else { &stored.base_url }.clone();
+    let judge_url =
+        if stored.judge_url == public.judge_url { &today.judge_url } else { &stored.judge_url }
+            .clone();
     Settings { base_url, judge_url, ..stored }
 }
 
@@ -154,8 +184,12 @@ impl View for Runs {
         match self.runs.get(self.selected).map(|run| run.state) {
             None => vec![NEW_BATCH, SAMPLE, action::SHOW_WORKBENCH],
             Some(RunState::Running) => vec![PAUSE, STOP, DETACH, RESULTS, NEW_BATCH],
-            Some(RunState::Done) => vec![RESULTS, NEW_BATCH, MARK_RUN, RERUN_MISSES, RESCORE, DELETE_RUN],
-            Some(RunState::Incomplete) => vec![RERUN_ERRORS, RESULTS, NEW_BATCH, MARK_RUN, RERUN_MISSES],
+            Some(RunState::Done) => {
+                vec![RESULTS, NEW_BATCH, MARK_RUN, RERUN_MISSES, RESCORE, DELETE_RUN]
+            }
+            Some(RunState::Incomplete) => {
+                vec![RERUN_ERRORS, RESULTS, NEW_BATCH, MARK_RUN, RERUN_MISSES]
+            }
             Some(_) => vec![RESUME, RESULTS, NEW_BATCH, DETACH, MARK_RUN, DELETE_RUN],
         }
     }

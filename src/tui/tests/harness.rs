@@ -8,15 +8,15 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
-use crate::tui::app::App;
-use crate::tui::effect::{Message, Workers};
-use crate::tui::keymap::Key;
-use crate::tui::sessions::{self, Wishes};
 use crate::chem::picture::Charset;
 use crate::engine::Engine;
 use crate::llm::Config;
 use crate::mock::Mock;
 use crate::store::{Settings, Store};
+use crate::tui::app::App;
+use crate::tui::effect::{Message, Workers};
+use crate::tui::keymap::Key;
+use crate::tui::sessions::{self, Wishes};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -38,10 +38,12 @@ impl Harness {
     /// An 80×24 screen on a new database, with the mock as its model.
     pub fn new(mock: &Mock) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let engine = Engine::new(Store::open(&folder.path().join("db")).unwrap(), Config::default());
+        let engine =
+            Engine::new(Store::open(&folder.path().join("db")).unwrap(), Config::default());
         let settings = Settings { base_url: Some(mock.url()), ..Settings::default() };
         let wishes = Wishes { model: Some("openai:mock".into()), settings, ..Wishes::default() };
-        let mut app = App::new(engine.clone(), sessions::open(&engine, wishes).unwrap(), false).unwrap();
+        let mut app =
+            App::new(engine.clone(), sessions::open(&engine, wishes).unwrap(), false).unwrap();
         app.cx.charset = Charset::Braille;
         let (workers, messages) = workers();
         let mut harness = Self { app, size: (80, 24), workers, messages, folder };
@@ -55,7 +57,9 @@ impl Harness {
         self.app.cx.query_first(|_| Ok(crate::tui::effect::to_cx(|_| ())));
         self.until("the last writes", |harness| !harness.app.is_held());
         let engine = self.app.cx.engine.clone();
-        self.app = App::new(engine.clone(), sessions::open(&engine, Wishes::default()).unwrap(), false).unwrap();
+        self.app =
+            App::new(engine.clone(), sessions::open(&engine, Wishes::default()).unwrap(), false)
+                .unwrap();
         (self.workers, self.messages) = workers();
         self.until("the first prompt", |harness| !harness.app.is_held());
         self

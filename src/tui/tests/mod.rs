@@ -16,7 +16,10 @@ use harness::Harness;
 #[test]
 fn the_documented_keys_are_the_real_ones() {
     let keys = super::keys(&Config::default()).unwrap();
-    assert!(include_str!("../../../docs/keys.md").ends_with(&keys), "end docs/keys.md with `chemprompt keys`");
+    assert!(
+        include_str!("../../../docs/keys.md").ends_with(&keys),
+        "end docs/keys.md with `chemprompt keys`"
+    );
 }
 
 #[test]
@@ -24,7 +27,10 @@ fn no_name_and_no_key_of_a_scope_is_taken_twice() {
     let (mut names, mut keys) = (HashSet::new(), HashSet::new());
     for action in keymap(&Config::default()).unwrap().actions() {
         assert!(names.insert(action.name), "{}", action.name);
-        action.keys.split_whitespace().for_each(|key| assert!(keys.insert((action.scope, key)), "{key}"));
+        action
+            .keys
+            .split_whitespace()
+            .for_each(|key| assert!(keys.insert((action.scope, key)), "{key}"));
     }
 }
 
@@ -44,8 +50,15 @@ fn help_and_palette_offer_every_action() {
 
 #[test]
 fn keys_can_be_rebound() {
-    let rebound = |name: &str, key: &str| Config { keys: [(name.to_owned(), vec![key.to_owned()])].into(), ..Config::default() };
-    assert!(super::keys(&rebound("run", "f12")).unwrap().contains("| F12 | Run the prompt on this material"));
+    let rebound = |name: &str, key: &str| Config {
+        keys: [(name.to_owned(), vec![key.to_owned()])].into(),
+        ..Config::default()
+    };
+    assert!(
+        super::keys(&rebound("run", "f12"))
+            .unwrap()
+            .contains("| F12 | Run the prompt on this material")
+    );
     let error = format!("{:#}", super::keys(&rebound("runn", "f12")).unwrap_err());
     assert!(error.contains("Did you mean \"run\"?"), "{error}");
 }
@@ -54,8 +67,21 @@ fn keys_can_be_rebound() {
 fn random_keys_at_any_size_never_panic() {
     let keys = "ctrl+r ctrl+t ctrl+o tab shift+tab esc esc enter up down left right pageup pagedown home end space \
                 / f2 f3 f4 f5 f6 f7 f8 f10 a b c d e f n o t v K T + 水";
-    let (keys, mut rng): (Vec<_>, _) = (keys.split_whitespace().collect(), crate::seed::rng(0, &["keys"]));
-    let sizes = [(0, 0), (1, 1), (29, 7), (30, 8), (31, 9), (59, 14), (60, 17), (64, 8), (80, 24), (200, 9), (33, 70)];
+    let (keys, mut rng): (Vec<_>, _) =
+        (keys.split_whitespace().collect(), crate::seed::rng(0, &["keys"]));
+    let sizes = [
+        (0, 0),
+        (1, 1),
+        (29, 7),
+        (30, 8),
+        (31, 9),
+        (59, 14),
+        (60, 17),
+        (64, 8),
+        (80, 24),
+        (200, 9),
+        (33, 70),
+    ];
     let mock = Mock::start(Mock::guess);
     let mut tui = Harness::new(&mock);
     tui.press("ctrl+g").wait_for("Run 1 done");

@@ -5,7 +5,12 @@ use crate::mock::{Mock, Response};
 fn a_built_batch_leads_to_charts_a_heat_map_and_its_replies() {
     let mock = Mock::start(Mock::guess);
     let mut tui = Harness::new(&mock);
-    tui.press("space right space f3 n").wait_for("2 marked").type_text("strat").press("enter space enter").type_text("start").press("enter");
+    tui.press("space right space f3 n")
+        .wait_for("2 marked")
+        .type_text("strat")
+        .press("enter space enter")
+        .type_text("start")
+        .press("enter");
     tui.wait_for("4 questions, 8 requests").press("enter").wait_for("Run 1 done").press("enter");
     insta::assert_snapshot!(tui.screen());
     tui.press("tab tab enter").wait_for("── reply").press("esc x");
@@ -23,9 +28,14 @@ fn a_batch_can_be_cancelled_resumed_and_its_errors_asked_again() {
     });
     let mut tui = Harness::new(&mock);
     tui.app.change(|setup| setup.strategy = "zero-shot".into());
-    tui.press("ctrl+g f3").wait_for("46 of 47").press("x").wait_for("cancelled").press("r").wait_for("Run 1 done");
+    tui.press("ctrl+g f3")
+        .wait_for("46 of 47")
+        .press("x")
+        .wait_for("cancelled")
+        .press("r")
+        .wait_for("Run 1 done");
     assert_eq!(mock.requests().len(), 49);
-    tui.press("M").wait_for("8 questions, 8 requests");
+    tui.press("M").wait_for("9 questions, 9 requests");
 }
 
 #[test]
@@ -33,12 +43,22 @@ fn a_reference_replays_without_a_model_and_a_fork_keeps_its_parent() {
     let mock = Mock::replying("Answer: 2");
     let mut tui = Harness::new(&mock);
     tui.size = (160, 45);
-    tui.press("f4").wait_for("reference, model-written").press("+ + + space").wait_for("Turn 2 of 7 · playing 16×").press("right");
+    tui.press("f4")
+        .wait_for("reference, model-written")
+        .press("+ + + space")
+        .wait_for("Turn 2 of 7 · playing 16×")
+        .press("right");
     assert!(mock.requests().is_empty());
-    tui.press("e").paste(" Think of the amide.").press("ctrl+r").wait_for("Turn 7 of 7").wait_for("r run live");
+    tui.press("e")
+        .paste(" Think of the amide.")
+        .press("ctrl+r")
+        .wait_for("Turn 7 of 7")
+        .wait_for("r run live");
     assert!(mock.requests().len() == 5 && mock.requests()[0].says("Think of the amide."));
     tui.press("c").wait_for("from macmillan at turn 3").press("esc x");
-    assert!(std::fs::read_to_string(tui.name_file("fork.md")).unwrap().contains("Think of the amide."));
+    assert!(
+        std::fs::read_to_string(tui.name_file("fork.md")).unwrap().contains("Think of the amide.")
+    );
 }
 
 #[test]
@@ -47,15 +67,23 @@ fn a_case_runs_with_and_without_its_knowledge_side_by_side() {
     let mut tui = Harness::new(&mock);
     tui.size = (160, 45);
     tui.press("f4 K").wait_for("openai:mock, without knowledge").wait_for("r run live");
-    let informed = mock.requests().iter().filter(|request| request.says("In a SMILES each letter")).count();
+    let informed =
+        mock.requests().iter().filter(|request| request.says("In a SMILES each letter")).count();
     assert_eq!((informed, mock.requests().len()), (7, 14));
 }
 
 #[test]
 fn a_follow_up_continues_the_answer_and_can_become_a_case() {
-    let mock = Mock::scripted([Response::text("Answer: 4"), Response::text("Because of the amide.")]);
+    let mock =
+        Mock::scripted([Response::text("Answer: 4"), Response::text("Because of the amide.")]);
     let mut tui = Harness::new(&mock);
-    tui.press("ctrl+t").wait_for("score 1.0").press("f").paste("Why?").press("enter").wait_for("Because of the amide.").wait_for("r run live");
+    tui.press("ctrl+t")
+        .wait_for("score 1.0")
+        .press("f")
+        .paste("Why?")
+        .press("enter")
+        .wait_for("Because of the amide.")
+        .wait_for("r run live");
     assert!(mock.requests()[1].says("Answer: 4"));
     tui.press("a").paste("donors").press("enter").wait_for("▸ donors");
 }
@@ -71,14 +99,25 @@ fn a_search_ends_in_a_verdict_and_its_best_can_be_adopted() {
     });
     let mut tui = Harness::new(&mock);
     tui.app.change(|setup| setup.strategy = "zero-shot".into());
-    tui.press("f6 n").type_text("100").press("enter").wait_for("The search found a real gain").press("enter").wait_for("+ Few donors.");
+    tui.press("f6 n")
+        .type_text("100")
+        .press("enter")
+        .wait_for("The search found a real gain")
+        .press("enter")
+        .wait_for("+ Few donors.");
     tui.press("a").wait_for("Prompt · hbond_donors · r2");
 }
 
 #[test]
 fn sessions_keep_their_own_drafts() {
     let mut tui = Harness::new(&Mock::replying(""));
-    tui.press("tab enter").paste("only in default").press("esc S").type_text("new ses").press("enter").paste("taxanes").press("enter");
+    tui.press("tab enter")
+        .paste("only in default")
+        .press("esc S")
+        .type_text("new ses")
+        .press("enter")
+        .paste("taxanes")
+        .press("enter");
     assert!(!tui.wait_for("taxanes ·").screen().contains("only in default"));
     tui.press("S").type_text("default").press("enter").wait_for("only in default");
 }
@@ -87,9 +126,14 @@ fn sessions_keep_their_own_drafts() {
 fn a_spreadsheet_opens_and_runs() {
     let mock = Mock::replying("Answer: -0.3");
     let mut tui = Harness::new(&mock);
-    std::fs::write(tui.folder.path().join("lab.csv"), "Name;SMILES;LogP\nour alcohol;CCO;-0,31\n").unwrap();
+    std::fs::write(tui.folder.path().join("lab.csv"), "Name;SMILES;LogP\nour alcohol;CCO;-0,31\n")
+        .unwrap();
     tui.press("O").type_text("type a path").press("enter").name_file("lab.csv");
-    tui.wait_for("▾ our alcohol").press("/").type_text("logp").press("enter ctrl+t").wait_for("score 1.0");
+    tui.wait_for("▾ our alcohol")
+        .press("/")
+        .type_text("logp")
+        .press("enter ctrl+t")
+        .wait_for("score 1.0");
 }
 
 #[test]

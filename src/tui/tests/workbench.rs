@@ -8,10 +8,17 @@ fn a_run_shows_the_experts_the_vote_and_the_grade() {
         false => Response::text("Three OH and one NH.\nAnswer: 4"),
     });
     let mut tui = Harness::new(&mock);
-    tui.press("ctrl+r").wait_for("this question  r1 1.0").press("ctrl+r").wait_for("cached").wait_for("(2 of 3)").wait_for("⠒");
+    tui.press("ctrl+r")
+        .wait_for("this question  r1 1.0")
+        .press("ctrl+r")
+        .wait_for("cached")
+        .wait_for("(2 of 3)")
+        .wait_for("⠒");
     insta::assert_snapshot!(tui.screen());
     assert_eq!(mock.requests().len(), 3);
-    tui.press("ctrl+n").until("a fresh sample", |tui| mock.requests().len() == 6 && tui.screen().contains("(2 of 3)"));
+    tui.press("ctrl+n").until("a fresh sample", |tui| {
+        mock.requests().len() == 6 && tui.screen().contains("(2 of 3)")
+    });
     assert!(!tui.screen().contains("cached"));
 }
 
@@ -27,7 +34,11 @@ fn the_filter_finds_materials_tasks_and_both() {
     ];
     for (typed, material, task) in found {
         tui.press("/").type_text(typed).press("enter");
-        assert_eq!((&*tui.app.cx.setup.material, &*tui.app.cx.setup.task), (material, task), "{typed}");
+        assert_eq!(
+            (&*tui.app.cx.setup.material, &*tui.app.cx.setup.task),
+            (material, task),
+            "{typed}"
+        );
     }
 }
 
@@ -35,35 +46,69 @@ fn the_filter_finds_materials_tasks_and_both() {
 fn errors_and_leaks_show_as_they_are_typed() {
     let mock = Mock::replying("Answer: 4");
     let mut tui = Harness::new(&mock);
-    tui.press("tab enter").type_text("{{ smile }}").wait_for("✗ line 8: unknown variable \"smile\"");
-    tui.press("ctrl+r").wait_for("✗ the prompt, line 8").press("ctrl+u").paste("Paclitaxel has 4 donors.").wait_for("! leak on line 8");
+    tui.press("tab enter")
+        .type_text("{{ smile }}")
+        .wait_for("✗ line 8: unknown variable \"smile\"");
+    tui.press("ctrl+r")
+        .wait_for("✗ the prompt, line 8")
+        .press("ctrl+u")
+        .paste("Paclitaxel has 4 donors.")
+        .wait_for("! leak on line 8");
     assert!(mock.requests().is_empty());
     tui.press("ctrl+r").wait_for("Grading · r2 · leaky");
 }
 
 #[test]
 fn run_on_all_says_whether_the_gain_is_real_and_leads_to_the_losses() {
-    let mock = Mock::start(|request| Response::text(if request.says("Most have few.") { "Answer: A" } else { "Answer: D" }));
+    let mock = Mock::start(|request| {
+        Response::text(if request.says("Most have few.") { "Answer: A" } else { "Answer: D" })
+    });
     let mut tui = Harness::new(&mock);
-    tui.press("tab enter").paste("Most have few.").press("ctrl+g").wait_for("Ctrl+G again runs r1 to compare");
-    tui.press("ctrl+g").wait_for("Run 2 done").wait_for("] better").wait_for("r2 on all 47  0.86 (baseline 0.86)");
+    tui.press("tab enter")
+        .paste("Most have few.")
+        .press("ctrl+g")
+        .wait_for("Ctrl+G again runs r1 to compare");
+    tui.press("ctrl+g")
+        .wait_for("Run 2 done")
+        .wait_for("] better")
+        .wait_for("r2 on all 47  0.86 (baseline 0.86)");
     tui.press("f8").wait_for("1 of 3 that got worse").wait_for("score 0.0").wait_for("┏ Prompt");
-    tui.press("f5").wait_for("+ Most have few.").press("down enter").wait_for("Prompt · hbond_donors · r1");
+    tui.press("f5")
+        .wait_for("+ Most have few.")
+        .press("down enter")
+        .wait_for("Prompt · hbond_donors · r1");
 }
 
 #[test]
 fn the_draft_and_the_place_are_there_on_return() {
     let mock = Mock::replying("Answer: 1.2");
     let mut tui = Harness::new(&mock);
-    tui.press("/").type_text("aspirin logp").press("enter tab enter").paste("水 is wide").press("ctrl+r").wait_for("score 1.0");
-    tui.paste(" and unrun").restart().wait_for("水 is wide and unrun").wait_for("logp · edited").wait_for("score 1.0");
+    tui.press("/")
+        .type_text("aspirin logp")
+        .press("enter tab enter")
+        .paste("水 is wide")
+        .press("ctrl+r")
+        .wait_for("score 1.0");
+    tui.paste(" and unrun")
+        .restart()
+        .wait_for("水 is wide and unrun")
+        .wait_for("logp · edited")
+        .wait_for("score 1.0");
 }
 
 #[test]
 fn a_cancelled_or_failed_run_says_so_and_grades_nothing() {
-    let mock = Mock::scripted([Response::text("Counting the hydroxyls").stalled(), Response::error(401, "bad key")]);
+    let mock = Mock::scripted([
+        Response::text("Counting the hydroxyls").stalled(),
+        Response::error(401, "bad key"),
+    ]);
     let mut tui = Harness::new(&mock);
-    tui.press("ctrl+t").wait_for("hydroxyls▌").press("esc").wait_for("cancelled").press("ctrl+t").wait_for("bad key");
+    tui.press("ctrl+t")
+        .wait_for("hydroxyls▌")
+        .press("esc")
+        .wait_for("cancelled")
+        .press("ctrl+t")
+        .wait_for("bad key");
     assert!(!tui.screen().contains("score"));
 }
 
@@ -71,7 +116,13 @@ fn a_cancelled_or_failed_run_says_so_and_grades_nothing() {
 fn an_override_stands_beside_the_rule() {
     let mock = Mock::replying("Answer: 8");
     let mut tui = Harness::new(&mock);
-    tui.press("ctrl+t").wait_for("score 0.0").press("o").type_text("0.6").press("tab").type_text("close enough").press("enter");
+    tui.press("ctrl+t")
+        .wait_for("score 0.0")
+        .press("o")
+        .type_text("0.6")
+        .press("tab")
+        .type_text("close enough")
+        .press("enter");
     tui.wait_for("yours 0.6 close enough").wait_for("rule 0.0");
 }
 
@@ -79,27 +130,57 @@ fn an_override_stands_beside_the_rule() {
 fn a_pasted_smiles_is_graded_at_once_and_a_bad_one_is_pointed_at() {
     let mock = Mock::replying("Answer: 2");
     let mut tui = Harness::new(&mock);
-    tui.paste("OCC(O").press("enter").wait_for("cannot read the SMILES").type_text(")C").press("enter ctrl+t").wait_for("score 1.0");
-    tui.press("n").paste("How many oxygens?").press("enter ctrl+t").wait_for("no truth").press("t").type_text("2").press("enter");
-    tui.restart().wait_for("▾ OCC(O)C").wait_for("▸ How many oxygens?");
+    tui.paste("OCC(O")
+        .press("enter")
+        .wait_for("cannot read the SMILES")
+        .type_text(")C")
+        .press("enter ctrl+t")
+        .wait_for("score 1.0");
+    tui.press("n")
+        .paste("How many oxygens?")
+        .press("enter ctrl+t")
+        .wait_for("no truth")
+        .press("t")
+        .type_text("2")
+        .press("enter");
+    tui.wait_for("grades it against the new truth").press("ctrl+t").wait_for("score 1.0");
+    tui.restart().wait_for("OCC(O)C C3H8O2").wait_for("▸ How many oxygens?");
 }
 
 #[test]
 fn a_suggestion_is_a_diff_that_changes_nothing_until_accepted() {
-    let mock = Mock::start(|request| Response::text(if request.says("<text>") { "<text>Count NH too.</text>" } else { "Answer: 2" }));
+    let mock = Mock::start(|request| {
+        Response::text(if request.says("<text>") {
+            "<text>Count NH too.</text>"
+        } else {
+            "Answer: 2"
+        })
+    });
     let mut tui = Harness::new(&mock);
     tui.press("ctrl+t").wait_for("score 0.4").press("f10").wait_for("+ Count NH too.").press("r");
-    assert!(mock.requests()[1].says("B is next to the right option") && !tui.screen().contains("Count NH too."));
-    tui.press("f10").wait_for("+ Count NH too.").press("e").wait_for("hbond_donors · edited").wait_for("┃ Count NH too.");
+    assert!(
+        mock.requests()[1].says("2 is B, next to the right option")
+            && !tui.screen().contains("Count NH too.")
+    );
+    tui.press("f10")
+        .wait_for("+ Count NH too.")
+        .press("e")
+        .wait_for("hbond_donors · edited")
+        .wait_for("┃ Count NH too.");
 }
 
 #[test]
 fn the_preview_is_what_is_sent_and_the_export_is_the_draft() {
     let mock = Mock::replying("Answer: 4");
     let mut tui = Harness::new(&mock);
-    tui.press("ctrl+o").wait_for("Preview · 3 requests").press("esc ctrl+t").wait_for("score 1.0").press("tab ctrl+s");
+    tui.press("ctrl+o")
+        .wait_for("Preview · 3 requests")
+        .press("esc ctrl+t")
+        .wait_for("score 1.0")
+        .press("tab ctrl+s");
     let path = tui.name_file("sent.json");
-    let exported: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let exported: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     assert_eq!(exported["requests"][0]["messages"], mock.requests()[0].body["messages"]);
     tui.press("ctrl+s").name_file("sent.json");
     tui.wait_for("Replace it?");

@@ -39,10 +39,14 @@ pub struct Browser {
 
 /// The materials of the chosen split.
 pub fn entries(setup: &Setup) -> Vec<Entry> {
-    let domains = setup.dataset.domains.iter().enumerate().filter(|(_, domain)| !domain.tasks.is_empty());
+    let domains =
+        setup.dataset.domains.iter().enumerate().filter(|(_, domain)| !domain.tasks.is_empty());
     let in_split = |(at, domain): (usize, &Domain)| {
         let materials = domain.materials.iter().enumerate();
-        materials.filter(|(_, material)| material.split == setup.split).map(|(index, _)| (at, index)).collect::<Vec<_>>()
+        materials
+            .filter(|(_, material)| material.split == setup.split)
+            .map(|(index, _)| (at, index))
+            .collect::<Vec<_>>()
     };
     domains.flat_map(in_split).collect()
 }
@@ -62,18 +66,26 @@ impl Browser {
     /// Catches up with the dataset and the selected question.
     pub fn follow(&mut self, question: Option<&Question>, cx: &mut Cx) {
         let setup = &cx.setup;
-        if !self.listed.as_ref().is_some_and(|(dataset, split)| Arc::ptr_eq(dataset, &setup.dataset) && *split == setup.split) {
+        if !self.listed.as_ref().is_some_and(|(dataset, split)| {
+            Arc::ptr_eq(dataset, &setup.dataset) && *split == setup.split
+        }) {
             (self.entries, self.filter) = (entries(setup), None);
             self.listed = Some((setup.dataset.clone(), setup.split));
         }
-        let is_asked = |entry: &Entry| question.is_some_and(|question| std::ptr::eq(resolve(*entry, setup).1, &*question.material));
+        let is_asked = |entry: &Entry| {
+            question
+                .is_some_and(|question| std::ptr::eq(resolve(*entry, setup).1, &*question.material))
+        };
         self.selected = self.entries.iter().position(is_asked).unwrap_or(0);
         self.portrait.show(question.map(|question| question.material.clone()), cx);
     }
 
     /// The selected material's tasks, and the place of the selected one among them.
     fn tasks<'a>(&self, setup: &'a Setup) -> (&'a [Arc<Task>], usize) {
-        let tasks = self.entries.get(self.selected).map_or(&[][..], |entry| &resolve(*entry, setup).0.tasks);
+        let tasks = self
+            .entries
+            .get(self.selected)
+            .map_or(&[][..], |entry| &resolve(*entry, setup).0.tasks);
         (tasks, tasks.iter().position(|task| task.id == setup.task).unwrap_or(0))
     }
 
@@ -89,12 +101,17 @@ impl Browser {
     }
 
     pub fn by_materials(&self, count: isize, setup: &Setup) -> Option<Pick> {
-        Some(pick(*self.entries.get(moved(self.selected, count, self.entries.len()))?, &setup.task, setup))
+        Some(pick(
+            *self.entries.get(moved(self.selected, count, self.entries.len()))?,
+            &setup.task,
+            setup,
+        ))
     }
 
     pub fn by_domains(&self, _: isize, setup: &Setup) -> Option<Pick> {
         let (domain, _) = self.entries.get(self.selected)?;
-        let next = self.entries.iter().find(|(other, _)| other > domain).or(self.entries.first())?;
+        let next =
+            self.entries.iter().find(|(other, _)| other > domain).or(self.entries.first())?;
         Some(pick(*next, &setup.task, setup))
     }
 
@@ -102,7 +119,9 @@ impl Browser {
     fn row<'a>(&self, row: usize, setup: &'a Setup) -> Option<(Entry, Option<&'a Arc<Task>>)> {
         let (tasks, _) = self.tasks(setup);
         match row.checked_sub(self.selected + 1) {
-            Some(task) if task < tasks.len() => Some((self.entries[self.selected], tasks.get(task))),
+            Some(task) if task < tasks.len() => {
+                Some((self.entries[self.selected], tasks.get(task)))
+            }
             Some(_) => Some((*self.entries.get(row - tasks.len())?, None)),
             None => Some((*self.entries.get(row)?, None)),
         }
@@ -119,36 +138,72 @@ impl Browser {
         let id = task.map_or(&cx.setup.task, |task| &task.id);
         let (label, style) = match task {
             Some(task) if task.id == cx.setup.task => (format!(" ▸ {}", task.label()), SELECTED),
-            Some(task) => (format!("   {}", task.label()), if material.value(id).is_some() { PLAIN } else { DIM }),
+            Some(task) => (
+                format!("   {}", task.label()),
+                if material.value(id).is_some() { PLAIN } else { DIM },
+            ),
             None if cx.marked.contains(&material.name) => (format!("● {}", material.name), ACCENT),
             None if row == self.selected => (format!("▾ {}", material.name), PLAIN.bold()),
             None => (format!("  {}", material.name), PLAIN),
         };
-        let score = scores.get(&format!("{}/{}/{id}", domain.id, material.name)).filter(|_| row != self.selected);
-        let leaky = Span::styled(if score.is_some_and(|(_, leaky)| *leaky) { "L" } else { " " }, WARN);
-        let label = Span::styled(text::pad(&label, usize::from(self.list.width.saturating_sub(4))), style);
-        let score = if score.is_some() || task.is_some() { widgets::score(score.map(|(score, _)| *score)) } else { Span::default() };
+        let score = scores
+            .get(&format!("{}/{}/{id}", domain.id, material.name))
+            .filter(|_| row != self.selected);
+        let leaky =
+            Span::styled(if score.is_some_and(|(_, leaky)| *leaky) { "L" } else { " " }, WARN);
+        let label =
+            Span::styled(text::pad(&label, usize::from(self.list.width.saturating_sub(4))), style);
+        let score = if score.is_some() || task.is_some() {
+            widgets::score(score.map(|(score, _)| *score))
+        } else {
+            Span::default()
+        };
         Some(Line::from(vec![label, leaky, score]))
     }
 
-    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, (focused, zoomed): (bool, bool), scores: &Scores, cx: &Cx) -> Option<Position> {
+    pub fn draw(
+        &mut self,
+        area: Rect,
+        buffer: &mut Buffer,
+        (focused, zoomed): (bool, bool),
+        scores: &Scores,
+        cx: &Cx,
+    ) -> Option<Position> {
         let domain = self.entries.get(self.selected).map(|entry| &resolve(*entry, &cx.setup).0.id);
-        let title = domain.filter(|_| self.filter.is_none()).map_or("Dataset".to_owned(), |domain| format!("Dataset · {domain}"));
+        let title = domain
+            .filter(|_| self.filter.is_none())
+            .map_or("Dataset".to_owned(), |domain| format!("Dataset · {domain}"));
         let inner = widgets::framed(widgets::pane(&title, focused), area, buffer);
         self.list = Rect::ZERO;
         if let Some(filter) = &mut self.filter {
             return filter.draw(inner, buffer, &cx.setup);
         }
-        let picture = if zoomed { inner.height } else if inner.height < 14 { 0 } else { inner.height * 9 / 20 };
-        let [list, picture] = Layout::vertical([Constraint::Fill(1), Constraint::Length(picture)]).areas(inner);
+        let picture = if zoomed {
+            inner.height
+        } else if inner.height < 14 {
+            0
+        } else {
+            inner.height * 9 / 20
+        };
+        let [list, picture] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(picture)]).areas(inner);
         self.portrait.draw(picture, buffer, cx.charset);
         self.list = list;
         let (tasks, at) = self.tasks(&cx.setup);
         // The material's own row shows too, where there is room.
         self.top = self.top.min(self.selected);
-        let rows = widgets::window(&mut self.top, self.selected + 1 + at, self.entries.len() + tasks.len(), list.height);
+        let rows = widgets::window(
+            &mut self.top,
+            self.selected + 1 + at,
+            self.entries.len() + tasks.len(),
+            list.height,
+        );
         let mut lines: Vec<Line> = rows.filter_map(|row| self.line(row, scores, cx)).collect();
-        lines.extend(self.entries.is_empty().then(|| Line::styled(format!("no {} material", cx.setup.split), DIM)));
+        lines.extend(
+            self.entries
+                .is_empty()
+                .then(|| Line::styled(format!("no {} material", cx.setup.split), DIM)),
+        );
         Paragraph::new(lines).render(list, buffer);
         None
     }

@@ -26,13 +26,22 @@ impl Workbench {
             let found = review(&text, &setup.dataset, &question, setup.settings.params.seed);
             let requests = found.map_err(|error| bad_input!("the prompt, {error}"))?.requests;
             // Experts share all but the last message.
-            let shared = requests.iter().take(1).flat_map(|request| request.messages.iter().rev().skip(1).rev().map(|message| (message, None)));
-            let last = requests.iter().filter_map(|request| Some((request.messages.last()?, request.expert.as_ref())));
+            let shared = requests.iter().take(1).flat_map(|request| {
+                request.messages.iter().rev().skip(1).rev().map(|message| (message, None))
+            });
+            let last = requests
+                .iter()
+                .filter_map(|request| Some((request.messages.last()?, request.expert.as_ref())));
             let mut lines = Vec::new();
             for (message, expert) in shared.chain(last) {
                 let to = expert.map(|expert| format!(", only to the {expert}")).unwrap_or_default();
-                lines.extend(widgets::lines(&format!("── {}{to}", message.role.name()), ACCENT.bold()));
-                lines.extend(widgets::lines(&message.content, PLAIN).into_iter().chain([Line::default()]));
+                lines.extend(widgets::lines(
+                    &format!("── {}{to}", message.role.name()),
+                    ACCENT.bold(),
+                ));
+                lines.extend(
+                    widgets::lines(&message.content, PLAIN).into_iter().chain([Line::default()]),
+                );
             }
             let title = format!("Preview · {}", crate::text::count(requests.len(), "request"));
             Ok(to_cx(|cx| cx.open(Pager::new(title, lines))))
@@ -42,19 +51,32 @@ impl Workbench {
     pub(super) fn export_prompt(&self, cx: &mut Cx) {
         let (text, question, setup) = (self.editor.text(), self.question.clone(), cx.setup.clone());
         let intro = "A name that ends in .json gets this question's request messages.";
-        save_as(cx, "Export the prompt", &format!("{}.prompt", setup.task), intro, move |_, path| {
-            if path.extension().is_none_or(|ending| ending != "json") {
-                return Ok(text.clone());
-            }
-            let found = review(&text, &setup.dataset, question.as_ref().context("no question is selected")?, setup.settings.params.seed)?;
-            Ok(format!("{:#}\n", json!({"requests": found.requests, "leaks": found.leaks})))
-        });
+        save_as(
+            cx,
+            "Export the prompt",
+            &format!("{}.prompt", setup.task),
+            intro,
+            move |_, path| {
+                if path.extension().is_none_or(|ending| ending != "json") {
+                    return Ok(text.clone());
+                }
+                let found = review(
+                    &text,
+                    &setup.dataset,
+                    question.as_ref().context("no question is selected")?,
+                    setup.settings.params.seed,
+                )?;
+                Ok(format!("{:#}\n", json!({"requests": found.requests, "leaks": found.leaks})))
+            },
+        );
     }
 
     pub(super) fn take_reply(&mut self, copy: bool, cx: &mut Cx) {
         match self.stream_mut().current().map(|(_, text)| text.to_owned()) {
             Some(text) if copy => cx.copy("the reply", &text),
-            Some(text) => save_as(cx, "Save the reply", "reply.txt", "", move |_, _| Ok(crate::text::safe(&text).into_owned())),
+            Some(text) => save_as(cx, "Save the reply", "reply.txt", "", move |_, _| {
+                Ok(crate::text::safe(&text).into_owned())
+            }),
             None => cx.complain(NO_ANSWER),
         }
     }
@@ -63,7 +85,8 @@ impl Workbench {
         let Some(answer) = self.answer() else { return cx.complain(NO_ANSWER) };
         let (id, own) = (answer.id, answer.overridden.clone().unwrap_or_default());
         let submit = move |values: &[String]| {
-            let (score, note) = (optional_number(&values[0], "The score", 0.0, 1.0)?, values[1].clone());
+            let (score, note) =
+                (optional_number(&values[0], "The score", 0.0, 1.0)?, values[1].clone());
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
                     engine.store.override_grade(id, score.map(|score| (score, note.as_str())))?;
@@ -81,7 +104,8 @@ impl Workbench {
     /// With the Stream pane in focus it asks the expert selected there, else the vote's winner.
     pub(super) fn follow_up(&self, cx: &mut Cx) {
         let Some(id) = self.answer().map(|answer| answer.id) else { return cx.complain(NO_ANSWER) };
-        let expert = self.stream.current().map(|(at, _)| at).filter(|_| self.focus == super::Pane::Stream);
+        let expert =
+            self.stream.current().map(|(at, _)| at).filter(|_| self.focus == super::Pane::Stream);
         cx.query_first(move |engine| {
             let dialogue = engine.dialogue_of_answer(id, expert)?;
             Ok(to_cx(|cx| Cases::follow_up(dialogue, cx)))

@@ -39,6 +39,8 @@ pub struct Editor {
     retrying: Latest,
     /// What is searched for, and whether it was found.
     search: Option<(TextBox, bool)>,
+    /// Where the pane was last drawn.
+    area: Rect,
 }
 
 impl Editor {
@@ -59,7 +61,9 @@ impl Editor {
         self.save(cx);
         let (id, dataset) = (cx.setup.prompt_id(), cx.setup.dataset.clone());
         cx.query_first(move |engine| {
-            let read = |id: &PromptId, choice| engine.prompt_text(id, &dataset, &choice).map(|(text, _)| text);
+            let read = |id: &PromptId, choice| {
+                engine.prompt_text(id, &dataset, &choice).map(|(text, _)| text)
+            };
             let original = read(&id, PromptChoice::Original).ok();
             let (text, trouble) = match read(&id, PromptChoice::Session) {
                 Ok(text) => (text, None),
@@ -90,7 +94,9 @@ impl Editor {
     /// Puts the cursor where a chemist would add a rule.
     pub fn go_to_knowledge(&mut self) {
         let text = self.text();
-        let knowledge = sections(&text).ok().and_then(|all| all.into_iter().rfind(|section| section.marker == Marker::Knowledge));
+        let knowledge = sections(&text)
+            .ok()
+            .and_then(|all| all.into_iter().rfind(|section| section.marker == Marker::Knowledge));
         let end = knowledge.as_ref().map_or(text.len(), |section| section.body.end);
         self.text.go_to(text[..end].trim_end().lines().count().saturating_sub(1), true);
     }
@@ -100,7 +106,9 @@ impl Editor {
         if let Some(id) = self.id.clone() {
             self.save(cx);
             let text = text.to_owned();
-            cx.query(move |engine| engine.store.replace_draft(&id, &text).map(|()| to(|_: &mut Workbench, _| ())));
+            cx.query(move |engine| {
+                engine.store.replace_draft(&id, &text).map(|()| to(|_: &mut Workbench, _| ()))
+            });
         }
         self.text.replace(text);
         self.edited(cx);
@@ -121,7 +129,9 @@ impl Editor {
             cx.query(move |engine| {
                 let outcome = engine.store.save_draft(&id, &text);
                 Ok(to(move |bench: &mut Workbench, cx| match outcome {
-                    Ok(()) => bench.editor.unsaved.retain(|known, newest| *known != id || *newest != text),
+                    Ok(()) => {
+                        bench.editor.unsaved.retain(|known, newest| *known != id || *newest != text)
+                    }
                     Err(error) => bench.editor.save_failed(&error, cx),
                 }))
             });
@@ -145,7 +155,12 @@ impl Editor {
         }
         let (text, setup) = (self.text(), cx.setup.clone());
         cx.query(move |_| {
-            let found = setup.question().map(|question| review(&text, &setup.dataset, &question, setup.settings.params.seed)).transpose();
+            let found = setup
+                .question()
+                .map(|question| {
+                    review(&text, &setup.dataset, &question, setup.settings.params.seed)
+                })
+                .transpose();
             Ok(to(|bench: &mut Workbench, cx| {
                 let editor = &mut bench.editor;
                 (editor.error, editor.leaks) = match found {
@@ -174,7 +189,8 @@ impl Editor {
                         bench.editor.edited(cx);
                     })
                 };
-                cx.effects.push(Effect::Terminal(TerminalEffect::Edit(self.text(), Box::new(edited))));
+                cx.effects
+                    .push(Effect::Terminal(TerminalEffect::Edit(self.text(), Box::new(edited))));
             }
             _ => match self.original.clone() {
                 Some(original) => self.replace(&original, cx),
@@ -200,20 +216,46 @@ impl Editor {
     }
 
     /// `label` says which revision the text is.
-    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, focused: bool, label: String) -> Option<Position> {
+    pub fn draw(
+        &mut self,
+        area: Rect,
+        buffer: &mut Buffer,
+        focused: bool,
+        label: String,
+    ) -> Option<Position> {
+        if std::mem::replace(&mut self.area, area) != area {
+            self.text.scroll_back();
+        }
         let task = self.id.as_ref().map_or("", |id| &id.task);
-        let inner = widgets::framed(widgets::pane(&format!("Prompt · {task}{label}"), focused), area, buffer);
-        let more = if self.leaks.len() > 1 { format!(" (and {} more)", self.leaks.len() - 1) } else { String::new() };
-        let leak = self.leaks.first().map(|leak| widgets::lines(&format!("! leak on {leak}{more}"), WARN));
+        let inner = widgets::framed(
+            widgets::pane(&format!("Prompt · {task}{label}"), focused),
+            area,
+            buffer,
+        );
+        let more = if self.leaks.len() > 1 {
+            format!(" (and {} more)", self.leaks.len() - 1)
+        } else {
+            String::new()
+        };
+        let leak =
+            self.leaks.first().map(|leak| widgets::lines(&format!("! leak on {leak}{more}"), WARN));
         let error = self.error.as_ref().map(|error| widgets::lines(&format!("✗ {error}"), BAD));
         let trouble: Vec<Line> = widgets::wrap(error.or(leak).unwrap_or_default(), inner.width);
-        let heights = [Constraint::Fill(1), Constraint::Length(trouble.len().min(2) as u16), Constraint::Length(self.search.is_some().into())];
+        let heights = [
+            Constraint::Fill(1),
+            Constraint::Length(trouble.len().min(2) as u16),
+            Constraint::Length(self.search.is_some().into()),
+        ];
         let [text, below, search] = Layout::vertical(heights).areas(inner);
         Paragraph::new(trouble).render(below, buffer);
         let cursor = self.text.draw(text, buffer).filter(|_| focused);
         match &self.search {
-            Some((query, true)) => query.draw_after(Span::styled("search: ", ACCENT), search, buffer),
-            Some((query, false)) => query.draw_after(Span::styled("no match: ", BAD), search, buffer),
+            Some((query, true)) => {
+                query.draw_after(Span::styled("search: ", ACCENT), search, buffer)
+            }
+            Some((query, false)) => {
+                query.draw_after(Span::styled("no match: ", BAD), search, buffer)
+            }
             None => cursor,
         }
     }

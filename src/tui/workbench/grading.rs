@@ -4,7 +4,7 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::Workbench;
-use super::actions::{NEXT_WORSE, RUN_ALL, SET_TRUTH};
+use super::actions::{NEXT_WORSE, RUN, RUN_ALL, SET_TRUTH};
 use super::stream::reading;
 use crate::dataset::{Choice, Letter, Rubric};
 use crate::grade::Grade;
@@ -19,23 +19,50 @@ const REVISIONS_SHOWN: usize = 5;
 pub fn title(bench: &Workbench) -> String {
     let Some(answer) = bench.answer() else { return "Grading".into() };
     let model = bench.tuning.pinned.map(|_| answer.trial.model.as_str());
-    let marks = Marks::of([answer]).names().into_iter().chain(answer.trial.quick.then_some("one expert")).chain(model);
-    marks.fold(format!("Grading · r{}", answer.trial.revision), |title, mark| format!("{title} · {mark}"))
+    let marks = Marks::of([answer])
+        .names()
+        .into_iter()
+        .chain(answer.trial.quick.then_some("one expert"))
+        .chain(model);
+    marks.fold(format!("Grading · r{}", answer.trial.revision), |title, mark| {
+        format!("{title} · {mark}")
+    })
 }
 
 pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let Some(question) = &bench.question else { return Vec::new() };
     let answer = bench.answer();
-    let mut lines = vec![truth(answer.map_or(&question.rubric, |answer| &answer.question.rubric), answer.and_then(Answer::grade), cx)];
-    let failure = bench.live().and_then(|live| live.failure.as_ref()).or(answer.and_then(|answer| answer.error.as_ref()));
-    lines.extend(failure.into_iter().flat_map(|failure| widgets::lines(&format!("✗ {failure}"), BAD)));
+    if bench.tuning.pinned.is_none()
+        && answer.is_some_and(|answer| answer.question.rubric.truth != question.rubric.truth)
+    {
+        let advice = format!("{} grades it against the new truth", cx.keymap.label(RUN));
+        return vec![truth(&question.rubric, None, cx), Line::styled(advice, WARN)];
+    }
+    let mut lines = vec![truth(
+        answer.map_or(&question.rubric, |answer| &answer.question.rubric),
+        answer.and_then(Answer::grade),
+        cx,
+    )];
+    let failure = bench
+        .live()
+        .and_then(|live| live.failure.as_ref())
+        .or(answer.and_then(|answer| answer.error.as_ref()));
+    lines.extend(
+        failure.into_iter().flat_map(|failure| widgets::lines(&format!("✗ {failure}"), BAD)),
+    );
     lines.extend(answer.into_iter().flat_map(verdict));
     lines.extend(overall(bench, cx));
     let trail = &bench.tuning.record.trail;
     if !trail.is_empty() {
-        let shown = trail[trail.len().saturating_sub(REVISIONS_SHOWN)..].iter().flat_map(|(revision, score, leaky)| {
-            [format!("  r{revision} ").dim(), widgets::score(Some(*score)), Span::styled(if *leaky { " leaky" } else { "" }, WARN)]
-        });
+        let shown = trail[trail.len().saturating_sub(REVISIONS_SHOWN)..].iter().flat_map(
+            |(revision, score, leaky)| {
+                [
+                    format!("  r{revision} ").dim(),
+                    widgets::score(Some(*score)),
+                    Span::styled(if *leaky { " leaky" } else { "" }, WARN),
+                ]
+            },
+        );
         lines.push(std::iter::once("this question".dim()).chain(shown).collect());
     }
     lines.extend(next_step(bench, cx));
@@ -47,9 +74,16 @@ fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
     let is_untried = record.overall.is_none() && bench.answer().is_some() && record.total > 1;
     let hint = match bench.tuning.rival(&bench.editor.text()) {
         _ if !cx.active.is_empty() => return None,
-        Some(rival) => return Some(Line::styled(format!("{} again runs r{} to compare", key(RUN_ALL), rival.number), WARN)),
+        Some(rival) => {
+            return Some(Line::styled(
+                format!("{} again runs r{} to compare", key(RUN_ALL), rival.number),
+                WARN,
+            ));
+        }
         None if is_untried => format!("{} runs it on all {} materials", key(RUN_ALL), record.total),
-        None if record.worse.1 => format!("{} steps through {} that got worse", key(NEXT_WORSE), record.worse.0.len()),
+        None if record.worse.1 => {
+            format!("{} steps through {} that got worse", key(NEXT_WORSE), record.worse.0.len())
+        }
         None => return None,
     };
     Some(Line::styled(hint, DIM))
@@ -58,16 +92,38 @@ fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
 /// The options with the chosen one in brackets and the true one ticked; without any, the truth.
 fn truth(rubric: &Rubric, grade: Option<&Grade>, cx: &Cx) -> Line<'static> {
     let option = |(letter, choice): (Letter, Choice)| {
-        let (chosen, is_key) = (grade.is_some_and(|grade| grade.choice == Some(letter)), rubric.key() == Some(letter));
+        let (chosen, is_key) =
+            (grade.is_some_and(|grade| grade.choice == Some(letter)), rubric.key() == Some(letter));
         // No-break spaces keep an option on one row.
         let text = format!("{letter} {}", choice.short()).replace(' ', "\u{a0}");
-        let text = if chosen { format!("[{text}]") } else { text } + if is_key { "✓" } else { "" };
-        [Span::styled(text, if is_key { GOOD.bold() } else if chosen { PLAIN.bold() } else { PLAIN }), "  ".into()]
+        let text =
+            if chosen { format!("[{text}]") } else { text } + if is_key { "✓" } else { "" };
+        [
+            Span::styled(
+                text,
+                if is_key {
+                    GOOD.bold()
+                } else if chosen {
+                    PLAIN.bold()
+                } else {
+                    PLAIN
+                },
+            ),
+            "  ".into(),
+        ]
     };
-    let mut line: Line = rubric.options.iter().flat_map(|options| Letter::ALL.into_iter().zip(options.0)).flat_map(option).collect();
+    let mut line: Line = rubric
+        .options
+        .iter()
+        .flat_map(|options| Letter::ALL.into_iter().zip(options.0))
+        .flat_map(option)
+        .collect();
     match rubric.answer_text() {
         Some(truth) => line.extend(["truth\u{a0}".dim(), text::fit(&truth, 400).into()]),
-        None => line.push_span(format!("no truth, so no grade; {} in Dataset adds one", cx.keymap.label(SET_TRUTH)).dim()),
+        None => line.push_span(
+            format!("no truth, so no grade; {} in Dataset adds one", cx.keymap.label(SET_TRUTH))
+                .dim(),
+        ),
     }
     line
 }
@@ -78,18 +134,32 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
     let read = text::fit(&panel.grade().map(reading).unwrap_or_default(), 60);
     let mut line = match panel.experts.len() {
         1 => Line::from(vec!["answer ".dim(), read.bold()]),
-        experts => Line::from(vec!["vote ".dim(), read.bold(), format!(" ({} of {experts})", panel.vote.agreeing).into()]),
+        experts => Line::from(vec![
+            "vote ".dim(),
+            read.bold(),
+            format!(" ({} of {experts})", panel.vote.agreeing).into(),
+        ]),
     };
     line.extend(["  score ".dim(), widgets::score(grade.score).bold()]);
     if panel.vote.agreeing < panel.experts.len() && panel.experts.len() > 1 {
-        let each: Vec<String> = panel.experts.iter().map(|grade| text::fit(&reading(grade), 12)).collect();
+        let each: Vec<String> =
+            panel.experts.iter().map(|grade| text::fit(&reading(grade), 12)).collect();
         line.extend(["  experts ".dim(), each.join(", ").into()]);
     }
-    let graders = [("rule", grades.rule.grade()), ("judge", grades.judge.as_ref().and_then(|judge| judge.grade())), ("yours", answer.overridden.as_ref())];
-    let graders: Vec<_> = graders.into_iter().filter_map(|(name, grade)| Some((name, grade?))).collect();
+    let graders = [
+        ("rule", grades.rule.grade()),
+        ("judge", grades.judge.as_ref().and_then(|judge| judge.grade())),
+        ("yours", answer.overridden.as_ref()),
+    ];
+    let graders: Vec<_> =
+        graders.into_iter().filter_map(|(name, grade)| Some((name, grade?))).collect();
     let why = |(name, grade): &(&str, &Grade)| match graders.len() {
         1 => Line::from(text::fit(&grade.why, 400)),
-        _ => Line::from(vec![format!("{name} ").dim(), widgets::score(grade.score), format!(" {}", text::fit(&grade.why, 400)).into()]),
+        _ => Line::from(vec![
+            format!("{name} ").dim(),
+            widgets::score(grade.score),
+            format!(" {}", text::fit(&grade.why, 400)).into(),
+        ]),
     };
     std::iter::once(line).chain(graders.iter().map(why)).collect()
 }
@@ -97,19 +167,32 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
 fn overall(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let record = &bench.tuning.record;
     let Some(overall) = &record.overall else { return Vec::new() };
-    let (n, figure) = (overall.metrics.n, |value: Option<f64>| format!("{:.2}", value.unwrap_or(0.0)));
-    let count = if n < record.total { format!("{n} of {}", record.total) } else { format!("all {n}") };
-    let mut line = Line::from(vec![format!("r{} on {count}  ", overall.revision).dim(), figure(overall.metrics.accuracy).bold()]);
+    let (n, figure) =
+        (overall.metrics.n, |value: Option<f64>| format!("{:.2}", value.unwrap_or(0.0)));
+    let count =
+        if n < record.total { format!("{n} of {}", record.total) } else { format!("all {n}") };
+    let mut line = Line::from(vec![
+        format!("r{} on {count}  ", overall.revision).dim(),
+        figure(overall.metrics.accuracy).bold(),
+    ]);
     line.push_span(format!(" (baseline {})", figure(overall.metrics.baseline)));
-    line.extend((overall.leaky > 0).then(|| Span::styled(format!("  {} leaky", overall.leaky), WARN)));
-    let left = bench.tuning.batch.as_ref().and_then(|(_, run)| cx.active.get(run)?.run.seconds_left());
+    line.extend(
+        (overall.leaky > 0).then(|| Span::styled(format!("  {} leaky", overall.leaky), WARN)),
+    );
+    let left =
+        bench.tuning.batch.as_ref().and_then(|(_, run)| cx.active.get(run)?.run.seconds_left());
     line.extend(left.map(|left| format!("  {} left", duration(left)).dim()));
     let mut lines = vec![line];
     if let Some((earlier, by)) = &overall.against {
-        let ([low, high], on) = (by.difference_ci, if by.n < n { format!(" on {}", by.n) } else { String::new() });
+        let ([low, high], on) =
+            (by.difference_ci, if by.n < n { format!(" on {}", by.n) } else { String::new() });
         let style = widgets::verdict_style(by.verdict);
         let figures = format!("{:+.2} [{low:+.2}, {high:+.2}] ", by.difference);
-        lines.push(Line::from(vec![format!("vs r{earlier}{on}  ").dim(), figures.into(), Span::styled(by.verdict.to_string(), style.bold())]));
+        lines.push(Line::from(vec![
+            format!("vs r{earlier}{on}  ").dim(),
+            figures.into(),
+            Span::styled(by.verdict.to_string(), style.bold()),
+        ]));
     }
     lines
 }

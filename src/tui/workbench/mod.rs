@@ -17,12 +17,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use tokio_util::sync::CancellationToken;
 
-pub use actions::{RUN, RUN_ALL};
-pub use grading::verdict;
 use actions::*;
+pub use actions::{RUN, RUN_ALL};
 use asking::{Live, Sample};
 use browser::Browser;
 use editor::Editor;
+pub use grading::verdict;
 use stream::Stream;
 use tuning::Tuning;
 
@@ -151,8 +151,13 @@ impl Workbench {
         }
         let left = Constraint::Length((area.width * 7 / 20).clamp(22, 46));
         let [dataset, right] = Layout::horizontal([left, Constraint::Fill(1)]).areas(area);
-        let grading = grading_rows(right.width - 4).clamp(2, usize::from(area.height / 3 - 1)) as u16 + 2;
-        let heights = [Constraint::Length(area.height * 2 / 5), Constraint::Fill(1), Constraint::Length(grading)];
+        let grading =
+            grading_rows(right.width - 4).clamp(2, usize::from(area.height / 3 - 1)) as u16 + 2;
+        let heights = [
+            Constraint::Length(area.height * 2 / 5),
+            Constraint::Fill(1),
+            Constraint::Length(grading),
+        ];
         let [prompt, stream, grading] = Layout::vertical(heights).areas(right);
         [dataset, prompt, stream, grading]
     }
@@ -172,9 +177,13 @@ impl View for Workbench {
     }
 
     fn hints(&self, cx: &Cx) -> Vec<Action> {
-        let busy = self.live.as_ref().is_some_and(|live| !live.stop.is_cancelled()) || self.suggesting.is_some();
+        let busy = self.live.as_ref().is_some_and(|live| !live.stop.is_cancelled())
+            || self.suggesting.is_some();
         let offered = [
-            (busy || self.zoomed || self.browser.filter.is_some() || !cx.active.is_empty(), action::CANCEL),
+            (
+                busy || self.zoomed || self.browser.filter.is_some() || !cx.active.is_empty(),
+                action::CANCEL,
+            ),
             (true, RUN),
             (true, RUN_ALL),
             (self.tuning.got_worse(), NEXT_WORSE),
@@ -183,12 +192,21 @@ impl View for Workbench {
             (self.answer().and_then(Answer::score).is_some_and(|score| score < 1.0), SUGGEST),
         ];
         let of_pane: &[Action] = match self.focus {
-            Pane::Dataset => &[NEXT_MATERIAL, QUICK_RUN, ZOOM, ADD_MATERIAL, action::MODEL, action::STRATEGY, MARK],
+            Pane::Dataset => &[
+                NEXT_MATERIAL,
+                QUICK_RUN,
+                ZOOM,
+                ADD_MATERIAL,
+                action::MODEL,
+                action::STRATEGY,
+                MARK,
+            ],
             Pane::Prompt => &[PREVIEW, QUICK_RUN, FRESH_RUN, UNDO, SEARCH, ZOOM, EXTERNAL_EDITOR],
             Pane::Stream => &[ONE_EXPERT, ZOOM, COPY, FOLLOW_UP, FRESH_RUN],
             Pane::Grading => &[OVERRIDE, NEXT_WORSE, ZOOM, FRESH_RUN],
         };
-        let mut hints: Vec<Action> = offered.into_iter().filter(|(on, _)| *on).map(|(_, action)| action).collect();
+        let mut hints: Vec<Action> =
+            offered.into_iter().filter(|(on, _)| *on).map(|(_, action)| action).collect();
         hints.extend(of_pane.iter().filter(|action| !offered.contains(&(true, **action))));
         hints
     }
@@ -218,7 +236,10 @@ impl View for Workbench {
             FOLLOW_UP => self.follow_up(cx),
             COPY | SAVE_REPLY => self.take_reply(action == COPY, cx),
             EXPORT_PROMPT => self.export_prompt(cx),
-            FILTER => (self.focus, self.browser.filter) = (Pane::Dataset, Some(filter::Filter::new(&cx.setup))),
+            FILTER => {
+                (self.focus, self.browser.filter) =
+                    (Pane::Dataset, Some(filter::Filter::new(&cx.setup)))
+            }
             PREVIOUS_MATERIAL => self.step(Browser::by_materials, -1, cx),
             NEXT_MATERIAL => self.step(Browser::by_materials, 1, cx),
             NEXT_DOMAIN => self.step(Browser::by_domains, 1, cx),
@@ -229,7 +250,9 @@ impl View for Workbench {
             }
             SWITCH_SPLIT => dialogs::switch_split(cx),
             ADD_MATERIAL => own::add_material("", cx),
-            SET_TRUTH | ADD_QUESTION | FORGET => self.question.iter().for_each(|question| own::amend(action, question, cx)),
+            SET_TRUTH | ADD_QUESTION | FORGET => {
+                self.question.iter().for_each(|question| own::amend(action, question, cx))
+            }
             UNDO | REDO | SEARCH | EXTERNAL_EDITOR | RESET_PROMPT => {
                 self.focus = Pane::Prompt;
                 self.editor.act(action, cx);
@@ -245,12 +268,17 @@ impl View for Workbench {
     fn input(&mut self, input: Input, cx: &mut Cx) {
         let picked = match (input, &mut self.browser.filter) {
             (Input::Mouse(mouse), _) => {
-                let under = self.areas.iter().position(|area| area.contains((mouse.column, mouse.row).into()));
+                let under = self
+                    .areas
+                    .iter()
+                    .position(|area| area.contains((mouse.column, mouse.row).into()));
                 let Some(pane) = under.map(|at| PANES[at]) else { return };
                 match widgets::wheel(mouse) {
                     Some(_) if pane == Pane::Prompt => self.editor.input(Input::Mouse(mouse), cx),
                     Some(rows) => self.scroll(pane, rows, cx),
-                    None if widgets::clicked_row(mouse, self.areas[pane as usize]).is_some() => self.focus = pane,
+                    None if widgets::clicked_row(mouse, self.areas[pane as usize]).is_some() => {
+                        self.focus = pane
+                    }
                     None => {}
                 }
                 self.browser.clicked(mouse, &cx.setup).filter(|_| pane == Pane::Dataset)
@@ -284,15 +312,44 @@ impl View for Workbench {
         for (pane, area) in PANES.into_iter().zip(self.areas).filter(|(_, area)| !area.is_empty()) {
             let focused = pane == focus;
             match pane {
-                Pane::Dataset => cursor = self.browser.draw(area, buffer, (focused, self.zoomed), &self.tuning.scores, cx),
-                Pane::Prompt => cursor = self.editor.draw(area, buffer, focused, self.tuning.label(&self.editor)).or(cursor),
+                Pane::Dataset => {
+                    cursor = self.browser.draw(
+                        area,
+                        buffer,
+                        (focused, self.zoomed),
+                        &self.tuning.scores,
+                        cx,
+                    )
+                }
+                Pane::Prompt => {
+                    cursor = self
+                        .editor
+                        .draw(area, buffer, focused, self.tuning.label(&self.editor))
+                        .or(cursor)
+                }
                 Pane::Stream => {
-                    let (question, keys) = (self.question.as_ref().map(|question| question.text.clone()), &cx.keymap);
-                    self.stream_mut().draw(area, buffer, focused, question.as_deref(), &keys.label(RUN));
+                    let (question, keys) =
+                        (self.question.as_ref().map(|question| question.text.clone()), &cx.keymap);
+                    self.stream_mut().draw(
+                        area,
+                        buffer,
+                        focused,
+                        question.as_deref(),
+                        &keys.label(RUN),
+                    );
                 }
                 Pane::Grading => {
-                    let inner = widgets::framed(widgets::pane(&grading::title(self), focused), area, buffer);
-                    widgets::scrolled(&widgets::wrap(grading.iter().cloned(), inner.width), &mut self.grading_top, inner, buffer);
+                    let inner = widgets::framed(
+                        widgets::pane(&grading::title(self), focused),
+                        area,
+                        buffer,
+                    );
+                    widgets::scrolled(
+                        &widgets::wrap(grading.iter().cloned(), inner.width),
+                        &mut self.grading_top,
+                        inner,
+                        buffer,
+                    );
                 }
             }
         }

@@ -12,7 +12,11 @@ use crate::tui::effect::{Update, to_cx};
 use crate::tui::setup::Setup;
 
 /// Stores something, then goes to that material and, if one is given, that task.
-fn keep(material: String, task: Option<String>, store: impl FnOnce(&Engine, &Setup) -> Result<()> + Send + 'static) -> Update {
+fn keep(
+    material: String,
+    task: Option<String>,
+    store: impl FnOnce(&Engine, &Setup) -> Result<()> + Send + 'static,
+) -> Update {
     to_cx(|cx| {
         let setup = cx.setup.clone();
         cx.query_first(move |engine| {
@@ -32,7 +36,8 @@ fn keep(material: String, task: Option<String>, store: impl FnOnce(&Engine, &Set
 pub fn add_material(pasted: &str, cx: &mut Cx) {
     let (dataset, task) = (cx.setup.dataset.clone(), cx.setup.task.clone());
     let submit = move |values: &[String]| {
-        let own = Own::identify(&values[0], &values[1], &values[2], &values[3]).map_err(|error| error.0)?;
+        let own = Own::identify(&values[0], &values[1], &values[2], &values[3])
+            .map_err(|error| error.0)?;
         own.check_new(&dataset).map_err(|error| error.0)?;
         // A question that has a truth can be graded at once.
         let computed = own.computed().map(str::to_owned).min_by_key(|computed| *computed != task);
@@ -54,30 +59,48 @@ pub fn amend(action: Action, question: &Question, cx: &mut Cx) {
         Ok(own) => own,
         Err(error) => return cx.complain(error),
     };
-    let (name, task, dataset) = (own.name.clone(), question.rubric.task.clone(), cx.setup.dataset.clone());
-    let save = |own: Own, task| keep(own.name.clone(), task, |engine, setup| engine.amend(&setup.session, own));
+    let (name, task, dataset) =
+        (own.name.clone(), question.rubric.task.clone(), cx.setup.dataset.clone());
+    let save = |own: Own, task| {
+        keep(own.name.clone(), task, |engine, setup| engine.amend(&setup.session, own))
+    };
     match action {
         SET_TRUTH => {
-            let (title, example) = (format!("The {} of {name}", task.name), task.unit.clone().unwrap_or_default());
+            let (title, example) =
+                (format!("The {} of {name}", task.name), task.unit.clone().unwrap_or_default());
             let submit = move |values: &[String]| {
                 let mut own = own.clone();
                 own.set_truth(&task, &values[0]).map_err(|error| error.0)?;
                 Ok(save(own, None))
             };
-            cx.open(Form::new(&title, submit).field("Truth", question.rubric.truth.as_deref().unwrap_or_default(), &example));
+            cx.open(Form::new(&title, submit).field(
+                "Truth",
+                question.rubric.truth.as_deref().unwrap_or_default(),
+                &example,
+            ));
         }
         ADD_QUESTION => {
             let submit = move |values: &[String]| {
                 let mut own = own.clone();
-                let task = own.add_question(&dataset, &values[0], &values[1]).map_err(|error| error.0)?;
+                let task =
+                    own.add_question(&dataset, &values[0], &values[1]).map_err(|error| error.0)?;
                 Ok(save(own, Some(task)))
             };
-            let form = Form::new(&format!("A question about {name}"), submit).field("Question", "", "What is its pKa?");
-            cx.open(form.field("Answer", "", "optional: a number and unit, yes or no, a formula, text"));
+            let form = Form::new(&format!("A question about {name}"), submit).field(
+                "Question",
+                "",
+                "What is its pKa?",
+            );
+            cx.open(form.field(
+                "Answer",
+                "",
+                "optional: a number and unit, yes or no, a formula, text",
+            ));
         }
         _ => {
             let question = format!("Forget what you added about {name}? Its runs stay.");
-            let forget = keep(name.clone(), None, move |engine, setup| engine.forget(&setup.session, &name));
+            let forget =
+                keep(name.clone(), None, move |engine, setup| engine.forget(&setup.session, &name));
             cx.open(Picker::confirm(&question, "forget it", forget));
         }
     }

@@ -33,9 +33,12 @@ impl Portrait {
     }
 
     fn lay_out(&mut self, cx: &mut Cx) {
-        let Some(material) = self.material.clone().filter(|_| self.laying_out.begin()) else { return };
+        let Some(material) = self.material.clone().filter(|_| self.laying_out.begin()) else {
+            return;
+        };
         cx.spawn(async move |_, post: Post<Workbench>| {
-            let drawing = tokio::task::spawn_blocking(move || Drawing::of(&material.values)).await?;
+            let drawing =
+                tokio::task::spawn_blocking(move || Drawing::of(&material.values)).await?;
             post.send(|bench, cx| {
                 let portrait = &mut bench.browser.portrait;
                 match portrait.laying_out.end() {
@@ -49,9 +52,16 @@ impl Portrait {
 
     pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, charset: Charset) {
         let Some(material) = self.material.as_ref().filter(|_| !area.is_empty()) else { return };
-        let [caption, picture] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
-        let formula = material.value("molecular_formula").map(|formula| format!(" {formula}")).unwrap_or_default();
-        let name = text::fit(&format!("{}{formula}", material.name), usize::from(area.width.saturating_sub(2)));
+        let [caption, picture] =
+            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
+        let formula = material
+            .value("molecular_formula")
+            .map(|formula| format!(" {formula}"))
+            .unwrap_or_default();
+        let name = text::fit(
+            &format!("{}{formula}", material.name),
+            usize::from(area.width.saturating_sub(2)),
+        );
         Line::styled("─".repeat(area.width.into()), DIM).render(caption, buffer);
         Line::from(format!(" {name} ")).centered().render(caption, buffer);
         if let Some(drawing) = self.drawing.as_ref().filter(|_| self.drawn.1 != picture) {

@@ -37,7 +37,11 @@ pub fn reading(grade: &Grade) -> String {
         Some(Unanswered::Declined) => "declined".into(),
         Some(Unanswered::CutOff) => "cut off".into(),
         Some(Unanswered::Unreadable) => "unreadable".into(),
-        None => grade.choice.map(|letter| letter.to_string()).or(grade.extracted.clone()).unwrap_or_default(),
+        None => grade
+            .choice
+            .map(|letter| letter.to_string())
+            .or(grade.extracted.clone())
+            .unwrap_or_default(),
     }
 }
 
@@ -53,9 +57,14 @@ impl Expert {
 
     fn heading(&self, width: usize, is_current: bool) -> Line<'static> {
         let read = text::fit(&self.grade.as_ref().map(reading).unwrap_or_default(), width / 2);
-        let style = self.grade.as_ref().and_then(|grade| grade.score).map_or(PLAIN, widgets::score_style);
-        let name = text::pad(self.name.as_deref().unwrap_or("reply"), width.saturating_sub(read.width() + usize::from(!read.is_empty())));
-        let name = if is_current { Span::styled(name, ACCENT.bold().underlined()) } else { name.bold() };
+        let style =
+            self.grade.as_ref().and_then(|grade| grade.score).map_or(PLAIN, widgets::score_style);
+        let name = text::pad(
+            self.name.as_deref().unwrap_or("reply"),
+            width.saturating_sub(read.width() + usize::from(!read.is_empty())),
+        );
+        let name =
+            if is_current { Span::styled(name, ACCENT.bold().underlined()) } else { name.bold() };
         Line::from(vec![name, " ".into(), Span::styled(read, style.bold())])
     }
 }
@@ -65,11 +74,15 @@ impl Stream {
     pub fn show(&mut self, answer: Option<&Answer>) {
         let expert = |ballot: &Ballot| {
             let grades = answer.and_then(|answer| answer.grades.as_ref());
-            let mut grade = grades.and_then(|grades| grades.standing().experts.get(ballot.position)).cloned();
-            grade.iter_mut().for_each(|grade| grade.span = answer.and_then(|answer| answer.words_read(ballot.position)));
+            let mut grade =
+                grades.and_then(|grades| grades.standing().experts.get(ballot.position)).cloned();
+            grade.iter_mut().for_each(|grade| {
+                grade.span = answer.and_then(|answer| answer.words_read(ballot.position))
+            });
             Expert::replied(ballot.clone(), grade)
         };
-        (self.experts, self.back) = (answer.iter().flat_map(|answer| &answer.ballots).map(expert).collect(), 0);
+        (self.experts, self.back) =
+            (answer.iter().flat_map(|answer| &answer.ballots).map(expert).collect(), 0);
         self.turn(0);
     }
 
@@ -93,10 +106,12 @@ impl Stream {
     fn title(&self, shown: &std::ops::Range<usize>) -> String {
         let voices = || self.experts.iter().map(|expert| &expert.voice);
         let tokens: u64 = voices().map(|voice| voice.reply.usage.completion).sum();
-        let (cached, speed): (_, f64) = (voices().any(Voice::is_cached), voices().filter_map(Voice::speed).sum());
+        let (cached, speed): (_, f64) =
+            (voices().any(Voice::is_cached), voices().filter_map(Voice::speed).sum());
         let parts = [
             Some("Stream".to_owned()),
-            (shown.len() < self.experts.len()).then(|| format!("← {} of {} →", self.current + 1, self.experts.len())),
+            (shown.len() < self.experts.len())
+                .then(|| format!("← {} of {} →", self.current + 1, self.experts.len())),
             cached.then(|| "cached".to_owned()),
             (tokens > 0).then(|| text::count(tokens as usize, "token")),
             (speed > 0.0 && !cached).then(|| format!("{speed:.1} tok/s")),
@@ -106,28 +121,55 @@ impl Stream {
     }
 
     /// Until there is a reply, it shows the question and the key that asks it.
-    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, focused: bool, question: Option<&str>, key: &str) {
-        let fitting = if self.single { 1 } else { usize::from(area.width.saturating_sub(1) / (NARROWEST + 3)).max(1) };
+    pub fn draw(
+        &mut self,
+        area: Rect,
+        buffer: &mut Buffer,
+        focused: bool,
+        question: Option<&str>,
+        key: &str,
+    ) {
+        let fitting = if self.single {
+            1
+        } else {
+            usize::from(area.width.saturating_sub(1) / (NARROWEST + 3)).max(1)
+        };
         let first = (self.current + 1).saturating_sub(fitting);
         let shown = first..self.experts.len().min(first + fitting);
-        let inner = widgets::pane("", focused).inner(area).inner(ratatui::layout::Margin::new(1, 0));
-        let columns = Layout::horizontal(shown.clone().map(|_| Constraint::Fill(1))).spacing(3).split(inner);
+        let inner =
+            widgets::pane("", focused).inner(area).inner(ratatui::layout::Margin::new(1, 0));
+        let columns =
+            Layout::horizontal(shown.clone().map(|_| Constraint::Fill(1))).spacing(3).split(inner);
         let height = usize::from(inner.height.saturating_sub(1));
-        let lengths = self.experts[shown.clone()].iter_mut().zip(columns.iter()).map(|(expert, column)| expert.voice.rows(column.width).len());
+        let lengths = self.experts[shown.clone()]
+            .iter_mut()
+            .zip(columns.iter())
+            .map(|(expert, column)| expert.voice.rows(column.width).len());
         self.back = self.back.min(lengths.max().unwrap_or(0).saturating_sub(height));
         widgets::pane(&self.title(&shown), focused).render(area, buffer);
         if let Some(question) = question.filter(|_| shown.is_empty()) {
-            let lines = [vec![Line::styled(format!("{key} asks:"), ACCENT)], widgets::lines(question, DIM)].concat();
+            let lines =
+                [vec![Line::styled(format!("{key} asks:"), ACCENT)], widgets::lines(question, DIM)]
+                    .concat();
             Paragraph::new(widgets::wrap(lines, inner.width)).render(inner, buffer);
         }
         for (at, column) in shown.clone().zip(columns.iter()) {
             let expert = &mut self.experts[at];
-            let mut lines = vec![expert.heading(column.width.into(), focused && at == self.current)];
+            let mut lines =
+                vec![expert.heading(column.width.into(), focused && at == self.current)];
             let rows = expert.voice.rows(column.width);
-            lines.extend(rows.iter().skip(rows.len().saturating_sub(height + self.back)).take(height).cloned());
+            lines.extend(
+                rows.iter()
+                    .skip(rows.len().saturating_sub(height + self.back))
+                    .take(height)
+                    .cloned(),
+            );
             Paragraph::new(lines).render(*column, buffer);
             if at > shown.start {
-                Block::new().borders(Borders::LEFT).border_style(DIM).render(Rect { x: column.x - 2, width: 1, ..*column }, buffer);
+                Block::new()
+                    .borders(Borders::LEFT)
+                    .border_style(DIM)
+                    .render(Rect { x: column.x - 2, width: 1, ..*column }, buffer);
             }
         }
     }

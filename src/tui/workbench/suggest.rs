@@ -15,13 +15,18 @@ use crate::tui::widgets::{self, WARN};
 
 impl Workbench {
     pub(super) fn suggest(&mut self, attempt: u32, cx: &mut Cx) {
-        let Some(miss) = self.answer().filter(|answer| answer.score().is_some_and(|score| score < 1.0)).cloned() else {
-            return cx.complain("a suggestion needs a miss; run the prompt on a material that it gets wrong");
+        let Some(miss) =
+            self.answer().filter(|answer| answer.score().is_some_and(|score| score < 1.0)).cloned()
+        else {
+            return cx.complain(
+                "a suggestion needs a miss; run the prompt on a material that it gets wrong",
+            );
         };
         if !models::is_ready(cx, SUGGEST) {
             return;
         }
-        let (text, settings, stop) = (self.editor.text(), cx.setup.settings.clone(), CancellationToken::new());
+        let (text, settings, stop) =
+            (self.editor.text(), cx.setup.settings.clone(), CancellationToken::new());
         self.suggesting.replace(stop.clone()).into_iter().for_each(|earlier| earlier.cancel());
         cx.say("Asking for a suggestion…");
         cx.spawn(async move |engine, post: Post<Self>| {
@@ -32,9 +37,17 @@ impl Workbench {
                     Delta::Progress { stage, done, total } => stage.describe(done, total),
                     _ => count(tokens, "token"),
                 };
-                post.send(move |bench, cx| bench.suggesting.iter().for_each(|_| cx.say(format!("Asking for a suggestion: {doing}"))));
+                post.send(move |bench, cx| {
+                    bench
+                        .suggesting
+                        .iter()
+                        .for_each(|_| cx.say(format!("Asking for a suggestion: {doing}")))
+                });
             };
-            if let Some(outcome) = stop.run_until_cancelled(engine.suggest(&text, &miss, &settings, attempt, &mut sink)).await {
+            if let Some(outcome) = stop
+                .run_until_cancelled(engine.suggest(&text, &miss, &settings, attempt, &mut sink))
+                .await
+            {
                 post.send(move |bench, cx| {
                     (bench.suggesting, cx.notice) = (None, None);
                     match outcome {
@@ -49,9 +62,12 @@ impl Workbench {
 
     fn offer(&self, Suggestion { before, after, leaks }: Suggestion, attempt: u32, cx: &mut Cx) {
         if before != self.editor.text() {
-            return cx.complain("the prompt changed meanwhile, so the suggestion no longer fits; ask again");
+            return cx.complain(
+                "the prompt changed meanwhile, so the suggestion no longer fits; ask again",
+            );
         }
-        let leaks = leaks.iter().flat_map(|leak| widgets::lines(&format!("! leak on {leak}"), WARN));
+        let leaks =
+            leaks.iter().flat_map(|leak| widgets::lines(&format!("! leak on {leak}"), WARN));
         let accept = |edit: bool| {
             let after = after.clone();
             to(move |bench: &mut Self, cx| {
@@ -63,11 +79,18 @@ impl Workbench {
             })
         };
         cx.open(
-            Pager::new("Suggestion, model-written", leaks.chain(widgets::diff(&before, &after)).collect())
-                .choice("a", "accept", accept(false))
-                .choice("e", "edit", accept(true))
-                .choice("r", "reject", to_cx(|_| ()))
-                .choice("n", "another", to(move |bench: &mut Self, cx| bench.suggest(attempt + 1, cx))),
+            Pager::new(
+                "Suggestion, model-written",
+                leaks.chain(widgets::diff(&before, &after)).collect(),
+            )
+            .choice("a", "accept", accept(false))
+            .choice("e", "edit", accept(true))
+            .choice("r", "reject", to_cx(|_| ()))
+            .choice(
+                "n",
+                "another",
+                to(move |bench: &mut Self, cx| bench.suggest(attempt + 1, cx)),
+            ),
         );
     }
 }
