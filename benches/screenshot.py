@@ -18,6 +18,10 @@ DARK = ["#16181d", "#d5d8de"]
 DARK += ["#16181d", "#ef6b73", "#8ccf7e", "#e5c76b", "#67b0e8", "#c47fd5", "#5fc4c4", "#d5d8de"]
 
 
+def basic(indexed: re.Match[str]) -> str:
+    return str(30 + int(indexed[1]) % 8)
+
+
 def cells(line: str, style: dict[str, int]) -> Iterator[tuple[str, dict[str, int]]]:
     """Each character of a line that tmux captured, with the style in force."""
     switches = {1: "bold", 2: "dim", 4: "underline", 7: "reverse"}
@@ -25,13 +29,13 @@ def cells(line: str, style: dict[str, int]) -> Iterator[tuple[str, dict[str, int
         if character:
             yield character, style
             continue
-        for code in map(int, re.sub(r"38;5;(\d+)", r"3\1", codes or "0").split(";")):
+        for code in map(int, re.sub(r"38;5;(\d+)", basic, codes or "0").split(";")):
             if code == 0:
                 style.clear()
             elif code in switches:
                 style[switches[code]] = 1
-            elif 30 <= code <= 39:
-                style["colour"] = code - 28 if code < 38 else 1
+            elif 30 <= code <= 39 or 90 <= code <= 97:
+                style["colour"] = 1 if code == 39 else 2 + code % 10
 
 
 def svg(screen: str, palette: list[str]) -> str:

@@ -193,8 +193,7 @@ pub async fn rescore(args: RescoreArgs, shared: &Shared) -> Result<Exit> {
     let run = shared.run(&engine.store, args.run)?;
     let settings = shared.settings(&engine.config, &[])?;
     shared.confirm_downloads(&engine, &[], &settings)?;
-    let rescored = engine.rescore(run.id, &settings).await?;
-    let answers = engine.store.answers(run.id, Detail::Grades)?;
+    let (rescored, answers) = engine.rescore(run.id, &settings).await?;
     report::print_results(&rescored, &answers, shared.json)?;
     let unjudged = answers
         .iter()

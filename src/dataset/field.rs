@@ -1,6 +1,7 @@
 //! What a column holds, and how one of its cells becomes a value.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use unicode_normalization::UnicodeNormalization;
@@ -205,10 +206,25 @@ pub(super) fn convert(value: f64, from: &str, to: &str) -> Option<f64> {
     if from == to {
         return Some(value);
     }
-    match (Unit::parse(from), Unit::parse(to)) {
+    match (known_unit(from), known_unit(to)) {
         (Some(from), Some(to)) => from.convert(value, to),
         _ => (spelling(from) == spelling(to)).then_some(value),
     }
+}
+
+/// A table names the same few units in every row, so each is parsed once.
+fn known_unit(text: &str) -> Option<Unit> {
+    const REMEMBERED: usize = 32;
+    thread_local!(static UNITS: RefCell<Vec<(String, Option<Unit>)>> = RefCell::default());
+    UNITS.with_borrow_mut(|units| {
+        if let Some((_, unit)) = units.iter().find(|(known, _)| known == text) {
+            return *unit;
+        }
+        let unit = Unit::parse(text);
+        units.truncate(REMEMBERED);
+        units.insert(0, (text.to_owned(), unit));
+        unit
+    })
 }
 
 /// The middle of a range as narrow as a melting point's.
@@ -275,7 +291,7 @@ pub(super) fn tidy(text: &str) -> Cow<'_, str> {
 }
 
 /// With the characters of a range, such as subscripts, replaced by their plain forms.
-fn folded(text: &str, range: std::ops::RangeInclusive<char>) -> Cow<'_, str> {
+pub(super) fn folded(text: &str, range: std::ops::RangeInclusive<char>) -> Cow<'_, str> {
     if text.is_ascii() {
         return Cow::Borrowed(text);
     }
@@ -285,6 +301,13 @@ fn folded(text: &str, range: std::ops::RangeInclusive<char>) -> Cow<'_, str> {
 
 /// What is left of a name without letter case, spaces and punctuation.
 pub(super) fn key(name: &str) -> String {
+    if name.is_ascii() {
+        return name
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .map(|c| c.to_ascii_lowercase())
+            .collect();
+    }
     name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

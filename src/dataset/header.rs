@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::field::{Field, key, tidy};
+use super::field::{Field, folded, key, tidy};
 use super::table::{Row, Table};
 use crate::chem::units::Unit;
 
@@ -67,7 +67,9 @@ impl<'a> Matcher<'a> {
 
     fn matches(&self, row: &Row) -> Vec<Match> {
         let cells = row.cells.iter().enumerate();
-        cells.filter_map(|(index, cell)| self.cell(index, &tidy(&cell.text()))).collect()
+        cells
+            .filter_map(|(index, cell)| self.cell(index, &folded(&tidy(&cell.text()), '！'..='～')))
+            .collect()
     }
 
     fn cell(&self, index: usize, header: &str) -> Option<Match> {

@@ -1,7 +1,7 @@
 //! Working through a stored run until it is done or stopped, and grading one again.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
@@ -142,29 +142,30 @@ impl Engine {
 
     /// Grades a run's stored replies again; the model that answered is not asked. Overrides stay,
     /// and so do a judge's earlier grades unless the settings name a judge now.
-    pub async fn rescore(&self, run: RunId, settings: &Settings) -> Result<Run> {
+    pub async fn rescore(&self, run: RunId, settings: &Settings) -> Result<(Run, Vec<Answer>)> {
         let before = self.store.run(run)?;
         let _lock = self.store.claim(run)?;
         let judge =
             self.judge(settings, Arc::new(Budget::new(settings.budget, None)), Some(run))?;
         let mut answers = self.store.answers(run, Detail::Replies)?;
-        answers.retain(|answer| answer.grades.is_some());
         let regrade = async |answer: &mut Answer| {
-            let earlier = answer.grades.take().and_then(|grades| grades.judge);
+            let (earlier, error) = (answer.grades.take(), answer.error.clone());
             let outcome = answer::grade(answer, judge.as_ref()).await;
             match (&judge, &mut answer.grades) {
-                (None, Some(grades)) => grades.judge = earlier,
+                (None, Some(grades)) => {
+                    grades.judge = earlier.as_ref().and_then(|earlier| earlier.judge.clone())
+                }
                 _ => answer::settle(answer, outcome)?,
             }
-            Ok::<(), Fault>(())
+            Ok::<_, Fault>((answer.grades != earlier || answer.error != error).then_some(answer.id))
         };
+        let graded = answers.iter_mut().filter(|answer| answer.grades.is_some());
         let width = judge.as_ref().map_or(1, Judge::concurrency);
-        stream::iter(&mut answers)
-            .map(Ok)
-            .try_for_each_concurrent(width, |answer| regrade(answer))
-            .await?;
-        self.store.save_grades(&mut answers)?;
-        self.end(run, before.state, before.message.as_deref())
+        let changed: HashSet<_> =
+            stream::iter(graded).map(regrade).buffer_unordered(width).try_collect().await?;
+        self.store
+            .save_grades(answers.iter_mut().filter(|answer| changed.contains(&Some(answer.id))))?;
+        Ok((self.end(run, before.state, before.message.as_deref())?, answers))
     }
 }
 
@@ -179,7 +180,7 @@ impl Crew<'_> {
             outcome = answer::grade(&mut answer, self.judge.as_ref()).await;
         }
         answer::settle(&mut answer, outcome)?;
-        self.engine.store.save_grades(std::slice::from_mut(&mut answer))?;
+        self.engine.store.save_grades([&mut answer])?;
         (self.on)(Event::Answered(Box::new(answer)));
         // Cached answers never wait, and would starve all other work on this thread.
         tokio::task::consume_budget().await;

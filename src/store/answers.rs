@@ -70,7 +70,7 @@ impl Store {
     }
 
     /// Stores what came of the answers, and puts any override of the same replies on them.
-    pub fn save_grades(&self, answers: &mut [Answer]) -> Result<()> {
+    pub fn save_grades<'a>(&self, answers: impl IntoIterator<Item = &'a mut Answer>) -> Result<()> {
         let save = "UPDATE answers SET state = ?, error = ?, grades = ?, score = ?, fingerprint = ? WHERE id = ?";
         let overrides =
             "SELECT o.score, o.note FROM overrides o JOIN runs r ON r.session = o.session

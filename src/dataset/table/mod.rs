@@ -27,7 +27,7 @@ const MAX_CELLS: usize = 50_000_000;
 /// One cell. A number that the file stores as such has no decimal mark to interpret.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Cell {
-    Text(Box<str>),
+    Text(compact_str::CompactString),
     Number(f64),
 }
 

@@ -37,7 +37,7 @@ fn other_ways_to_save_a_table_give_the_same_questions() {
         {"name": "caféine", "smiles": "CN1C=NC2=C1C(=O)N(C(=O)N2C)C", "mp": 235, "density": 1.23}
         {"density": 1.257, "name": "1,2-dichloroethene", "smiles": "Cl/C=C/Cl", "mp": -49.8}
         {"name": "urea", "smiles": "NC(N)=O", "mp": "133 ℃", "density": NaN}"#;
-    let variants: [Vec<u8>; 11] = [
+    let variants: [Vec<u8>; 12] = [
         semicolons.into(),
         encoding_rs::WINDOWS_1252.encode(semicolons).0.into(),
         utf16(&format!("\u{feff}{}", semicolons.replace(';', "\t"))),
@@ -48,6 +48,7 @@ fn other_ways_to_save_a_table_give_the_same_questions() {
         CLEAN.replacen('\n', "\n,,°C,g/cm³\n", 1).into(),
         units.into(),
         units.replace(" (K)", "_K").replace(" [kg/m3]", " in kg/m3").into(),
+        units.replace(" (K)", "（K）").into(),
         json.into(),
     ];
     let expected = questions(&open(CLEAN).unwrap());

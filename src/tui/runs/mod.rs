@@ -157,7 +157,7 @@ fn rescore(before: Run, cx: &mut Cx) {
     let settings = cx.setup.settings.clone();
     cx.say("Grading…");
     cx.spawn(async move |engine, post: super::effect::Post<Runs>| {
-        let after = engine.rescore(before.id, &settings).await?;
+        let (after, _) = engine.rescore(before.id, &settings).await?;
         post.send(move |view, cx| {
             let [old, new] = [&before, &after].map(|run| crate::report::figure(run.accuracy));
             cx.say(format!("Graded run {} again: accuracy {old} → {new}.", after.id));
