@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from big_table import rows, write_csv
 from harness import BINARY, mock, scratch, stats
 
 FRAME_END = b"\x1b[?2026l"
@@ -58,12 +59,12 @@ class Terminal:
 
 
 @contextmanager
-def opened(folder: Path, config: str = "") -> Iterator[Terminal]:
+def opened(folder: Path, config: str = "", *flags: str) -> Iterator[Terminal]:
     (folder / "config.toml").write_text(config)
     master, slave = pty.openpty()
     termios.tcsetwinsize(slave, (45, 160))
     process = subprocess.Popen(
-        ["setsid", "--ctty", BINARY, "--db", "bench.db", "--config", "config.toml"],
+        ["setsid", "--ctty", BINARY, "--db", "bench.db", "--config", "config.toml", *flags],
         stdin=slave,
         stdout=slave,
         stderr=slave,
@@ -108,6 +109,23 @@ def type_keys(terminal: Terminal, count: int) -> str:
     return f"{spread(local)}; over the modelled link {spread(remote)}"
 
 
+def filter_large_table() -> None:
+    with scratch() as folder:
+        write_csv(folder / "big.csv", rows(100_000))
+        with opened(folder, "", "--data", "big.csv") as terminal:
+            terminal.wait_for("compound")
+            terminal.rest(1)
+            times = []
+            for key in "/compound7777":
+                terminal.rest(0.3)
+                start = time.monotonic()
+                terminal.send(key)
+                terminal.wait_for(key)
+                times.append(1000 * (time.monotonic() - start))
+    middle = statistics.median(times)
+    print(f"filter on 100,000 rows, key to frame: median {middle:.0f} ms, most {max(times):.0f} ms")
+
+
 def main() -> None:
     with scratch() as folder:
         print(f"first frame, new database: {first_frame(folder, 1):.1f} ms")
@@ -138,3 +156,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    filter_large_table()

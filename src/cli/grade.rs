@@ -150,7 +150,12 @@ fn entry(line: &[u8], number: usize, dataset: &Dataset) -> Result<Option<Entry>,
     let (_, task) = dataset.task(&line.task)?;
     let options = line.options.map(options).transpose()?;
     let truth = truth(task, line.truth)?;
-    let rubric = Rubric { task: task.clone(), truth, counterpart: line.counterpart, options };
+    let rubric = Rubric {
+        task: task.clone(),
+        truth,
+        counterpart: line.counterpart.map(with_slashes),
+        options,
+    };
     if let Some(truth) =
         rubric.truth.as_ref().filter(|_| options.is_some() && rubric.key().is_none())
     {
@@ -169,6 +174,10 @@ fn options(value: Value) -> Result<Options, BadInput> {
     })
 }
 
+fn with_slashes(list: String) -> String {
+    list.split([';', '|']).map(str::trim).collect::<Vec<_>>().join("/")
+}
+
 /// The truth as text, once it is known to be of the task's kind.
 fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
     let truth = match value {
@@ -182,7 +191,8 @@ fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
         return Ok(None);
     }
     let (fits, wanted) = match &task.answer {
-        AnswerKind::List { .. } | AnswerKind::Text => return Ok(Some(truth)),
+        AnswerKind::List { .. } => return Ok(Some(with_slashes(truth))),
+        AnswerKind::Text => return Ok(Some(truth)),
         AnswerKind::Class { classes, .. } => (
             classes.iter().any(|class| class.eq_ignore_ascii_case(&truth)),
             format!("one of {}", classes.join(", ")),

@@ -225,7 +225,10 @@ impl Endpoint {
         let transport = Transport::new(settings, &config.path)?;
         transport.proxy_urls(variables).iter().for_each(|url| secrets.add_url(url));
         let own = settings.models.get(model).cloned().unwrap_or_default();
-        let free = is_loopback(address.url()).then_some(Price::FREE);
+        // A loopback address can also be a proxy or a tunnel to a service that charges.
+        let may_charge =
+            matches!(target.service.key, Key::Required(_)) || settings.key_variable.is_some();
+        let free = (is_loopback(address.url()) && !may_charge).then_some(Price::FREE);
         Ok(Self {
             provider: provider.to_owned(),
             model: model.to_owned(),

@@ -88,7 +88,7 @@ impl Model {
         }
     }
 
-    /// From the config; zero for the embedded model and unpriced servers on loopback; else unknown.
+    /// From the config; zero for the embedded model and self-hosted servers on loopback; else unknown.
     pub fn price(&self) -> Option<Price> {
         match &self.backend {
             Backend::Server(server) => server.endpoint.price,

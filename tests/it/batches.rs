@@ -119,8 +119,5 @@ fn a_budget_is_never_passed_and_needs_a_price() {
     home.line(&format!("{paid} --budget 2")).fails(1, "over budget");
     let spent = home.line("runs --json").json()["dollars"].as_f64().unwrap();
     assert!(spent > 1.0 && spent <= 2.0, "{spent}");
-    let mut unpriced =
-        home.command(&["run", "--model", "anthropic:some-model", "--budget", "1", "--dry-run"]);
-    crate::support::Output::of(unpriced.env("ANTHROPIC_API_KEY", "unused"))
-        .fails(2, "needs the price");
+    home.on(&mock, "run --budget 1").fails(2, "needs the price");
 }

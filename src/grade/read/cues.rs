@@ -52,7 +52,8 @@ const LEXICON: &[(Cue, &str)] = &[
     (Cue::Pick, "i'll take,i will take,choose,chose,pick,select,selected,go with,going with,go for,opt for,settle on,\
         stick with,my choice,my pick,vote,best guess,best estimate,my guess,my estimate,\
         correct option,correct choice,right option,best option,best choice,closest option,\
-        best match,closest match,best fit,leaves,leaving only,i'd say,i would say,i'll say,\
+        best match,closest match,best fit,that leaves,this leaves,which leaves,leaves only,\
+        leaving only,i'd say,i would say,i'll say,\
         lean towards,lean toward,make that,correct one,prediction"),
     (Cue::Estimate, "most likely,estimate,estimated,guess,expect,expected,predict,predicted,likely,probably,\
         probable,i think,i believe,i get,i find,i count,i recall,we get,we obtain,suggests,\

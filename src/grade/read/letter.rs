@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cues::Cue;
 use super::prose::{Kind, Prose, REACH};
+use super::quantity::is_noun;
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Subject;
 use crate::dataset::Letter;
@@ -140,7 +141,17 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
     let is_stated = is_closed
         && (prose.plain.is_bold(prose.tokens[at].bytes.start) && !prose.tokens[at].itemised
             || (matches!(next, "." | "\n" | ",") && points_to(prose, at)));
-    if is_glossed || (is_tally && !is_announced && !is_named && prose.sentences.len() > 1) {
+    // E. coli, B. subtilis.
+    let is_genus = next == "."
+        && prose.kind(at + 2) == Kind::Word
+        && !is_capital(prose, at + 2)
+        && is_noun(prose, at + 2)
+        && !starts_range(prose, at + 2)
+        && prose.word(at + 3) != "\n";
+    if is_glossed
+        || (is_genus && !is_announced && !is_named)
+        || (is_tally && !is_announced && !is_named && prose.sentences.len() > 1)
+    {
         return None;
     }
     let looks_it = is_named

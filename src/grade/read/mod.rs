@@ -75,11 +75,16 @@ pub fn plain_text(text: &str) -> String {
 fn breaks_off(prose: &Prose) -> bool {
     let Some(last) = prose.len().checked_sub(1) else { return false };
     let word = prose.word(last);
-    matches!(word, "×" | "=" | "≈" | "(" | "," | "the" | "of" | "to" | "an" | "or" | "is" | "we")
-        || (matches!(word, "+" | "a")
-            && !prose.glued(last)
-            && prose.len() > 20
-            && prose.written(last..last + 1) == word)
+    matches!(
+        word,
+        "×" | "=" | "≈" | "(" | "," | ":" | "the" | "of" | "to" | "an" | "or" | "is" | "we"
+    ) || (matches!(word, "+" | "a")
+        && !prose.glued(last)
+        && prose.len() > 20
+        && prose.written(last..last + 1) == word)
+        || (prose.cues(last).has(Cue::Estimate)
+            && matches!(prose.back(last, 1), "i" | "we")
+            && word != "think")
         || prose.cues(last).any(&[Cue::Joint, Cue::Subordinate, Cue::Turn, Cue::Roughly])
 }
 

@@ -95,6 +95,9 @@ pub fn candidates(context: &Context, rubric: &Rubric) -> Vec<Candidate<Amount>> 
 impl Scanner<'_> {
     fn term(&self, at: usize) -> Option<Term> {
         let prose = self.prose;
+        if let Some(term) = self.fraction_of_pi(at) {
+            return Some(term);
+        }
         let value = match (prose.kind(at), prose.word(at)) {
             (Kind::Number(value), _) if !prose.is_bullet(at) => value,
             (Kind::Word, "no") if self.counts_property(at + 1) && self.is_count() => 0.0,
@@ -111,6 +114,26 @@ impl Scanner<'_> {
         let value = if is_negated { -value.abs() } else { value };
         let (suffix, end) = self.suffix(at + 1);
         Some(Term { value, suffix, end })
+    }
+
+    /// An angle such as `π/2` or `2π/3 rad`, in radians whether it says so or not.
+    fn fraction_of_pi(&self, at: usize) -> Option<Term> {
+        let prose = self.prose;
+        let (times, pi) = match prose.kind(at) {
+            Kind::Number(times) => (times, at + 1),
+            _ => (1.0, at),
+        };
+        let ("π", "/", Kind::Number(parts)) =
+            (prose.word(pi), prose.word(pi + 1), prose.kind(pi + 2))
+        else {
+            return None;
+        };
+        let suffix = Suffix::Unit(Unit::parse("rad")?);
+        Some(Term {
+            value: times * std::f64::consts::PI / parts,
+            suffix,
+            end: self.suffix(pi + 3).1,
+        })
     }
 
     fn is_count(&self) -> bool {
@@ -262,7 +285,12 @@ impl Scanner<'_> {
             || (next == "=" && !has_unit)
             || (next == ")" && matches!(prose.word(end + 1), "^" | "×" | "/" | "+"));
         let is_index = !has_unit && (prose.cues(at.wrapping_sub(1)).has(Cue::Index) || next == "%");
-        in_name || is_operand || is_index
+        // "Any of the 230 space groups" counts what there is to choose from.
+        let is_whole = !has_unit
+            && last == "the"
+            && matches!(prose.back(at, 2), "of" | "among")
+            && is_noun(prose, end);
+        in_name || is_operand || is_index || is_whole
     }
 
     /// For `α, β, γ = 90, 122, 90`: whether this value is at the task's place in such a list.
@@ -345,7 +373,7 @@ impl Scanner<'_> {
 }
 
 /// Whether a token could be what a number before it counts.
-fn is_noun(prose: &Prose, at: usize) -> bool {
+pub fn is_noun(prose: &Prose, at: usize) -> bool {
     let function_words = [
         Cue::Copula,
         Cue::Filler,

@@ -118,5 +118,13 @@ pub fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
         && !prose.cues(at + 1).any(&[Cue::Copula, Cue::Joint, Cue::Roughly])
         && !matches!(prose.word(at + 1), "axis" | "parameter" | "of" | "should" | "would");
     let is_capital = matches!(prose.written(at..at + 1), "A" | "B" | "C");
-    (!is_article && !is_capital).then_some(found)
+    // The α of α-quartz names a phase.
+    let is_prefix = prose.word(at + 1) == "-"
+        && prose.glued(at + 1)
+        && prose.kind(at + 2) == Kind::Word
+        && !matches!(
+            prose.word(at + 2),
+            "axis" | "parameter" | "angle" | "length" | "value" | "lattice" | "edge"
+        );
+    (!is_article && !is_capital && !is_prefix).then_some(found)
 }
