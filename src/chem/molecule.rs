@@ -47,6 +47,10 @@ impl Molecule {
             *counts.entry(atom.element.symbol()).or_default() += 1.0;
             *counts.entry("H").or_default() += f64::from(implicit_hcount(&graph, index));
         }
+        // The rule that the question states. RDKit's own leaves out water and H2S.
+        let is_donor = |(index, atom): &(_, &chematic::core::Atom)| {
+            matches!(atom.element.symbol(), "N" | "O" | "S") && implicit_hcount(&graph, *index) > 0
+        };
         let flat = RdkitSmilesParams { isomeric: false, ..RdkitSmilesParams::default() };
         Some(Self {
             canonical: smiles::rdkit_canonical_smiles(written).ok()?,
@@ -54,7 +58,7 @@ impl Molecule {
             formula: Formula::of(counts),
             charge: graph.atoms().map(|(_, atom)| i32::from(atom.charge)).sum(),
             weight: tidy(chematic::chem::rdkit_molecular_weight(written)),
-            donors: chematic::chem::hbd_count(written),
+            donors: graph.atoms().filter(is_donor).count(),
             acceptors: chematic::chem::rdkit_hba_count(written),
             logp: tidy(smiles::rdkit_crippen_logp_mr(written)?.0),
             stereocentres: smiles::rdkit_atom_stereocenter_counts(written).ok()?.0,

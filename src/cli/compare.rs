@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Exit, Shared, out, report};
 use crate::error::{BadInput, bad_input};
 use crate::report::{Paired, Report, Series};
-use crate::store::{Detail, RunId};
+use crate::store::{Detail, RunId, RunKind};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,6 +61,9 @@ impl Pick {
 pub fn run(Args { before, after }: Args, shared: &Shared) -> Result<Exit> {
     let report = report::load(&shared.store()?, &[before.run, after.run], Detail::Grades, shared)?;
     report.warnings().iter().for_each(out::note);
+    for run in report.runs.iter().filter(|run| run.kind != RunKind::Batch) {
+        out::note(format!("warning: run {} is no batch; `chemprompt runs` lists those", run.id));
+    }
     let paired = Paired::new(before.among(&report)?, after.among(&report)?).ok_or_else(|| {
         let (before, after) = (before.run, after.run);
         bad_input!("runs {before} and {after} share no scored question; run both on the same ones")

@@ -193,10 +193,10 @@ fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
     let (fits, wanted) = match &task.answer {
         AnswerKind::List { .. } => return Ok(Some(with_slashes(truth))),
         AnswerKind::Text => return Ok(Some(truth)),
-        AnswerKind::Class { classes, .. } => (
-            classes.iter().any(|class| class.eq_ignore_ascii_case(&truth)),
-            format!("one of {}", classes.join(", ")),
-        ),
+        AnswerKind::Class { classes, .. } => match task.clean_truth(&truth) {
+            Ok(Some(class)) => return Ok(Some(class)),
+            _ => (false, format!("one of {}", classes.join(", "))),
+        },
         AnswerKind::Formula => (Formula::parse(&truth).is_ok(), "a formula".to_owned()),
         AnswerKind::Smiles => (Molecule::parse(&truth).is_ok(), "a SMILES".to_owned()),
         _ => (truth.parse().is_ok_and(f64::is_finite), "a plain number, such as -1.5".to_owned()),

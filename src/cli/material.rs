@@ -66,6 +66,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             let own = Own::identify(&text, &name, &cell, &z)?;
             own.check_new(&dataset)?;
             engine.amend(&session, own.clone())?;
+            own.remark().into_iter().for_each(out::note);
             print(&[own], shared.json)?;
         }
         Action::Truth { material, task, value } => {

@@ -13,6 +13,7 @@ mod material;
 mod models;
 mod optimize;
 mod out;
+mod overrule;
 mod progress;
 mod prompt;
 mod questions;
@@ -58,7 +59,7 @@ enum Command {
     /// Grade a run's stored replies again
     Rescore(run::RescoreArgs),
     /// Put your own score on an answer
-    Override(run::OverrideArgs),
+    Override(overrule::Args),
     /// Print every answer of a run
     Export(export::Args),
     /// Show, export or set a prompt, or list its revisions
@@ -132,7 +133,7 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
             Command::Report(args) => report::run(args, &shared),
             Command::Compare(args) => compare::run(args, &shared),
             Command::Rescore(args) => run::rescore(args, &shared).await,
-            Command::Override(args) => run::override_grade(args, &shared),
+            Command::Override(args) => overrule::run(args, &shared),
             Command::Export(args) => export::run(args, &shared),
             Command::Prompt(args) => prompt::run(args, &shared),
             Command::Suggest(args) => suggest::run(args, &shared).await,

@@ -73,6 +73,12 @@ fn search(engine: &Engine, quest: &Quest, args: &Args, shared: &Shared) -> Resul
             bad_input!("name one task, as in `chemprompt optimize --task hbond_donors`").into()
         );
     };
+    if !shared.select.material.is_empty()
+        || !shared.select.split.is_empty()
+        || shared.select.limit.is_some()
+    {
+        out::note("a search divides the materials itself; --max-requests sets its size");
+    }
     let concurrency = args.concurrency.map(usize::from);
     if args.resume {
         let latest = engine.searches(&quest.session, &quest.dataset.task(task)?.1.id)?.pop();

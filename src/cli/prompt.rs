@@ -183,6 +183,9 @@ pub fn warn(plan: &Plan, session: &Session) {
             session.name
         ));
     }
+    if let Some(caution) = plan.prompts.iter().find_map(|(prompt, _)| prompt.caution()) {
+        out::note(format!("warning: {caution}"));
+    }
     let mut leaks: Vec<String> =
         plan.leaks.iter().map(|leak| format!("warning: leak on {leak}")).collect();
     leaks.dedup();

@@ -69,7 +69,11 @@ pub fn load(store: &Store, ids: &[RunId], detail: Detail, shared: &Shared) -> Re
         [] => vec![shared.run(store, None)?],
         _ => ids.iter().map(|&id| store.run(id)).collect::<Result<_>>()?,
     };
-    Ok(Report::load(store, runs, detail)?.narrow(&shared.select.selection(), &shared.strategy)?)
+    Ok(Report::load(store, runs, detail)?.narrow(
+        &shared.select.selection(),
+        &shared.strategy,
+        shared.named_models(),
+    )?)
 }
 
 /// Writes text that is already safe to the file, or else to standard output.

@@ -10,9 +10,8 @@ use super::progress::{Tally, stop_on_signal};
 use super::shared::number_within;
 use super::{Exit, Shared, out, prompt, report};
 use crate::engine::{Engine, Event, Lane, Order, Work};
-use crate::error::bad_input;
 use crate::llm::{Delta, Stage};
-use crate::store::{Detail, Run, RunId, RunKind, RunState, Settings};
+use crate::store::{Answer, Detail, Run, RunId, RunKind, RunState, Settings};
 use crate::text::{count, dollars};
 
 #[derive(clap::Args)]
@@ -96,8 +95,32 @@ fn adjusted(mut settings: Settings, args: &Args, shared: &Shared) -> Settings {
     settings
 }
 
+/// An earlier run's settings. Only its judge can be replaced.
+fn inherited(engine: &Engine, run: &Run, shared: &Shared) -> Result<Settings> {
+    let chooses = [shared.named_models(), &shared.strategy].iter().any(|names| !names.is_empty());
+    if chooses
+        || shared.select.narrows()
+        || shared.temperature.is_some()
+        || shared.max_tokens.is_some()
+    {
+        out::note(format!(
+            "the questions, strategies, models and sampling stay those of run {}",
+            run.id
+        ));
+    }
+    if shared.judge.is_none() {
+        return Ok(run.settings.clone());
+    }
+    let Settings { judge, judge_url, judge_scope, .. } = shared.settings(&engine.config, &[])?;
+    let provider =
+        |spec: &Option<String>| spec.as_ref().map(|spec| spec.split(':').next().map(str::to_owned));
+    let stays = provider(&judge) == provider(&run.settings.judge);
+    let judge_url = judge_url.or(run.settings.judge_url.clone().filter(|_| stays));
+    Ok(Settings { judge, judge_url, judge_scope, ..run.settings.clone() })
+}
+
 fn resumed(engine: &Engine, run: Run, args: &Args, shared: &Shared) -> Result<Work> {
-    let settings = adjusted(run.settings, args, shared);
+    let settings = adjusted(inherited(engine, &run, shared)?, args, shared);
     let mut models: Vec<_> =
         engine.store.pending_answers(run.id)?.iter().map(|a| a.trial.model.clone()).collect();
     models.sort();
@@ -116,7 +139,10 @@ fn planned(engine: &Engine, args: &Args, shared: &Shared) -> Result<Option<Work>
     let session = shared.session(&engine.store)?;
     let dataset = engine.with_own(&shared.dataset()?, &session)?;
     let mut order = match args.misses {
-        Some(run) => engine.misses(shared.run(&engine.store, run)?.id)?,
+        Some(run) => {
+            let run = shared.run(&engine.store, run)?;
+            Order { settings: inherited(engine, &run, shared)?, ..engine.misses(run.id)? }
+        }
         None => {
             let questions = dataset.select(&shared.select.selection(), shared.seed)?;
             let models = shared.models(&engine.config)?;
@@ -162,6 +188,13 @@ pub fn conclude(
 ) -> Result<Exit> {
     let answers = engine.store.answers(run.id, Detail::Grades)?;
     let lowest = report::print_results(run, &answers, shared.json)?;
+    let is_unscored = |answer: &&Answer| answer.grade().is_some_and(|grade| grade.score.is_none());
+    if let unscored @ 1.. = answers.iter().filter(is_unscored).count() {
+        out::note(format!(
+            "{} without a score: free text needs `chemprompt rescore --judge MODEL`",
+            count(unscored, "answer")
+        ));
+    }
     if run.state != RunState::Done {
         let first_error = answers.iter().find_map(|answer| answer.error.as_ref());
         let errors =
@@ -175,7 +208,7 @@ pub fn conclude(
     }
     match min_accuracy.filter(|least| lowest.unwrap_or(0.0) < least - 1e-9) {
         Some(least) => {
-            out::note(format!("accuracy {:.3} is below {least}", lowest.unwrap_or(0.0)));
+            out::note(format!("accuracy {} is below {least}", crate::report::figure(lowest)));
             Ok(Exit::BelowMinimum)
         }
         None => Ok(Exit::Done),
@@ -192,6 +225,9 @@ pub async fn rescore(args: RescoreArgs, shared: &Shared) -> Result<Exit> {
     let engine = shared.engine()?;
     let run = shared.run(&engine.store, args.run)?;
     let settings = shared.settings(&engine.config, &[])?;
+    if shared.select.narrows() {
+        out::note("the whole run is graded again; `chemprompt report` takes selectors");
+    }
     shared.confirm_downloads(&engine, &[], &settings)?;
     let (rescored, answers) = engine.rescore(run.id, &settings).await?;
     report::print_results(&rescored, &answers, shared.json)?;
@@ -201,63 +237,4 @@ pub async fn rescore(args: RescoreArgs, shared: &Shared) -> Result<Exit> {
         .find_map(|answer| answer.error.as_ref());
     unjudged.into_iter().for_each(out::note);
     Ok(if unjudged.is_some() { Exit::Failed } else { Exit::Done })
-}
-
-#[derive(clap::Args)]
-pub struct OverrideArgs {
-    #[command(flatten)]
-    about: super::ask::About,
-    /// From 0 to 1
-    #[arg(required_unless_present = "clear", value_parser = |text: &str| number_within(text, 0.0, 1.0))]
-    score: Option<f64>,
-    /// Why
-    #[arg(long, default_value = "")]
-    note: String,
-    /// Give the graders their say again
-    #[arg(long, conflicts_with = "score")]
-    clear: bool,
-    /// The run [default: the latest]
-    #[arg(long)]
-    run: Option<RunId>,
-    /// Which repeat, counted from 0, where the run has several
-    #[arg(long, value_name = "N")]
-    repeat: Option<u32>,
-}
-
-pub fn override_grade(args: OverrideArgs, shared: &Shared) -> Result<Exit> {
-    let store = shared.store()?;
-    let run = shared.run(&store, args.run)?.id;
-    let mut answers = store.answers(run, Detail::Grades)?;
-    let allows = |names: &[String], name: &String| names.is_empty() || names.contains(name);
-    answers.retain(|answer| {
-        let material = &answer.question.material;
-        let mut names = material.aliases().into_iter().chain([material.name.as_str()]);
-        names.any(|name| name.eq_ignore_ascii_case(&args.about.material))
-            && answer.trial.task == args.about.task
-            && args.repeat.is_none_or(|repeat| repeat == answer.repeat)
-            && allows(&shared.strategy, &answer.trial.strategy)
-            && allows(&shared.model, &answer.trial.model)
-    });
-    let about = format!("{} for {}", args.about.task, args.about.material);
-    match &answers[..] {
-        [only] => {
-            store.override_grade(only.id, args.score.map(|score| (score, args.note.as_str())))?
-        }
-        [] => {
-            return Err(
-                bad_input!("run {run} has no answer on {about}; name another with --run").into()
-            );
-        }
-        _ => {
-            return Err(bad_input!(
-                "run {run} has several answers on {about}; add --strategy, --model or --repeat"
-            )
-            .into());
-        }
-    }
-    out::note(format!(
-        "run {run}: the grade of {about} is {}",
-        if args.clear { "the graders' again" } else { "yours" }
-    ));
-    Ok(Exit::Done)
 }

@@ -95,7 +95,7 @@ pub struct Selectors {
     /// Only this material, by name, id or formula; can be repeated
     #[arg(long, global = true, value_name = "NAME")]
     pub material: Vec<String>,
-    /// Which materials [default: dev]
+    /// Which materials [default: dev, or where --material is]
     #[arg(long, global = true, value_parser = ["dev", "test", "all"])]
     pub split: Vec<String>,
     /// A seeded sample of at most this many questions
@@ -104,6 +104,14 @@ pub struct Selectors {
 }
 
 impl Selectors {
+    /// Whether any was given.
+    pub fn narrows(&self) -> bool {
+        self.limit.is_some()
+            || [&self.domain, &self.task, &self.material, &self.split]
+                .iter()
+                .any(|names| !names.is_empty())
+    }
+
     pub fn selection(&self) -> Selection {
         let wanted = |split: &Split| {
             self.split.iter().any(|name| name == "all" || *name == split.to_string())
@@ -198,6 +206,15 @@ impl Shared {
             .into());
         }
         Ok(models)
+    }
+
+    /// The models that the command line names, as against the environment.
+    pub fn named_models(&self) -> &[String] {
+        if std::env::var("CHEMPROMPT_MODEL").is_ok_and(|usual| self.model == [usual]) {
+            &[]
+        } else {
+            &self.model
+        }
     }
 
     /// The model, for a command that takes one.

@@ -136,11 +136,16 @@ impl Field<'_> {
             // A date.
             (_, Some((_, rest))) if rest.starts_with(['-', '–']) => return Err(no_number()),
             (_, Some((last, unit))) => {
-                let middle = middle(value_of(first)?, value_of(last)?);
+                let middle = self.middle(value_of(first)?, value_of(last)?);
                 (middle.ok_or_else(|| Fault::Bound(quoted(cell)))?, unit, Some("is a range"))
             }
             _ => (value_of(first)?, rest, about.map(|_| "is approximate")),
         };
+        let decomposes = unit
+            .rsplit_once('(')
+            .filter(|(_, remark)| remark.starts_with("dec") && remark.ends_with(')'));
+        let (unit, set_aside) = decomposes
+            .map_or((unit, set_aside), |(unit, _)| (unit.trim_end(), Some("notes decomposition")));
         let unit = if unit.is_empty() { notation.unit.as_deref() } else { Some(unit) };
         let amount = self.amount(value, unit);
         match (
@@ -156,6 +161,13 @@ impl Field<'_> {
             }
             (reading, _) => Ok(reading),
         }
+    }
+
+    /// The middle of a range as narrow as a melting point's: for its size, or for the task's step.
+    fn middle(&self, low: f64, high: f64) -> Option<f64> {
+        let step = if let AnswerKind::Intervals { step, .. } = self.kind { *step } else { 0.0 };
+        let is_narrow = (high - low).abs() <= (0.1 * low.abs().max(high.abs())).max(step / 4.0);
+        is_narrow.then(|| significant(low.midpoint(high), 12))
     }
 
     /// `4.75 Å` of `a: 4.75 Å`, where `a` is one of the column's own names.
@@ -225,12 +237,6 @@ fn known_unit(text: &str) -> Option<Unit> {
         units.insert(0, (text.to_owned(), unit));
         unit
     })
-}
-
-/// The middle of a range as narrow as a melting point's.
-fn middle(low: f64, high: f64) -> Option<f64> {
-    let is_narrow = (high - low).abs() <= 0.1 * low.abs().max(high.abs());
-    is_narrow.then(|| significant(low.midpoint(high), 12))
 }
 
 fn class(
@@ -327,6 +333,8 @@ mod tests {
             ("melting_point", "212 °F", "100"),
             ("melting_point", "134-136 °C", "135"),
             ("melting_point", "-98 to -96", "-97"),
+            ("melting_point", "5-6", "5.5"),
+            ("melting_point", "134-136 °C (dec.)", "135"),
             ("melting_point", "135 ± 2", "135"),
             ("melting_point", "ca. １３５", "135"),
             ("melting_point", "-0.0", "0"),

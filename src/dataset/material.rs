@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::chem::Molecule;
 use crate::error::{BadInput, bad_input};
 
 /// The columns whose value singles out a material, in any domain. An organism or a molecular
@@ -77,11 +78,12 @@ impl Material {
         aliases
     }
 
-    /// Whether the two are one substance by name, SMILES string, a crystal's formula or an id.
+    /// Whether the two are one substance by name, structure, a crystal's formula or an id.
     pub fn same_as(&self, other: &Self) -> bool {
         let agree = |column: &&str| match (self.identifier(column), other.identifier(column)) {
             // Letter case tells benzene from cyclohexane, and CO from Co.
-            (Some(own), Some(theirs)) if matches!(*column, "smiles" | "formula") => own == theirs,
+            (Some(own), Some(theirs)) if *column == "formula" => own == theirs,
+            (Some(own), Some(theirs)) if *column == "smiles" => same_structure(own, theirs),
             (Some(own), Some(theirs)) => same_letters(own, theirs),
             _ => false,
         };
@@ -100,10 +102,40 @@ impl Material {
     }
 }
 
+fn same_structure(one: &str, other: &str) -> bool {
+    // Canonical SMILES are slow, and only isomers can share one.
+    let atoms = |smiles: &str| {
+        let mut letters: Vec<u8> = smiles.to_ascii_lowercase().into_bytes();
+        letters.retain(|letter| letter.is_ascii_alphabetic() && *letter != b'h');
+        letters.sort_unstable();
+        letters
+    };
+    let canonical = |smiles| Molecule::parse(smiles).ok().map(|molecule| molecule.canonical());
+    one == other
+        || (atoms(one) == atoms(other)
+            && canonical(one).is_some_and(|own| Some(own) == canonical(other)))
+}
+
 /// Whether two texts differ at most in letter case.
 pub(super) fn same_letters(one: &str, other: &str) -> bool {
     if one.is_ascii() && other.is_ascii() {
         return one.eq_ignore_ascii_case(other);
     }
     one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_structure_is_one_material_however_it_is_written() {
+        let of = |smiles: &str| Material {
+            name: smiles.into(),
+            split: Split::Dev,
+            values: [("smiles".into(), smiles.into())].into(),
+        };
+        assert!(of("CCO").same_as(&of("OCC")) && of("c1ccccc1").same_as(&of("C1=CC=CC=C1")));
+        assert!(!of("CCO").same_as(&of("COC")) && !of("c1ccccc1").same_as(&of("C1CCCCC1")));
+    }
 }

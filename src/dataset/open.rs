@@ -110,8 +110,7 @@ impl Opener {
         let fits: Vec<Fit> = tables.iter().map(Fit::best_built_in).collect();
         let has_data = !self.domains.is_empty() || fits.iter().any(Fit::is_usable);
         for (table, fit) in tables.iter().zip(&fits).filter(|(_, fit)| !fit.is_usable()) {
-            let advice = "Run `chemprompt data init` on the file to define tasks of your own.";
-            let cause = format!("{}. {advice}", fit.lack(table));
+            let cause = format!("{}. {}", fit.lack(table), super::Draft::ADVICE);
             if !has_data {
                 return Err(table.place.refuse(cause));
             }

@@ -104,7 +104,7 @@ pub enum AnswerKind {
 
 impl AnswerKind {
     /// The least and the greatest value that is physically possible.
-    pub(super) fn range(&self) -> (Option<f64>, Option<f64>) {
+    pub fn range(&self) -> (Option<f64>, Option<f64>) {
         match *self {
             Self::Intervals { min, max, .. }
             | Self::Values { min, max, .. }

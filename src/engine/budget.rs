@@ -75,6 +75,18 @@ impl Budget {
     }
 }
 
+impl Reservation<'_> {
+    /// Pays for an attempt that failed, and says whether there is room for another.
+    pub fn renew(&mut self, cost: f64) -> bool {
+        let (budget, mut account) = (self.budget, self.budget.account());
+        account.spent += cost;
+        let fits = budget.dollars.is_none_or(|most| account.spent + account.reserved <= most)
+            && budget.requests.is_none_or(|most| account.sent < most);
+        account.sent += u64::from(fits);
+        fits
+    }
+}
+
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut account = self.budget.account();

@@ -77,7 +77,7 @@ impl Engine {
             let length =
                 mean(&recent, |reply| reply.usage.completion).unwrap_or(USUAL_REPLY_TOKENS);
             let length = length.min(caller.max_tokens().map_or(f64::MAX, f64::from));
-            let prompt = (bytes as f64 / BYTES_PER_TOKEN) as u64;
+            let prompt = tokens_in(bytes);
             let usage = Usage { prompt, reused: 0, completion: (length * requests as f64) as u64 };
             let waves = usize::div_ceil(requests, caller.concurrency) as f64;
             total.requests += requests;
@@ -92,6 +92,11 @@ impl Engine {
         }
         Ok(total)
     }
+}
+
+/// About how many tokens a text of this many bytes has.
+pub(super) fn tokens_in(bytes: usize) -> u64 {
+    (bytes as f64 / BYTES_PER_TOKEN) as u64
 }
 
 fn mean(replies: &[Reply], figure: fn(&Reply) -> u64) -> Option<f64> {

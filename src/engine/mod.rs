@@ -26,7 +26,7 @@ pub use own::Own;
 pub use plan::{Lane, Order, Plan};
 pub use prompts::{Origin, PromptChoice};
 pub use reflect::Suggestion;
-pub use review::review;
+pub use review::{Review, review};
 pub use standing::Overall;
 pub use work::Work;
 

@@ -67,12 +67,29 @@ impl Own {
                 return Err(bad_input!("give a SMILES, a formula or an EC number"));
             }
             None if text.len() > 5 && text.ends_with("ase") => ("enzyme", text.to_owned()),
+            None if text.starts_with("EC ")
+                || text.split('.').filter(|part| part.parse::<u32>().is_ok()).count() > 2 =>
+            {
+                return Err(bad_input!(
+                    "an EC number has four parts, the first from 1 to 7, as in 2.7.1.1"
+                ));
+            }
+            None if is_word(text) => {
+                return Err(bad_input!(
+                    "names are not looked up; give the SMILES or formula of {text}"
+                ));
+            }
             None => {
                 let notation = if cell.is_empty() { Notation::of(text) } else { Notation::Formula };
                 notation.check(text).map_err(|error| BadInput(error.pointed(text, notation)))?;
                 let is_smiles = notation == Notation::Smiles;
                 set(if is_smiles { "smiles" } else { "formula" }, text);
-                (if is_smiles { "molecule" } else { "crystal" }, text.to_owned())
+                if is_smiles || !cell.is_empty() || !is_organic(text) {
+                    (if is_smiles { "molecule" } else { "crystal" }, text.to_owned())
+                } else {
+                    set("name", text);
+                    ("molecule", text.to_owned())
+                }
             }
         };
         if !name.is_empty() || domain == "enzyme" {
@@ -98,8 +115,20 @@ impl Own {
                 Some(((*task).to_owned(), facts.get(*fact)?.clone()))
             }),
         );
+        if domain == "molecule" {
+            values.remove("formula");
+        }
         let name = fit(if name.is_empty() { &plain_name } else { name }, 400);
         Ok(Self { domain: domain.to_owned(), name, values, tasks: Vec::new() })
+    }
+
+    /// How the text was taken, where a chemist could have meant something else.
+    pub fn remark(&self) -> Option<String> {
+        let smiles = self.values.get("smiles").filter(|smiles| Notation::is_ambiguous(smiles))?;
+        let formula = self.values.get("molecular_formula")?;
+        Some(format!(
+            "{smiles} was read as the SMILES of {formula}; for a formula, give a cell or write a count, as in {smiles}1.0"
+        ))
     }
 
     /// A new material's name must be free in the dataset.
@@ -136,6 +165,9 @@ impl Own {
         let truth =
             task.clean_truth(typed).map_err(|cause| bad_input!("{}: {cause}", task.name))?;
         let truth = truth.ok_or_else(|| bad_input!("give the {}", task.name))?;
+        if let Some(why) = truth.parse().ok().and_then(|value| task.impossibility(value)) {
+            return Err(bad_input!("{}: {why}", task.name));
+        }
         self.values.insert(task.id.clone(), truth);
         Ok(())
     }
@@ -204,6 +236,24 @@ impl Own {
     }
 }
 
+/// Whether the text is a name such as `glucose`, and no structure.
+fn is_word(text: &str) -> bool {
+    let has_word = text
+        .split(|c: char| !c.is_lowercase())
+        .any(|letters| letters.len() > 3 && letters.contains(['a', 'e', 'i', 'u', 'y']));
+    has_word && Notation::of(text).check(text).is_err()
+}
+
+fn is_organic(formula: &str) -> bool {
+    const ORGANIC: [&str; 10] = ["C", "H", "N", "O", "S", "P", "F", "Cl", "Br", "I"];
+    Formula::parse(formula).is_ok_and(|formula| {
+        let counts = formula.counts();
+        counts.contains_key("C")
+            && counts.contains_key("H")
+            && counts.keys().all(|element| ORGANIC.contains(element))
+    })
+}
+
 impl Engine {
     /// The dataset with the session's own materials, truths and questions.
     pub fn with_own(&self, dataset: &Arc<Dataset>, session: &Session) -> Result<Arc<Dataset>> {
@@ -252,5 +302,38 @@ impl Engine {
         let kept =
             kept.ok_or_else(|| bad_input!("the session has nothing of its own about \"{name}\""))?;
         self.store.delete_document::<Own>(session, &kept.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn add(text: &str) -> Result<Own, String> {
+        Own::identify(text, "", "", "").map_err(|error| error.0)
+    }
+
+    #[test]
+    fn what_is_typed_finds_its_domain_or_a_fitting_error() {
+        let domains = ["CCO", "C6H12O6", "CaCO3", "BN1.0", "EC 2.7.1.1"]
+            .map(|text| add(text).unwrap().domain);
+        assert_eq!(domains, ["molecule", "molecule", "crystal", "crystal", "enzyme"]);
+        assert_eq!(add("C6H12O6").unwrap().values["molecular_weight"], "180.16");
+        assert!(add("BN").unwrap().remark().unwrap().contains("SMILES of BH4N"));
+        for (text, cause) in
+            [("EC 9.1.1.1", "four parts"), ("2.7.1", "four parts"), ("glucose", "not looked up")]
+        {
+            assert!(add(text).unwrap_err().contains(cause), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_impossible_truth_is_refused() {
+        for (task, typed) in [("space_group", "999"), ("density", "-1"), ("hbond_donors", "2.5")] {
+            assert!(
+                Own::default().set_truth(Dataset::built_in().task(task).unwrap().1, typed).is_err(),
+                "{task}"
+            );
+        }
     }
 }

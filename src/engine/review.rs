@@ -10,6 +10,7 @@ pub struct Review {
     pub requests: Vec<Rendered>,
     /// On this question first, then on the task's other materials in its split.
     pub leaks: Vec<Leak>,
+    pub caution: Option<&'static str>,
 }
 
 pub fn review(
@@ -33,5 +34,5 @@ pub fn review(
         leaks.extend(others.flat_map(|other| prompt.leaks(&other)));
     }
     leaks.dedup_by(|one, other| (one.line, &one.why) == (other.line, &other.why));
-    Ok(Review { requests, leaks })
+    Ok(Review { requests, leaks, caution: prompt.caution() })
 }

@@ -141,7 +141,8 @@ impl Engine {
     }
 
     /// Grades a run's stored replies again; the model that answered is not asked. Overrides stay,
-    /// and so do a judge's earlier grades unless the settings name a judge now.
+    /// and so do a judge's earlier grades unless the settings name a judge now. Without
+    /// one, the rule stands where a judge had failed.
     pub async fn rescore(&self, run: RunId, settings: &Settings) -> Result<(Run, Vec<Answer>)> {
         let before = self.store.run(run)?;
         let _lock = self.store.claim(run)?;
@@ -153,7 +154,8 @@ impl Engine {
             let outcome = answer::grade(answer, judge.as_ref()).await;
             match (&judge, &mut answer.grades) {
                 (None, Some(grades)) => {
-                    grades.judge = earlier.as_ref().and_then(|earlier| earlier.judge.clone())
+                    grades.judge = earlier.as_ref().and_then(|earlier| earlier.judge.clone());
+                    answer.error = None;
                 }
                 _ => answer::settle(answer, outcome)?,
             }

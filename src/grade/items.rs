@@ -54,7 +54,7 @@ impl Residue {
         let (code, length) = named.or_else(lettered)?;
         let links: &[&str] = match length {
             1 => &["-", ""],
-            _ => &[" at position ", " residue ", " - ", " (", "(", "-", " ", "^", ""],
+            _ => &[" at position ", " residue ", " - ", " | ", " (", "(", "-", " ", "^", ""],
         };
         let numbered = links.iter().find_map(|link| {
             let rest = text[length..].strip_prefix(link)?;

@@ -130,10 +130,12 @@ fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<(f64, String
                 Amount::Below(_) | Amount::Above(_) => false,
             };
             let place = if is_within { "within" } else { "outside" };
-            return Some((
-                f64::from(is_within),
-                format!("{said} is {place} the tolerance, {low} to {high}, around {shown}"),
-            ));
+            let why = match (low == high, is_within) {
+                (true, true) => format!("{said} is right"),
+                (true, false) => format!("{said}, but the truth is {shown}"),
+                _ => format!("{said} is {place} the tolerance, {low} to {high}, around {shown}"),
+            };
+            return Some((f64::from(is_within), why));
         }
         AnswerKind::Values { step, .. } => (value - truth) / step,
         AnswerKind::Intervals { step, .. } => {
@@ -164,7 +166,7 @@ fn is_beside(options: &Options, key: Letter, value: f64) -> bool {
 fn of_formula(said: &Formula, truth: &Formula) -> (f64, String) {
     let (hill, true_hill) = (said.hill(), truth.hill());
     if !said.counts().keys().eq(truth.counts().keys()) {
-        return (0.2, format!("{hill} has other elements than {true_hill}"));
+        return (0.2, format!("{hill} lacks or adds elements; the truth is {true_hill}"));
     }
     let (mut hydrogens, mut others) = (0.0, 0.0);
     for ((element, count), true_count) in said.counts().iter().zip(truth.counts().values()) {

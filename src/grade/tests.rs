@@ -260,3 +260,15 @@ fn a_comparison_pairs_shared_questions_and_lists_the_largest_loss_first() {
     assert_eq!(compared("AAAAAA", "EEEEEE").verdict.to_string(), "worse");
     assert_eq!(compare(&Run::all_a("A").scored(), &Run::lettered("logp", "A", "A").scored()), None);
 }
+
+#[test]
+fn every_built_in_truth_earns_full_marks() {
+    let everything =
+        crate::dataset::Selection { splits: vec![Split::Dev, Split::Test], ..Default::default() };
+    for Question { id, rubric, .. } in Dataset::built_in().select(&everything, 0).unwrap() {
+        for truth in [rubric.truth.clone(), rubric.answer_text()] {
+            let grade = grade(&rubric, &format!("Answer: {}", truth.unwrap()), false);
+            assert_eq!(grade.score, Some(1.0), "{id}: {}", grade.why);
+        }
+    }
+}

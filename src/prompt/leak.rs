@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Marker, Prompt};
 use crate::chem::Formula;
+use crate::chem::units::Unit;
 use crate::dataset::{AnswerKind, Question, Rubric};
 
 const NUMBER_WORDS: [&str; 13] = [
@@ -33,7 +34,9 @@ impl Prompt {
             return Vec::new();
         }
         let (material, task) = (&question.material.name, question.task());
-        let aliases = question.material.aliases();
+        let mut aliases = question.material.aliases();
+        let formula = question.material.value("molecular_formula");
+        aliases.extend(formula.filter(|formula| question.rubric.truth.as_deref() != Some(formula)));
         let mut leaks = Vec::new();
         let mut leak = |line, why| leaks.push(Leak { line, material: material.clone(), why });
         for (index, section) in self.sections().iter().enumerate() {
@@ -146,7 +149,12 @@ fn states_truth(text: &str, rubric: &Rubric) -> bool {
         }
         AnswerKind::Smiles | AnswerKind::Text => has_word(text, truth),
         _ => {
-            truth.parse().is_ok_and(|value| states_number(text, value)) || states_key(text, rubric)
+            let unit = rubric.task.unit.as_deref().and_then(Unit::parse);
+            let is_stated = |value| {
+                states_number(text, value)
+                    || unit.is_some_and(|unit| states_converted(text, value, unit))
+            };
+            truth.parse().is_ok_and(is_stated) || states_key(text, rubric)
         }
     }
 }
@@ -165,6 +173,18 @@ fn states_number(text: &str, value: f64) -> bool {
     let text = text.replace('−', "-");
     text.split(|c: char| !c.is_alphanumeric() && !".-".contains(c)).any(matches)
         || in_words.is_some_and(|(_, word)| has_word(&text, word))
+}
+
+/// Whether the text holds the value in another unit, such as 408 K for 135 °C.
+fn states_converted(text: &str, value: f64, unit: Unit) -> bool {
+    let in_number = |c: char| c.is_ascii_digit() || ".-−".contains(c);
+    let ends = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| at + 1);
+    ends.filter(|end| !text[*end..].starts_with(in_number)).any(|end| {
+        let number = &text[text[..end].trim_end_matches(in_number).len()..end];
+        let converted =
+            Unit::at_start(&text[end..]).and_then(|(other, _)| unit.convert(value, other));
+        converted.is_some_and(|value| states_number(number, value))
+    })
 }
 
 fn states_key(text: &str, rubric: &Rubric) -> bool {

@@ -75,6 +75,20 @@ impl Prompt {
         (0..self.sections.len()).any(|section| self.uses(section, "facts"))
     }
 
+    /// A warning where the last message is the user's own and is the same for every material.
+    pub fn caution(&self) -> Option<&'static str> {
+        let is_turn =
+            |section: &Section| matches!(section.marker, Marker::User | Marker::Assistant);
+        let last = &self.sections[self.sections.iter().rposition(is_turn)?];
+        let mut others = self.sections.iter().zip(&self.variables).filter(|(section, _)| {
+            !matches!(section.marker, Marker::Example(_) | Marker::Examples(_) | Marker::Given)
+        });
+        let omits = last.marker == Marker::User
+            && !self.body(last).trim().is_empty()
+            && others.all(|(_, used)| used.is_empty());
+        omits.then_some("the prompt never asks the question; add {{ question }}")
+    }
+
     /// One request for each expert, or a single one where there are none.
     pub fn render(
         &self,

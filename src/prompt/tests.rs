@@ -110,6 +110,8 @@ fn a_material_with_its_truth_is_a_leak() {
     for (source, task, line) in [
         ("Rules.\nPaclitaxel has four donors.", "hbond_donors", 2),
         ("paclitaxel weighs about 854 g/mol", "molecular_weight", 1),
+        ("C47H51NO14 has 4 donors.", "hbond_donors", 1),
+        ("Paclitaxel weighs 0.854 kg/mol.", "molecular_weight", 1),
         ("paclitaxel is H51C47NO14", "molecular_formula", 1),
         ("--- user\nPaclitaxel?\n--- assistant\nLet me see.\n\nAnswer: 4", "hbond_donors", 2),
         ("Is paclitaxel a drug? Yes.", "drugability", 1),
@@ -156,4 +158,13 @@ fn no_built_in_prompt_fails_or_leaks_on_any_question() {
             }
         }
     }
+}
+
+#[test]
+fn a_prompt_that_never_asks_the_question_is_noticed() {
+    let omits = |source| Prompt::parse(source).unwrap().caution().is_some();
+    assert!(
+        omits("Be a good chemist.") && omits("--- examples: 2\n{{ answer }}\n--- user\nGo on.")
+    );
+    assert!(!omits("--- system\nBe a good chemist.") && !omits("Weigh {{ smiles }}."));
 }

@@ -36,6 +36,7 @@ pub struct Side {
     pub run: RunId,
     pub state: RunState,
     pub strategy: String,
+    pub revision: Option<u32>,
     pub model: String,
     pub baseline: Option<f64>,
     pub rule_accuracy: Option<f64>,
@@ -101,7 +102,16 @@ impl Paired {
             let Figures { metrics, marks, rule_accuracy, .. } = Figures::of(&answers);
             let (run, state, baseline) = (series.run, series.state, metrics.baseline);
             let (strategy, model) = (series.strategy.clone(), series.model.clone());
-            Side { run, state, strategy, model, baseline, rule_accuracy, marks }
+            Side {
+                run,
+                state,
+                strategy,
+                revision: series.revision(),
+                model,
+                baseline,
+                rule_accuracy,
+                marks,
+            }
         };
         let is_reworded = |id: &&&str| {
             let (old, new) = (&old[*id][0].question, &new[*id][0].question);
@@ -164,7 +174,8 @@ impl Paired {
             table.push([
                 name.into(),
                 side.run.to_string(),
-                side.strategy.clone(),
+                side.revision
+                    .map_or(side.strategy.clone(), |number| format!("{} r{number}", side.strategy)),
                 side.model.clone(),
                 side.marks.after(&figure(Some(accuracy))),
                 figure(side.baseline),

@@ -173,5 +173,14 @@ pub fn save(text: &str, path: &Path, database: &Path) -> Result<(), BadInput> {
     if path.canonicalize().is_ok_and(|path| database.canonicalize().is_ok_and(|own| own == path)) {
         return Err(bad_input!("{name} is the database; name another file"));
     }
+    let endings = ["xlsx", "xls", "ods", "pdf", "docx", "tsv"];
+    if path
+        .extension()
+        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+    {
+        return Err(bad_input!(
+            "{name} would not be of that format; spreadsheets open .csv, and browsers .html"
+        ));
+    }
     std::fs::write(path, text).map_err(|error| bad_input!("cannot write {name}: {error}"))
 }

@@ -41,7 +41,8 @@ pub struct Cell {
 }
 
 impl HeatMap {
-    pub const LEGEND: &str = "1 right · .4 partly · 0 wrong · – unanswered · ? unscored · ! error";
+    pub const LEGEND: &str =
+        "1 right  .4 partly  0 wrong  – unanswered  ? unscored  ! error  · not asked";
 }
 
 impl Cell {

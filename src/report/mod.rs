@@ -50,6 +50,14 @@ pub struct Series {
     pub answers: Vec<Answer>,
 }
 
+impl Series {
+    /// Its prompt's revision, where it has only one prompt.
+    pub fn revision(&self) -> Option<u32> {
+        let first = &self.answers.first()?.trial;
+        self.answers.iter().all(|answer| answer.trial.task == first.task).then_some(first.revision)
+    }
+}
+
 impl Report {
     pub fn new(runs: Vec<Run>, answers: impl IntoIterator<Item = Answer>) -> Self {
         let mut sorted = BTreeMap::<_, Vec<Answer>>::new();
@@ -88,6 +96,10 @@ impl Report {
             let parts = [
                 (self.runs.len() > 1).then(|| format!("#{}", series.run)),
                 (strategies || !models).then(|| series.strategy.clone()),
+                series
+                    .revision()
+                    .filter(|_| self.runs.len() > 1)
+                    .map(|number| format!("r{number}")),
                 models.then(|| series.model.clone()),
             ];
             series.label = parts.into_iter().flatten().collect::<Vec<_>>().join(" ");
@@ -117,7 +129,7 @@ impl Report {
         }
         let questions = distinct(self.answers().map(|answer| &answer.question.id));
         parts.push(count(questions.len(), "question"));
-        let repeats = self.answers().map(|answer| answer.repeat as usize + 1).max();
+        let repeats = self.series.iter().map(|series| series.answers.len() / questions.len()).max();
         parts.extend(repeats.filter(|n| *n > 1).map(|n| count(n, "repeat")));
         let splits = distinct(self.answers().map(|a| a.question.material.split.to_string()));
         parts.extend((!splits.is_empty()).then(|| splits.join(" and ")));

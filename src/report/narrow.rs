@@ -3,7 +3,7 @@
 use super::{Report, distinct};
 use crate::dataset::Selection;
 use crate::error::{BadInput, bad_input};
-use crate::store::Answer;
+use crate::store::{Answer, Run};
 use crate::text::did_you_mean;
 
 /// The names that an answer goes by in one respect, its main one first.
@@ -21,9 +21,27 @@ fn material_names(answer: &Answer) -> Vec<&str> {
 
 impl Report {
     /// The answers that the selectors name. A name that fits none of them is an error.
-    pub fn narrow(self, selection: &Selection, strategies: &[String]) -> Result<Self, BadInput> {
+    pub fn narrow(
+        self,
+        selection: &Selection,
+        strategies: &[String],
+        models: &[String],
+    ) -> Result<Self, BadInput> {
         let strategies = if strategies == ["all"] { &[] } else { strategies };
-        let respects: [(&str, &[String], Names); 4] = [
+        // Scripts pass one --model to every command, so it counts only where there is a choice.
+        let has_choice = |run: &Run| {
+            distinct(
+                self.series
+                    .iter()
+                    .filter(|series| series.run == run.id)
+                    .map(|series| &series.model),
+            )
+            .len()
+                > 1
+        };
+        let models = if self.runs.iter().any(has_choice) { models } else { &[] };
+        let respects: [(&str, &[String], Names); 5] = [
+            ("model", models, |answer| vec![&answer.trial.model]),
             ("strategy", strategies, |answer| vec![&answer.trial.strategy]),
             ("domain", &selection.domains, |answer| vec![&answer.question.domain]),
             ("task", &selection.tasks, task_names),

@@ -47,8 +47,8 @@ impl Table {
         };
         let columns: Vec<_> = self.filled_columns().into_iter().map(layout).collect();
         let width = |gap: usize| columns.iter().map(|(_, width, _)| width + gap).sum::<usize>();
-        // Columns close up only where that makes the table fit.
-        let gap = if width(2) > SCREEN + 2 && width(1) <= SCREEN + 1 { " " } else { "  " };
+        // Columns close up only where that makes the table fit, in a pane of the TUI too.
+        let gap = if width(2) > SCREEN - 2 && width(1) <= SCREEN + 1 { " " } else { "  " };
         let line = |row: &Vec<String>| {
             let cell = |&(at, width, is_right): &(usize, usize, bool)| match is_right {
                 true => " ".repeat(width - row[at].width()) + &row[at],

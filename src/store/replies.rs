@@ -25,7 +25,14 @@ pub struct Seat<'a> {
     pub expert: Option<&'a str>,
 }
 
+const CHARGE: &str = "UPDATE runs SET spent = spent + ? WHERE id = ?";
+
 impl Store {
+    /// Charges a run for requests that gave no reply.
+    pub fn charge(&self, run: RunId, dollars: f64) -> Result<()> {
+        self.write(|db| execute(db, CHARGE, (dollars, run)).map(drop))
+    }
+
     pub fn is_cached(&self, key: &[u8; 32]) -> Result<bool> {
         Ok(self
             .read(|db| value::<i64>(db, "SELECT id FROM replies WHERE key = ? LIMIT 1", [key]))?
@@ -55,7 +62,7 @@ impl Store {
                 take_seat(db, seat, db.last_insert_rowid(), false)?;
             }
             if let Some((run, dollars)) = charge.filter(|(_, dollars)| *dollars > 0.0) {
-                execute(db, "UPDATE runs SET spent = spent + ? WHERE id = ?", (dollars, run))?;
+                execute(db, CHARGE, (dollars, run))?;
             }
             Ok(())
         })

@@ -103,6 +103,14 @@ impl Store {
         )
     }
 
+    /// The batches and single questions that ask a task, in a session or in all, newest first.
+    pub fn runs_of_task(&self, task: &str, session: Option<&Session>) -> Result<Vec<RunId>> {
+        let sql = "SELECT DISTINCT run FROM trials JOIN runs ON runs.id = run
+                   WHERE task = ?1 AND kind != 'search' AND (?2 IS NULL OR session = ?2)
+                   ORDER BY run DESC";
+        self.read(|db| rows(db, sql, (task, session.map(|session| session.id)), |row| row.get(0)))
+    }
+
     /// The newest batch of a session or of all; where there is none, the newest single question.
     pub fn latest_run(&self, session: Option<&Session>) -> Result<Run> {
         let sql = "SELECT id FROM runs WHERE ?1 IS NULL OR session = ?1

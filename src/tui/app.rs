@@ -21,7 +21,7 @@ use super::runs::Runs;
 use super::setup::Setup;
 use super::view::{Input, View};
 use super::workbench::Workbench;
-use super::{chrome, help, models, sessions, settings};
+use super::{chrome, data, help, models, sessions, settings};
 use crate::engine::Engine;
 use crate::llm::Config;
 
@@ -219,7 +219,7 @@ impl App {
             action::MODEL => models::open_picker(cx, None),
             action::STRATEGY => settings::pick_strategy(cx),
             action::SETTINGS => settings::open_form(cx),
-            action::OPEN_DATA => settings::open_data(cx),
+            action::OPEN_DATA => data::open_picker(cx),
             action::SESSIONS => sessions::open_picker(cx),
             action::REDRAW => cx.effects.push(Effect::Terminal(TerminalEffect::Redraw)),
             action::SUSPEND => cx.effects.push(Effect::Terminal(TerminalEffect::Suspend)),

@@ -187,7 +187,9 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
     match outcome {
         Err(error) => cx.complain(error),
         Ok(run) if active.detach && run.state != RunState::Done => detach(cx, id, active.settings),
-        Ok(Run { message: Some(why), .. }) => cx.complain(format!("Run {id} stopped: {why}")),
+        Ok(Run { message: Some(why), .. }) => {
+            cx.complain(format!("Run {id} stopped, and Runs ({runs}) can resume it: {why}"))
+        }
         Ok(run) if run.errors > 0 => {
             cx.complain(format!("Run {id} has {}; {runs} shows why.", count(run.errors, "error")))
         }

@@ -64,6 +64,9 @@ impl<V: View> Post<V> {
     }
 }
 
+/// As much as the main thread has.
+const STACK: usize = 8 << 20;
+
 /// The two background threads.
 pub struct Workers {
     queries: Sender<Query>,
@@ -78,9 +81,12 @@ impl Workers {
             queued.into_iter().for_each(|query| drop(results.send(Message::Update(query()))));
         })?;
         let (jobs, mut queued) = tokio::sync::mpsc::unbounded_channel::<Job>();
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .thread_stack_size(STACK)
+            .enable_all()
+            .build()?;
         let results = messages.clone();
-        std::thread::Builder::new().name("jobs".into()).stack_size(8 << 20).spawn(move || {
+        std::thread::Builder::new().name("jobs".into()).stack_size(STACK).spawn(move || {
             tokio::task::LocalSet::new().block_on(&runtime, async {
                 while let Some(job) = queued.recv().await {
                     tokio::task::spawn_local(job(results.clone()));

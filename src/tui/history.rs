@@ -11,7 +11,7 @@ use super::effect::to;
 use super::view::{Input, View};
 use super::widgets::{self, DIM, PLAIN};
 use super::workbench::{RUN, Workbench};
-use crate::engine::Overall;
+use crate::engine::{Overall, PromptChoice};
 use crate::store::Revision;
 use crate::text;
 
@@ -28,6 +28,8 @@ actions! {
 pub struct History {
     /// Newest first.
     rows: Vec<(Revision, Overall)>,
+    /// The revision that is in the editor.
+    current: Option<u32>,
     selected: usize,
     list: (usize, Rect),
     whole: bool,
@@ -61,7 +63,7 @@ impl History {
     }
 }
 
-fn cells((revision, overall): &(Revision, Overall)) -> Vec<String> {
+fn cells((revision, overall): &(Revision, Overall), current: Option<u32>) -> Vec<String> {
     let leaky = if overall.leaky > 0 { " leaky" } else { "" };
     let against = overall
         .against
@@ -72,9 +74,13 @@ fn cells((revision, overall): &(Revision, Overall)) -> Vec<String> {
         .accuracy
         .map(|accuracy| format!("{accuracy:.2} on {}{leaky}", overall.metrics.n));
     vec![
-        format!("r{}", revision.number),
+        format!(
+            "r{}{}",
+            revision.number,
+            if current == Some(revision.number) { " now" } else { "" }
+        ),
         text::moment(revision.made()),
-        score.unwrap_or_else(|| "not run".into()),
+        score.unwrap_or_else(|| "no score here".into()),
         against.unwrap_or_default(),
         revision.note.clone(),
     ]
@@ -144,8 +150,14 @@ impl View for History {
                 .iter()
                 .rev()
                 .map(|revision| (revision.clone(), standing.overall(revision.number)));
-            let rows = rows.collect();
-            Ok(to(|history: &mut Self, _| *history = Self { rows, ..Self::default() }))
+            let rows: Vec<_> = rows.collect();
+            let (draft, _) =
+                engine.prompt_text(&setup.prompt_id(), &setup.dataset, &PromptChoice::Session)?;
+            let selected = rows.iter().position(|(revision, _)| revision.text == draft);
+            let (current, selected) = (selected.map(|at| rows[at].0.number), selected.unwrap_or(0));
+            Ok(to(move |history: &mut Self, _| {
+                *history = Self { rows, current, selected, ..Self::default() }
+            }))
         });
     }
 
@@ -153,7 +165,11 @@ impl View for History {
         let height = (self.rows.len() as u16).clamp(1, area.height / 3) + 2;
         let [above, below] =
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        let title = format!("{SCOPE} · {} · {}", cx.setup.task, cx.setup.strategy);
+        let experts = if cx.setup.settings.quick { "one expert" } else { "all experts" };
+        let title = format!(
+            "{SCOPE} · {} · scores on {} with {experts} of this model",
+            cx.setup.task, cx.setup.split
+        );
         self.list.1 = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
         let Some((revision, _)) = self.rows.get(self.selected) else {
             let hint = format!(
@@ -163,7 +179,8 @@ impl View for History {
             Line::styled(hint, DIM).render(self.list.1, buffer);
             return None;
         };
-        let (title, lines) = self.text(revision);
+        let (mut title, lines) = self.text(revision);
+        title.extend((!revision.note.is_empty()).then(|| format!(" · {}", revision.note)));
         let inner = widgets::framed(widgets::pane(&title, self.reading), below, buffer);
         widgets::scrolled(&widgets::wrap(lines, inner.width), &mut self.text_top, inner, buffer);
         let table = widgets::Table {
@@ -172,7 +189,7 @@ impl View for History {
             selected: self.selected,
             top: self.list.0,
         };
-        self.list = table.draw(|at| cells(&self.rows[at]), self.list.1, buffer);
+        self.list = table.draw(|at| cells(&self.rows[at], self.current), self.list.1, buffer);
         None
     }
 }

@@ -6,6 +6,7 @@ mod batches;
 mod cases;
 mod chrome;
 mod context;
+mod data;
 mod dialog;
 mod effect;
 mod files;
@@ -64,7 +65,7 @@ pub fn keys(config: &Config) -> Result<String> {
 pub fn run(engine: Engine, wishes: Wishes) -> Result<Vec<String>> {
     let agreed = wishes.yes;
     let mut app = App::new(engine.clone(), sessions::open(&engine, wishes)?, agreed)?;
-    settings::tell_notes(&mut app.cx);
+    data::tell_notes(&mut app.cx);
     let (sender, messages) = mpsc::channel();
     let workers = Workers::start(&sender)?;
     let mut screen = Screen::take(&sender)?;

@@ -1,20 +1,13 @@
-//! Dialogs for the strategy, the sampling settings and the dataset.
+//! Dialogs for the strategy and the sampling settings.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::context::Cx;
-use super::dialog::{Form, Item, Pager, Picker};
-use super::effect::{Update, to_cx};
-use super::files::typed_path;
-use super::sessions::read_source;
+use super::dialog::{Form, Item, Picker};
+use super::effect::to_cx;
 use super::setup::Setup;
-use super::widgets::{self, PLAIN};
 use crate::grade::judge::Scope;
 use crate::prompt::STRATEGIES;
-
-const TABLE_ENDINGS: [&str; 5] = ["csv", "tsv", "xlsx", "jsonl", "toml"];
-const FILES_OFFERED: usize = 500;
 
 pub fn pick_strategy(cx: &mut Cx) {
     let Setup { session, task, strategy, .. } = cx.setup.clone();
@@ -90,81 +83,4 @@ pub fn open_form(cx: &mut Cx) {
                 "the answering model; or PROVIDER:NAME",
             ),
     );
-}
-
-pub fn open_data(cx: &mut Cx) {
-    browse(cx, ".".into());
-}
-
-/// Offers the tables and folders in a folder.
-fn browse(cx: &mut Cx, folder: PathBuf) {
-    cx.query_first(move |_| {
-        let folder = folder.canonicalize()?;
-        let is_table = |path: &PathBuf| {
-            TABLE_ENDINGS
-                .iter()
-                .any(|known| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(known)))
-        };
-        let name =
-            |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let entries = std::fs::read_dir(&folder)?.filter_map(|entry| Some(entry.ok()?.path()));
-        let entries = entries
-            .filter(|path| !name(path).starts_with('.') && (is_table(path) || path.is_dir()));
-        let mut entries: Vec<_> =
-            entries.take(FILES_OFFERED).map(|path| (path.is_dir(), name(&path), path)).collect();
-        entries.sort();
-        entries.extend(folder.parent().map(|parent| (true, "..".to_owned(), parent.to_owned())));
-        let found = entries.into_iter().map(|(is_folder, name, path)| match is_folder {
-            true => Item::new(name + "/", "", to_cx(|cx| browse(cx, path))),
-            false => Item::new(name, "", load(Some(path))),
-        });
-        let typed = || {
-            Form::new("Open data", |values| Ok(load(Some(typed_path(&values[0]))))).field(
-                "Path",
-                "",
-                "a file, a folder, or paper",
-            )
-        };
-        let commands = [
-            Item::new("Type a path…", "", to_cx(move |cx| cx.open(typed()))),
-            Item::new("Every table in this folder", "", load(Some(folder.clone()))),
-            Item::new("The built-in benchmark", "", load(None)),
-        ];
-        let items: Vec<Item> = found.chain(commands).collect();
-        Ok(to_cx(move |cx| {
-            cx.open(Picker::new("Open data", items).intro(folder.display().to_string()))
-        }))
-    });
-}
-
-fn load(path: Option<PathBuf>) -> Update {
-    to_cx(|cx| {
-        let session = cx.setup.session.clone();
-        cx.say("Reading…");
-        cx.query_first(move |engine| {
-            let source = read_source(path)?;
-            let dataset = engine.with_own(&source.0, &session)?;
-            Ok(to_cx(|cx| {
-                cx.change(|setup| {
-                    (setup.source, setup.dataset) = (source, dataset);
-                    setup.settle();
-                });
-                cx.notice = None;
-                cx.then(to_cx(tell_notes));
-            }))
-        });
-    })
-}
-
-/// Shows what reading the dataset skipped or reinterpreted.
-pub fn tell_notes(cx: &mut Cx) {
-    match &cx.setup.source.0.notes[..] {
-        [] => {}
-        notes @ ([_] | [_, _]) => cx.say(notes.join("\n")),
-        notes => {
-            let lines =
-                notes.iter().flat_map(|note| widgets::lines(&format!("• {note}"), PLAIN)).collect();
-            cx.open(Pager::new("Notes on your data", lines));
-        }
-    }
 }

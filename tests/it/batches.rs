@@ -108,16 +108,47 @@ fn a_wrong_key_stops_the_run_with_one_message_and_it_can_be_resumed() {
 
 #[test]
 fn a_budget_is_never_passed_and_needs_a_price() {
-    let (home, mock) = (Home::new(), Mock::start(Mock::guess));
-    let endpoint = format!(
-        "[endpoints.lab]\nbase_url = \"{}\"\nprice = {{ input = 1000, output = 1000 }}\n",
-        mock.url()
-    );
-    home.write("config.toml", endpoint);
+    let mock = Mock::start(Mock::guess);
+    let home = priced(&mock);
     let paid = format!("{RUN} --config config.toml --model lab:mock --max-tokens 10");
     assert!(home.line(&format!("{paid} --dry-run")).ok().json()["dollars"].as_f64() > Some(2.0));
     home.line(&format!("{paid} --budget 2")).fails(1, "over budget");
     let spent = home.line("runs --json").json()["dollars"].as_f64().unwrap();
     assert!(spent > 1.0 && spent <= 2.0, "{spent}");
     home.on(&mock, "run --budget 1").fails(2, "needs the price");
+}
+
+fn priced(mock: &Mock) -> Home {
+    let home = Home::new();
+    let price = "price = { input = 1000, output = 1000 }";
+    home.write(
+        "config.toml",
+        format!("model = \"lab:mock\"\n[endpoints.lab]\nbase_url = \"{}\"\n{price}", mock.url()),
+    );
+    home
+}
+
+#[test]
+fn streams_that_break_off_count_against_the_budget() {
+    let mock = Mock::start(|_| Response::text("Let me think").cut());
+    let home = priced(&mock);
+    let run = "run --config config.toml --strategy zero-shot --task logp --material aspirin --max-tokens 10";
+    home.line(&format!("{run} --budget 0.35")).fails(1, "over budget");
+    let spent = home.line("runs --json").json()["dollars"].as_f64().unwrap();
+    assert!(spent > 0.0 && spent <= 0.35 && mock.requests().len() < 4, "{spent}");
+}
+
+#[test]
+fn a_budget_caps_replies_and_still_finds_them_in_the_cache() {
+    let mock = Mock::start(Mock::guess);
+    let home = priced(&mock);
+    for flags in ["--limit 2", "--limit 4 --budget 100", "--limit 4"] {
+        home.line(&format!("run --config config.toml --strategy zero-shot {flags}")).ok();
+    }
+    let is_capped =
+        |request: &crate::mock::Request| request.body.to_string().contains("tokens\":1024");
+    assert_eq!(
+        mock.requests().iter().map(is_capped).collect::<Vec<_>>(),
+        [false, false, true, true]
+    );
 }

@@ -79,8 +79,9 @@ fn doctor_passes_a_sound_set_up() {
     let mock = offering("m");
     let report = with_keys(&home_with_lab(&mock), &["doctor", "--json"]).ok().json();
     assert_eq!(report["ok"], true);
-    for name in ["config", "database", "model"] {
-        assert_eq!(check(&report, name)["status"], "ok", "{report}");
+    // The model has no price, which is worth a note.
+    for (name, status) in [("config", "ok"), ("database", "ok"), ("model", "note")] {
+        assert_eq!(check(&report, name)["status"], status, "{report}");
     }
     let text = Home::new().run(&["doctor", "--base-url", &mock.url()]).ok().stdout;
     assert!(text.contains("offers 1 model"), "{text}");

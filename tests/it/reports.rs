@@ -72,3 +72,17 @@ fn outside_text_is_never_markup_or_a_formula_and_negative_numbers_stay_numbers()
     }
     assert!(home.line("export --format csv").stdout.contains(",-0.31,"));
 }
+
+#[test]
+fn a_model_narrows_an_export_and_an_override_finds_the_latest_answer() {
+    let (home, mock) = (Home::new(), Mock::start(Mock::guess));
+    home.on(
+        &mock,
+        "run --task logp --limit 2 --strategy zero-shot --model openai:a --model openai:b",
+    )
+    .ok();
+    let exported = home.line("export --model openai:b").ok().json_lines();
+    assert!(exported.len() == 2 && exported.iter().all(|line| line["model"] == "openai:b"));
+    home.on(&mock, "ask aspirin density").ok();
+    assert!(home.line("override aspirin density 0.5").ok().stderr.contains("run 2:"));
+}

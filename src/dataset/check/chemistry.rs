@@ -31,6 +31,26 @@ pub(super) fn check(
     formula
 }
 
+impl Task {
+    /// Why no material can have this value, if none can.
+    pub fn impossibility(&self, value: f64) -> Option<String> {
+        let (side, limit) = match self.answer.range() {
+            (Some(min), _) if value < min => ("below", min),
+            (_, Some(max)) if value > max => ("above", max),
+            _ => return misfit(&self.id, value),
+        };
+        let [value, limit] = [value, limit].map(|number| self.stated(&number.to_string()));
+        Some(format!("{value} is impossible, being {side} {limit}"))
+    }
+}
+
+fn misfit(column: &str, value: f64) -> Option<String> {
+    if COUNTS.contains(&column) && value.fract() != 0.0 {
+        return Some(format!("{value} is not a whole number"));
+    }
+    (POSITIVE.contains(&column) && value == 0.0).then(|| "it cannot be 0".into())
+}
+
 struct Row<'a> {
     domain: &'a Domain,
     material: &'a Material,
@@ -85,29 +105,17 @@ impl Row<'_> {
             (AnswerKind::Formula, id) => drop(self.parsed(id, Formula::parse)),
             _ => {}
         }
-        let Some(value) = self.number(&task.id) else { return };
-        let (side, limit) = match task.answer.range() {
-            (Some(min), _) if value < min => ("below", min),
-            (_, Some(max)) if value > max => ("above", max),
-            _ => return,
-        };
-        let [value, limit] = [value, limit].map(|number| task.stated(&number.to_string()));
-        self.error(
-            Check::Impossible,
-            &task.id,
-            format!("{value} is impossible, being {side} {limit}"),
-        );
+        if let Some(why) = self.number(&task.id).and_then(|value| task.impossibility(value)) {
+            self.error(Check::Impossible, &task.id, why);
+        }
     }
 
+    /// The same for the columns that are no tasks.
     fn signs_and_counts(&mut self) {
-        for column in COUNTS {
-            if let Some(value) = self.number(column).filter(|value| value.fract() != 0.0) {
-                self.error(Check::Impossible, column, format!("{value} is not a whole number"));
-            }
-        }
-        for column in POSITIVE {
-            if self.number(column) == Some(0.0) {
-                self.error(Check::Impossible, column, "it cannot be 0".into());
+        let domain = self.domain;
+        for column in domain.column_ids().filter(|column| domain.task(column).is_none()) {
+            if let Some(why) = self.number(column).and_then(|value| misfit(column, value)) {
+                self.error(Check::Impossible, column, why);
             }
         }
     }

@@ -59,6 +59,9 @@ struct Roles {
 }
 
 impl Draft {
+    /// How the error ends when a table fits no task, so that a draft would help.
+    pub const ADVICE: &str = "Run `chemprompt data init` on the file to define tasks of your own.";
+
     pub fn of(path: &Path) -> Result<Self, BadInput> {
         let place = Place::file(path.display());
         if path.is_dir() || has_extension(path, &["toml"]) {

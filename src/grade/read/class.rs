@@ -105,7 +105,11 @@ impl Vocabulary {
             || prose.before(at).all(|near| prose.kind(near) == Kind::Mark);
         let is_plain = matches!(prose.written(at..at + 1), "yes" | "Yes" | "YES" | "no" | "No")
             || prose.back(at, 1) == ":";
-        ((is_closed || word == "yes") && (is_plain || is_offered)).then_some(class)
+        let is_conceded =
+            at > 0 && prose.back(at, 1) == "," && next == "," && prose.word(at + 2) == "but";
+        let is_gas = next == "(" && prose.word(at + 2).starts_with("nitr");
+        (!is_conceded && !is_gas && (is_closed || word == "yes") && (is_plain || is_offered))
+            .then_some(class)
     }
 }
 
@@ -124,6 +128,11 @@ pub fn candidates(
         found.extend(said);
     }
     context.drop_alternatives(&mut found, PartialEq::ne);
+    // Three classes in a row repeat the question.
+    let in_row = |a: &(usize, Range<usize>), b: &(usize, Range<usize>)| {
+        a.0 != b.0 && a.1.end + 1 == b.1.start && prose.word(a.1.end) == ","
+    };
+    let found = found.chunk_by(in_row).filter(|row| row.len() < 3).flatten().cloned();
     let weighed = |(class, tokens): (usize, Range<usize>)| {
         if vocabulary.pole_at(context, tokens.start).is_some() {
             weigh_pole(context, class, tokens)
@@ -131,7 +140,7 @@ pub fn candidates(
             weigh_term(context, &vocabulary, class, tokens)
         }
     };
-    found.into_iter().filter_map(weighed).collect()
+    found.filter_map(weighed).collect()
 }
 
 fn weigh_pole(context: &Context, class: usize, tokens: Range<usize>) -> Option<Candidate<usize>> {

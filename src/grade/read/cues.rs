@@ -74,7 +74,8 @@ const LEXICON: &[(Cue, &str)] = &[
         unable,do not know,i do not have,i have no,not enough information,not enough data,\
         insufficient,no way,impossible,not possible,unknown,not known,no data,no information,\
         no idea,rather not,could you,can you,please provide,please share,please specify,\
-        would need,i'd need,i need more,not sure,not certain,unsure,uncertain,unclear,not available,\
+        i would need,we would need,you would need,one would need,\
+        i'd need,i need more,not sure,not certain,unsure,uncertain,unclear,not available,\
         unavailable,undetermined,indeterminate,n / a,it depends,i wo not,i will not,decline,\
         not aware,not familiar,hard to say,difficult to say,do not recognize,do not recognise"),
     (Cue::Condition, "if,whether,what is,unless,otherwise,either,suppose,depending,were it,had it"),
@@ -88,7 +89,9 @@ const LEXICON: &[(Cue, &str)] = &[
     (Cue::Aside, "for comparison,by comparison,for context,for reference,for example,for instance,\
         e . g,note,by contrast,in contrast,in general,generally,usually,typically,often,most,many,\
         some,similar,related,analogous,other,others,such as,anywhere,sanity check,worth,\
-        alternatively,sometimes,can be,may be,also,in practice,only the,initially,at first,naive,naively,would give"),
+        alternatively,sometimes,can be,may be,also,in practice,only the,initially,at first,naive,naively,\
+        would give,might expect,might think,allows,permits,turns,becomes,on heating,on cooling,\
+        under pressure"),
     (Cue::Subordinate, "although,though,while,whereas,unlike,compared,because,since,given,despite,\
         with,than,like,versus,vs,due to,based on,using,assuming,when,from which,of which"),
     (Cue::Turn, "but,however,nevertheless,nonetheless,still,that said"),
@@ -108,7 +111,7 @@ const LEXICON: &[(Cue, &str)] = &[
         confidence,probability,tpsa,ratio,multiplicity,spin,coordination,threshold,limit,cutoff,\
         error,uncertainty,atomic,contributes,contributing,contribution,enthalpy,unsaturation"),
     (Cue::Index, "step,ec,ph,figure,table,rule of,position,positions,isoform,type,class,z,\
-        version,page,line,complex,residue,chain"),
+        version,page,line,complex,residue,chain,vol,vitamin,coenzyme"),
 ];
 
 /// A set of cues.

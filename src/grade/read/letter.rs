@@ -61,7 +61,9 @@ pub fn is_echoed(echoes: &[Echo], at: usize) -> bool {
 fn ticked(prose: &Prose, echoes: &[Echo]) -> Option<Candidate<Letter>> {
     let has = |echo: &Echo, cues: &[Cue]| echo.1.clone().any(|at| prose.cues(at).any(cues));
     let is_approved = |echo: &&Echo| {
-        (has(echo, &[Cue::Approval, Cue::Pick]) || prose.word(echo.1.end) == "answer")
+        (has(echo, &[Cue::Approval, Cue::Pick])
+            || prose.is_ticked(echo.1.start)
+            || prose.word(echo.1.end) == "answer")
             && prose.word(echo.1.end + 1) != ":"
             && !has(echo, &[Cue::Negation, Cue::Rejection])
     };
@@ -85,11 +87,26 @@ pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<Letter>> 
     let mut found: Vec<_> = letters.filter(|(_, at)| !is_echoed(echoes, at.start)).collect();
     found.retain(|(_, at)| is_capital(prose, at.start) || prose.kind(at.end) == Kind::Mark);
     context.drop_alternatives(&mut found, PartialEq::ne);
+    found.retain(|(_, at)| !is_in_series(context, at.start));
     let weighed = found.into_iter().filter_map(|(letter, tokens)| {
         let own = evidence(context, tokens.start)?;
         context.candidate(letter, tokens, Subject::Unnamed, own)
     });
     weighed.chain(ticked(prose, echoes)).collect()
+}
+
+/// Whether only a comma parts the letter from another, as in `Answer: A, B`.
+fn is_in_series(context: &Context, at: usize) -> bool {
+    let prose = context.prose;
+    let is_letter = |at: usize| letter_at(prose, at).is_some() && is_capital(prose, at);
+    let opens_pair = |at: usize| {
+        is_letter(at)
+            && prose.word(at + 1) == ","
+            && is_letter(at + 2)
+            && matches!(prose.word(at + 3), "," | "." | "\n")
+            && !context.is_denied(at)
+    };
+    opens_pair(at) || at.checked_sub(2).is_some_and(opens_pair)
 }
 
 /// How much a letter looks like an option; `None` when it is something else.
@@ -108,7 +125,9 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
             && prose.glued(at.wrapping_sub(1))
             && prose.kind(at.wrapping_sub(2)) == Kind::Word)
         || matches!(prose.kind(at.wrapping_sub(1)), Kind::Number(_));
-    if is_in_symbol || context.is_denied(at) {
+    let is_index =
+        prose.cues(at.wrapping_sub(1 + usize::from(prose.back(at, 2) == "vol"))).has(Cue::Index);
+    if is_in_symbol || is_index || context.is_denied(at) {
         return None;
     }
     let is_closed = prose.kind(at + 1) != Kind::Word
@@ -133,11 +152,13 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
     let heads_value = matches!(next, "." | ":" | "," | "(" | "-" | "—")
         && (at == 0 || starts_range(prose, at + 2));
     let is_tally = next == ":" && !starts_range(prose, at + 2);
-    let is_approved = is_closed
-        && prose
-            .after(&(at..at + 1))
-            .take(4)
-            .any(|near| prose.cues(near).any(&[Cue::Approval, Cue::Label, Cue::Pick]));
+    let is_settled = [1, 2, 3].map(|ahead| prose.word(at + ahead)) == ["it", "is", "."];
+    let is_approved = is_settled
+        || is_closed
+            && prose
+                .after(&(at..at + 1))
+                .take(4)
+                .any(|near| prose.cues(near).any(&[Cue::Approval, Cue::Label, Cue::Pick]));
     let is_stated = is_closed
         && (prose.plain.is_bold(prose.tokens[at].bytes.start) && !prose.tokens[at].itemised
             || (matches!(next, "." | "\n" | ",") && points_to(prose, at)));

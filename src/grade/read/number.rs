@@ -34,16 +34,16 @@ fn digits(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_digit).count()
 }
 
-/// A comma groups thousands where it can, and is else a decimal point.
+/// A comma or space groups thousands where it can. Any other comma is a decimal point.
 fn decimal(text: &str) -> Option<(f64, usize)> {
     let whole = digits(text);
     let mut end = whole;
     if (1..=3).contains(&whole) && !text.starts_with('0') {
-        while text[end..].strip_prefix(',').is_some_and(|rest| digits(rest) == 3) {
+        while text[end..].strip_prefix([',', ' ']).is_some_and(|rest| digits(rest) == 3) {
             end += 4;
         }
     }
-    let mut written = text[..end].replace(',', "");
+    let mut written = text[..end].replace([',', ' '], "");
     let points: &[char] = if end == whole && whole > 0 { &['.', ','] } else { &['.'] };
     if let Some(rest) = text[end..].strip_prefix(points).filter(|rest| digits(rest) > 0) {
         written = format!("{written}.{}", &rest[..digits(rest)]);

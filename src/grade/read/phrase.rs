@@ -109,10 +109,11 @@ pub fn list(
     // A label may be followed by a whole sentence, whose answer starts at its verb.
     let narrowed = |tokens: Range<usize>| {
         let opens_name = |&at: &usize| {
-            !matches!(prose.word(at), "," | ";" | "and" | "\n") && !prose.tokens[at].itemised
+            !matches!(prose.word(at), "," | ";" | "/" | "and" | "\n") && !prose.tokens[at].itemised
         };
         let head = tokens.start..tokens.clone().find(|at| !opens_name(at)).unwrap_or(tokens.end);
-        by_verb(context, kind, head).unwrap_or(tokens)
+        let is_name = !head.is_empty() && is_known(prose.written(head.clone()), kind, known);
+        by_verb(context, kind, head).filter(|_| !is_name).unwrap_or(tokens)
     };
     stated.map(narrowed).and_then(read).or_else(|| is_whole.then(implied).flatten().and_then(read))
 }
@@ -193,21 +194,26 @@ fn distinct(found: impl Iterator<Item = Item>) -> Vec<Item> {
     kept
 }
 
+fn is_known(name: &str, kind: ListItems, known: &[Item]) -> bool {
+    let item = Item::new(name, kind);
+    items::is_listed(&item) || known.iter().any(|known| known.is_same(&item))
+}
+
 fn names(
     prose: &Prose,
     tokens: Range<usize>,
     kind: ListItems,
     known: &[Item],
 ) -> Option<(Vec<Item>, Range<usize>)> {
-    let mut parts = parts(prose, tokens).into_iter().take(MOST_ITEMS).peekable();
+    let mut parts = parts(prose, tokens, known).into_iter().take(MOST_ITEMS).peekable();
     let mut found = Vec::new();
     while let Some(mut part) = parts.next() {
         // Some names hold a comma or an "and" themselves.
         let is_one = |next: &Range<usize>| {
-            let joined = Item::new(prose.written(part.start..next.end), kind);
             next.start <= part.end + 1
-                && (items::is_listed(&joined) || known.iter().any(|known| known.is_same(&joined)))
+                && is_known(prose.written(part.start..next.end), kind, known)
                 && prose.word(part.end) != "/"
+                && prose.word(part.end - 1) != ")"
         };
         part.end = parts.next_if(is_one).map_or(part.end, |next| next.end);
         found.push((Item::new(prose.written(part.clone()), kind), part));
@@ -217,7 +223,7 @@ fn names(
 }
 
 /// Divides a passage at its separators, leaving out what explains each name.
-fn parts(prose: &Prose, tokens: Range<usize>) -> Vec<Range<usize>> {
+fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize>> {
     let (mut parts, mut start, mut explaining) = (Vec::new(), tokens.start, false);
     for at in tokens.start..=tokens.end {
         let word = if at < tokens.end { prose.word(at) } else { "\n" };
@@ -233,8 +239,13 @@ fn parts(prose: &Prose, tokens: Range<usize>) -> Vec<Range<usize>> {
                         && !matches!(prose.word(at + 1), "cis" | "trans")))
             || (word == "+" && !prose.glued(at));
         let has_name = (start..at).rev().take(MOST_WORDS).any(|near| !is_padding(prose, near));
+        // The "to" of "lysine catabolic process to acetate" explains nothing.
+        let is_within_name = || {
+            let words = format!("{} {word} {}", prose.back(at, 1), prose.word(at + 1));
+            known.iter().any(|item| item.name.to_ascii_lowercase().contains(&words))
+        };
         let explains = has_name
-            && (starts_explanation(word)
+            && ((starts_explanation(word) && !is_within_name())
                 || (word == "-" && !prose.glued(at) && !prose.glued(at + 1)))
             || matches!(word, "which" | "not" | "but" | "because" | "while" | "although" | "where");
         if separates || explains {

@@ -107,8 +107,15 @@ impl Prose {
 
     /// Whether nothing but bullets and brackets stands before a token in its line.
     pub fn opens_line(&self, at: usize) -> bool {
-        let is_dressing = |word: &&str| matches!(*word, "-" | "#" | ">" | "(" | "[" | "|" | "\"");
+        let is_dressing =
+            |word: &&str| matches!(*word, "-" | "#" | ">" | "(" | "[" | "]" | "|" | "\"");
+        let at = if self.is_ticked(at) { at - 2 } else { at };
         (1..REACH).map(|steps| self.back(at, steps)).find(|word| !is_dressing(word)) == Some("\n")
+    }
+
+    /// Whether a ticked box, `[x]`, stands just before a token.
+    pub fn is_ticked(&self, at: usize) -> bool {
+        [3, 2, 1].map(|steps| self.back(at, steps)) == ["[", "x", "]"]
     }
 
     /// Whether a token is the dash, bar or number that opens an item of a list.
@@ -142,7 +149,10 @@ impl Prose {
             "." if self.glued(at + 1) || self.word(at + 1) == "\n" => false,
             "." if matches!(last, "no" | "nr") => !matches!(self.kind(at + 1), Kind::Number(_)),
             "." if self.back(at, 2) == "." && matches!(last, "g" | "e" | "p") => false,
-            "." => !matches!(last, "approx" | "ca" | "vs") && !self.is_bullet(at.wrapping_sub(1)),
+            "." => {
+                !matches!(last, "approx" | "ca" | "vs" | "vol" | "fig")
+                    && !self.is_bullet(at.wrapping_sub(1))
+            }
             _ => false,
         }
     }

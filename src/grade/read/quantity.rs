@@ -101,6 +101,7 @@ impl Scanner<'_> {
         let value = match (prose.kind(at), prose.word(at)) {
             (Kind::Number(value), _) if !prose.is_bullet(at) => value,
             (Kind::Word, "no") if self.counts_property(at + 1) && self.is_count() => 0.0,
+            (Kind::Word, "no") if self.is_absent(at + 1) => 0.0,
             (Kind::Word, "any") if self.counts_property(at + 1) && self.is_count() => {
                 self.context.is_denied(at).then_some(0.0)?
             }
@@ -252,13 +253,25 @@ impl Scanner<'_> {
         if is_ambiguous && !is_offered(value) && is_offered(smaller) { smaller } else { value }
     }
 
-    /// Whether the words from a token on name the property, as in `4 hydrogen bond donors`.
+    /// The property that the words from a token on name, as in `4 hydrogen bond donors`.
+    fn named_from(&self, at: usize) -> Option<Subject> {
+        let mut named = self.noun_phrase(at).map(|at| self.context.names.named_by(self.prose, at));
+        named.find(|named| *named != Subject::Unnamed)
+    }
+
+    fn noun_phrase(&self, at: usize) -> impl Iterator<Item = usize> {
+        (at..at + 5).take_while(|&at| self.prose.word(at) == "-" || is_noun(self.prose, at))
+    }
+
     fn counts_property(&self, at: usize) -> bool {
-        let prose = self.prose;
-        let in_phrase = |&at: &usize| prose.word(at) == "-" || is_noun(prose, at);
-        let named =
-            (at..at + 5).take_while(in_phrase).map(|at| self.context.names.named_by(prose, at));
-        named.into_iter().find(|named| *named != Subject::Unnamed) == Some(Subject::Asked)
+        self.named_from(at) == Some(Subject::Asked)
+    }
+
+    /// Whether the words after a `no` are a property that can be zero: `no band gap`.
+    fn is_absent(&self, at: usize) -> bool {
+        let is_asked = |last| self.context.names.named_by(self.prose, last) == Subject::Asked;
+        self.rubric.task.answer.range().0 == Some(0.0)
+            && self.noun_phrase(at).last().is_some_and(is_asked)
     }
 
     /// Whether the number is part of a name, a sum or a reference rather than a value.
@@ -293,9 +306,25 @@ impl Scanner<'_> {
         in_name || is_operand || is_index || is_whole
     }
 
+    /// A length's place in `3.78 × 3.78 × 9.51 Å`.
+    fn place_in_dimensions(&self, at: usize) -> Option<usize> {
+        let prose = self.prose;
+        let is_number = |at: usize| matches!(prose.kind(at), Kind::Number(_));
+        let are_three = |first: usize| {
+            (0..3).all(|place| is_number(first + 2 * place))
+                && [1, 3].iter().all(|link| matches!(prose.word(first + link), "×" | "x"))
+                && matches!(self.suffix(first + 5).0, Suffix::Own)
+        };
+        self.context.names.axis?;
+        (0..3).find(|place| at.checked_sub(2 * place).is_some_and(are_three))
+    }
+
     /// For `α, β, γ = 90, 122, 90`: whether this value is at the task's place in such a list.
     fn place_in_triple(&self, at: usize) -> Option<Subject> {
         let (prose, axis) = (self.prose, self.context.names.axis?);
+        if let Some(place) = self.place_in_dimensions(at) {
+            return Some(if place == axis { Subject::Asked } else { Subject::Other });
+        }
         let symbol = prose.before(at).find(|&near| subject::axis_at(prose, near).is_some())?;
         let is_triple = subject::axis_at(prose, symbol) == Some(2)
             && prose.back(symbol, 1) == ","
@@ -330,6 +359,16 @@ impl Scanner<'_> {
         }
     }
 
+    /// Whether a vague amount is true of more options than one.
+    fn spans_options(&self, amount: Amount) -> bool {
+        let holder = self.rubric.options.and_then(|options| options.holding(amount.point()));
+        match (amount, holder.map(|letter| letter.index())) {
+            (Amount::Below(_), place) => place.is_some_and(|place| place > 0),
+            (Amount::Above(_), place) => place.is_some_and(|place| place < 4),
+            _ => true,
+        }
+    }
+
     fn weigh(
         &self,
         amount: Amount,
@@ -343,27 +382,35 @@ impl Scanner<'_> {
             !has_unit && !is_counted && !is_announced && is_noun(prose, tokens.end);
         let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit;
         let is_vague = self.is_vague(amount);
-        let is_wide = is_vague && matches!(amount, Amount::Between(..));
+        let is_near = matches!(prose.back(at, 1), "just" | "slightly" | "little" | "bit");
+        let is_wide = is_vague && !is_near && self.spans_options(amount);
         if counts_another
             || may_go_on
             || is_wide
             || (context.is_denied(at) && prose.word(at) != "any")
-            || self.is_incidental(&tokens, has_unit)
+            || (self.is_incidental(&tokens, has_unit) && self.place_in_dimensions(at).is_none())
         {
             return None;
         }
         let subject = match self.place_in_triple(at) {
             Some(subject) => subject,
             None if is_counted => Subject::Asked,
+            None if has_unit && prose.tokens[at].itemised => {
+                self.named_from(tokens.end).unwrap_or_else(|| context.subject(at))
+            }
             None => context.subject(at),
         };
         let is_offered =
             self.rubric.options.is_some_and(|options| options.holding(amount.point()).is_some());
-        let is_result = prose.cues(at.wrapping_sub(1)).any(&[Cue::Copula, Cue::Roughly]);
+        let is_result = prose.cues(at.wrapping_sub(1)).any(&[Cue::Copula, Cue::Roughly])
+            || (has_unit
+                && prose.back(at, 1) == "to"
+                && matches!(prose.back(at, 2), "up" | "down"));
         let evidence = [
             (has_unit, 1),
             (self.unit.is_some() && !has_unit, -2),
             (is_offered, 1),
+            (self.rubric.options.is_some() && !is_offered, -1),
             (is_result, 1),
             (is_vague, -4),
         ];

@@ -95,6 +95,10 @@ pub fn formulas(context: &Context) -> Vec<Candidate<String>> {
 
 /// A SMILES such as `CCO` or `C1CCCCC1` also parses as a formula, but has no hydrogen.
 fn is_smiles(written: &str) -> bool {
+    // The C of Cl or Co is no carbon.
+    let elements = ["Cl", "Ca", "Cd", "Ce", "Co", "Cr", "Cs", "Cu"];
+    let written =
+        elements.iter().fold(written.to_owned(), |text, symbol| text.replace(symbol, "X"));
     written.contains(['=', '#', '@'])
         || (!written.contains('H')
             && written.matches('C').count() > 1

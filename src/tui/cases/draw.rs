@@ -53,7 +53,7 @@ pub fn draw(view: &mut Cases, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         view.player.label(),
         dialogue.case.title
     );
-    widgets::pane(&title, view.reading).render(right, buffer);
+    widgets::pane(&text::fit(&title, inner.width.into()), view.reading).render(right, buffer);
     widgets::scrolled(&rows, &mut top, inner, buffer);
     (view.top, view.drawn_top) = (view.top.map(|_| top), top);
 
@@ -137,7 +137,10 @@ fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
 
 fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
     let without = if dialogue.with_knowledge { "" } else { ", without knowledge" };
-    let heading = |speaker: &str| widgets::lines(&format!("{speaker}{without}"), ACCENT.bold());
+    let name =
+        if dialogue.is_reference() { String::new() } else { format!(" · {}", dialogue.name) };
+    let heading =
+        |speaker: &str| widgets::lines(&format!("{speaker}{without}{name}"), ACCENT.bold());
     let live = view
         .live
         .as_ref()
@@ -147,7 +150,11 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
         (Some(outcome), _) => outcome,
         (None, Some((_, model, voice))) => return [heading(model), voice.lines()].concat(),
         (None, None) => {
-            return [heading(&dialogue.name), vec![Line::styled("not asked", DIM)]].concat();
+            return [
+                widgets::lines(&dialogue.name, ACCENT.bold()),
+                vec![Line::styled("not asked", DIM)],
+            ]
+            .concat();
         }
     };
     let said = dialogue.said(view.turn);

@@ -39,6 +39,7 @@ struct Menu {
     /// Each row's label and detail.
     rows: Vec<(String, String)>,
     query: TextBox,
+    takes_text: bool,
     shown: Vec<usize>,
     selected: usize,
     top: usize,
@@ -58,6 +59,12 @@ impl Menu {
             Input::Key(key) if matches!(key.code, KeyCode::Down | KeyCode::Tab) => 1,
             Input::Key(key) if key.code == KeyCode::PageUp => -10,
             Input::Key(key) if key.code == KeyCode::PageDown => 10,
+            Input::Key(key) if key.code == KeyCode::Home && self.query.text().is_empty() => {
+                isize::MIN
+            }
+            Input::Key(key) if key.code == KeyCode::End && self.query.text().is_empty() => {
+                isize::MAX
+            }
             Input::Mouse(mouse) => match widgets::clicked_row(*mouse, self.list) {
                 Some(row) => return self.shown.get(self.top + row).copied(),
                 None => widgets::wheel(*mouse)?,
@@ -117,7 +124,9 @@ impl Menu {
             widgets::window(&mut self.top, self.selected, self.shown.len(), list.height)
                 .map(row)
                 .collect();
-        rows.extend(rows.is_empty().then(|| Line::styled("  nothing matches", DIM)));
+        let nothing =
+            if self.takes_text { "  Enter takes it as typed" } else { "  nothing matches" };
+        rows.extend(rows.is_empty().then(|| Line::styled(nothing, DIM)));
         Paragraph::new(rows).render(list, buffer);
         self.list = list;
         self.query.draw_after(Span::styled("› ", ACCENT), query, buffer)
@@ -141,13 +150,14 @@ impl Item {
 pub struct Picker {
     menu: Menu,
     updates: Vec<Update>,
+    otherwise: Option<Box<dyn FnOnce(String) -> Update + Send>>,
 }
 
 impl Picker {
     pub fn new(title: &str, items: impl IntoIterator<Item = Item>) -> Self {
         let (rows, updates) =
             items.into_iter().map(|item| ((item.label, item.detail), item.chosen)).unzip();
-        Self { menu: Menu::new(title, rows), updates }
+        Self { menu: Menu::new(title, rows), updates, otherwise: None }
     }
 
     /// A question whose first answer, so that a stray Enter is harmless, does nothing.
@@ -160,6 +170,13 @@ impl Picker {
     /// Text above the list.
     pub fn intro(mut self, text: impl Into<String>) -> Self {
         self.menu.intro = text.into();
+        self
+    }
+
+    /// What Enter does with typed text that matches no item.
+    pub fn or_typed(mut self, then: impl FnOnce(String) -> Update + Send + 'static) -> Self {
+        self.otherwise = Some(Box::new(then));
+        self.menu.takes_text = true;
         self
     }
 
@@ -177,6 +194,11 @@ impl Dialog for Picker {
     }
 
     fn input(&mut self, input: Input) -> Outcome {
+        let is_unmatched = self.menu.shown.is_empty()
+            && matches!(&input, Input::Key(key) if key.code == KeyCode::Enter);
+        if let Some(then) = self.otherwise.take_if(|_| is_unmatched) {
+            return Outcome::Close(Some(then(self.menu.query.text())));
+        }
         self.menu
             .input(input)
             .map_or(Outcome::Stay, |row| Outcome::Close(Some(self.updates.swap_remove(row))))

@@ -31,7 +31,7 @@ pub fn lines(
         names.iter().map(|name| name.width()).max().unwrap_or(0).min(usize::from(width / 3));
     let bars = usize::from(width).saturating_sub(labels + 1 + FIGURES).clamp(5, 60);
     let baseline = if metric == Metric::Accuracy {
-        "; │ the best constant answer; 95% interval"
+        " [95% interval]; │ marks the best constant answer"
     } else {
         ""
     };

@@ -333,10 +333,11 @@ impl View for Results {
         let (subject, metric) = (*self.subject(), Metric::ALL[self.metric]);
         let about =
             if self.page == Page::Chart { format!("{} by ", metric.name()) } else { String::new() };
+        let turns = self.names.len() > 1 && self.page != Page::HeatMap;
         let place = self
             .names
             .get(subject)
-            .map(|name| format!("{about}{name}  ({} of {})", subject + 1, self.names.len()));
+            .map(|name| format!("{about}{name}{}", if turns { "  ← →" } else { "" }));
         head.extend(place.iter().flat_map(|place| widgets::lines(place, PLAIN.bold())));
         head.extend(
             report

@@ -143,3 +143,17 @@ fn the_sample_session_opens_without_a_model() {
     tui.press("f3 b").wait_for("sample ·").press("enter").wait_for("local:smollm2");
     assert!(mock.requests().is_empty());
 }
+
+#[test]
+fn a_typed_path_opens_and_a_table_of_new_tasks_gets_a_task_file() {
+    let mut tui = Harness::new(&Mock::replying(""));
+    let table = tui.folder.path().join("acids.csv");
+    std::fs::write(&table, include_str!("../../../data/examples/acids/acids.csv")).unwrap();
+    tui.press("O")
+        .paste(&table.to_string_lossy())
+        .press("enter")
+        .wait_for("Yes, draft it")
+        .press("down enter");
+    tui.wait_for("Prompt · pka");
+    assert!(table.with_extension("toml").exists());
+}

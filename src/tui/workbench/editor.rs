@@ -11,12 +11,12 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::Workbench;
 use super::actions::{EXTERNAL_EDITOR, REDO, SEARCH, UNDO};
-use crate::engine::{PromptChoice, review};
-use crate::prompt::{DEFAULT_STRATEGY, Leak, Marker, PromptError, sections};
+use crate::engine::{PromptChoice, Review, review};
+use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
 use crate::store::PromptId;
 use crate::tui::action::Action;
 use crate::tui::context::{Cx, Latest};
-use crate::tui::effect::{Effect, TerminalEffect, to};
+use crate::tui::effect::{Effect, Post, TerminalEffect, to};
 use crate::tui::textarea::TextBox;
 use crate::tui::view::Input;
 use crate::tui::widgets::{self, ACCENT, BAD, WARN};
@@ -34,7 +34,7 @@ pub struct Editor {
     /// What was sent to the database and is not known to be in it.
     unsaved: HashMap<PromptId, String>,
     error: Option<PromptError>,
-    leaks: Vec<Leak>,
+    warning: Option<String>,
     checking: Latest,
     retrying: Latest,
     /// What is searched for, and whether it was found.
@@ -85,7 +85,7 @@ impl Editor {
         if self.id.as_ref() != Some(&id) || self.text() != text {
             self.text = TextBox::editor(text);
             self.go_to_knowledge();
-            (self.error, self.leaks) = (None, Vec::new());
+            (self.error, self.warning) = (None, None);
         }
         (self.id, self.original) = (Some(id), original);
         self.check(cx);
@@ -154,24 +154,25 @@ impl Editor {
             return;
         }
         let (text, setup) = (self.text(), cx.setup.clone());
-        cx.query(move |_| {
-            let found = setup
-                .question()
-                .map(|question| {
-                    review(&text, &setup.dataset, &question, setup.settings.params.seed)
-                })
-                .transpose();
-            Ok(to(|bench: &mut Workbench, cx| {
+        // Not a query, since a long check must never hold up the saving of the draft.
+        cx.spawn(async move |_, post: Post<Workbench>| {
+            let seed = setup.settings.params.seed;
+            let check = move || {
+                setup.question().map(|question| review(&text, &setup.dataset, &question, seed))
+            };
+            let found = tokio::task::spawn_blocking(check).await?.transpose();
+            post.send(|bench, cx| {
                 let editor = &mut bench.editor;
-                (editor.error, editor.leaks) = match found {
-                    Ok(review) => (None, review.map(|review| review.leaks).unwrap_or_default()),
-                    Err(error) => (Some(error), Vec::new()),
+                (editor.error, editor.warning) = match found {
+                    Ok(review) => (None, review.as_ref().and_then(warning)),
+                    Err(error) => (Some(error), None),
                 };
                 editor.text.mark_syntax(editor.error.as_ref().map(|error| error.line));
                 if editor.checking.end() {
                     editor.check(cx);
                 }
-            }))
+            });
+            Ok(())
         });
     }
 
@@ -232,15 +233,10 @@ impl Editor {
             area,
             buffer,
         );
-        let more = if self.leaks.len() > 1 {
-            format!(" (and {} more)", self.leaks.len() - 1)
-        } else {
-            String::new()
-        };
-        let leak =
-            self.leaks.first().map(|leak| widgets::lines(&format!("! leak on {leak}{more}"), WARN));
+        let warning =
+            self.warning.as_ref().map(|warning| widgets::lines(&format!("! {warning}"), WARN));
         let error = self.error.as_ref().map(|error| widgets::lines(&format!("✗ {error}"), BAD));
-        let trouble: Vec<Line> = widgets::wrap(error.or(leak).unwrap_or_default(), inner.width);
+        let trouble: Vec<Line> = widgets::wrap(error.or(warning).unwrap_or_default(), inner.width);
         let heights = [
             Constraint::Fill(1),
             Constraint::Length(trouble.len().min(2) as u16),
@@ -258,5 +254,13 @@ impl Editor {
             }
             None => cursor,
         }
+    }
+}
+
+fn warning(review: &Review) -> Option<String> {
+    match &review.leaks[..] {
+        [] => review.caution.map(str::to_owned),
+        [only] => Some(format!("leak on {only}")),
+        [first, rest @ ..] => Some(format!("leak on {first} (and {} more)", rest.len())),
     }
 }

@@ -57,7 +57,7 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         let shown = trail[trail.len().saturating_sub(REVISIONS_SHOWN)..].iter().flat_map(
             |(revision, score, leaky)| {
                 [
-                    format!("  r{revision} ").dim(),
+                    format!("  r{revision}\u{a0}").dim(),
                     widgets::score(Some(*score)),
                     Span::styled(if *leaky { " leaky" } else { "" }, WARN),
                 ]
@@ -134,6 +134,7 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
     let read = text::fit(&panel.grade().map(reading).unwrap_or_default(), 60);
     let mut line = match panel.experts.len() {
         1 => Line::from(vec!["answer ".dim(), read.bold()]),
+        _ if panel.vote.agreeing == 0 => Line::from("no expert answered".bold()),
         experts => Line::from(vec![
             "vote ".dim(),
             read.bold(),
@@ -141,7 +142,7 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
         ]),
     };
     line.extend(["  score ".dim(), widgets::score(grade.score).bold()]);
-    if panel.vote.agreeing < panel.experts.len() && panel.experts.len() > 1 {
+    if panel.experts.iter().any(|grade| reading(grade) != reading(&panel.experts[0])) {
         let each: Vec<String> =
             panel.experts.iter().map(|grade| text::fit(&reading(grade), 12)).collect();
         line.extend(["  experts ".dim(), each.join(", ").into()]);
@@ -187,7 +188,10 @@ fn overall(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         let ([low, high], on) =
             (by.difference_ci, if by.n < n { format!(" on {}", by.n) } else { String::new() });
         let style = widgets::verdict_style(by.verdict);
-        let figures = format!("{:+.2} [{low:+.2}, {high:+.2}] ", by.difference);
+        let figures = match by.changed.is_empty() {
+            true => "no score changed; ".to_owned(),
+            false => format!("{:+.2} [{low:+.2}, {high:+.2}] ", by.difference),
+        };
         lines.push(Line::from(vec![
             format!("vs r{earlier}{on}  ").dim(),
             figures.into(),

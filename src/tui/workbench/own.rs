@@ -41,7 +41,13 @@ pub fn add_material(pasted: &str, cx: &mut Cx) {
         own.check_new(&dataset).map_err(|error| error.0)?;
         // A question that has a truth can be graded at once.
         let computed = own.computed().map(str::to_owned).min_by_key(|computed| *computed != task);
-        Ok(keep(own.name.clone(), computed, |engine, setup| engine.amend(&setup.session, own)))
+        let remark = own.remark();
+        let add =
+            keep(own.name.clone(), computed, |engine, setup| engine.amend(&setup.session, own));
+        Ok(to_cx(|cx| {
+            remark.into_iter().for_each(|remark| cx.say(remark));
+            cx.then(add);
+        }))
     };
     cx.open(
         Form::new("Your own material", submit)
