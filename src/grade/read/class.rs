@@ -105,10 +105,19 @@ impl Vocabulary {
             || prose.before(at).all(|near| prose.kind(near) == Kind::Mark);
         let is_plain = matches!(prose.written(at..at + 1), "yes" | "Yes" | "YES" | "no" | "No")
             || prose.back(at, 1) == ":";
-        let is_conceded =
-            at > 0 && prose.back(at, 1) == "," && next == "," && prose.word(at + 2) == "but";
+        let is_conceded = matches!(prose.back(at, 1), "," | "and") && next == "," && word == "yes";
+        // "No, I can't look that up" answers another question.
+        let declines = next == ","
+            && prose
+                .after(&(at..at + 1))
+                .take(6)
+                .any(|near| prose.word(near) == "i" && prose.cues(near).has(Cue::Refusal));
         let is_gas = next == "(" && prose.word(at + 2).starts_with("nitr");
-        (!is_conceded && !is_gas && (is_closed || word == "yes") && (is_plain || is_offered))
+        (!is_conceded
+            && !declines
+            && !is_gas
+            && (is_closed || word == "yes")
+            && (is_plain || is_offered))
             .then_some(class)
     }
 }
@@ -140,7 +149,20 @@ pub fn candidates(
             weigh_term(context, &vocabulary, class, tokens)
         }
     };
-    found.filter_map(weighed).collect()
+    let weighed: Vec<_> = found.filter_map(weighed).collect();
+    let is_kept =
+        |at: &usize| weighed.get(at + 1).is_none_or(|next| !concedes(prose, &weighed[*at], next));
+    (0..weighed.len()).filter(is_kept).map(|at| weighed[at].clone()).collect()
+}
+
+/// Whether a passing mention gives way to the next: `a metallic lustre, but a semiconductor`.
+fn concedes(prose: &Prose, first: &Candidate<usize>, next: &Candidate<usize>) -> bool {
+    let mut between = prose.after(&first.tokens).take_while(|&at| at < next.tokens.start);
+    first.weight <= STATED
+        && !first.labelled
+        && next.weight >= 0
+        && prose.sentence(first.tokens.start).contains(&next.tokens.start)
+        && between.any(|at| prose.word(at) == "but")
 }
 
 fn weigh_pole(context: &Context, class: usize, tokens: Range<usize>) -> Option<Candidate<usize>> {
@@ -183,12 +205,25 @@ fn weigh_term(
         prose.cues(near).has(Cue::Copula)
             || matches!(
                 prose.word(near),
-                "has" | "have" | "as" | "belongs" | "exhibits" | "shows" | "orders" | "it"
+                "has"
+                    | "have"
+                    | "as"
+                    | "belongs"
+                    | "exhibits"
+                    | "shows"
+                    | "orders"
+                    | "lies"
+                    | "sits"
+                    | "it"
             )
     };
     let is_predicate = prose.before(at).take(5).any(is_verb);
     let is_compared = matches!(prose.back(at, 1), "more" | "less" | "most" | "other");
-    let own = 2 * i32::from(is_predicate) - 4 * i32::from(is_compared);
+    let is_ticked = prose.tokens[at].itemised
+        && vocabulary.poles.is_none()
+        && prose.after(&tokens).any(|near| matches!(prose.word(near), "✓" | "✔" | "✅"));
+    let own = 2 * i32::from(is_predicate) - 4 * i32::from(is_compared)
+        + 2 * STATED * i32::from(is_ticked);
     let is_asked = vocabulary.poles.is_none() && context.subject(at) == Subject::Asked;
     context.candidate(class, tokens, if is_asked { Subject::Asked } else { Subject::Unnamed }, own)
 }

@@ -77,15 +77,17 @@ const LEXICON: &[(Cue, &str)] = &[
         i would need,we would need,you would need,one would need,\
         i'd need,i need more,not sure,not certain,unsure,uncertain,unclear,not available,\
         unavailable,undetermined,indeterminate,n / a,it depends,i wo not,i will not,decline,\
-        not aware,not familiar,hard to say,difficult to say,do not recognize,do not recognise"),
+        not aware,not familiar,hard to say,difficult to say,do not recognize,do not recognise,\
+        may or may not"),
     (Cue::Condition, "if,whether,what is,unless,otherwise,either,suppose,depending,were it,had it"),
     (Cue::Negation, "not,never,neither,nor,rather than,instead of,rules out,rule out,ruling out,\
         excludes,exclude,excluding,eliminate,eliminates,eliminating,unlikely,no longer,lacks,\
-        far from,as opposed to,fails,confused with,≠"),
+        far from,as opposed to,fails,confused with,let alone,≠"),
     (Cue::Rejection, "wrong,incorrect,too,ruled out,excluded,eliminated,implausible,✗,✘,❌,\
         does not fit,do not fit,does not match,does not apply,not correct,not right,tempting,\
         would need,would require,would imply,would mean,would have,is out,are out"),
-    (Cue::Approval, "correct,right,fits,matches,best,closest,contains,✓,✔,✅,←,☑,yes,this one"),
+    (Cue::Approval, "correct,right,fits,matches,best,closest,contains,✓,✔,✅,←,☑,yes,\
+        this one,remains"),
     (Cue::Aside, "for comparison,by comparison,for context,for reference,for example,for instance,\
         e . g,note,by contrast,in contrast,in general,generally,usually,typically,often,most,many,\
         some,similar,related,analogous,other,others,such as,anywhere,sanity check,worth,\

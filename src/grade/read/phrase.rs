@@ -237,6 +237,7 @@ fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize
                     || prose.kind(at.wrapping_sub(1)) != Kind::Word
                     || prose.word(at + 1).len() > 1
                         && !matches!(prose.word(at + 1), "cis" | "trans")))
+            || (word == "as" && prose.word(at + 1) == "well")
             || (word == "+" && !prose.glued(at));
         let has_name = (start..at).rev().take(MOST_WORDS).any(|near| !is_padding(prose, near));
         // The "to" of "lysine catabolic process to acetate" explains nothing.
@@ -248,6 +249,7 @@ fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize
             && ((starts_explanation(word) && !is_within_name())
                 || (word == "-" && !prose.glued(at) && !prose.glued(at + 1)))
             || matches!(word, "which" | "not" | "but" | "because" | "while" | "although" | "where");
+        let explains = explains && !(word == "as" && separates);
         if separates || explains {
             parts.extend(name(prose, start..at).filter(|_| !explaining));
             explaining = (explaining || explains) && !matches!(word, "\n" | ";");

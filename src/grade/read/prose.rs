@@ -127,6 +127,16 @@ impl Prose {
             || (matches!(self.word(at), "-" | "|") && self.back(at, 1) == "\n")
     }
 
+    /// The cell that heads a token's column, where it stands in the first rows of a table.
+    pub fn column_heading(&self, at: usize) -> Option<Range<usize>> {
+        let token = self.tokens.get(at).filter(|token| token.itemised)?;
+        let rows = self.sentences[..=token.sentence].iter().rev().take(REACH);
+        let head = rows.take_while(|row| self.word(row.start) == "|").skip(1).last()?;
+        let column = self.before(at).filter(|&near| self.word(near) == "|").count();
+        let mut bars = head.clone().take(4 * REACH).filter(|&near| self.word(near) == "|");
+        Some(bars.nth(column.checked_sub(1)?)?..bars.next()?)
+    }
+
     fn mark_cues(&mut self) {
         let mut at = 0;
         while at < self.len() {

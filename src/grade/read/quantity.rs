@@ -185,7 +185,7 @@ impl Scanner<'_> {
         };
         let is_difference =
             prose.word(link) != "to" && second.value < first.value && second.value >= 0.0;
-        (!is_difference).then_some(second)
+        (!is_difference && self.convert(second.value, second.suffix).is_some()).then_some(second)
     }
 
     /// Passes `± 0.5`, after which the unit may stand.
@@ -378,8 +378,9 @@ impl Scanner<'_> {
         let (context, prose, at) = (self.context, self.prose, tokens.start);
         let is_counted = !has_unit && self.counts_property(tokens.end);
         let is_announced = context.announced(at) == Some(Cue::Label);
+        let is_ordinal = prose.back(at, 1) == "number" && prose.word(tokens.end) == "of";
         let counts_another =
-            !has_unit && !is_counted && !is_announced && is_noun(prose, tokens.end);
+            !has_unit && !is_counted && !is_announced && !is_ordinal && is_noun(prose, tokens.end);
         let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit;
         let is_vague = self.is_vague(amount);
         let is_near = matches!(prose.back(at, 1), "just" | "slightly" | "little" | "bit");

@@ -89,8 +89,13 @@ impl Context<'_> {
             || self.lead_in(at).is_some_and(|end| labels(end) && prose.sentence(end).len() < 9)
     }
 
-    /// What the statement at a token is about, by its own sentence or else by its lead-in.
+    /// What the statement at a token is about, by its column, its own sentence or its lead-in.
     pub fn subject(&self, at: usize) -> Subject {
+        let heading = self.prose.column_heading(at).into_iter().flatten();
+        let mut named = heading.map(|at| self.names.named_by(self.prose, at));
+        if let Some(subject) = named.find(|subject| *subject != Subject::Unnamed) {
+            return subject;
+        }
         match (self.names.subject(self.prose, at), self.lead_in(at)) {
             (Subject::Unnamed, Some(end)) => self.names.subject(self.prose, end + 1),
             (subject, _) => subject,
