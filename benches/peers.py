@@ -103,14 +103,14 @@ def main(peers: Path) -> None:
     listed = fresh("questions --split test --json").output
     questions = [json.loads(line) for line in listed.splitlines()]
     tools: list[tuple[str, Tool, int]] = [
-        ("chemprompt", chemprompt, 3),
-        ("promptfoo", partial(promptfoo, peers), 1),
+        ("chemprompt", chemprompt, 5),
+        ("promptfoo", partial(promptfoo, peers), 3),
         ("Inspect AI", partial(inspect, peers), 1),
     ]
     slow = "--latency-ms 200"
     print("bare client, 200 ms latency:", median(3, partial(evaluate, bare, slow, questions)))
     for name, tool, runs in tools:
-        print(f"{name}, one answer:", median(3, partial(evaluate, tool, "", questions[:1])))
+        print(f"{name}, one answer:", median(3 * runs, partial(evaluate, tool, "", questions[:1])))
         print(f"{name}, no latency:", median(runs, partial(evaluate, tool, "", questions)))
         print(f"{name}, 200 ms latency:", median(runs, partial(evaluate, tool, slow, questions)))
         print(f"{name}, re-score:", median(runs, partial(evaluate, tool, "", questions, True)))

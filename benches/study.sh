@@ -1,6 +1,6 @@
 #!/bin/sh
-# The runs behind docs/study.md, on the default embedded model, in about an hour on two cores.
-# It leaves them in DATABASE and rewrites assets/sample.zip. Run it again to go on after a stop.
+# The runs behind docs/study.md, on the default embedded model, in half an hour on two cores.
+# It leaves them in DATABASE, which should be new, and rewrites assets/sample.zip.
 # Usage: benches/study.sh DATABASE
 set -eu
 

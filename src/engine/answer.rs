@@ -5,7 +5,7 @@ use futures_util::future::join_all;
 use super::{Call, Caller, Event, Fault, Judge, Listener};
 use crate::dataset::{Question, Rubric};
 use crate::grade::{self, Grade};
-use crate::llm::{Finish, Reply};
+use crate::llm::{Finish, Reply, Urgency};
 use crate::prompt::{Prompt, PromptError, Rendered};
 use crate::store::{Answer, Ballot, Grades, Panel, Seat, Trial};
 
@@ -43,9 +43,13 @@ pub async fn collect(
         let mut sink = |delta| on(Event::Delta { position, delta });
         let (reply, cached) =
             caller.reply(call(request, question, answer.repeat), Some(seat), &mut sink).await?;
-        let grade = by_rule(&question.rubric, &reply);
         let ballot = Ballot { position, expert: request.expert.clone(), reply, cached };
-        on(Event::Replied { ballot: ballot.clone(), grade });
+        if caller.urgency == Urgency::Interactive {
+            on(Event::Replied {
+                ballot: ballot.clone(),
+                grade: by_rule(&question.rubric, &ballot.reply),
+            });
+        }
         Ok(ballot)
     };
     let outcomes: Vec<Result<Ballot, Fault>> =

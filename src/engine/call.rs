@@ -56,7 +56,7 @@ pub struct Caller {
     /// The limit on a reply that a budget adds where the settings have none.
     cap: Option<u32>,
     no_cache: bool,
-    urgency: Urgency,
+    pub urgency: Urgency,
     budget: Arc<Budget>,
     pub concurrency: usize,
     permits: Semaphore,

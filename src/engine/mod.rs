@@ -57,7 +57,7 @@ pub enum Event {
         position: usize,
         delta: Delta,
     },
-    /// An expert's reply is whole and stored, and this is its grade by rule.
+    /// Outside batches: an expert's reply is whole and stored, and this is its grade by rule.
     Replied {
         ballot: Ballot,
         grade: Grade,

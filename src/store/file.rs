@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode};
 use rusqlite_migration::{M, Migrations};
 
@@ -41,7 +42,10 @@ fn connect(path: &Path) -> Result<Connection> {
     let mut db = Connection::open(path)?;
     db.busy_timeout(Duration::from_secs(30))?;
     db.set_prepared_statement_cache_capacity(64);
+    // Otherwise SQLite plans some statements anew for every value that is bound to them.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     let (journal, synchronous) = journal_for(is_local(path));
+    db.pragma_update(None, "synchronous", synchronous)?;
     let current: Option<String> = value(&db, "PRAGMA journal_mode", [])?;
     if format_of(&db, path)? < STEPS.len() as i64 || current.as_deref() != Some(journal) {
         let _alone = lock::for_setup(path)?;
@@ -49,7 +53,6 @@ fn connect(path: &Path) -> Result<Connection> {
         db.pragma_update(None, "journal_mode", journal)?;
         Migrations::from_slice(STEPS).to_latest(&mut db)?;
     }
-    db.pragma_update(None, "synchronous", synchronous)?;
     db.pragma_update(None, "foreign_keys", true)?;
     Ok(db)
 }

@@ -9,8 +9,9 @@ use crate::error::BadInput;
 const SEPARATORS: [u8; 4] = *b",|;\t";
 
 pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
-    let separator = SEPARATORS.into_iter().max_by_key(|&one| even_rows(text, one));
-    let separator = separator.filter(|&best| even_rows(text, best) > 0).unwrap_or(b',');
+    let fits = SEPARATORS.into_iter().map(|one| (even_rows(text, one), one));
+    let best = fits.max_by_key(|(rows, _)| *rows).filter(|(rows, _)| *rows > 0);
+    let separator = best.map_or(b',', |(_, separator)| separator);
     table.separator = Some(separator.into());
     let text = straighten(text.as_bytes(), separator).map_err(|row| {
         table.place.row(row).refuse("a cell opens with a quotation mark that is never closed.")

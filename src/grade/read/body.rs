@@ -50,7 +50,8 @@ const OPENERS: &[&str] = &[
 
 /// Splits a reply, perhaps still arriving, into what stands in think tags and the rest.
 pub fn split_thinking(reply: &str) -> (Option<Range<usize>>, Range<usize>) {
-    for (open, close) in THINKING {
+    let may_have_tags = reply.contains(['<', '[', '◁']);
+    for (open, close) in THINKING.iter().filter(|_| may_have_tags) {
         let (opened, closed) = (reply.find(open), reply.rfind(close));
         let Some(first) = opened.or(closed) else { continue };
         let reopened = reply.rfind(open).filter(|&at| closed.is_none_or(|closed| closed < at));

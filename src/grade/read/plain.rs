@@ -53,7 +53,9 @@ impl Plain {
         let (mut at, mut bold, mut letter) = (part.start, false, [0; 4]);
         while let Some(c) = reply[at..part.end].chars().next() {
             let (rest, last) = (&reply[at..part.end], reply[..at].chars().next_back());
-            let (length, shown) = if let Some(length) = bold_marker(rest) {
+            let (length, shown) = if is_ordinary(c) {
+                (1, &rest[..1])
+            } else if let Some(length) = bold_marker(rest) {
                 bold = !bold;
                 (length, "")
             } else if let Some(length) = fence(rest) {
@@ -92,6 +94,11 @@ impl Plain {
     }
 }
 
+/// Most characters start no spelling and stand for themselves.
+fn is_ordinary(c: char) -> bool {
+    c == ' ' || (c.is_ascii_alphanumeric() && !matches!(c, 'c' | 'C' | 'n'))
+}
+
 fn bold_marker(rest: &str) -> Option<usize> {
     let markers = ["**", "__", "<b>", "</b>", "<strong>", "</strong>"];
     markers.into_iter().find(|marker| rest.starts_with(marker)).map(str::len)
@@ -105,12 +112,9 @@ fn fence(rest: &str) -> Option<usize> {
 }
 
 fn spelling(rest: &str) -> Option<(usize, &'static str)> {
-    // Most characters start none of the spellings.
     let first = rest.as_bytes()[0];
-    if first == b' ' || (first.is_ascii_alphanumeric() && !b"cCn".contains(&first)) {
-        return None;
-    }
-    let found = SPELLINGS.iter().find(|(spelled, _)| rest.starts_with(spelled));
+    let mut possible = SPELLINGS.iter().filter(|(spelled, _)| spelled.as_bytes()[0] == first);
+    let found = possible.find(|(spelled, _)| rest.starts_with(spelled));
     found.map(|(spelled, shown)| (spelled.len(), *shown))
 }
 

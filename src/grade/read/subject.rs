@@ -5,8 +5,12 @@ use super::prose::{Kind, Prose};
 use crate::dataset::Task;
 
 /// Words that the names of different properties share, and that so name none.
-const COMMON: &str = "of the per in is an or and above number count point hydrogen bond bonds h \
-    energy total molecular molar water unit value type group state crystal material it has";
+#[rustfmt::skip]
+const COMMON: &[&str] = &[
+    "of", "the", "per", "in", "is", "an", "or", "and", "above", "number", "count", "point", "hydrogen",
+    "bond", "bonds", "h", "energy", "total", "molecular", "molar", "water", "unit",
+    "value", "type", "group", "state", "crystal", "material", "it", "has",
+];
 
 /// Symbols that come in sets, of which a task asks for one.
 const SYMBOLS: [[&str; 3]; 3] = [["a", "b", "c"], ["α", "β", "γ"], ["alpha", "beta", "gamma"]];
@@ -34,7 +38,7 @@ impl Names {
         let axis = split(&task.name).last().and_then(|word| axis(word));
         let mut words: Vec<_> =
             task.aliases.iter().chain([&task.name]).flat_map(|name| split(name)).collect();
-        words.retain(|word| !COMMON.split_whitespace().any(|common| common == word));
+        words.retain(|word| !COMMON.contains(&word.as_str()));
         words.retain(|word| word.len() > 1 && self::axis(word).is_none());
         Self { words, axis }
     }
