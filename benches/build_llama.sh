@@ -10,7 +10,7 @@ cd "$1"
 python3 -m venv venv
 venv/bin/pip install -q cmake ninja scikit-build-core
 export PATH=$PWD/venv/bin:$PATH
-pip download -q --no-deps --no-binary llama-cpp-python --no-build-isolation llama-cpp-python
+pip download -q --no-deps --no-binary llama-cpp-python --no-build-isolation llama-cpp-python==0.3.38
 tar xf llama_cpp_python-*.tar.gz
 
 build() {
