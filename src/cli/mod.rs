@@ -17,6 +17,7 @@ mod overrule;
 mod progress;
 mod prompt;
 mod questions;
+mod repeats;
 mod report;
 mod run;
 mod runs;
@@ -24,10 +25,11 @@ mod sessions;
 mod shared;
 mod suggest;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::error::BadInput;
 use shared::Shared;
@@ -107,7 +109,8 @@ enum Exit {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+    let cli = parse(std::env::args_os()).unwrap_or_else(|error| error.exit());
+    let exit = run(cli).unwrap_or_else(|error| {
         if out::is_closed_pipe(&error) {
             return Exit::Done;
         }
@@ -119,6 +122,12 @@ pub fn main() -> ExitCode {
         }
     });
     ExitCode::from(exit as u8)
+}
+
+fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
+    let command = Cli::command();
+    let args = repeats::gather(&command, args);
+    Cli::from_arg_matches(&command.try_get_matches_from(args)?)
 }
 
 fn run(Cli { command, shared }: Cli) -> Result<Exit> {
