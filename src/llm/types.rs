@@ -30,6 +30,7 @@ pub struct Request {
     pub params: Params,
     pub urgency: Urgency,
     /// Lets the embedded model stop once it has finished a line that starts with `Answer:`.
+    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "for the embedded model"))]
     pub stop_at_answer: bool,
 }
 
@@ -40,6 +41,7 @@ pub enum Delta {
     /// Reasoning that the server sends apart from the text.
     Reasoning(String),
     /// Work before the first token.
+    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "for the embedded model"))]
     Progress {
         stage: Stage,
         done: u64,
@@ -55,6 +57,7 @@ pub enum Delta {
 
 /// Work that comes before the first token.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(feature = "local"), expect(dead_code, reason = "for the embedded model"))]
 pub enum Stage {
     /// In bytes.
     Download,
