@@ -102,7 +102,8 @@ impl Vocabulary {
             ),
         };
         let is_offered = context.announced(at).is_some()
-            || prose.before(at).all(|near| prose.kind(near) == Kind::Mark);
+            || (prose.before(at))
+                .all(|near| prose.kind(near) == Kind::Mark || prose.cues(near).has(Cue::Estimate));
         let is_plain = matches!(prose.written(at..at + 1), "yes" | "Yes" | "YES" | "no" | "No")
             || prose.back(at, 1) == ":";
         let is_conceded = matches!(prose.back(at, 1), "," | "and") && next == "," && word == "yes";
@@ -144,7 +145,7 @@ pub fn candidates(
     let found = found.chunk_by(in_row).filter(|row| row.len() < 3).flatten().cloned();
     let weighed = |(class, tokens): (usize, Range<usize>)| {
         if vocabulary.pole_at(context, tokens.start).is_some() {
-            weigh_pole(context, class, tokens)
+            weigh_pole(context, &vocabulary, class, tokens)
         } else {
             weigh_term(context, &vocabulary, class, tokens)
         }
@@ -165,12 +166,29 @@ fn concedes(prose: &Prose, first: &Candidate<usize>, next: &Candidate<usize>) ->
         && between.any(|at| prose.word(at) == "but")
 }
 
-fn weigh_pole(context: &Context, class: usize, tokens: Range<usize>) -> Option<Candidate<usize>> {
+/// Whether the token follows a question that the text put to itself about something else.
+fn follows_side_question(context: &Context, vocabulary: &Vocabulary, at: usize) -> bool {
+    let prose = context.prose;
+    let is_on_topic = |near| {
+        context.names.named_by(prose, near) == Subject::Asked
+            || prose.cues(near).any(&[Cue::Label, Cue::Conclusion])
+            || vocabulary.term_at(prose, near).is_some()
+    };
+    prose.back(at, 1) == "?" && !prose.before(at - 1).any(is_on_topic)
+}
+
+fn weigh_pole(
+    context: &Context,
+    vocabulary: &Vocabulary,
+    class: usize,
+    tokens: Range<usize>,
+) -> Option<Candidate<usize>> {
     let (prose, at) = (context.prose, tokens.start);
     let is_asked = context.subject(at) == Subject::Asked;
     // A tick in a checklist answers its own line's question.
     let is_tick = prose.tokens[at].itemised
-        || (prose.back(at, 1) == ":" && context.subject(at) == Subject::Other);
+        || (prose.back(at, 1) == ":" && context.subject(at) == Subject::Other)
+        || follows_side_question(context, vocabulary, at);
     let own = match (at < 3 && prose.opens_line(at), is_tick && !is_asked) {
         (true, _) => 3 * STATED,
         (_, true) => -STATED,

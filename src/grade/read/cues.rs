@@ -58,16 +58,19 @@ const LEXICON: &[(Cue, &str)] = &[
     (Cue::Estimate, "most likely,estimate,estimated,guess,expect,expected,predict,predicted,likely,probably,\
         probable,i think,i believe,i get,i find,i count,i recall,we get,we obtain,suggests,\
         points to,should be,must be,plausible,if i had to,if i must,if forced,if pressed,\
-        if i recall,if i remember,if memory serves,i'd put,i would put"),
+        if i recall,if i remember,if memory serves,i'd put,i would put,ballpark,if you want a,\
+        if you need a,if you just,if you insist,certainly,almost certainly"),
     (Cue::Conclusion, "therefore,thus,hence,so,consequently,conclusion,conclude,overall,in summary,\
         to summarize,in short,total,sum,altogether,in all,finally,final,result,net,together,\
         that gives,this gives,that makes,this makes,which makes,which means,this means,making it,\
-        bottom line,on balance,here,in this case,if we,donc,daher,por lo tanto"),
+        bottom line,on balance,here,in this case,if we,to get,to give,to obtain,\
+        donc,daher,por lo tanto"),
     (Cue::Correction, "wait,oops,correction,corrected,correcting,on second thought,\
         on second thoughts,on reflection,scratch that,my mistake,my error,i misread,i miscounted,\
         i forgot,i missed,i made a,i made an,i was wrong,let me redo,recount,recounting,recheck,\
         rechecking,reconsider,reconsidering,recalculating,revised,revise,looking again,i meant,\
-        i mean,edit,update,actually,sorry"),
+        i mean,edit,update,actually,sorry,hold on,hang on,hmm , no,i'm thinking of,\
+        i was thinking of,i confused,i mixed"),
     (Cue::Refusal, "i can not,we can not,i could not,can not be determined,can not be calculated,\
         can not be predicted,can not be given,can not be answered,can not be inferred,\
         can not determine,can not say,can not tell,can not distinguish,can not answer,not able,\
@@ -95,9 +98,10 @@ const LEXICON: &[(Cue, &str)] = &[
         would give,might expect,might think,allows,permits,turns,becomes,on heating,on cooling,\
         under pressure"),
     (Cue::Subordinate, "although,though,while,whereas,unlike,compared,because,since,given,despite,\
-        with,than,like,versus,vs,due to,based on,using,assuming,when,from which,of which"),
+        with,than,like,versus,vs,due to,based on,using,assuming,when,from which,of which,\
+        start from,starting from"),
     (Cue::Turn, "but,however,nevertheless,nonetheless,still,that said"),
-    (Cue::Joint, "and,which,where,giving,then"),
+    (Cue::Joint, "and,which,where,giving,then,to get,to give,to obtain"),
     (Cue::Roughly, "about,around,approximately,approx,roughly,near,nearly,circa,ca,close to,≈,~"),
     (Cue::Copula, "is,are,be,was,being,it's,that's,equals,include,includes,:,=,≈,→,ist,est,es,è,é"),
     (Cue::Filler, "the,a,an,of,to,in,it,its,this,that,would,will,should,must,just,simply,exactly,\

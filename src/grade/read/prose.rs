@@ -205,7 +205,9 @@ impl Prose {
                 {
                     // A relative clause is as subordinate as the clause that it hangs on.
                     let is_relative = word == "which" || self.word(at + 1) == "which";
-                    in_clause = if is_relative {
+                    // Before the verb, "and" joins nouns: "unlike Si and Ge".
+                    let joins_nouns = word == "and" && !in_clause.has(Cue::Copula);
+                    in_clause = if is_relative || joins_nouns {
                         in_clause.only(Cue::Subordinate)
                     } else {
                         Cues::default()

@@ -299,9 +299,9 @@ impl Scanner<'_> {
             || (next == ")" && matches!(prose.word(end + 1), "^" | "×" | "/" | "+"));
         let is_index = !has_unit && (prose.cues(at.wrapping_sub(1)).has(Cue::Index) || next == "%");
         // "Any of the 230 space groups" counts what there is to choose from.
+        let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
         let is_whole = !has_unit
-            && last == "the"
-            && matches!(prose.back(at, 2), "of" | "among")
+            && (is_all || (last == "the" && matches!(prose.back(at, 2), "of" | "among")))
             && is_noun(prose, end);
         in_name || is_operand || is_index || is_whole
     }
@@ -354,7 +354,10 @@ impl Scanner<'_> {
                 };
                 options.0.iter().filter(is_covered).count() > 1
             }
-            Amount::Below(_) => !matches!(holder, Some(Choice::Interval(None, _))),
+            Amount::Below(_) => {
+                let least = self.rubric.task.answer.range().0;
+                !matches!(holder, Some(Choice::Interval(from, _)) if from.is_none() || from == least)
+            }
             Amount::Above(_) => !matches!(holder, Some(Choice::Interval(_, None))),
         }
     }

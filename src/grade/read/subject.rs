@@ -27,6 +27,7 @@ pub struct Names {
     words: Vec<String>,
     /// The property's place among the three lengths or the three angles of a cell.
     pub axis: Option<usize>,
+    is_length: bool,
 }
 
 impl Names {
@@ -35,12 +36,12 @@ impl Names {
             let words = name.split(|c: char| !c.is_alphanumeric());
             words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
         };
-        let axis = split(&task.name).last().and_then(|word| axis(word));
+        let symbol = split(&task.name).pop().unwrap_or_default();
         let mut words: Vec<_> =
             task.aliases.iter().chain([&task.name]).flat_map(|name| split(name)).collect();
         words.retain(|word| !COMMON.contains(&word.as_str()));
-        words.retain(|word| word.len() > 1 && self::axis(word).is_none());
-        Self { words, axis }
+        words.retain(|word| word.len() > 1 && axis(word).is_none());
+        Self { words, axis: axis(&symbol), is_length: is_length(&symbol) }
     }
 
     /// Whether the word is one of the name's, in any inflection: melts for melting.
@@ -62,7 +63,8 @@ impl Names {
             return Subject::Unnamed;
         }
         if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
-            return if own == found { Subject::Asked } else { Subject::Other };
+            let is_own = own == found && self.is_length == is_length(word);
+            return if is_own { Subject::Asked } else { Subject::Other };
         }
         let is_halved = |first: usize| {
             prose.word(first) == "log" && self.include(&format!("log{}", prose.word(first + 1)))
@@ -112,6 +114,10 @@ fn starts_anew(prose: &Prose, at: usize) -> bool {
 
 fn axis(word: &str) -> Option<usize> {
     SYMBOLS.iter().find_map(|set| set.iter().position(|symbol| *symbol == word))
+}
+
+fn is_length(symbol: &str) -> bool {
+    SYMBOLS[0].contains(&symbol)
 }
 
 /// The axis that a token stands for, unless it is the article or an element.
