@@ -8,6 +8,7 @@ mod cli;
 mod dataset;
 mod engine;
 mod error;
+mod file;
 mod grade;
 mod llm;
 #[cfg(test)]

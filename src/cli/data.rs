@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Exit, Shared, out};
 use crate::dataset::{Dataset, Domain, Draft, Finding, Severity, Split, paper};
 use crate::error::bad_input;
+use crate::file::create_whole;
 use crate::text::count;
 use crate::{llm, prompt};
 
@@ -131,16 +132,11 @@ impl Files {
         self.kept.push(path.display().to_string());
     }
 
-    /// Writes a file whole or not at all, and never over another.
     fn create(&mut self, path: &Path, content: &[u8]) -> Result<()> {
         let failure = || format!("cannot write {}", path.display());
         std::fs::create_dir_all(path.parent().unwrap_or(path)).with_context(failure)?;
-        match std::fs::File::create_new(path).map(|mut file| file.write_all(content)) {
-            Ok(Ok(())) => self.written.push(path.display().to_string()),
-            Ok(Err(error)) => {
-                let _ = std::fs::remove_file(path);
-                return Err(error).with_context(failure);
-            }
+        match create_whole(path, content) {
+            Ok(()) => self.written.push(path.display().to_string()),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => self.keep(path),
             Err(error) => return Err(error).with_context(failure),
         }

@@ -11,6 +11,7 @@ use super::table::{EXTENSIONS, Table};
 use super::task_file::TaskFile;
 use super::{Dataset, Domain, paper};
 use crate::error::BadInput;
+use crate::file::{file_name, has_extension, is_same_file};
 use crate::text::{count, did_you_mean};
 
 impl Dataset {
@@ -256,18 +257,6 @@ fn siblings(path: &Path) -> Vec<PathBuf> {
     path.parent().and_then(|folder| entries(folder).ok()).unwrap_or_default()
 }
 
-pub(super) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
-}
-
 fn is_task_file(path: &Path) -> bool {
     has_extension(path, &["toml"]) && path.is_file() && TaskFile::is_at(path)
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Report, Series};
 use super::{csv, json_line};
 use crate::error::{BadInput, bad_input};
+use crate::file::{has_extension, is_same_file};
 use crate::store::Detail;
 
 const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
@@ -170,14 +171,10 @@ fn merged(record: &impl Serialize, more: Value) -> Value {
 /// Writes a report to a file, but never over the database that it came from.
 pub fn save(text: &str, path: &Path, database: &Path) -> Result<(), BadInput> {
     let name = path.display();
-    if path.canonicalize().is_ok_and(|path| database.canonicalize().is_ok_and(|own| own == path)) {
+    if is_same_file(path, database) {
         return Err(bad_input!("{name} is the database; name another file"));
     }
-    let endings = ["xlsx", "xls", "ods", "pdf", "docx", "tsv"];
-    if path
-        .extension()
-        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-    {
+    if has_extension(path, &["xlsx", "xls", "ods", "pdf", "docx", "tsv"]) {
         return Err(bad_input!(
             "{name} would not be of that format; spreadsheets open .csv, and browsers .html"
         ));

@@ -1,7 +1,5 @@
 //! Opening the user's own data.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -13,6 +11,7 @@ use super::files::typed_path;
 use super::sessions::read_source;
 use super::widgets::{self, PLAIN};
 use crate::dataset::Draft;
+use crate::file::{create_whole, file_name, has_extension};
 
 const TABLE_ENDINGS: [&str; 5] = ["csv", "tsv", "xlsx", "jsonl", "toml"];
 const FILES_OFFERED: usize = 500;
@@ -25,18 +24,15 @@ pub fn open_picker(cx: &mut Cx) {
 fn browse(cx: &mut Cx, folder: PathBuf) {
     cx.query_first(move |_| {
         let folder = folder.canonicalize()?;
-        let is_table = |path: &PathBuf| {
-            TABLE_ENDINGS
-                .iter()
-                .any(|known| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(known)))
-        };
-        let name =
-            |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let entries = std::fs::read_dir(&folder)?.filter_map(|entry| Some(entry.ok()?.path()));
-        let entries = entries
-            .filter(|path| !name(path).starts_with('.') && (is_table(path) || path.is_dir()));
-        let mut entries: Vec<_> =
-            entries.take(FILES_OFFERED).map(|path| (path.is_dir(), name(&path), path)).collect();
+        let entries = entries.filter(|path| {
+            !file_name(path).starts_with('.')
+                && (has_extension(path, &TABLE_ENDINGS) || path.is_dir())
+        });
+        let mut entries: Vec<_> = entries
+            .take(FILES_OFFERED)
+            .map(|path| (path.is_dir(), file_name(&path), path))
+            .collect();
         entries.sort();
         entries.extend(folder.parent().map(|parent| (true, "..".to_owned(), parent.to_owned())));
         let found = entries.into_iter().map(|(is_folder, name, path)| match is_folder {
@@ -97,9 +93,8 @@ fn offer_draft(table: PathBuf) -> Update {
     let write = to_cx(|cx| {
         cx.query_first(move |_| {
             let Draft { path, text } = Draft::of(&table)?;
-            let written =
-                File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
-            written.with_context(|| format!("cannot write {}", path.display()))?;
+            create_whole(&path, text.as_bytes())
+                .with_context(|| format!("cannot write {}", path.display()))?;
             Ok(to_cx(move |cx| {
                 cx.then(load(Some(table)));
                 let advice =

@@ -10,11 +10,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::field::{is_unknown, key, tidy};
 use super::finding::Place;
 use super::header::{SEARCHED_ROWS, unit_in, without_remark};
-use super::open::{Fit, file_name, has_extension};
+use super::open::Fit;
 use super::table::{Cell, Table};
 use super::task_file::{Column, RESERVED, SPLIT, TaskFile};
 use super::{AnswerKind, Task};
 use crate::error::BadInput;
+use crate::file::{file_name, has_extension};
 
 /// Headers of columns that nobody wants questions about.
 const REMARKS: [&str; 10] =
