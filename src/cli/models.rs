@@ -27,7 +27,7 @@ struct Embedded {
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let config = shared.config()?;
     let at_base_url = shared.base_url.as_ref().map(|_| provider_at_base_url(shared));
-    let named = args.provider.as_deref().map(|name| name.split(':').next().unwrap_or(name));
+    let named = args.provider.as_deref().map(llm::provider_of);
     match named.or(at_base_url) {
         Some(provider) => list_offered(provider, &config, shared).await?,
         None => list_all(&config, shared.json)?,

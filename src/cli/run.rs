@@ -10,7 +10,7 @@ use super::progress::{Tally, stop_on_signal};
 use super::shared::number_within;
 use super::{Exit, Shared, out, prompt, report};
 use crate::engine::{Engine, Event, Lane, Order, Work};
-use crate::llm::{Delta, Stage};
+use crate::llm::{Delta, Stage, provider_of};
 use crate::store::{Answer, Detail, Run, RunId, RunKind, RunState, Settings};
 use crate::text::{count, dollars};
 
@@ -112,9 +112,7 @@ fn inherited(engine: &Engine, run: &Run, shared: &Shared) -> Result<Settings> {
         return Ok(run.settings.clone());
     }
     let Settings { judge, judge_url, judge_scope, .. } = shared.settings(&engine.config, &[])?;
-    let provider =
-        |spec: &Option<String>| spec.as_ref().map(|spec| spec.split(':').next().map(str::to_owned));
-    let stays = provider(&judge) == provider(&run.settings.judge);
+    let stays = judge.as_deref().map(provider_of) == run.settings.judge.as_deref().map(provider_of);
     let judge_url = judge_url.or(run.settings.judge_url.clone().filter(|_| stays));
     Ok(Settings { judge, judge_url, judge_scope, ..run.settings.clone() })
 }

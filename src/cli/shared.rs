@@ -12,7 +12,7 @@ use crate::dataset::{Dataset, Selection, Split};
 use crate::engine::{Engine, PromptChoice, is_embedded};
 use crate::error::bad_input;
 use crate::grade::judge::Scope;
-use crate::llm::{Config, DEFAULT_MODEL, Params};
+use crate::llm::{Config, DEFAULT_MODEL, Params, provider_of};
 use crate::prompt::DEFAULT_STRATEGY;
 use crate::store::{Run, RunId, Session, Settings, Store};
 use crate::text;
@@ -265,11 +265,10 @@ impl Shared {
             return Err(bad_input!("--judge-all needs a judge: add --judge MODEL").into());
         }
         // The address is the answering model's; the judge shares it only with the same provider.
-        let provider = |spec: &str| spec.split(':').next().map(str::to_owned);
         let mut served = models.iter().filter(|model| !is_embedded(model));
         let shared = judge
             .as_deref()
-            .is_some_and(|judge| served.all(|model| provider(model) == provider(judge)));
+            .is_some_and(|judge| served.all(|model| provider_of(model) == provider_of(judge)));
         Ok(Settings {
             base_url: self.base_url.clone(),
             params: Params {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use super::{Budget, Call, Caller, Engine, Fault, is_embedded};
 use crate::error::{BadInput, bad_input};
 use crate::grade::split_thinking;
-use crate::llm::{Finish, Params, Reply, Sink, Urgency};
+use crate::llm::{Finish, Params, Reply, Sink, Urgency, provider_of};
 use crate::prompt::{Leak, Marker, Message, Prompt, Role, has_marker};
 use crate::store::{Answer, Settings};
 use crate::text::fit;
@@ -39,7 +39,7 @@ impl Engine {
     ) -> Result<Reflector, BadInput> {
         let spec = settings.reflector.as_deref().unwrap_or(model);
         // Another provider's key must not go to the answering model's address.
-        let shares = is_embedded(model) || spec.split(':').next() == model.split(':').next();
+        let shares = is_embedded(model) || provider_of(spec) == provider_of(model);
         let model = self.model(spec, settings.base_url.as_deref().filter(|_| shares))?;
         // A limit that keeps answers short would cut a rewrite off.
         let params = Params { seed: settings.params.seed, ..Params::default() };

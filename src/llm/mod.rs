@@ -24,7 +24,7 @@ mod wire;
 pub use config::Config;
 pub use http::http_client;
 pub use listing::list_models;
-pub use model::{LOCAL, Model, Preset, presets};
+pub use model::{LOCAL, Model, Preset, presets, provider_of};
 pub use providers::Provider;
 pub use types::*;
 

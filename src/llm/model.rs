@@ -12,6 +12,11 @@ use crate::error::{BadInput, bad_input};
 /// The provider that stands for the embedded engine.
 pub const LOCAL: &str = "local";
 
+/// The `PROVIDER` of `PROVIDER:NAME`.
+pub fn provider_of(spec: &str) -> &str {
+    spec.split_once(':').map_or(spec, |(provider, _)| provider)
+}
+
 /// A size of the embedded model.
 #[derive(Debug, Clone, Copy)]
 pub struct Preset {

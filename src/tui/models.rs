@@ -47,7 +47,7 @@ pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
         let mut items: Vec<Item> = llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
         items.push(Item::new("Connect to a server…", "llama.cpp, vLLM, Ollama, any like OpenAI", to_cx(move |cx| connect(cx, then))));
         if let Some(url) = base_url {
-            let provider = current.split(':').next().unwrap_or_default().to_owned();
+            let provider = llm::provider_of(&current).to_owned();
             items.push(Item::new("This server's models…", public_address(&url), to_cx(move |cx| list(cx, provider, Some(url), then))));
         }
         items.extend(engine.config.providers().into_iter().map(|provider| {
