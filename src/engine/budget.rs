@@ -51,11 +51,7 @@ impl Budget {
             let settled = self.settled.notified();
             {
                 let mut account = self.account();
-                let fits = self
-                    .dollars
-                    .is_none_or(|most| account.spent + account.reserved + worst <= most)
-                    && self.requests.is_none_or(|most| account.sent < most);
-                if fits && !account.exhausted {
+                if self.has_room(&account, worst) && !account.exhausted {
                     account.reserved += worst;
                     account.sent += 1;
                     account.in_flight += 1;
@@ -70,6 +66,12 @@ impl Budget {
         }
     }
 
+    /// Whether one more request fits, with these dollars beyond what is reserved.
+    fn has_room(&self, account: &Account, dollars: f64) -> bool {
+        self.dollars.is_none_or(|most| account.spent + account.reserved + dollars <= most)
+            && self.requests.is_none_or(|most| account.sent < most)
+    }
+
     fn account(&self) -> MutexGuard<'_, Account> {
         self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -78,10 +80,9 @@ impl Budget {
 impl Reservation<'_> {
     /// Pays for an attempt that failed, and says whether there is room for another.
     pub fn renew(&mut self, cost: f64) -> bool {
-        let (budget, mut account) = (self.budget, self.budget.account());
+        let mut account = self.budget.account();
         account.spent += cost;
-        let fits = budget.dollars.is_none_or(|most| account.spent + account.reserved <= most)
-            && budget.requests.is_none_or(|most| account.sent < most);
+        let fits = self.budget.has_room(&account, 0.0);
         account.sent += u64::from(fits);
         fits
     }

@@ -84,12 +84,15 @@ impl Own {
                 notation.check(text).map_err(|error| BadInput(error.pointed(text, notation)))?;
                 let is_smiles = notation == Notation::Smiles;
                 set(if is_smiles { "smiles" } else { "formula" }, text);
-                if is_smiles || !cell.is_empty() || !is_organic(text) {
-                    (if is_smiles { "molecule" } else { "crystal" }, text.to_owned())
-                } else {
+                let domain = if is_smiles {
+                    "molecule"
+                } else if cell.is_empty() && is_organic(text) {
                     set("name", text);
-                    ("molecule", text.to_owned())
-                }
+                    "molecule"
+                } else {
+                    "crystal"
+                };
+                (domain, text.to_owned())
             }
         };
         if !name.is_empty() || domain == "enzyme" {

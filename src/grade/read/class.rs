@@ -184,10 +184,11 @@ fn weigh_pole(
     tokens: Range<usize>,
 ) -> Option<Candidate<usize>> {
     let (prose, at) = (context.prose, tokens.start);
-    let is_asked = context.subject(at) == Subject::Asked;
+    let about = context.subject(at);
+    let is_asked = about == Subject::Asked;
     // A tick in a checklist answers its own line's question.
     let is_tick = prose.tokens[at].itemised
-        || (prose.back(at, 1) == ":" && context.subject(at) == Subject::Other)
+        || (prose.back(at, 1) == ":" && about == Subject::Other)
         || follows_side_question(context, vocabulary, at);
     let own = match (at < 3 && prose.opens_line(at), is_tick && !is_asked) {
         (true, _) => 3 * STATED,

@@ -255,8 +255,7 @@ impl Scanner<'_> {
 
     /// The property that the words from a token on name, as in `4 hydrogen bond donors`.
     fn named_from(&self, at: usize) -> Option<Subject> {
-        let mut named = self.noun_phrase(at).map(|at| self.context.names.named_by(self.prose, at));
-        named.find(|named| *named != Subject::Unnamed)
+        self.context.names.first_named(self.prose, self.noun_phrase(at))
     }
 
     fn noun_phrase(&self, at: usize) -> impl Iterator<Item = usize> {

@@ -92,8 +92,7 @@ impl Context<'_> {
     /// What the statement at a token is about, by its column, its own sentence or its lead-in.
     pub fn subject(&self, at: usize) -> Subject {
         let heading = self.prose.column_heading(at).into_iter().flatten();
-        let mut named = heading.map(|at| self.names.named_by(self.prose, at));
-        if let Some(subject) = named.find(|subject| *subject != Subject::Unnamed) {
+        if let Some(subject) = self.names.first_named(self.prose, heading) {
             return subject;
         }
         match (self.names.subject(self.prose, at), self.lead_in(at)) {

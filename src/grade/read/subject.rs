@@ -79,6 +79,15 @@ impl Names {
         }
     }
 
+    /// The first property that these tokens name.
+    pub fn first_named(
+        &self,
+        prose: &Prose,
+        tokens: impl Iterator<Item = usize>,
+    ) -> Option<Subject> {
+        tokens.map(|at| self.named_by(prose, at)).find(|named| *named != Subject::Unnamed)
+    }
+
     /// What the statement at a token is about: the property named last before it.
     pub fn subject(&self, prose: &Prose, at: usize) -> Subject {
         let outside = |&near: &usize| !prose.tokens[near].bracketed || prose.tokens[at].bracketed;
