@@ -11,6 +11,7 @@ pub mod mock;
 mod optimize;
 mod providers;
 mod pty;
+mod release;
 mod reports;
 mod storage;
 mod support;
