@@ -100,9 +100,7 @@ impl<'a> Size<'a> {
     fn of(domain: &'a Domain) -> Self {
         let questions = |split| {
             let materials = domain.materials.iter().filter(|material| material.split == split);
-            materials
-                .flat_map(|one| domain.tasks.iter().filter_map(|task| one.value(&task.id)))
-                .count()
+            materials.flat_map(|one| domain.tasks.iter().filter_map(|task| one.truth(task))).count()
         };
         Self {
             id: &domain.id,

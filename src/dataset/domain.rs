@@ -65,6 +65,12 @@ impl Domain {
         }
     }
 
+    /// The value that a question may state for a column. A bound is none.
+    pub(super) fn given<'m>(&self, material: &'m Material, column_id: &str) -> Option<&'m str> {
+        let is_numerical = self.task(column_id).is_some_and(|task| task.is_numerical());
+        material.value(column_id).filter(|value| !(is_numerical && value.starts_with(['<', '>'])))
+    }
+
     pub(super) fn unit(&self, column_id: &str) -> Option<&str> {
         let unit = self.column(column_id).map(|column| &column.unit);
         unit.or(self.task(column_id).map(|task| &task.unit))?.as_deref()
@@ -84,7 +90,7 @@ impl Domain {
     /// The seed places the truth among the options.
     pub fn question(&self, material: &Arc<Material>, task: &Arc<Task>, seed: u64) -> Question {
         let rubric = self.rubric(material, task, seed);
-        let is_stated = |id: &&String| **id != task.id && material.value(id).is_some();
+        let is_stated = |id: &&String| **id != task.id && self.given(material, id).is_some();
         let group = |known: &Trait| Some((known.id.clone(), known.group(material)?));
         Question {
             id: format!("{}/{}/{}", self.id, material.name, task.id),
@@ -98,8 +104,9 @@ impl Domain {
     }
 
     pub(super) fn rubric(&self, material: &Material, task: &Arc<Task>, seed: u64) -> Rubric {
-        let truth = material.value(&task.id);
+        let truth = material.truth(task);
         let options = match truth.and_then(|truth| truth.parse().ok()) {
+            _ if task.is_value_form() => None,
             Some(truth) => {
                 let draw = seed::number(seed, &["options", &material.name, &task.id]);
                 Options::around(&task.answer, truth, draw)

@@ -11,7 +11,7 @@ use super::material::same_letters;
 use super::number::{Habits, Numeral, Unclear, significant};
 use super::options::is_resolved;
 use super::table::{Cell, is_blank};
-use super::{AnswerKind, Task};
+use super::{AnswerKind, Bound, Measured, Task};
 use crate::chem::units::Unit;
 use crate::text::did_you_mean;
 
@@ -19,7 +19,9 @@ use crate::text::did_you_mean;
 const UNKNOWN: [&str; 13] =
     ["", "n/a", "#n/a", "n.a.", "n.d.", "nan", "null", "unknown", "no data", "-", "–", "—", "?"];
 const SPREADSHEET_ERRORS: [&str; 6] = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
-const BOUNDS: [&str; 8] = ["<", ">", "≤", "≥", "above ", "below ", "over ", "under "];
+/// The longer of two that start alike comes first.
+const BELOW: [&str; 6] = ["<=", "<<", "<", "≤", "below ", "under "];
+const ABOVE: [&str; 6] = [">=", ">>", ">", "≥", "above ", "over "];
 const ABOUT: [&str; 6] = ["~", "≈", "ca.", "approx.", "about ", "approximately "];
 
 /// A column of a domain, a task or not, as the reader sees it.
@@ -49,6 +51,8 @@ pub(super) enum Reading {
     Adjusted(String, String),
     /// A value, and what was set aside to get it.
     Inexact(String, String),
+    /// A limit that the value lies beyond.
+    Bound(Measured),
 }
 
 /// Why a cell gives no value.
@@ -62,6 +66,21 @@ pub(super) enum Fault {
     Unreadable(String),
 }
 
+impl Reading {
+    /// The same number as a limit.
+    pub fn bounded(self, bound: Bound) -> Option<Self> {
+        let (Self::Exact(value) | Self::Adjusted(value, _)) = self else { return None };
+        Some(Self::Bound(Measured { value: value.parse().ok()?, bound: Some(bound) }))
+    }
+}
+
+/// The bound that a text starts with, and the rest of the text.
+pub(super) fn split_bound(text: &str) -> Option<(Bound, &str)> {
+    let after = |signs: [&str; 6]| signs.iter().find_map(|sign| text.strip_prefix(sign));
+    let below = after(BELOW).map(|rest| (Bound::Below, rest.trim_start()));
+    below.or_else(|| after(ABOVE).map(|rest| (Bound::Above, rest.trim_start())))
+}
+
 impl Task {
     /// The truth that a cell holds, as the file reader takes it; `None` for an unknown one.
     pub fn clean_truth(&self, cell: &str) -> Result<Option<String>, String> {
@@ -70,6 +89,8 @@ impl Task {
             Ok(
                 Reading::Exact(truth) | Reading::Adjusted(truth, _) | Reading::Inexact(truth, _),
             ) => Ok(Some(truth)),
+            Ok(Reading::Bound(limit)) if self.is_value_form() => Ok(Some(limit.to_string())),
+            Ok(Reading::Bound(_)) => Err(Fault::Bound(quoted(cell.trim())).to_string()),
             Err(fault) => Err(fault.to_string()),
         }
     }
@@ -117,9 +138,17 @@ impl Field<'_> {
     fn number(&self, cell: &str, notation: &Notation) -> Result<Reading, Fault> {
         let text = folded(cell, '！'..='～');
         let text = self.without_label(&text);
-        if BOUNDS.iter().any(|bound| text.starts_with(bound)) {
-            return Err(Fault::Bound(quoted(cell)));
+        let Some((bound, limit)) = split_bound(text) else {
+            return self.plain_number(cell, text, notation);
+        };
+        match self.plain_number(cell, limit, notation) {
+            Ok(reading) => reading.bounded(bound).ok_or_else(|| Fault::Bound(quoted(cell))),
+            Err(_) => Err(Fault::Bound(quoted(cell))),
         }
+    }
+
+    /// Reads `text`, which is what is left of the cell without its label and its bound.
+    fn plain_number(&self, cell: &str, text: &str, notation: &Notation) -> Result<Reading, Fault> {
         let about = ABOUT.iter().find_map(|word| text.strip_prefix(word)).map(str::trim_start);
         let no_number = || Fault::Unreadable(format!("{} is not a number", quoted(cell)));
         let value_of = |numeral: Numeral| match numeral.value(notation.habits) {

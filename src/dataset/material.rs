@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Task;
 use crate::chem::Molecule;
 use crate::error::{BadInput, bad_input};
 
@@ -65,6 +66,11 @@ pub struct Material {
 impl Material {
     pub fn value(&self, column: &str) -> Option<&str> {
         self.values.get(column).map(String::as_str)
+    }
+
+    /// Its value for a task, if the task in its form can be scored against that.
+    pub fn truth(&self, task: &Task) -> Option<&str> {
+        self.value(&task.id).filter(|value| task.can_score(value))
     }
 
     /// Every string that identifies it in running text: name, SMILES, a crystal's formula, ids.

@@ -16,12 +16,15 @@ pub mod paper;
 mod question;
 mod rows;
 mod select;
+mod steps;
 mod table;
 mod task;
 mod task_file;
 #[cfg(test)]
 mod tests;
 mod traits;
+#[allow(dead_code)] // WIRE
+mod value;
 mod wording;
 
 pub use domain::Domain;
@@ -33,6 +36,8 @@ pub use question::{Question, Rubric, TraitGroup};
 pub use select::Selection;
 pub use task::{AnswerKind, ListItems, Task};
 pub use traits::Trait;
+#[allow(unused_imports)] // WIRE
+pub use value::{Bound, Form, Measured};
 
 /// Domains, and what reading them turned up.
 #[derive(Debug, Clone)]

@@ -135,6 +135,24 @@ impl<'a> Collector<'a> {
             Ok(Reading::Inexact(value, why)) => {
                 (Some(value), Some(place().warning(Check::Inexact, why)))
             }
+            Ok(Reading::Bound(limit)) => {
+                let cell = quoted(&cell.text());
+                match self.file.tasks.iter().find(|task| task.id == source.field.id) {
+                    Some(task) if task.is_value_form() => {
+                        let remark = "some values are bounds; an answer beyond one has no error";
+                        self.remark(source, &place(), remark.into());
+                        (Some(limit.to_string()), None)
+                    }
+                    Some(_) => {
+                        let why = format!("{cell} is a bound, so it is scored only in value form");
+                        (Some(limit.to_string()), Some(place().warning(Check::Inexact, why)))
+                    }
+                    None => {
+                        let why = left_out(&Fault::Bound(cell));
+                        (None, Some(place().warning(Check::Inexact, why)))
+                    }
+                }
+            }
             Err(fault @ Fault::Bound(_)) => {
                 (None, Some(place().warning(Check::Inexact, left_out(&fault))))
             }

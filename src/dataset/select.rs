@@ -179,7 +179,7 @@ fn nothing_selected(present: &HashSet<Split>, wanted: &[Split]) -> BadInput {
 
 impl Part<'_> {
     fn has_truth(&self, material: usize, task: usize) -> bool {
-        self.materials[material].value(&self.tasks[task].id).is_some()
+        self.materials[material].truth(self.tasks[task]).is_some()
     }
 }
 

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Form;
 use super::wording::with_unit;
 
 /// One property to ask about. Task files and stored runs hold it in this shape.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Task {
     /// Also the id of the column that holds the truth.
@@ -16,6 +17,12 @@ pub struct Task {
     pub answer: AnswerKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
+    /// How a kind of answer that has options is asked. `is_value_form` knows every kind.
+    #[serde(default, skip_serializing_if = "Form::is_default")]
+    pub form: Form,
+    /// Whether errors are differences of log10 values. Truths and answers stay in the unit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub log: bool,
     /// Ids of the columns whose values the question states.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub givens: Vec<String>,
@@ -55,7 +62,7 @@ impl Task {
 }
 
 /// What an answer looks like, which decides how it is asked for, read and scored.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum AnswerKind {
     /// Five adjacent intervals on multiples of the step, within what is physically possible.
@@ -99,6 +106,7 @@ pub enum AnswerKind {
         counterpart: Option<String>,
     },
     /// Free text, which only a judge can score unless it is the truth itself.
+    #[default]
     Text,
 }
 

@@ -181,7 +181,12 @@ fn check_task(task: &Task, ids: &[&str]) -> Result<(), String> {
     let (min, max) = task.answer.range();
     require(min.iter().chain(&max).all(|end| end.is_finite()), "min and max must be finite.")?;
     require(min.zip(max).is_none_or(|(min, max)| min < max), "min must be below max.")?;
+    let has_defaults = task.form.is_default() && !task.log;
+    require(task.is_numerical() || has_defaults, "only a numerical task has a form or a scale.")?;
     match &task.answer {
+        AnswerKind::Number { relative: true, .. } if task.log => {
+            Err("on a log scale the tolerance is in log units. Remove `relative`.".into())
+        }
         AnswerKind::Intervals { step, .. } => {
             require((1e-30..1e30).contains(step), "step must be above 0.")
         }

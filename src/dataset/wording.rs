@@ -19,7 +19,8 @@ pub(super) fn text(
     options: Option<Options>,
 ) -> String {
     let stated = |id: &String, separator: &str| {
-        Some(format!("{}{separator}{}", domain.label(id), domain.stated(id, material.value(id)?)))
+        let value = domain.stated(id, domain.given(material, id)?);
+        Some(format!("{}{separator}{value}", domain.label(id)))
     };
     let identity = domain.identity.iter().filter(|id| **id != task.id);
     let mut lines: Vec<String> = identity.filter_map(|id| stated(id, ": ")).collect();

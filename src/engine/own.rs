@@ -213,11 +213,7 @@ impl Own {
             question: question.to_owned(),
             answer: kind,
             unit: Some(unit.to_owned()).filter(|unit| is_number && !unit.is_empty()),
-            givens: Vec::new(),
-            aliases: Vec::new(),
-            output: None,
-            paradigm: None,
-            complexity: None,
+            ..Task::default()
         };
         if !answer.is_empty() {
             self.set_truth(&task, answer)?;

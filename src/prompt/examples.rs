@@ -67,8 +67,7 @@ fn named(dataset: &Dataset, name: &str, task: &str) -> Result<Question, String> 
 fn candidates(domain: &Domain, task: &str) -> Vec<Question> {
     let Some(task) = domain.tasks.iter().find(|known| known.id == task) else { return Vec::new() };
     let of = |split| -> Vec<Question> {
-        let known =
-            domain.materials.iter().filter(|m| m.split == split && m.value(&task.id).is_some());
+        let known = domain.materials.iter().filter(|m| m.split == split && m.truth(task).is_some());
         known.take(CANDIDATES).map(|material| domain.question(material, task, 0)).collect()
     };
     Some(of(Split::Example)).filter(|found| !found.is_empty()).unwrap_or_else(|| of(Split::Dev))

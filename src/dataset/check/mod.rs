@@ -87,7 +87,7 @@ fn twin_finding(domain: &Domain, first: usize, again: usize, what: &str) -> Find
 /// Warns where always giving one option or one truth already scores high.
 fn constant_answer(domain: &Domain, task: &Arc<Task>, split: Split, seed: u64) -> Option<Finding> {
     let asked =
-        |material: &&Arc<Material>| material.split == split && material.value(&task.id).is_some();
+        |material: &&Arc<Material>| material.split == split && material.truth(task).is_some();
     let mut scores: HashMap<String, f64> = HashMap::new();
     let mut n = 0;
     for material in domain.materials.iter().filter(asked) {

@@ -6,7 +6,8 @@ use super::Sample;
 use crate::chem::{Formula, Molecule};
 use crate::dataset::field::{Field, Notation, key, tidy};
 use crate::dataset::header::{Match, unit_in};
-use crate::dataset::number::{Habits, Mark, Numeral, significant};
+use crate::dataset::number::{Habits, Mark, Numeral};
+use crate::dataset::steps::options_for;
 use crate::dataset::table::Cell;
 use crate::dataset::{AnswerKind, ListItems};
 
@@ -76,26 +77,8 @@ fn amounts(cells: &[&Cell]) -> Option<(Vec<f64>, Option<String>)> {
         .then(|| (amounts.iter().map(|one| one.0).collect(), unit))
 }
 
-fn numerical(mut values: Vec<f64>) -> AnswerKind {
-    values.sort_by(f64::total_cmp);
-    let (least, outliers) = (values[0], values.len() / 20);
-    let (low, high) = (values[outliers], values[values.len() - 1 - outliers]);
-    if values.iter().all(|value| value.fract() == 0.0) && least >= 0.0 && high <= 20.0 {
-        return AnswerKind::Values { step: 1.0, min: Some(0.0), max: None };
-    }
-    // No one step suits values that span orders of magnitude.
-    if least > 0.0 && high / low > 1000.0 {
-        return AnswerKind::Number { tolerance: 0.5, relative: true };
-    }
-    let spread = if high > low { high - low } else { high.abs().max(1.0) };
-    AnswerKind::Intervals { step: round_step(spread / 10.0), min: None, max: None }
-}
-
-/// The greatest of 1, 2, 5, 10, 20 and so on that does not exceed the size.
-fn round_step(size: f64) -> f64 {
-    let power = 10f64.powf(size.log10().floor());
-    let factor = [5.0, 2.0].into_iter().find(|factor| factor * power <= size).unwrap_or(1.0);
-    significant(factor * power, 1)
+fn numerical(values: Vec<f64>) -> AnswerKind {
+    options_for(values, false).unwrap_or_default()
 }
 
 fn verbal(texts: &[String]) -> AnswerKind {

@@ -184,10 +184,7 @@ impl Roles {
             question: question.replace("?:", ":"),
             answer,
             unit: unit.or(unit_of_cells),
-            givens: Vec::new(),
-            output: None,
-            paradigm: None,
-            complexity: None,
+            ..Task::default()
         }
     }
 

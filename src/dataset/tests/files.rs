@@ -85,7 +85,7 @@ fn nothing_is_dropped_or_changed_in_silence() {
     for saying in [
         "1 column not used: \"densty\". Did you mean \"density\"?",
         "column \"mp (K)\": converted from K to °C",
-        "row 4, column \"mp (K)\": left unknown: \">573\" is a bound",
+        "row 4, column \"mp (K)\": \">573\" is a bound, so it is scored only in value form",
         "\"train\" is read as dev",
         "row 5: skipped: it repeats \"a\" of row 2",
         "row 6, column \"mp (K)\": left unknown: \"dec.\" is not a number",
@@ -194,7 +194,7 @@ fn a_draft_guesses_each_kind_and_reads_its_own_table() {
         format!("{} {} {truth}", task.id, kind.as_str().unwrap())
     });
     let expected = [
-        "ic50 number 0.5 nM",
+        "ic50 fixed 0.5 nM",
         "yield intervals 12 %",
         "rings values 1",
         "active class Yes",

@@ -4,6 +4,7 @@ mod checks;
 mod files;
 mod options;
 mod questions;
+mod values;
 mod workbooks;
 
 use super::{Dataset, Question, Selection, Split};

@@ -94,11 +94,7 @@ impl Checkpoint {
             question: String::new(),
             answer,
             unit: self.unit.clone(),
-            givens: Vec::new(),
-            aliases: Vec::new(),
-            output: None,
-            paradigm: None,
-            complexity: None,
+            ..Task::default()
         }
     }
 
