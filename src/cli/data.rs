@@ -1,6 +1,5 @@
 //! The `data` command: check a dataset, draft its task file, or fetch the paper's.
 
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{Exit, Shared, out};
 use crate::dataset::{Dataset, Domain, Draft, Finding, Severity, Split, paper};
 use crate::error::bad_input;
-use crate::file::create_whole;
+use crate::file::{self, Mode};
 use crate::text::count;
 use crate::{llm, prompt};
 
@@ -133,10 +132,11 @@ impl Files {
     fn create(&mut self, path: &Path, content: &[u8]) -> Result<()> {
         let failure = || format!("cannot write {}", path.display());
         std::fs::create_dir_all(path.parent().unwrap_or(path)).with_context(failure)?;
-        match create_whole(path, content) {
-            Ok(()) => self.written.push(path.display().to_string()),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.keep(path),
-            Err(error) => return Err(error).with_context(failure),
+        if path.exists() {
+            self.keep(path);
+        } else {
+            file::write(path, content, Mode::New)?;
+            self.written.push(path.display().to_string());
         }
         Ok(())
     }
@@ -186,7 +186,9 @@ async fn fetch(address: &str, wanted: &[(&str, &str)], folder: &Path) -> Result<
             found == *checksum,
             "{name} has the checksum {found}, not {checksum}, so it was not saved."
         );
-        replace(&path, &content).with_context(|| format!("cannot write {}", path.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        file::write(&path, &content, Mode::Edit)?;
         files.written.push(path.display().to_string());
     }
     Ok(files)
@@ -205,22 +207,13 @@ async fn download(client: &reqwest::Client, url: &str) -> Result<Vec<u8>> {
     Ok(content)
 }
 
-fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(content)?;
-    file.persist(path)?;
-    Ok(())
-}
-
 fn sha256(content: &[u8]) -> String {
     format!("{:x}", Sha256::digest(content))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::{BufRead, BufReader};
+    use std::io::{BufRead, BufReader, Write};
     use std::net::TcpListener;
 
     use super::*;

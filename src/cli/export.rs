@@ -53,7 +53,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     } else {
         records.map(|record| json_line(&record)).collect::<Result<_>>()?
     };
-    report::deliver(&text, args.output.as_deref(), shared)
+    report::deliver(&text, args.output.as_deref())
 }
 
 /// What `ask --json` prints, and what only a batch has.

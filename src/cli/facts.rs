@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use crossterm::style::{Color, Stylize};
 use serde_json::{Map, Value};
 
@@ -13,6 +13,7 @@ use crate::chem::picture::{Charset, Drawing, Ink, Run};
 use crate::chem::{self, Cell, Molecule, Notation};
 use crate::dataset::{Dataset, Material};
 use crate::error::{BadInput, bad_input};
+use crate::file::{self, Mode};
 use crate::text;
 
 /// The name, label and unit of each fact, in the order that they are shown.
@@ -185,8 +186,7 @@ fn save(args: &Args, drawing: Option<&Drawing>) -> Result<()> {
             .ok_or_else(|| bad_input!("there is no picture to save. Give a SMILES, or add --cell."))
     };
     let write = |path: &Path, content: &[u8]| {
-        std::fs::write(path, content)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        file::write(path, content, Mode::Replace)?;
         out::note(format!("Saved {}", path.display()));
         anyhow::Ok(())
     };

@@ -131,6 +131,7 @@ fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
 }
 
 fn run(Cli { command, shared }: Cli) -> Result<Exit> {
+    shared.protect_inputs();
     let Some(command) = command else { return launch::run(&shared) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(async {

@@ -155,7 +155,7 @@ fn deliver(
         search.verdict().map(out::line).transpose()?;
     }
     if let Some(path) = &args.output {
-        crate::report::save(&text, path, engine.store.path())?;
+        crate::report::save(&text, path)?;
     }
     if args.apply {
         engine.store.replace_draft(&id, &text)?;

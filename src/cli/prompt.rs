@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, Shared, out};
 use crate::dataset::{Dataset, Selection};
 use crate::engine::{Engine, Lane, Order, Origin, Plan, PromptChoice};
 use crate::error::bad_input;
+use crate::file::{self, Mode};
 use crate::llm::DEFAULT_MODEL;
 use crate::prompt::Prompt;
 use crate::store::{PromptId, RunKind, Session, Settings};
@@ -79,8 +80,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
                 (Some(path), plan) => {
                     let messages = plan.map(|plan| requests_json(&plan)).transpose()?;
                     let content = messages.map_or(found.text, |messages| format!("{messages:#}\n"));
-                    std::fs::write(&path, content)
-                        .with_context(|| format!("cannot write {}", path.display()))?;
+                    file::write(&path, content, Mode::Replace)?;
                 }
             }
         }

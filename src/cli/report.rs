@@ -57,7 +57,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     if format != Format::Table || args.output.is_some() {
         report.warnings().iter().for_each(out::note);
     }
-    deliver(&report.render(format, &contents)?, args.output.as_deref(), shared)
+    deliver(&report.render(format, &contents)?, args.output.as_deref())
 }
 
 /// The named runs or else the latest, narrowed by the selectors.
@@ -77,12 +77,12 @@ pub fn load(store: &Store, ids: &[RunId], detail: Detail, shared: &Shared) -> Re
 }
 
 /// Writes text that is already safe to the file, or else to standard output.
-pub fn deliver(text: &str, output: Option<&Path>, shared: &Shared) -> Result<Exit> {
+pub fn deliver(text: &str, output: Option<&Path>) -> Result<Exit> {
     let Some(path) = output.filter(|path| *path != Path::new("-")) else {
         out::write_exact(text)?;
         return Ok(Exit::Done);
     };
-    crate::report::save(text, path, &shared.db_path()?)?;
+    crate::report::save(text, path)?;
     out::note(format!("wrote {}", path.display()));
     Ok(Exit::Done)
 }

@@ -15,7 +15,7 @@ use crate::grade::judge::Scope;
 use crate::llm::{Config, DEFAULT_MODEL, Params, provider_of};
 use crate::prompt::DEFAULT_STRATEGY;
 use crate::store::{Run, RunId, Session, Settings, Store};
-use crate::text;
+use crate::{file, text};
 
 /// Flags for every command.
 #[derive(Debug, Clone, clap::Args)]
@@ -144,6 +144,23 @@ impl Shared {
         let folders = etcetera::choose_base_strategy()
             .context("no home folder; name a database with --db")?;
         Ok(folders.data_dir().join("chemprompt/chemprompt.db"))
+    }
+
+    /// Keeps every command from writing over what the flags name, whether it reads that or not.
+    pub fn protect_inputs(&self) {
+        if let Ok(database) = self.db_path() {
+            file::protect_database(&database);
+        }
+        let inputs = [
+            (&self.data, "your data"),
+            (&self.prompt, "your prompt"),
+            (&self.config, "your config"),
+        ];
+        for (path, role) in inputs {
+            if let Some(path) = path.as_ref().filter(|path| path.exists()) {
+                file::protect(path, role);
+            }
+        }
     }
 
     pub fn store(&self) -> Result<Store> {

@@ -61,6 +61,7 @@ impl Engine {
         let place = path.display();
         let bytes =
             std::fs::read(path).map_err(|error| bad_input!("cannot read {place}: {error}"))?;
+        crate::file::protect(path, "your prompt");
         match encoding_rs::UTF_8.decode(&bytes) {
             (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
             (text, ..) => {

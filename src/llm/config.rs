@@ -1,7 +1,7 @@
 //! The user's config file: defaults, keys and named endpoints.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,6 +17,7 @@ use super::model::LOCAL;
 use super::types::{Price, not_negative};
 use super::wire::Kind;
 use crate::error::{BadInput, bad_input};
+use crate::file::{self, Mode};
 
 /// The user's config file. Every field is optional.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -161,7 +162,10 @@ impl Config {
             named.is_none() || std::env::var_os("CHEMPROMPT_CONFIG") == Some((&path).into());
         let absent = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
         match std::fs::read_to_string(&path) {
-            Ok(text) => Self::parse(&text, path),
+            Ok(text) => {
+                file::protect(&path, "your config");
+                Self::parse(&text, path)
+            }
             Err(error) if optional && absent.contains(&error.kind()) => {
                 Ok(Self { path, ..Self::default() })
             }
@@ -205,7 +209,11 @@ impl Config {
         set(endpoint, "key_variable", key_variable);
         let text = document.to_string();
         let saved = Self::parse(&text, self.path.clone())?;
-        replace_file(&self.path, &text).with_context(failed)?;
+        if let Some(folder) = self.path.parent() {
+            std::fs::create_dir_all(folder).with_context(failed)?;
+        }
+        let mode = if self.path.exists() { Mode::Edit } else { Mode::NewPrivate };
+        file::write(&self.path, text, mode)?;
         self.endpoints = saved.endpoints;
         Ok(())
     }
@@ -252,16 +260,4 @@ fn set(table: &mut dyn TableLike, key: &str, text: Option<&str>) {
         (Some(text), None) => drop(table.insert(key, toml_edit::value(text))),
         (None, _) => drop(table.remove(key)),
     }
-}
-
-/// Writes all or nothing, through a link if the file is one.
-fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
 }

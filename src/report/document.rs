@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Report, Series};
 use super::{csv, json_line};
-use crate::error::{BadInput, bad_input};
-use crate::file::{has_extension, is_same_file};
+use crate::error::bad_input;
+use crate::file::{self, Mode, has_extension};
 use crate::store::Detail;
 
 const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
@@ -168,16 +168,12 @@ fn merged(record: &impl Serialize, more: Value) -> Value {
     fields.into_iter().flatten().collect()
 }
 
-/// Writes a report to a file, but never over the database that it came from.
-pub fn save(text: &str, path: &Path, database: &Path) -> Result<(), BadInput> {
-    let name = path.display();
-    if is_same_file(path, database) {
-        return Err(bad_input!("{name} is the database; name another file"));
-    }
+/// Writes text to a file, unless its name promises a format that is not text.
+pub fn save(text: &str, path: &Path) -> Result<()> {
     if has_extension(path, &["xlsx", "xls", "ods", "pdf", "docx", "tsv"]) {
-        return Err(bad_input!(
-            "{name} would not be of that format; spreadsheets open .csv, and browsers .html"
-        ));
+        let name = path.display();
+        let advice = "spreadsheets open .csv, and browsers .html";
+        return Err(bad_input!("{name} would not be of that format; {advice}").into());
     }
-    std::fs::write(path, text).map_err(|error| bad_input!("cannot write {name}: {error}"))
+    file::write(path, text, Mode::Replace)
 }

@@ -41,6 +41,7 @@ impl Store {
     /// Opens the database, creating or migrating it. Any other file is refused and left as it is.
     pub fn open(path: &Path) -> Result<Self> {
         let (connection, path) = file::open(path)?;
+        crate::file::protect_database(&path);
         Ok(Self { connection: Arc::new(Mutex::new(connection)), path: Arc::new(path) })
     }
 

@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
 use super::{Session, Store, execute, rows, sessions, value};
 use crate::error::bad_input;
+use crate::file::{self, Mode};
 
 const RUNS: &str = "SELECT id FROM runs WHERE session = ?1";
 const ANSWERS: &str =
@@ -17,11 +18,7 @@ const ANSWERS: &str =
 impl Store {
     /// Writes the session to a new file.
     pub fn export_session(&self, session: &Session, path: &Path) -> Result<()> {
-        if path.exists() {
-            return Err(
-                bad_input!("{} exists; choose another name or delete it", path.display()).into()
-            );
-        }
+        file::check_writable(path, Mode::NewPrivate)?;
         let scratch = tempfile::tempdir()?;
         let single = Self::open(&scratch.path().join("session"))?;
         self.copy_session(session, &single, &session.name)?;
@@ -29,9 +26,7 @@ impl Store {
         let connection =
             single.connection.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         connection.execute("VACUUM INTO ?", [whole.to_string_lossy()])?;
-        std::fs::set_permissions(&whole, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-        std::fs::copy(&whole, path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(())
+        file::write(path, std::fs::read(&whole)?, Mode::NewPrivate)
     }
 
     /// Adds the session in an exported file, under the given name or else a free one like its own.

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
-
 use super::context::Cx;
 use super::dialog::{Form, Item, Pager, Picker};
 use super::effect::{Update, to_cx};
@@ -11,7 +9,7 @@ use super::files::typed_path;
 use super::sessions::read_source;
 use super::widgets::{self, PLAIN};
 use crate::dataset::Draft;
-use crate::file::{create_whole, file_name, has_extension};
+use crate::file::{self, Mode, file_name, has_extension};
 
 const TABLE_ENDINGS: [&str; 5] = ["csv", "tsv", "xlsx", "jsonl", "toml"];
 const FILES_OFFERED: usize = 500;
@@ -93,8 +91,7 @@ fn offer_draft(table: PathBuf) -> Update {
     let write = to_cx(|cx| {
         cx.query_first(move |_| {
             let Draft { path, text } = Draft::of(&table)?;
-            create_whole(&path, text.as_bytes())
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            file::write(&path, text, Mode::New)?;
             Ok(to_cx(move |cx| {
                 cx.then(load(Some(table)));
                 let advice =

@@ -47,7 +47,7 @@ fn write(path: PathBuf, content: Content, replace: bool) -> Update {
                     cx.open(Picker::confirm(&question, "replace it", write(path, content, true)))
                 }));
             }
-            crate::report::save(&content(engine, &path)?, &path, engine.store.path())?;
+            crate::report::save(&content(engine, &path)?, &path)?;
             let path = path.canonicalize().unwrap_or(path);
             Ok(to_cx(move |cx| cx.say(format!("Wrote {}", path.display()))))
         });

@@ -56,6 +56,7 @@ impl Case {
         let file = path.display().to_string();
         let bytes = std::fs::read(path)
             .map_err(|error| bad_input!("cannot read the case file {file}: {error}"))?;
+        crate::file::protect(path, "your case file");
         let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
         if is_broken {
             let line = line_of(&text, text.find('\u{fffd}').unwrap_or(0));
