@@ -143,7 +143,13 @@ fn check_embedded(model: &Model) -> Finding {
 async fn first_token(model: &Model, config: &Config) -> Result<(), Failure> {
     let request = Request {
         messages: vec![Message::new(Role::User, "Reply with the word OK.")],
-        params: Params { temperature: config.temperature, max_tokens: config.max_tokens, seed: 0 },
+        params: Params {
+            temperature: config.temperature,
+            max_tokens: config.max_tokens,
+            reasoning: config.reasoning,
+            seed: 0,
+        },
+        tools: Vec::new(),
         urgency: Urgency::Interactive,
         stop_at_answer: false,
     };

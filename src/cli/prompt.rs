@@ -161,7 +161,7 @@ pub fn print_requests(plan: &Plan, as_json: bool) -> Result<()> {
     for request in plan.requests(&plan.run.answers[0])? {
         out::line(format!("══ {}", request.expert.as_deref().unwrap_or("request")))?;
         for message in request.messages {
-            out::line(format!("── {}\n{}\n", message.role.name(), message.content))?;
+            out::line(format!("── {}\n{}\n", message.role.name(), message.text()))?;
         }
     }
     Ok(())

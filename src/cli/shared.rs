@@ -291,6 +291,7 @@ impl Shared {
             params: Params {
                 temperature: self.temperature.or(config.temperature),
                 max_tokens: self.max_tokens.or(config.max_tokens),
+                reasoning: config.reasoning,
                 seed: self.seed,
             },
             no_cache: self.no_cache,

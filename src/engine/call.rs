@@ -1,22 +1,16 @@
 //! One request: from the cache, or from the model within the budget, and then into the database.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
 
 use super::Budget;
-use super::estimate::tokens_in;
-use crate::error::{BadInput, bad_input};
-use crate::llm::{
-    Delta, Failure, FailureKind, Finish, Model, Params, Reply, Request, Sink, Urgency, Usage,
-};
+use super::spend::{NoReply, Spender};
+use crate::error::BadInput;
+use crate::llm::{Failure, FailureKind, Finish, Model, Params, Reply, Request, Sink, Urgency};
 use crate::prompt::Message;
 use crate::seed;
 use crate::store::{Exchange, RunId, Seat, Settings, Store};
-
-/// A budget can hold only if replies have a greatest length.
-const TOKENS_UNDER_BUDGET: u32 = 1024;
 
 /// One reply to get.
 #[derive(Debug, Clone, Default)]
@@ -41,6 +35,15 @@ pub enum Fault {
     Other(#[from] anyhow::Error),
 }
 
+impl From<NoReply> for Fault {
+    fn from(cause: NoReply) -> Self {
+        match cause {
+            NoReply::Failed(failure) => Self::Model(failure),
+            NoReply::OverBudget => Self::OverBudget,
+        }
+    }
+}
+
 impl Fault {
     /// Whether other requests would fail too.
     pub fn stops_the_run(&self) -> bool {
@@ -53,11 +56,11 @@ pub struct Caller {
     store: Store,
     pub model: Model,
     params: Params,
-    /// The limit on a reply that a budget adds where the settings have none.
-    cap: Option<u32>,
     no_cache: bool,
     pub urgency: Urgency,
-    budget: Arc<Budget>,
+    spender: Spender,
+    /// Why a charge could not be stored. No more is spent after that.
+    failed_charge: OnceLock<String>,
     pub concurrency: usize,
     permits: Semaphore,
     /// The run that is charged.
@@ -74,20 +77,7 @@ impl Caller {
         budget: Arc<Budget>,
     ) -> Result<Self, BadInput> {
         let params = settings.params.clone();
-        let cap = match model.price() {
-            None if budget.limits_dollars() => {
-                let spec = model.spec();
-                return Err(bad_input!(
-                    "a budget needs the price of {spec}; add it to the config file"
-                ));
-            }
-            Some(price)
-                if budget.limits_dollars() && price.output > 0.0 && params.max_tokens.is_none() =>
-            {
-                Some(TOKENS_UNDER_BUDGET)
-            }
-            _ => None,
-        };
+        let spender = Spender::new(model.clone(), &params, budget)?;
         let concurrency = settings.concurrency.unwrap_or_else(|| model.concurrency()).max(1);
         let (store, no_cache, permits) =
             (store.clone(), settings.no_cache, Semaphore::new(concurrency));
@@ -95,10 +85,10 @@ impl Caller {
             store,
             model,
             params,
-            cap,
             no_cache,
             urgency,
-            budget,
+            spender,
+            failed_charge: OnceLock::new(),
             concurrency,
             permits,
             run: None,
@@ -106,7 +96,7 @@ impl Caller {
     }
 
     pub fn max_tokens(&self) -> Option<u32> {
-        self.params.max_tokens.or(self.cap)
+        self.params.max_tokens.or(self.spender.cap())
     }
 
     /// Whether the call would be answered from the cache.
@@ -133,59 +123,30 @@ impl Caller {
         }
         let params = Params { max_tokens: self.max_tokens(), ..self.params_for(&call) };
         let (messages, stop_at_answer) = (call.messages.clone(), call.stop_at_answer);
-        let request = Request { messages, params, urgency: self.urgency, stop_at_answer };
+        let request =
+            Request { messages, tools: Vec::new(), params, urgency: self.urgency, stop_at_answer };
         let _permit = self.permits.acquire().await;
         let reply = self.complete(&request, sink).await?;
         // A reply that the cap did not cut is the one that would have come without it.
-        let key = self.key(&call, self.cap.filter(|_| reply.finish == Finish::Length));
-        let charge = self.run.map(|run| (run, self.price(reply.usage)));
-        let exchange =
-            Exchange { key, model: self.model.spec(), request: &request, reply: &reply, charge };
+        let key = self.key(&call, self.spender.cap().filter(|_| reply.finish == Finish::Length));
+        let exchange = Exchange { key, model: self.model.spec(), request: &request, reply: &reply };
         self.store.save_reply(&exchange, seat)?;
         Ok((reply, false))
     }
 
-    /// Asks within the budget. An attempt that broke off after it began is paid for all the same.
+    /// Asks, and charges the run.
     async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Fault> {
-        let worst = self.price(most_usage(request));
-        let mut reservation = self.budget.reserve(worst).await.ok_or(Fault::OverBudget)?;
-        let broken_off = |bytes: usize| {
-            let prompt =
-                tokens_in(request.messages.iter().map(|message| message.content.len()).sum());
-            self.price(Usage { prompt, reused: 0, completion: tokens_in(bytes) }).min(worst)
-        };
-        let (mut arrived, mut wasted, no_room) = (0, 0.0, CancellationToken::new());
-        let mut watch = |delta: Delta| {
-            match &delta {
-                Delta::Text(text) | Delta::Reasoning(text) => arrived += text.len(),
-                Delta::Retry { .. } if arrived > 0 => {
-                    let cost = broken_off(std::mem::take(&mut arrived));
-                    wasted += cost;
-                    if !reservation.renew(cost) {
-                        no_room.cancel();
-                    }
-                }
-                _ => {}
+        let charge = |dollars: f64| {
+            if let Some(run) = self.run
+                && let Err(error) = self.store.charge(run, dollars)
+            {
+                self.failed_charge.get_or_init(|| format!("{error:#}"));
             }
-            sink(delta);
         };
-        let outcome = no_room.run_until_cancelled(self.model.complete(request, &mut watch)).await;
-        match &outcome {
-            Some(Ok(reply)) => reservation.cost = self.price(reply.usage),
-            _ if arrived > 0 => {
-                reservation.cost = broken_off(arrived);
-                wasted += reservation.cost;
-            }
-            _ => {}
+        if let Some(error) = self.failed_charge.get() {
+            return Err(anyhow::anyhow!("cannot record what was spent: {error}").into());
         }
-        if let Some(run) = self.run.filter(|_| wasted > 0.0) {
-            self.store.charge(run, wasted)?;
-        }
-        Ok(outcome.ok_or(Fault::OverBudget)??)
-    }
-
-    fn price(&self, usage: Usage) -> f64 {
-        self.model.price().map_or(0.0, |price| price.of(usage))
+        Ok(self.spender.ask(request, sink, &charge).await?)
     }
 
     fn params_for(&self, call: &Call) -> Params {
@@ -196,26 +157,21 @@ impl Caller {
 
     /// The keys under which the cache may hold the reply.
     fn cache_keys(&self, call: &Call) -> impl Iterator<Item = [u8; 32]> {
-        let caps = std::iter::once(None).chain(self.cap.map(Some));
+        let caps = std::iter::once(None).chain(self.spender.cap().map(Some));
         caps.filter(|_| !self.no_cache).map(|cap| self.key(call, cap))
     }
 
     fn key(&self, call: &Call, cap: Option<u32>) -> [u8; 32] {
-        let Params { temperature, max_tokens, seed } = self.params_for(call);
+        let Params { temperature, max_tokens, seed, reasoning } = self.params_for(call);
         let Call { repeat, stop_at_answer, expert, .. } = call;
         let (temperature, max_tokens) =
             (temperature.unwrap_or(-1.0), max_tokens.or(cap).unwrap_or(0));
-        let sampling = format!("{temperature} {max_tokens} {seed} {repeat} {stop_at_answer}");
+        let mut sampling = format!("{temperature} {max_tokens} {seed} {repeat} {stop_at_answer}");
+        if let Some(reasoning) = reasoning {
+            sampling += &format!(" reasoning {reasoning}");
+        }
         let mut parts = vec![self.model.identity(), &sampling, expert.unwrap_or_default()];
-        parts.extend(
-            call.messages.iter().flat_map(|message| [message.role.name(), &message.content]),
-        );
+        parts.extend(call.messages.iter().flat_map(Message::fields));
         seed::digest(&parts)
     }
-}
-
-/// No tokenizer makes more than a token of a byte.
-fn most_usage(request: &Request) -> Usage {
-    let prompt = request.messages.iter().map(|message| message.content.len() as u64 + 16).sum();
-    Usage { prompt, reused: 0, completion: request.params.max_tokens.unwrap_or(0).into() }
 }

@@ -62,11 +62,8 @@ impl Engine {
                         total.cached += 1;
                     } else {
                         requests += 1;
-                        bytes += request
-                            .messages
-                            .iter()
-                            .map(|message| message.content.len())
-                            .sum::<usize>();
+                        bytes +=
+                            request.messages.iter().map(|message| message.bytes()).sum::<usize>();
                     }
                 }
             }
@@ -78,7 +75,8 @@ impl Engine {
                 mean(&recent, |reply| reply.usage.completion).unwrap_or(USUAL_REPLY_TOKENS);
             let length = length.min(caller.max_tokens().map_or(f64::MAX, f64::from));
             let prompt = tokens_in(bytes);
-            let usage = Usage { prompt, reused: 0, completion: (length * requests as f64) as u64 };
+            let usage =
+                Usage { prompt, completion: (length * requests as f64) as u64, ..Usage::default() };
             let waves = usize::div_ceil(requests, caller.concurrency) as f64;
             total.requests += requests;
             total.prompt_tokens += usage.prompt;
@@ -95,7 +93,7 @@ impl Engine {
 }
 
 /// About how many tokens a text of this many bytes has.
-pub(super) fn tokens_in(bytes: usize) -> u64 {
+fn tokens_in(bytes: usize) -> u64 {
     (bytes as f64 / BYTES_PER_TOKEN) as u64
 }
 

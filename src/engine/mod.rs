@@ -13,6 +13,7 @@ mod plan;
 mod prompts;
 mod reflect;
 mod review;
+mod spend;
 mod standing;
 mod work;
 

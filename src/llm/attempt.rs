@@ -25,7 +25,7 @@ pub fn estimate_tokens(bytes: usize) -> u64 {
 }
 
 pub fn estimate_prompt(request: &Request) -> u64 {
-    request.messages.iter().map(|message| estimate_tokens(message.content.len()) + 4).sum()
+    request.messages.iter().map(|message| estimate_tokens(message.bytes()) + 4).sum()
 }
 
 pub fn silence(limit: Duration) -> Fault {

@@ -14,7 +14,7 @@ use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::address::Address;
 use super::model::LOCAL;
-use super::types::{Price, not_negative};
+use super::types::{Price, Reasoning, not_negative};
 use super::wire::Kind;
 use crate::error::{BadInput, bad_input};
 use crate::file::{self, Mode};
@@ -31,6 +31,7 @@ pub struct Config {
     pub temperature: Option<f64>,
     #[serde(deserialize_with = "max_tokens")]
     pub max_tokens: Option<u32>,
+    pub reasoning: Option<Reasoning>,
     /// `[keys]`: action name to the keys that trigger it.
     #[serde(deserialize_with = "keys")]
     pub keys: BTreeMap<String, Vec<String>>,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::error::{BadInput, bad_input};
 use crate::prompt::Message;
 use crate::text::bytes;
 
@@ -14,6 +15,56 @@ pub struct Params {
     pub temperature: Option<f64>,
     pub max_tokens: Option<u32>,
     pub seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<Reasoning>,
+}
+
+/// How much a model thinks before it answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reasoning {
+    Off,
+    Low,
+    Medium,
+    High,
+}
+
+impl Reasoning {
+    pub const ALL: [Self; 4] = [Self::Off, Self::Low, Self::Medium, Self::High];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+}
+
+impl std::fmt::Display for Reasoning {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl std::str::FromStr for Reasoning {
+    type Err = BadInput;
+
+    fn from_str(text: &str) -> Result<Self, BadInput> {
+        let level = Self::ALL.into_iter().find(|level| text.eq_ignore_ascii_case(level.name()));
+        level.ok_or_else(|| bad_input!("reasoning is off, low, medium or high, not \"{text}\""))
+    }
+}
+
+/// A tool that the model may call.
+#[derive(Debug, Clone, PartialEq)]
+#[allow(dead_code)] // WIRE
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// The JSON schema of its arguments.
+    pub schema: serde_json::Value,
 }
 
 /// Whether someone is watching. A single question goes ahead of batches and gives up sooner.
@@ -27,6 +78,8 @@ pub enum Urgency {
 #[derive(Debug, Clone)]
 pub struct Request {
     pub messages: Vec<Message>,
+    #[allow(dead_code)] // WIRE
+    pub tools: Vec<Tool>,
     pub params: Params,
     pub urgency: Urgency,
     /// Lets the embedded model stop once it has finished a line that starts with `Answer:`.

@@ -1,10 +1,7 @@
-//! One turn of a conversation with a model.
+//! One turn of a conversation with a model. Each wire or storage format has its own structs for it.
 
-use serde::{Deserialize, Serialize};
-
-/// Who speaks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// Who speaks. The results of tools are the user's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     System,
     User,
@@ -22,14 +19,78 @@ impl Role {
 }
 
 /// One turn of a conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Message {
     pub role: Role,
-    pub content: String,
+    pub parts: Vec<Part>,
+}
+
+/// A piece of a message.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Part {
+    Text(String),
+    ToolCall(ToolCall),
+    ToolResult(ToolResult),
+    /// What a service wants back with its tool calls, such as signed reasoning. Only the wire
+    /// format that wrote it can read it.
+    Replay(String),
+}
+
+/// The model's request to run a tool.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them: meant to be a JSON object, but not always valid.
+    pub arguments: String,
+}
+
+/// What a tool gave back.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub text: String,
+    pub is_error: bool,
 }
 
 impl Message {
-    pub fn new(role: Role, content: impl Into<String>) -> Self {
-        Self { role, content: content.into() }
+    /// A message that is only text.
+    pub fn new(role: Role, text: impl Into<String>) -> Self {
+        Self { role, parts: vec![Part::Text(text.into())] }
+    }
+
+    /// The text parts, as paragraphs.
+    pub fn text(&self) -> String {
+        let texts = self.parts.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// All that the message says, for a digest. A message that is only text gives its role and
+    /// that text. Cache keys hold this, so its form must not change.
+    pub fn fields(&self) -> Vec<&str> {
+        let mut fields = vec![self.role.name()];
+        for part in &self.parts {
+            match part {
+                Part::Text(text) if self.parts.len() == 1 => fields.push(text),
+                Part::Text(text) => fields.extend(["text", text]),
+                Part::ToolCall(call) => {
+                    fields.extend(["tool_call", &call.id, &call.name, &call.arguments]);
+                }
+                Part::ToolResult(result) => {
+                    let kind = if result.is_error { "tool_error" } else { "tool_result" };
+                    fields.extend([kind, &result.call_id, &result.text]);
+                }
+                Part::Replay(replay) => fields.extend(["replay", replay]),
+            }
+        }
+        fields
+    }
+
+    /// The size of all parts.
+    pub fn bytes(&self) -> usize {
+        self.fields().iter().skip(1).map(|field| field.len()).sum()
     }
 }

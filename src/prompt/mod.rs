@@ -2,6 +2,7 @@
 
 mod edit;
 mod examples;
+mod export;
 mod leak;
 mod message;
 mod render;
@@ -14,7 +15,7 @@ mod tests;
 pub use edit::{has_marker, is_plain};
 pub use examples::Examples;
 pub use leak::Leak;
-pub use message::{Message, Role};
+pub use message::{Message, Part, Role, ToolCall, ToolResult};
 pub use render::{Prompt, Rendered};
 pub use section::{Marker, Section, marker_of, sections};
 pub use strategy::{DEFAULT_STRATEGY, STRATEGIES, built_in, starters};

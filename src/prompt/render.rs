@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::{Environment, ErrorKind, Value};
-use serde::Serialize;
 
 use super::sandbox::{self, Bounded, MOST_BYTES};
 use super::{Examples, Marker, Message, PromptError, Role, Section, sections};
@@ -23,7 +22,7 @@ pub struct Prompt {
 }
 
 /// The messages of one request.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Rendered {
     pub expert: Option<String>,
     pub messages: Vec<Message>,
@@ -127,7 +126,7 @@ impl Prompt {
         }
         let ask = ask.filter(|text| !text.is_empty()).unwrap_or(scope.question);
         turns.insert(0, Message::new(Role::System, paragraphs(&system)));
-        turns.retain(|message| !message.content.is_empty());
+        turns.retain(|message| !message.text().is_empty());
         if experts.is_empty() {
             experts.push((None, String::new()));
         }

@@ -12,7 +12,7 @@ fn render(source: &str) -> Result<Vec<Rendered>, PromptError> {
 }
 
 fn sent(source: &str) -> String {
-    render(source).unwrap()[0].messages.last().unwrap().content.clone()
+    render(source).unwrap()[0].messages.last().unwrap().text()
 }
 
 fn leak_lines(source: &str, material: &str, task: &str) -> Vec<usize> {
@@ -35,8 +35,8 @@ fn experts_differ_only_in_the_last_message() {
     let [a, b] = [&requests[0].messages, &requests[1].messages];
     assert_eq!((a.len(), &a[..5]), (6, &b[..5]));
     assert_eq!(a[0], Message::new(Role::System, "K"));
-    assert!(a[2].content.starts_with("Answer: "));
-    assert_eq!(b[5].content, format!("B\n\n{}", question("paclitaxel", "hbond_donors").text));
+    assert!(a[2].text().starts_with("Answer: "));
+    assert_eq!(b[5].text(), format!("B\n\n{}", question("paclitaxel", "hbond_donors").text));
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn no_built_in_prompt_fails_or_leaks_on_any_question() {
             for question in &questions {
                 let requests = prompt.render(question, &examples).expect(&place);
                 assert_eq!(requests.len(), if strategy == DEFAULT_STRATEGY { 3 } else { 1 });
-                assert!(requests[0].messages.last().unwrap().content.contains(&question.text));
+                assert!(requests[0].messages.last().unwrap().text().contains(&question.text));
                 assert_eq!(prompt.leaks(question), [], "{place}");
             }
         }

@@ -4,6 +4,7 @@ mod answers;
 mod documents;
 mod file;
 mod lock;
+mod message;
 mod prompts;
 mod records;
 mod replies;

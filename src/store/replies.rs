@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
+use super::message::StoredMessage;
 use super::{Json, RunId, Store, execute, keep_copy, rows, value};
 use crate::llm::{Reply, Request};
 use crate::prompt::Message;
@@ -13,8 +14,6 @@ pub struct Exchange<'a> {
     pub model: &'a str,
     pub request: &'a Request,
     pub reply: &'a Reply,
-    /// The run that pays, and the dollars.
-    pub charge: Option<(RunId, f64)>,
 }
 
 /// An expert's place in an answer.
@@ -25,12 +24,11 @@ pub struct Seat<'a> {
     pub expert: Option<&'a str>,
 }
 
-const CHARGE: &str = "UPDATE runs SET spent = spent + ? WHERE id = ?";
-
 impl Store {
-    /// Charges a run for requests that gave no reply.
+    /// Adds to what a run has spent. A negative amount gives back part of a reservation.
     pub fn charge(&self, run: RunId, dollars: f64) -> Result<()> {
-        self.write(|db| execute(db, CHARGE, (dollars, run)).map(drop))
+        let sql = "UPDATE runs SET spent = max(0.0, spent + ?) WHERE id = ?";
+        self.write(|db| execute(db, sql, (dollars, run)).map(drop))
     }
 
     pub fn is_cached(&self, key: &[u8; 32]) -> Result<bool> {
@@ -52,17 +50,15 @@ impl Store {
 
     /// Stores the reply and its place in an answer at once, so that a kill loses neither.
     pub fn save_reply(&self, exchange: &Exchange, seat: Option<Seat>) -> Result<()> {
-        let Exchange { key, model, request, reply, charge } = exchange;
-        let (last, opening) = request.messages.split_last().context("a request has no message")?;
+        let Exchange { key, model, request, reply } = exchange;
+        let messages: Vec<_> = request.messages.iter().map(StoredMessage::from).collect();
+        let (last, opening) = messages.split_last().context("a request has no message")?;
         self.write(|db| {
             let sql = "INSERT INTO replies (key, model, opening, last, params, body) VALUES (?, ?, ?, ?, ?, ?)";
             let opening = keep_copy(db, &opening)?;
             execute(db, sql, (key, model, opening, Json(last), Json(&request.params), Json(reply)))?;
             if let Some(seat) = seat {
                 take_seat(db, seat, db.last_insert_rowid(), false)?;
-            }
-            if let Some((run, dollars)) = charge.filter(|(_, dollars)| *dollars > 0.0) {
-                execute(db, CHARGE, (dollars, run))?;
             }
             Ok(())
         })
@@ -74,8 +70,8 @@ impl Store {
                    JOIN copies ON digest = opening WHERE answer = ? ORDER BY position";
         self.read(|db| {
             rows(db, sql, [answer], |row| {
-                let (Json(opening), Json(last)): (Json<Vec<Message>>, _) = row.try_into()?;
-                Ok([opening, vec![last]].concat())
+                let (Json(opening), Json(last)): (Json<Vec<StoredMessage>>, _) = row.try_into()?;
+                Ok(opening.into_iter().chain([last]).map(Message::from).collect())
             })
         })
     }

@@ -13,9 +13,9 @@ impl Dialogue {
     pub fn of_answer(title: &str, model: &str, messages: &[Message]) -> Self {
         let mut case = Case { title: title.to_owned(), ..Case::default() };
         let mut outcomes = BTreeMap::new();
-        for (position, Message { role, content }) in messages.iter().enumerate() {
-            let text = content.trim().to_owned();
-            match (role, case.turns.last()) {
+        for (position, message) in messages.iter().enumerate() {
+            let text = message.text().trim().to_owned();
+            match (message.role, case.turns.last()) {
                 (Role::System, _) => case.system = [case.system, text].join("\n\n").trim().into(),
                 (Role::User, _) => case.turns.push(Turn { user: text, ..Turn::default() }),
                 (Role::Assistant, Some(turn)) => {

@@ -205,7 +205,9 @@ impl Dialogue {
         let mut messages: Vec<Message> = Vec::new();
         let mut add = |role, text: &str| match messages.last_mut() {
             _ if text.is_empty() => {}
-            Some(last) if last.role == role => last.content += &format!("\n\n{text}"),
+            Some(last) if last.role == role => {
+                *last = Message::new(role, format!("{}\n\n{text}", last.text()))
+            }
             _ => messages.push(Message::new(role, text)),
         };
         add(Role::System, &self.case.system);

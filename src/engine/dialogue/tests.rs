@@ -77,7 +77,7 @@ fn no_request_holds_the_answer_to_its_own_checkpoint() {
             // Classes and list items are named among their rivals; a digit is found anywhere.
             if !matches!(point.kind, Kind::Class | Kind::List) && point.truth.len() > 2 {
                 let request = dialogue.messages(index);
-                assert!(request.iter().all(|message| !message.content.contains(&point.truth)));
+                assert!(request.iter().all(|message| !message.text().contains(&point.truth)));
             }
         }
     }
@@ -121,8 +121,8 @@ fn turns_without_words_leave_no_empty_or_doubled_message() {
     ]);
     let messages = dialogue.messages(4);
     assert_eq!(roles(&messages), "suau");
-    assert!(messages[3].content.contains("molecular weight"));
-    assert!(!messages[3].content.contains("half a thou"));
+    assert!(messages[3].text().contains("molecular weight"));
+    assert!(!messages[3].text().contains("half a thou"));
     assert_eq!(dialogue.open_turns(), [3, 4, 5, 6]);
 }
 
@@ -131,7 +131,7 @@ fn a_branch_earns_nothing_for_the_reference_it_inherits() {
     let branch = case("licoo2").fork(2, None, Some("Its molar mass?")).unwrap();
     assert_eq!([branch.mark(1), branch.mark(2)], [Mark::Inherited, Mark::NotAsked]);
     assert_eq!(branch.tally().mean(), None);
-    assert!(branch.messages(2).last().unwrap().content.ends_with("\n\nIts molar mass?"));
+    assert!(branch.messages(2).last().unwrap().text().ends_with("\n\nIts molar mass?"));
 }
 
 #[test]

@@ -67,8 +67,7 @@ impl Chat {
 
     /// The tokens that lead up to the assistant's reply.
     pub fn encode(&self, messages: &[Message]) -> Result<Vec<u32>> {
-        let as_text =
-            |message: &Message| Message::new(message.role, self.break_up(&message.content));
+        let as_text = |message: &Message| json!({"role": message.role.name(), "content": self.break_up(&message.text())});
         let mut variables = self.named_tokens.clone();
         variables["messages"] = json!(messages.iter().map(as_text).collect::<Vec<_>>());
         variables["add_generation_prompt"] = true.into();

@@ -112,7 +112,8 @@ pub fn load(folder: &Path, store: &Path) -> anyhow::Result<(Network, Chat)> {
 pub fn request(text: &str) -> Request {
     Request {
         messages: vec![Message::new(Role::User, text)],
-        params: Params { temperature: None, max_tokens: Some(8), seed: 0 },
+        params: Params { max_tokens: Some(8), ..Params::default() },
+        tools: Vec::new(),
         urgency: Urgency::Batch,
         stop_at_answer: false,
     }

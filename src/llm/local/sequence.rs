@@ -11,6 +11,7 @@ use super::chat::{Chat, Speller};
 use super::kernels::Cpu;
 use super::memory::Memory;
 use crate::llm::{Delta, Failure, FailureKind, Finish, Reply, Request, Stage};
+use crate::prompt::Message;
 
 pub const TEMPERATURE: f64 = 0.7;
 pub const MAX_TOKENS: u32 = 400;
@@ -70,7 +71,8 @@ impl Sequence {
     /// Tokenises the job's prompt, or tells its caller why that cannot be done.
     pub fn start(job: Job, chat: &Chat, context: usize) -> Option<Self> {
         let Request { messages, params, .. } = &job.request;
-        let texts: Vec<&str> = messages.iter().map(|message| message.content.as_str()).collect();
+        let texts: Vec<String> = messages.iter().map(Message::text).collect();
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         let too_long = |size: String| {
             let advice = "shorten it or use fewer examples";
             let message =

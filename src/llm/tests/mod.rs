@@ -45,6 +45,7 @@ fn server(mock: &Mock, settings: &str) -> Server {
 fn request(question: &str) -> Request {
     Request {
         messages: vec![Message::new(Role::User, question)],
+        tools: Vec::new(),
         params: Params::default(),
         urgency: Urgency::Batch,
         stop_at_answer: false,

@@ -5,7 +5,8 @@ use super::*;
 const ANTHROPIC: &str = "kind = 'anthropic'";
 
 fn tuned() -> Request {
-    let params = Params { temperature: Some(0.7), max_tokens: Some(50), seed: u64::MAX };
+    let params =
+        Params { temperature: Some(0.7), max_tokens: Some(50), seed: u64::MAX, reasoning: None };
     Request { params, ..request("Which?") }
 }
 

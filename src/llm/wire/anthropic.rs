@@ -12,13 +12,15 @@ const USUAL_MAX_TOKENS: u32 = 4096;
 
 pub fn body(request: &Request) -> Value {
     // The API rejects a turn that is only white space.
-    let messages = request.messages.iter().filter(|message| !message.content.trim().is_empty());
+    let messages = request.messages.iter().filter(|message| !message.text().trim().is_empty());
     let (system, turns): (Vec<&Message>, Vec<_>) = messages.partition(|m| m.role == Role::System);
+    let turn = |message: &Message| json!({"role": message.role.name(), "content": message.text()});
+    let turns: Vec<_> = turns.into_iter().map(turn).collect();
     let mut body = json!({
         "messages": turns,
         "max_tokens": request.params.max_tokens.unwrap_or(USUAL_MAX_TOKENS),
     });
-    let system: Vec<_> = system.iter().map(|message| message.content.as_str()).collect();
+    let system: Vec<_> = system.iter().map(|message| message.text()).collect();
     if !system.is_empty() {
         body["system"] = system.join("\n\n").into();
     }

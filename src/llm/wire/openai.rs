@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 use super::{Quirks, Update};
 use crate::llm::Request;
 use crate::llm::fault::Fault;
+use crate::prompt::Message;
 
 /// Some servers read a seed as a signed 32-bit number, and take -1 for "random".
 const SEEDS: u64 = 1 << 31;
 
 pub fn body(request: &Request, quirks: Quirks) -> Value {
-    let mut body = json!({"messages": request.messages});
+    let turn = |message: &Message| json!({"role": message.role.name(), "content": message.text()});
+    let mut body = json!({"messages": request.messages.iter().map(turn).collect::<Vec<_>>()});
     if !quirks.no_stream_options {
         body["stream_options"] = json!({"include_usage": true});
     }

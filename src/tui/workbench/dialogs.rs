@@ -40,7 +40,7 @@ impl Workbench {
                     ACCENT.bold(),
                 ));
                 lines.extend(
-                    widgets::lines(&message.content, PLAIN).into_iter().chain([Line::default()]),
+                    widgets::lines(&message.text(), PLAIN).into_iter().chain([Line::default()]),
                 );
             }
             let title = format!("Preview · {}", crate::text::count(requests.len(), "request"));
