@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::read::plain_text;
 use crate::dataset::ListItems;
 
 #[rustfmt::skip]
@@ -129,9 +128,8 @@ impl Item {
     }
 }
 
-/// The items of a list that `/` separates.
+/// The items of a list in plain text that `/` separates.
 pub fn of_truth(truth: &str, kind: ListItems) -> Vec<Item> {
-    let truth = plain_text(truth);
     let names = truth.split('/').map(str::trim).filter(|name| !name.is_empty());
     let mut items: Vec<Item> = Vec::new();
     for item in names.map(|name| Item::new(name, kind)) {

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Grade, Unanswered, grade, split_thinking};
+use super::outcome::{Grade, Unanswered};
+use super::read::split_thinking;
+use super::rule::grade;
 use crate::dataset::{AnswerKind, Letter, Rubric};
 use crate::prompt::{Message, Role};
 use crate::{seed, text};

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Grade;
+use super::answer::{Amount, Answer, tidy};
 use super::items::{self, Item};
-use super::read::{Amount, Answer, tidy};
+use super::outcome::Grade;
+use super::read::plain_text;
 use crate::chem::{Formula, Molecule};
 use crate::dataset::{AnswerKind, Choice, Letter, ListItems, Options, Rubric};
 use crate::text;
@@ -199,8 +200,12 @@ fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> (f64, String) {
         AnswerKind::List { items, .. } => items,
         _ => ListItems::Names,
     };
-    let own = of_list(said, &items::of_truth(truth, kind));
-    match rubric.counterpart.as_ref().map(|other| of_list(said, &items::of_truth(other, kind))) {
+    let own = of_list(said, &items::of_truth(&plain_text(truth), kind));
+    match rubric
+        .counterpart
+        .as_ref()
+        .map(|other| of_list(said, &items::of_truth(&plain_text(other), kind)))
+    {
         Some((score, why)) if score > own.0 => {
             (score, format!("read as the reaction's other side: {why}"))
         }

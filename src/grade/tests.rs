@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::dataset::{AnswerKind, Dataset, Material, Question, Split, Task};
+use crate::dataset::{AnswerKind, Dataset, Material, Question, Rubric, Split, Task};
 
 const FIFTHS: &str = "[[0, 1], [1, 2], [2, 3], [3, 4], [4, 5]]";
 
@@ -79,9 +79,9 @@ proptest! {
     }
 }
 
-/// A step that looked at all the text for each token would take minutes here.
+/// A rule that looked at all the text for each token would look sixteen times as often.
 #[test]
-fn long_repetitive_replies_are_read_in_linear_time() {
+fn four_times_the_text_takes_four_times_the_looks_at_its_tokens() {
     let rubrics = every_kind();
     let patterns = [
         ("(", 3),
@@ -94,9 +94,18 @@ fn long_repetitive_replies_are_read_in_linear_time() {
         ("\n", 4),
     ];
     for (pattern, kind) in patterns {
-        let (rubric, filler) = (&rubrics[kind], pattern.repeat(60_000 / pattern.len()));
-        let reply = format!("{filler}\nAnswer: {}", rubric.truth.as_ref().unwrap());
-        assert_eq!(grade(rubric, &reply, false).score, Some(1.0), "{pattern}");
+        let rubric = &rubrics[kind];
+        let looks = |repeats: usize| {
+            let reply =
+                format!("{}\nAnswer: {}", pattern.repeat(repeats), rubric.truth.as_ref().unwrap());
+            read::LOOKS.set(0);
+            assert_eq!(grade(rubric, &reply, false).score, Some(1.0), "{pattern}");
+            read::LOOKS.get()
+        };
+
+        let short = looks(700);
+        let long = looks(2800);
+        assert!(short >= 700 && long <= short * 9 / 2, "{pattern:?}: {short}, then {long}");
     }
 }
 

@@ -15,7 +15,8 @@ fn meets(graded: &Value, expected: &Value) -> bool {
     })
 }
 
-/// A task file with the name of a file of replies holds its tasks.
+/// A task file with the name of a file of replies holds its tasks. A line with `known` says how it
+/// is still misread, and must lose that mark once it is read rightly.
 #[test]
 fn labelled_replies_get_their_grades() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/replies");
@@ -32,7 +33,9 @@ fn labelled_replies_get_their_grades() {
         assert_eq!(graded.len(), lines.lines().count());
         for (line, graded) in lines.lines().zip(graded) {
             total += 1;
-            if !meets(&graded, &serde_json::from_str::<Value>(line).unwrap()["expect"]) {
+            let labelled: Value = serde_json::from_str(line).unwrap();
+            let is_known_misreading = labelled["known"].is_string();
+            if meets(&graded, &labelled["expect"]) == is_known_misreading {
                 misread.push(format!("{line}\n  {graded}"));
             }
         }

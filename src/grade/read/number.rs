@@ -1,5 +1,7 @@
 //! Numbers as people and models write them.
 
+use crate::grade::answer::tidy;
+
 /// The unsigned number that the text starts with, and its length in bytes.
 pub fn at_start(text: &str) -> Option<(f64, usize)> {
     let (value, length) = decimal(text)?;
@@ -12,15 +14,6 @@ pub fn at_start(text: &str) -> Option<(f64, usize)> {
         },
     };
     Some((tidy(value), length))
-}
-
-/// A number without the noise that arithmetic leaves in its last digits, which could carry it over
-/// the edge of an option.
-pub fn tidy(value: f64) -> f64 {
-    if value.fract() == 0.0 {
-        return value + 0.0;
-    }
-    format!("{value:.11e}").parse().unwrap_or(value)
 }
 
 /// The number that a word spells.

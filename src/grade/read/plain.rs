@@ -94,6 +94,11 @@ impl Plain {
     }
 }
 
+/// The text as the reader sees it, without Markdown, LaTeX and typography.
+pub fn plain_text(text: &str) -> String {
+    Plain::of(text, 0..text.len()).text
+}
+
 /// Most characters start no spelling and stand for themselves.
 fn is_ordinary(c: char) -> bool {
     c == ' ' || (c.is_ascii_alphanumeric() && !matches!(c, 'c' | 'C' | 'n'))

@@ -9,6 +9,12 @@ use super::plain::Plain;
 /// How many tokens any rule looks to either side, which keeps reading linear in the length.
 pub const REACH: usize = 24;
 
+#[cfg(test)]
+thread_local! {
+    /// How often a token was looked at, by which tests bound the work.
+    pub static LOOKS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Kind {
     Word,
@@ -55,9 +61,15 @@ impl Prose {
         self.tokens.len()
     }
 
+    fn token(&self, at: usize) -> Option<&Token> {
+        #[cfg(test)]
+        LOOKS.set(LOOKS.get() + 1);
+        self.tokens.get(at)
+    }
+
     /// A token in lower case. Beyond either end of the text there are line ends.
     pub fn word(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("\n", |token| &self.lower[token.bytes.clone()])
+        self.token(at).map_or("\n", |token| &self.lower[token.bytes.clone()])
     }
 
     /// The token some steps before another, in lower case.
@@ -66,11 +78,11 @@ impl Prose {
     }
 
     pub fn kind(&self, at: usize) -> Kind {
-        self.tokens.get(at).map_or(Kind::Mark, |token| token.kind)
+        self.token(at).map_or(Kind::Mark, |token| token.kind)
     }
 
     pub fn cues(&self, at: usize) -> Cues {
-        self.tokens.get(at).map(|token| token.cues).unwrap_or_default()
+        self.token(at).map(|token| token.cues).unwrap_or_default()
     }
 
     pub fn bytes(&self, tokens: Range<usize>) -> Range<usize> {
@@ -92,7 +104,7 @@ impl Prose {
 
     /// The tokens of a token's sentence; none beyond the end.
     pub fn sentence(&self, at: usize) -> Range<usize> {
-        self.tokens.get(at).map_or(at..at, |token| self.sentences[token.sentence].clone())
+        self.token(at).map_or(at..at, |token| self.sentences[token.sentence].clone())
     }
 
     /// The tokens before one in its sentence, the nearest first.
@@ -129,7 +141,7 @@ impl Prose {
 
     /// The cell that heads a token's column, where it stands in the first rows of a table.
     pub fn column_heading(&self, at: usize) -> Option<Range<usize>> {
-        let token = self.tokens.get(at).filter(|token| token.itemised)?;
+        let token = self.token(at).filter(|token| token.itemised)?;
         let rows = self.sentences[..=token.sentence].iter().rev().take(REACH);
         let head = rows.take_while(|row| self.word(row.start) == "|").skip(1).last()?;
         let column = self.before(at).filter(|&near| self.word(near) == "|").count();

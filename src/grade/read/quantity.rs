@@ -9,43 +9,7 @@ use super::stance::{Candidate, Context};
 use super::subject::{self, Subject};
 use crate::chem::units::Unit;
 use crate::dataset::{AnswerKind, Choice, Rubric};
-
-/// A numerical answer in the task's unit.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Amount {
-    Exact(f64),
-    Between(f64, f64),
-    Below(f64),
-    Above(f64),
-}
-
-impl Amount {
-    /// Whether the two are different answers, not just one answer rounded in two ways.
-    pub fn differs(self, other: Self, rubric: &Rubric) -> bool {
-        let option = |amount: Self| rubric.options?.holding(amount.point());
-        self != other && (option(self).is_none() || option(self) != option(other))
-    }
-
-    /// The one value that stands for it among the options.
-    pub fn point(self) -> f64 {
-        match self {
-            Self::Exact(value) | Self::Above(value) => value,
-            Self::Between(low, high) => number::tidy(low / 2.0 + high / 2.0),
-            Self::Below(limit) => limit - 1e-6 * limit.abs().max(1e-3),
-        }
-    }
-}
-
-impl std::fmt::Display for Amount {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Exact(value) => write!(f, "{value}"),
-            Self::Between(low, high) => write!(f, "{low} to {high}"),
-            Self::Below(limit) => write!(f, "below {limit}"),
-            Self::Above(limit) => write!(f, "{limit} or more"),
-        }
-    }
-}
+use crate::grade::answer::{Amount, tidy};
 
 /// What follows a number.
 #[derive(Clone, Copy, PartialEq)]
@@ -207,7 +171,7 @@ impl Scanner<'_> {
             .or_else(|| {
                 (task_unit.starts_with('°') && Unit::parse("°") == Some(unit)).then_some(value)
             });
-        converted.map(number::tidy).filter(|value| value.is_finite())
+        converted.map(tidy).filter(|value| value.is_finite())
     }
 
     fn amount(
@@ -249,7 +213,7 @@ impl Scanner<'_> {
         let is_ambiguous = self.prose.word(at).contains(',') && !self.prose.word(at).contains('.');
         let is_offered =
             |value| self.rubric.options.is_some_and(|options| options.holding(value).is_some());
-        let smaller = number::tidy(value / 1000.0);
+        let smaller = tidy(value / 1000.0);
         if is_ambiguous && !is_offered(value) && is_offered(smaller) { smaller } else { value }
     }
 
