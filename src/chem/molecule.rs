@@ -118,6 +118,15 @@ impl Molecule {
     pub fn canonical_flat(&self) -> String {
         self.flat.clone()
     }
+
+    /// The Murcko scaffold (the rings and what links them) as a canonical SMILES without
+    /// stereochemistry, or empty where there is no ring.
+    #[allow(dead_code)] // WIRE
+    pub fn scaffold(&self) -> String {
+        let work = || smiles::rdkit_murcko_scaffold(&smiles::parse(&self.flat).ok()?).ok();
+        // A structure that the library cannot cut down is a scaffold of its own.
+        guarded(work).flatten().unwrap_or_else(|| self.flat.clone())
+    }
 }
 
 /// The graph of a grammatical SMILES whose atoms stand at `places`, if its chemistry is possible.

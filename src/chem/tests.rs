@@ -28,6 +28,7 @@ pub struct Reference {
     acceptors: usize,
     logp: f64,
     stereocentres: usize,
+    scaffold: String,
 }
 
 pub fn references() -> Vec<Reference> {
@@ -51,6 +52,7 @@ fn molecules_agree_with_rdkit() {
         );
         let shuffled = Molecule::parse(&rdkit.shuffled).unwrap();
         assert_eq!(shuffled.canonical(), ours.canonical(), "{name}");
+        assert_eq!(ours.scaffold(), rdkit.scaffold, "{name}");
     }
 }
 
