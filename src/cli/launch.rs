@@ -8,7 +8,7 @@ use super::{Exit, Shared, out};
 use crate::dataset::Split;
 use crate::engine::Engine;
 use crate::error::bad_input;
-use crate::tui::{self, Wishes};
+use crate::tui::{self, LaunchOptions};
 
 pub fn run(shared: &Shared) -> Result<Exit> {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
@@ -17,7 +17,7 @@ pub fn run(shared: &Shared) -> Result<Exit> {
     let engine = shared.engine()?;
     let model = shared.one_model(&engine.config)?;
     let names_strategy = !shared.strategy.is_empty();
-    let wishes = Wishes {
+    let options = LaunchOptions {
         session: shared.session.clone(),
         data: shared.data.clone(),
         settings: shared.settings(&engine.config, std::slice::from_ref(&model))?,
@@ -29,6 +29,6 @@ pub fn run(shared: &Shared) -> Result<Exit> {
         prompt: shared.prompt.as_deref().map(Engine::read_prompt).transpose()?,
         yes: shared.yes,
     };
-    tui::run(engine, wishes)?.iter().for_each(out::note);
+    tui::run(engine, options)?.iter().for_each(out::note);
     Ok(Exit::Done)
 }

@@ -1,6 +1,5 @@
 //! The state of the whole TUI, and where each key goes.
 
-use std::any::Any;
 use std::collections::VecDeque;
 
 use anyhow::{Context, Result};
@@ -8,100 +7,126 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, Mou
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::action::{self, Action, EVERYWHERE};
+use super::action::{Action, AppAction};
 use super::cases::Cases;
-use super::context::Cx;
-use super::dialog::Outcome;
-use super::effect::{Effect, TerminalEffect, Update};
+use super::context::{Cx, Effect, Outcome, TerminalEffect, Update};
 use super::history::History;
+use super::input::Input;
 use super::keymap::{Key, Keymap};
 use super::optimize::Optimize;
+use super::request::{Request, ViewId};
 use super::results::Results;
 use super::runs::Runs;
-use super::setup::Setup;
-use super::view::{Input, View};
+use super::sessions::LaunchOptions;
+use super::view::View;
 use super::workbench::Workbench;
 use super::{chrome, data, help, models, sessions, settings};
+use crate::chem::picture::Charset;
 use crate::engine::Engine;
 use crate::llm::Config;
 
+/// When keys typed ahead lead into an editor, the rest of them is a paste from this length on.
+const LONGER_THAN_TYPED: usize = 16;
+
 pub struct App {
     pub cx: Cx,
-    views: Vec<Box<dyn View>>,
-    showing: usize,
+    views: Views,
+    showing: ViewId,
     /// Input that waits for a query.
-    waiting: VecDeque<Event>,
-    tabs: Vec<(Rect, Action)>,
+    waiting: VecDeque<Waiting>,
+    tabs: Vec<(Rect, AppAction)>,
     pub quitting: bool,
 }
 
-/// Every view; the first shows first.
-fn views() -> Vec<Box<dyn View>> {
-    vec![
-        Box::<Workbench>::default(),
-        Box::<Runs>::default(),
-        Box::<Results>::default(),
-        Box::<Cases>::default(),
-        Box::<History>::default(),
-        Box::<Optimize>::default(),
-    ]
+#[derive(PartialEq)]
+enum Waiting {
+    Event(Event),
+    Burst(VecDeque<char>),
+}
+
+#[derive(Default)]
+struct Views {
+    workbench: Workbench,
+    runs: Runs,
+    results: Results,
+    cases: Cases,
+    history: History,
+    optimize: Optimize,
+}
+
+impl Views {
+    fn get(&mut self, id: ViewId) -> &mut dyn View {
+        match id {
+            ViewId::Workbench => &mut self.workbench,
+            ViewId::Runs => &mut self.runs,
+            ViewId::Results => &mut self.results,
+            ViewId::Cases => &mut self.cases,
+            ViewId::History => &mut self.history,
+            ViewId::Optimize => &mut self.optimize,
+        }
+    }
+
+    fn deliver(&mut self, cx: &mut Cx) -> bool {
+        let Self { workbench, runs, results, cases, history, optimize } = self;
+        let all: [&mut dyn View; _] = [workbench, runs, results, cases, history, optimize];
+        all.into_iter().any(|view| view.deliver(cx))
+    }
 }
 
 /// The action table with the user's keys.
 pub fn keymap(config: &Config) -> Result<Keymap> {
-    let tables: Vec<_> = views().iter().map(|view| view.actions()).collect();
-    let actions = [tables[0], action::ACTIONS].into_iter().chain(tables[1..].iter().copied());
-    Keymap::new(actions.flatten().copied(), &config.keys)
-        .with_context(|| config.path.display().to_string())
+    Keymap::new(&config.keys).with_context(|| config.path.display().to_string())
+}
+
+/// The view that must show for the action to be done.
+fn view_of(action: Action) -> Option<ViewId> {
+    match action {
+        Action::App(_) | Action::Move(_) => None,
+        Action::Workbench(_) => Some(ViewId::Workbench),
+        Action::Runs(_) => Some(ViewId::Runs),
+        Action::Results(_) => Some(ViewId::Results),
+        Action::Cases(_) => Some(ViewId::Cases),
+        Action::History(_) => Some(ViewId::History),
+        Action::Optimize(_) => Some(ViewId::Optimize),
+    }
 }
 
 impl App {
-    /// With `agreed`, models are downloaded without asking.
-    pub fn new(engine: Engine, setup: Setup, agreed: bool) -> Result<Self> {
+    pub fn open(engine: Engine, options: LaunchOptions, charset: Charset) -> Result<Self> {
+        let agreed = options.yes;
+        let setup = sessions::open(&engine, options)?;
         let keymap = keymap(&engine.config)?;
-        let cx = Cx::new(engine, setup, keymap, agreed);
         let mut app = Self {
-            cx,
-            views: views(),
-            showing: 0,
+            cx: Cx::new(engine, setup, keymap, charset, agreed),
+            views: Views::default(),
+            showing: ViewId::Workbench,
             waiting: VecDeque::new(),
             tabs: Vec::new(),
             quitting: false,
         };
-        app.views[0].enter(&mut app.cx);
+
+        app.views.workbench.enter(&mut app.cx);
+        let dataset = app.cx.setup.source.0.clone();
+        data::tell_notes(&dataset.notes, &mut app.cx);
         Ok(app)
     }
 
-    pub fn with_view<V: View>(&mut self, change: impl FnOnce(&mut V, &mut Cx)) {
-        if let Some(view) =
-            self.views.iter_mut().find_map(|view| (view.as_mut() as &mut dyn Any).downcast_mut())
-        {
-            change(view, &mut self.cx);
-        }
+    /// The drafts that the database has not taken.
+    pub fn unsaved(&self) -> impl Iterator<Item = &str> {
+        self.views.workbench.unsaved()
     }
 
-    pub fn show<V: View>(&mut self) {
-        let found = self.views.iter().position(|view| (view.as_ref() as &dyn Any).is::<V>());
-        self.switch_to(found.unwrap_or(0));
-    }
-
-    fn switch_to(&mut self, index: usize) {
+    fn show(&mut self, view: ViewId) {
+        let has_nothing = view == ViewId::Results && self.views.results.is_empty();
         self.leave();
-        self.showing = index;
-        self.views[index].enter(&mut self.cx);
+        self.showing = if has_nothing { ViewId::Runs } else { view };
+        self.views.get(self.showing).enter(&mut self.cx);
     }
 
     /// Has the view that shows save what is unsaved.
     pub fn leave(&mut self) {
-        self.views[self.showing].leave(&mut self.cx);
-        sessions::save_place(&mut self.cx);
-    }
-
-    pub fn change(&mut self, change: impl FnOnce(&mut Setup)) {
-        self.leave();
-        change(&mut self.cx.setup);
-        sessions::save_place(&mut self.cx);
-        self.views[self.showing].enter(&mut self.cx);
+        self.views.get(self.showing).leave(&mut self.cx);
+        sessions::remember_selection(&mut self.cx);
     }
 
     /// Whether keys are waiting for a query, or would have to.
@@ -110,33 +135,98 @@ impl App {
     }
 
     pub fn receive(&mut self, event: Event) {
+        if let Event::Key(mut key) = event
+            && self.is_escape_and_key(key)
+        {
+            key.modifiers.remove(KeyModifiers::ALT);
+            self.receive(Event::Key(KeyCode::Esc.into()));
+            return self.receive(Event::Key(key));
+        }
+
+        // A second Ctrl+Q gets out even when the database hangs.
         let action = event
             .as_key_press_event()
             .and_then(|key| self.cx.keymap.action(Key::of(key), &[], true));
-        // A second Ctrl+Q gets out even when the database hangs.
-        if action == Some(action::QUIT) && self.waiting.contains(&event) {
+        let event = Waiting::Event(event);
+        if action == Some(AppAction::Quit.into()) && self.waiting.contains(&event) {
             self.quitting = true;
         }
+
         self.waiting.push_back(event);
         self.settle();
     }
 
-    pub fn update(&mut self, update: Update) {
-        self.cx.then(update);
+    /// Over a slow link, Esc and the key after it arrive together and read as Alt with that key.
+    /// Only the user's own keys and the editor's word keys keep their Alt.
+    fn is_escape_and_key(&self, key: KeyEvent) -> bool {
+        let is_word_key = key.modifiers == KeyModifiers::ALT
+            && matches!(
+                key.code,
+                KeyCode::Char('b' | 'f' | 'd')
+                    | KeyCode::Backspace
+                    | KeyCode::Left
+                    | KeyCode::Right
+            );
+        key.modifiers.contains(KeyModifiers::ALT)
+            && !is_word_key
+            && !self.cx.keymap.is_bound(Key::of(key))
+    }
+
+    pub fn receive_burst(&mut self, text: &str) {
+        self.waiting.push_back(Waiting::Burst(text.chars().collect()));
         self.settle();
     }
 
+    pub fn update(&mut self, update: Update) {
+        update(&mut self.cx);
+        self.settle();
+    }
+
+    /// Does all that can be done now: results first, then requests, then input.
     fn settle(&mut self) {
         loop {
-            if let Some(update) = self.cx.updates.pop_front() {
-                update(self);
-            } else if !self.is_held()
-                && !self.quitting
-                && let Some(event) = self.waiting.pop_front()
+            while self.views.deliver(&mut self.cx) {}
+            if self.is_held() {
+                return;
+            }
+
+            if let Some(request) = self.cx.requests.pop_front() {
+                self.serve(request);
+            } else if !self.quitting
+                && let Some(input) = self.waiting.pop_front()
             {
-                self.route(event);
+                match input {
+                    Waiting::Event(event) => self.route(event),
+                    Waiting::Burst(keys) => self.route_burst(keys),
+                }
             } else {
                 return;
+            }
+        }
+    }
+
+    fn serve(&mut self, request: Request) {
+        let cx = &mut self.cx;
+        match request {
+            Request::Show(view) => self.show(view),
+            Request::Act(action) => self.act(action),
+            Request::Change(change) => {
+                self.leave();
+                change(&mut self.cx.setup);
+                sessions::remember_selection(&mut self.cx);
+                self.views.get(self.showing).enter(&mut self.cx);
+            }
+            Request::ReplacePrompt(text) => self.views.workbench.replace_prompt(&text, cx),
+            Request::OpenAnswer(answer) => self.views.workbench.open_answer(&answer, cx),
+            Request::OpenResults(runs) => self.views.results.open(runs, cx),
+            Request::AskTurn { dialogue, turn } => {
+                self.views.cases.hold(vec![(*dialogue, vec![turn])], cx)
+            }
+            Request::BatchStarted => self.views.runs.reload(cx),
+            Request::BatchAnswered => self.views.workbench.answered(cx),
+            Request::BatchEnded => {
+                self.views.runs.reload(cx);
+                self.views.workbench.refresh(cx);
             }
         }
     }
@@ -148,13 +238,11 @@ impl App {
                 self.input(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
             }
             Event::Mouse(mouse) => {
-                let tab = self
-                    .tabs
-                    .iter()
-                    .find(|(area, _)| area.contains(Position::new(mouse.column, mouse.row)));
+                let position = Position::new(mouse.column, mouse.row);
+                let tab = self.tabs.iter().find(|(area, _)| area.contains(position));
                 match (mouse.kind, tab) {
                     (MouseEventKind::Down(_), Some(&(_, tab))) if self.cx.dialog.is_none() => {
-                        self.act(tab)
+                        self.act(tab.into())
                     }
                     _ => self.input(Input::Mouse(mouse)),
                 }
@@ -163,19 +251,41 @@ impl App {
         }
     }
 
+    /// In an editor a burst is a paste. Elsewhere it is keys that were typed ahead.
+    fn route_burst(&mut self, mut keys: VecDeque<char>) {
+        let is_editing = match &self.cx.dialog {
+            Some(dialog) => dialog.is_editing(),
+            None => self.views.get(self.showing).is_editing(),
+        };
+        if is_editing {
+            self.cx.notice = None;
+            return self.route(Event::Paste(keys.into_iter().collect()));
+        }
+
+        let Some(first) = keys.pop_front() else { return };
+        if keys.len() >= LONGER_THAN_TYPED {
+            self.waiting.push_front(Waiting::Burst(keys));
+        } else {
+            for key in keys.into_iter().rev() {
+                self.waiting.push_front(Waiting::Event(Event::Key(key_of(key))));
+            }
+        }
+        self.key(key_of(first));
+    }
+
     fn key(&mut self, key: KeyEvent) {
         self.cx.notice = None;
         let key = usual_form(key);
-        let view = &self.views[self.showing];
-        let (scopes, typing) = match &self.cx.dialog {
-            Some(dialog) => ([EVERYWHERE; 2], dialog.is_typing()),
-            None => (view.scopes(), view.is_typing()),
+        let view = self.views.get(self.showing);
+        let action = match &self.cx.dialog {
+            Some(dialog) => self.cx.keymap.action(Key::of(key), &[], dialog.is_typing()),
+            None => self.cx.keymap.action(Key::of(key), &view.scopes(), view.is_typing()),
         };
-        match (self.cx.keymap.action(Key::of(key), &scopes, typing), &mut self.cx.dialog) {
-            (Some(action @ (action::QUIT | action::REDRAW)), _) | (Some(action), None) => {
-                self.act(action)
-            }
-            (Some(action::CANCEL), dialog) => *dialog = None,
+
+        match (action, &mut self.cx.dialog) {
+            (Some(action @ Action::App(AppAction::Quit | AppAction::Redraw)), _)
+            | (Some(action), None) => self.act(action),
+            (Some(Action::App(AppAction::Cancel)), dialog) => *dialog = None,
             (action, Some(dialog)) => {
                 let outcome = action.and_then(|action| dialog.act(action));
                 let outcome = outcome.unwrap_or_else(|| dialog.input(Input::Key(key)));
@@ -191,60 +301,92 @@ impl App {
                 let outcome = dialog.input(input);
                 self.conclude(outcome);
             }
-            None => self.views[self.showing].input(input, &mut self.cx),
+            None => self.views.get(self.showing).input(input, &mut self.cx),
         }
     }
 
     fn conclude(&mut self, outcome: Outcome) {
-        if let Outcome::Close(update) = outcome {
-            self.cx.dialog = None;
-            self.cx.updates.extend(update);
+        let Outcome::Close(update) = outcome else { return };
+        self.cx.dialog = None;
+        if let Some(update) = update {
+            update(&mut self.cx);
         }
     }
 
-    pub fn act(&mut self, action: Action) {
-        if self.views[self.showing].act(action, &mut self.cx) {
+    fn act(&mut self, action: Action) {
+        // Another view's action waits until that view shows and has loaded.
+        if let Some(view) = view_of(action).filter(|view| *view != self.showing) {
+            self.show(view);
+            if self.showing == view {
+                self.cx.request(Request::Act(action));
+            }
             return;
         }
+
         let cx = &mut self.cx;
         match action {
-            action::QUIT => self.quitting = true,
-            action::PALETTE => help::open_palette(cx, self.views[self.showing].scopes()),
-            action::HELP => help::open_help(cx, self.views[self.showing].scopes()),
-            action::CANCEL | action::SHOW_WORKBENCH if self.showing != 0 => self.switch_to(0),
-            action::SHOW_RUNS => self.show::<Runs>(),
-            action::SHOW_CASES => self.show::<Cases>(),
-            action::SHOW_HISTORY => self.show::<History>(),
-            action::SHOW_OPTIMIZE => self.show::<Optimize>(),
-            action::MODEL => models::open_picker(cx, None),
-            action::STRATEGY => settings::pick_strategy(cx),
-            action::SETTINGS => settings::open_form(cx),
-            action::OPEN_DATA => data::open_picker(cx),
-            action::SESSIONS => sessions::open_picker(cx),
-            action::REDRAW => cx.effects.push(Effect::Terminal(TerminalEffect::Redraw)),
-            action::SUSPEND => cx.effects.push(Effect::Terminal(TerminalEffect::Suspend)),
-            _ => {
-                let owner = self.views.iter().position(|view| view.actions().contains(&action));
-                if let Some(owner) = owner.filter(|owner| *owner != self.showing) {
-                    self.switch_to(owner);
-                    self.cx.behind_queries(Box::new(move |app| {
-                        _ = app.views[app.showing].act(action, &mut app.cx)
-                    }));
-                }
+            Action::App(action) => self.act_everywhere(action),
+            Action::Move(movement) => self.views.get(self.showing).navigate(movement, cx),
+            Action::Workbench(action) => self.views.workbench.act(action, cx),
+            Action::Runs(action) => self.views.runs.act(action, cx),
+            Action::Results(action) => self.views.results.act(action, cx),
+            Action::Cases(action) => self.views.cases.act(action, cx),
+            Action::History(action) => self.views.history.act(action, cx),
+            Action::Optimize(action) => self.views.optimize.act(action, cx),
+        }
+    }
+
+    fn act_everywhere(&mut self, action: AppAction) {
+        let view = self.views.get(self.showing);
+        let cx = &mut self.cx;
+        match action {
+            AppAction::Quit => self.quitting = true,
+            AppAction::Palette => help::open_palette(cx, view.scopes()),
+            AppAction::Help => help::open_help(cx, view.scopes()),
+            AppAction::Cancel => view.cancel(cx),
+            AppAction::NextPane => view.switch_pane(1, cx),
+            AppAction::PreviousPane => view.switch_pane(-1, cx),
+            AppAction::ShowWorkbench if self.showing == ViewId::Workbench => {}
+            AppAction::ShowWorkbench => self.show(ViewId::Workbench),
+            AppAction::ShowRuns => self.show(ViewId::Runs),
+            AppAction::ShowCases => self.show(ViewId::Cases),
+            AppAction::ShowHistory => self.show(ViewId::History),
+            AppAction::ShowOptimize => self.show(ViewId::Optimize),
+            AppAction::Model => models::open_picker(cx, None),
+            AppAction::Strategy => settings::pick_strategy(cx),
+            AppAction::Settings => settings::open_form(cx),
+            AppAction::OpenData => data::open_picker(cx),
+            AppAction::Sessions => {
+                // What is chosen there may export this session or leave it.
+                self.views.workbench.save_draft(cx);
+                sessions::remember_selection(cx);
+                sessions::open_picker(cx);
             }
+            AppAction::Redraw => cx.effects.push(Effect::Terminal(TerminalEffect::Redraw)),
+            AppAction::Suspend => cx.effects.push(Effect::Terminal(TerminalEffect::Suspend)),
         }
     }
 
     /// Gives the place of the text cursor, if it shows.
     pub fn draw(&mut self, buffer: &mut Buffer) -> Option<Position> {
-        let view = self.views[self.showing].as_mut();
+        let view = self.views.get(self.showing);
         let frame = chrome::draw(buffer, view, &self.cx)?;
         self.tabs = frame.tabs;
+
         let cursor = view.draw(frame.body, buffer, &self.cx);
         match &mut self.cx.dialog {
             Some(dialog) => dialog.draw(frame.body, buffer),
             None => cursor,
         }
+    }
+}
+
+/// The key that sends this character.
+fn key_of(character: char) -> KeyEvent {
+    match character {
+        '\t' => KeyCode::Tab.into(),
+        '\r' | '\n' => KeyCode::Enter.into(),
+        character => KeyCode::Char(character).into(),
     }
 }
 

@@ -4,42 +4,17 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
 
-use super::action::SHOW_RUNS;
-use super::context::Cx;
 use super::dialog::{Item, Picker};
-use super::effect::{Post, Update, to_cx};
-use super::runs::Runs;
-use super::widgets::gauge;
-use super::workbench::Workbench;
+
+use super::action::AppAction;
+use super::active::Active;
+use super::context::{Cx, Update, to_cx};
+use super::request::Request;
 use crate::engine::{Engine, Event, Order, Plan, Work};
 use crate::llm::{Delta, Stage};
 use crate::store::{Run, RunId, RunState, Session, Settings};
 use crate::text::{count, dollars, duration};
-
-/// A batch in progress.
-pub struct Active {
-    pub run: Run,
-    pub settings: Settings,
-    pub stop: CancellationToken,
-    /// Once stopped, it goes on in a process of its own.
-    pub detach: bool,
-    /// What the embedded model is doing before it can answer.
-    preparing: Option<(Stage, u64, u64)>,
-    last: Instant,
-}
-
-impl Active {
-    /// `run 12 ▰▰▰▱▱ 24/40`.
-    pub fn summary(&self) -> String {
-        let (done, total) = (self.run.finished() as u64, self.run.total as u64);
-        match self.preparing {
-            Some((stage, done, total)) => stage.describe(done, total),
-            None => format!("run {} {} {done}/{total}", self.run.id, gauge(done, total, 5)),
-        }
-    }
-}
 
 /// How a planned batch begins.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +51,7 @@ pub fn launch(
             }));
         }
         about.extend(plan.leaks.first().map(|leak| format!(". The prompt leaks on {leak}")));
-        let go = Go {
+        let batch = PlannedBatch {
             session: setup.session,
             plan: Arc::new(Mutex::new(Some(plan))),
             started: Arc::new(started),
@@ -84,12 +59,12 @@ pub fn launch(
         if start == Start::Now && estimate.dear().is_none() {
             return Ok(to_cx(move |cx| {
                 cx.say(about);
-                cx.then(go.update(false));
+                batch.start(false)(cx);
             }));
         }
         let items = [
-            Item::new("Start", "while this window is open", go.update(false)),
-            Item::new("Start detached", "goes on after you quit or SSH drops", go.update(true)),
+            Item::new("Start", "while this window is open", batch.start(false)),
+            Item::new("Start detached", "goes on after you quit or SSH drops", batch.start(true)),
         ];
         Ok(to_cx(move |cx| cx.open(Picker::new("Start this batch?", items).intro(about))))
     });
@@ -98,14 +73,14 @@ pub fn launch(
 type Started = dyn Fn(&mut Cx, RunId) + Send + Sync;
 
 /// A plan that one of several choices will start.
-struct Go {
+struct PlannedBatch {
     session: Session,
     plan: Arc<Mutex<Option<Plan>>>,
     started: Arc<Started>,
 }
 
-impl Go {
-    fn update(&self, detached: bool) -> Update {
+impl PlannedBatch {
+    fn start(&self, detached: bool) -> Update {
         let (session, plan, started) =
             (self.session.clone(), self.plan.clone(), self.started.clone());
         to_cx(move |cx| {
@@ -127,7 +102,7 @@ pub fn detach(cx: &mut Cx, run: RunId, settings: Settings) {
         engine.detach(run, &settings)?;
         Ok(to_cx(move |cx| {
             cx.say(format!("Run {run} goes on in the background, also after you quit."));
-            cx.send(Runs::reload);
+            cx.request(Request::BatchStarted);
         }))
     });
 }
@@ -145,24 +120,21 @@ pub fn work(cx: &mut Cx, run: Run, settings: Settings) {
         last: Instant::now(),
     };
     cx.active.insert(id, active);
-    cx.send(Runs::reload);
-    cx.spawn(async move |engine, post: Post<Workbench>| {
+    cx.request(Request::BatchStarted);
+    cx.spawn(async move |engine, post| {
         let listener = |event| {
             let preparing = matches!(&event, Event::Delta { delta: Delta::Progress { stage, .. }, .. } if *stage != Stage::Read);
             if preparing || matches!(event, Event::Answered(_)) {
-                post.send(move |workbench, cx| progress(workbench, cx, id, event));
+                post.send(to_cx(move |cx| progress(cx, id, event)));
             }
         };
         let outcome = engine.work(work, &listener).await;
-        post.send(move |workbench, cx| {
-            ended(cx, id, outcome);
-            workbench.refresh(cx);
-        });
-        Ok(())
+        post.send(to_cx(move |cx| ended(cx, id, outcome)));
+Ok(())
     });
 }
 
-fn progress(workbench: &mut Workbench, cx: &mut Cx, run: RunId, event: Event) {
+fn progress(cx: &mut Cx, run: RunId, event: Event) {
     let Some(active) = cx.active.get_mut(&run) else { return };
     match event {
         Event::Answered(answer) => {
@@ -170,7 +142,7 @@ fn progress(workbench: &mut Workbench, cx: &mut Cx, run: RunId, event: Event) {
                 .run
                 .count(&answer, std::mem::replace(&mut active.last, Instant::now()).elapsed());
             active.preparing = None;
-            workbench.answered(cx);
+            cx.request(Request::BatchAnswered);
         }
         Event::Delta { delta: Delta::Progress { stage, done, total }, .. } => {
             active.preparing = Some((stage, done, total)).filter(|_| done < total);
@@ -182,8 +154,9 @@ fn progress(workbench: &mut Workbench, cx: &mut Cx, run: RunId, event: Event) {
 
 fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
     let Some(active) = cx.active.remove(&id) else { return };
-    cx.send(Runs::reload);
-    let runs = cx.keymap.label(SHOW_RUNS);
+    cx.request(Request::BatchEnded);
+
+    let runs = cx.keymap.label(AppAction::ShowRuns);
     match outcome {
         Err(error) => cx.complain(error),
         Ok(run) if active.detach && run.state != RunState::Done => detach(cx, id, active.settings),

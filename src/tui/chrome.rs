@@ -6,7 +6,7 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::action::{self, Action};
+use super::action::{AppAction, Hint, hint};
 use super::context::Cx;
 use super::view::View;
 use super::widgets::{self, ACCENT, BAD, WARN};
@@ -14,18 +14,18 @@ use crate::dataset::Split;
 use crate::text;
 
 const SMALLEST: (u16, u16) = (30, 8);
-const TABS: [(&str, Action); 5] = [
-    ("Workbench", action::SHOW_WORKBENCH),
-    ("Runs", action::SHOW_RUNS),
-    ("Cases", action::SHOW_CASES),
-    ("History", action::SHOW_HISTORY),
-    ("Optimise", action::SHOW_OPTIMIZE),
+const TABS: [(&str, AppAction); 5] = [
+    ("Workbench", AppAction::ShowWorkbench),
+    ("Runs", AppAction::ShowRuns),
+    ("Cases", AppAction::ShowCases),
+    ("History", AppAction::ShowHistory),
+    ("Optimise", AppAction::ShowOptimize),
 ];
 
 /// What is left for the view, and where the tabs are.
 pub struct Frame {
     pub body: Rect,
-    pub tabs: Vec<(Rect, Action)>,
+    pub tabs: Vec<(Rect, AppAction)>,
 }
 
 /// `None` when the terminal is too small for a view.
@@ -36,12 +36,14 @@ pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
         Paragraph::new(widgets::wrap([plea], area.width)).render(area, buffer);
         return None;
     }
+
     let notice = cx.notice.iter().flat_map(|notice| {
         let (mark, style) = if notice.is_error { ("✗ ", BAD) } else { ("", ACCENT) };
         widgets::lines(&format!("{mark}{}", notice.text), style)
     });
     let notice = widgets::wrap(notice, area.width - 2);
     let notice_height = notice.len().min(usize::from(area.height / 4)) as u16;
+
     let rows = [
         Constraint::Length(1),
         Constraint::Fill(1),
@@ -54,7 +56,7 @@ pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
     Some(Frame { body, tabs: draw_header(header, buffer, view.tab(), cx) })
 }
 
-fn draw_header(area: Rect, buffer: &mut Buffer, lit: Action, cx: &Cx) -> Vec<(Rect, Action)> {
+fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<(Rect, AppAction)> {
     let setup = &cx.setup;
     let mut left = Line::from(" chemprompt ".bold());
     if setup.split == Split::Test {
@@ -66,6 +68,7 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: Action, cx: &Cx) -> Vec<(Re
         setup.strategy,
         setup.model
     ));
+
     let progress = cx
         .active
         .values()
@@ -73,21 +76,23 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: Action, cx: &Cx) -> Vec<(Re
         .map(|active| format!(" {} ", active.summary()))
         .unwrap_or_default();
     let progress = Span::styled(progress, ACCENT);
-    let label = |(name, tab): (&str, Action)| {
-        let label = format!(" {} {name} ", cx.keymap.short(tab, true).unwrap_or_default());
+
+    let label = |(name, tab): (&str, AppAction)| {
+        let label = format!(" {} {name} ", cx.keymap.short(tab.into(), true).unwrap_or_default());
         (if tab == lit { label.reversed() } else { label.dim() }, tab)
     };
     let mut tabs = TABS.map(label).to_vec();
     let tabs_width: usize = tabs.iter().map(|(label, _)| label.width()).sum();
     if left.width() + progress.width() + tabs_width > area.width.into() {
-        let [first, last] =
-            [TABS[0], TABS[4]].map(|(_, tab)| cx.keymap.short(tab, true).unwrap_or_default());
+        let [first, last] = [TABS[0], TABS[4]]
+            .map(|(_, tab)| cx.keymap.short(tab.into(), true).unwrap_or_default());
         let all = format!(" {first}-{last} views ").dim();
         tabs = Vec::from_iter(
             (left.width() + progress.width() + all.width() <= area.width.into())
-                .then_some((all, action::HELP)),
+                .then_some((all, AppAction::Help)),
         );
     }
+
     left.render(area, buffer);
     let mut right = area.right();
     let mut place = |span: Span| {
@@ -109,16 +114,20 @@ fn hints(view: &dyn View, cx: &Cx, width: u16) -> Line<'static> {
         let keys = dialog.hints().into_iter().chain([("Esc", "close")]);
         return keys.flat_map(|(key, hint)| pair(key.to_owned(), hint)).collect();
     }
-    let hint = |action: Action| Some(pair(cx.keymap.short(action, view.is_typing())?, action.hint));
-    let fixed: Vec<Span> = [action::PALETTE, action::HELP, action::QUIT]
+
+    let spans =
+        |hint: Hint| Some(pair(cx.keymap.short(hint.action, view.is_typing())?, hint.label));
+    let fixed: Vec<Span> = [AppAction::Palette, AppAction::Help, AppAction::Quit]
+        .map(hint)
         .into_iter()
-        .filter_map(hint)
+        .filter_map(spans)
         .flatten()
         .collect();
+
     let mut used: usize = fixed.iter().map(Span::width).sum();
     let fits = |spans: &Vec<Span>| {
         used += spans.iter().map(Span::width).sum::<usize>();
         used <= width.into()
     };
-    view.hints(cx).into_iter().filter_map(hint).take_while(fits).flatten().chain(fixed).collect()
+    view.hints(cx).into_iter().filter_map(spans).take_while(fits).flatten().chain(fixed).collect()
 }

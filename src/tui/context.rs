@@ -1,21 +1,111 @@
-//! What all views share: the user's choices, and the queue of what they ask for.
+//! What all views share: the user's choices, and the queues of what they ask for.
+//!
+//! Work is deferred in three ways: [`Cx::query`] for what blocks, [`Cx::spawn`] for what waits on
+//! a model or a clock, and [`Cx::request`] for what the app or another view must do.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::marker::PhantomData;
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures_util::future::LocalBoxFuture;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
 
 use super::action::Action;
-use super::batches::Active;
-use super::dialog::Dialog;
-use super::effect::{Effect, Message, Post, TerminalEffect, Update, to, to_cx};
+use super::active::Active;
+use super::input::Input;
 use super::keymap::Keymap;
+use super::request::Request;
 use super::setup::Setup;
-use super::view::View;
 use crate::chem::picture::Charset;
 use crate::engine::Engine;
 use crate::store::RunId;
+
+/// What follows deferred work or a dialog, on the thread that draws. It reaches the view that
+/// made it through that view's inbox, and no other.
+pub type Update = Box<dyn FnOnce(&mut Cx) + Send>;
+
+/// An update of what all views share.
+pub fn to_cx(change: impl FnOnce(&mut Cx) + Send + 'static) -> Update {
+    Box::new(change)
+}
+
+/// What the event loop waits for.
+pub enum Message {
+    Terminal(crossterm::event::Event),
+    /// Text keys that arrived together, as a paste does where the terminal does not mark one.
+    Burst(String),
+    Update(Update),
+    /// The screen may hold anything, as after a suspension.
+    Resumed,
+    Suspend,
+    /// The terminal is gone, or a signal says to end.
+    HangUp,
+}
+
+/// How a worker reports back.
+#[derive(Clone)]
+pub struct Post(pub Sender<Message>);
+
+impl Post {
+    pub fn send(&self, update: Update) {
+        let _ = self.0.send(Message::Update(update));
+    }
+}
+
+pub type Query = Box<dyn FnOnce() -> Update + Send>;
+pub type Job = Box<dyn FnOnce(Post) -> LocalBoxFuture<'static, ()> + Send>;
+
+/// Work that involves the world.
+pub enum Effect {
+    /// Blocking work, done in the order of asking.
+    Query(Query),
+    /// Work that waits on a model or a clock.
+    Job(Job),
+    Terminal(TerminalEffect),
+}
+
+/// Work that needs the terminal itself.
+pub enum TerminalEffect {
+    Copy(String),
+    /// Hands the text to the user's editor.
+    Edit {
+        text: String,
+        edited: Box<dyn FnOnce(String) -> Update>,
+    },
+    Redraw,
+    Suspend,
+}
+
+pub enum Outcome {
+    Stay,
+    Close(Option<Update>),
+}
+
+/// The app closes any dialog on `Cancel`.
+pub trait Dialog {
+    /// Keys and what they do, for the footer.
+    fn hints(&self) -> Vec<(&'static str, &'static str)>;
+
+    fn is_typing(&self) -> bool {
+        true
+    }
+
+    /// Whether an editor of many lines has the focus.
+    fn is_editing(&self) -> bool {
+        false
+    }
+
+    /// `None` passes the action's key on to [`Dialog::input`].
+    fn act(&mut self, _action: Action) -> Option<Outcome> {
+        None
+    }
+
+    fn input(&mut self, input: Input) -> Outcome;
+
+    fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position>;
+}
 
 /// A message above the footer, until the next key.
 pub struct Notice {
@@ -38,17 +128,23 @@ pub struct Cx {
     pub(super) notice: Option<Notice>,
     pub(super) dialog: Option<Box<dyn Dialog>>,
     pub(super) effects: Vec<Effect>,
-    pub(super) updates: VecDeque<Update>,
+    pub(super) requests: VecDeque<Request>,
     /// How many queries the next key must wait for.
     pub(super) holds: usize,
 }
 
 impl Cx {
-    pub fn new(engine: Engine, setup: Setup, keymap: Keymap, agreed: bool) -> Self {
+    pub fn new(
+        engine: Engine,
+        setup: Setup,
+        keymap: Keymap,
+        charset: Charset,
+        agreed: bool,
+    ) -> Self {
         Self {
             setup,
             keymap,
-            charset: Charset::detect(),
+            charset,
             marked: BTreeSet::new(),
             active: BTreeMap::new(),
             agreed: (!agreed).then(BTreeSet::new),
@@ -56,7 +152,7 @@ impl Cx {
             notice: None,
             dialog: None,
             effects: Vec::new(),
-            updates: VecDeque::new(),
+            requests: VecDeque::new(),
             holds: 0,
         }
     }
@@ -73,73 +169,53 @@ impl Cx {
         self.dialog = Some(Box::new(dialog));
     }
 
-    /// Queues an update, to be made before the next key or frame.
-    pub fn then(&mut self, update: Update) {
-        self.updates.push_back(update);
+    /// Asks something of the app or of another view. It is served before the next key.
+    pub fn request(&mut self, request: Request) {
+        self.requests.push_back(request);
     }
 
-    /// Changes another view.
-    pub fn send<V: View>(&mut self, change: impl FnOnce(&mut V, &mut Cx) + Send + 'static) {
-        self.then(to(change));
-    }
-
-    pub fn show<V: View>(&mut self) {
-        self.then(Box::new(|app| app.show::<V>()));
-    }
-
-    pub fn dispatch(&mut self, action: Action) {
-        self.then(Box::new(move |app| app.act(action)));
-    }
-
-    /// Changes the session, model, strategy or dataset, and has the view that shows catch up.
-    pub fn change(&mut self, change: impl FnOnce(&mut Setup) + Send + 'static) {
-        self.then(Box::new(|app| app.change(change)));
+    /// Short for [`Request::Change`].
+    pub fn change(&mut self, change: impl FnOnce(&mut Setup) + 'static) {
+        self.request(Request::Change(Box::new(change)));
     }
 
     /// Does blocking work off this thread, after all that was asked before, and then the update
     /// that it gives. An error is shown.
     pub fn query(&mut self, work: impl FnOnce(&Engine) -> Result<Update> + Send + 'static) {
         let engine = self.engine.clone();
-        let query = move || work(&engine).unwrap_or_else(|error| to_cx(|cx| cx.complain(error)));
+        let query = move || work(&engine).unwrap_or_else(complaint);
         self.effects.push(Effect::Query(Box::new(query)));
     }
 
-    /// Like [`Cx::query`], for what later keys depend on: they wait for it.
+    /// Like [`Cx::query`], for what later keys and requests depend on: they wait for it.
     pub fn query_first(&mut self, work: impl FnOnce(&Engine) -> Result<Update> + Send + 'static) {
         self.holds += 1;
-        self.query(work);
-        self.query(|_| Ok(to_cx(|cx| cx.holds -= 1)));
+        self.query(|engine| {
+            let update = work(engine).unwrap_or_else(complaint);
+            Ok(to_cx(|cx| {
+                cx.holds -= 1;
+                update(cx);
+            }))
+        });
     }
 
-    /// Makes the update once the updates that are queued have loaded what they need.
-    pub fn behind_queries(&mut self, update: Update) {
-        self.then(to_cx(|cx| cx.query_first(|_| Ok(update))));
-    }
-
-    /// Runs a job that may wait on a model, posting updates to its view. An error is shown.
-    pub fn spawn<V: View>(
-        &mut self,
-        job: impl AsyncFnOnce(Engine, Post<V>) -> Result<()> + Send + 'static,
-    ) {
+    /// Runs a job that may wait on a model, and post updates meanwhile. An error is shown.
+    pub fn spawn(&mut self, job: impl AsyncFnOnce(Engine, Post) -> Result<()> + Send + 'static) {
         let engine = self.engine.clone();
-        self.effects.push(Effect::Job(Box::new(|messages| {
+        self.effects.push(Effect::Job(Box::new(|post| {
             Box::pin(async move {
-                if let Err(error) = job(engine, Post(messages.clone(), PhantomData)).await {
-                    let _ = messages.send(Message::Update(to_cx(|cx| cx.complain(error))));
+                if let Err(error) = job(engine, post.clone()).await {
+                    post.send(complaint(error));
                 }
             })
         })));
     }
 
-    /// Updates a view once, later.
-    pub fn after<V: View>(
-        &mut self,
-        wait: Duration,
-        change: impl FnOnce(&mut V, &mut Cx) + Send + 'static,
-    ) {
-        self.spawn(async move |_, post: Post<V>| {
+    /// A job that only waits.
+    pub fn after(&mut self, wait: Duration, update: Update) {
+        self.spawn(async move |_, post| {
             tokio::time::sleep(wait).await;
-            post.send(change);
+            post.send(update);
             Ok(())
         });
     }
@@ -154,25 +230,6 @@ impl Cx {
     }
 }
 
-/// Lets one query of a kind run at a time, and remembers whether it was asked for again meanwhile.
-#[derive(Debug, Default, PartialEq)]
-pub enum Latest {
-    #[default]
-    Idle,
-    Busy,
-    Stale,
-}
-
-impl Latest {
-    /// Whether to start now.
-    pub fn begin(&mut self) -> bool {
-        let idle = *self == Self::Idle;
-        *self = if idle { Self::Busy } else { Self::Stale };
-        idle
-    }
-
-    /// Whether to ask again.
-    pub fn end(&mut self) -> bool {
-        std::mem::take(self) == Self::Stale
-    }
+fn complaint(error: anyhow::Error) -> Update {
+    to_cx(|cx| cx.complain(error))
 }

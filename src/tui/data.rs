@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::context::Cx;
+use super::context::{Cx, Update, to_cx};
 use super::dialog::{Form, Item, Pager, Picker};
-use super::effect::{Update, to_cx};
 use super::files::typed_path;
 use super::sessions::read_source;
 use super::widgets::{self, PLAIN};
@@ -38,11 +37,9 @@ fn browse(cx: &mut Cx, folder: PathBuf) {
             false => Item::new(name, "", load(Some(path))),
         });
         let typed = || {
-            Form::new("Open data", |values| Ok(load(Some(typed_path(&values[0]))))).field(
-                "Path",
-                "",
-                "a file, a folder, or paper",
-            )
+            Form::single("Open data", "Path", "", "a file, a folder, or paper", |path| {
+                Ok(load(Some(typed_path(&path))))
+            })
         };
         let commands = [
             Item::new("Type a path…", "", to_cx(move |cx| cx.open(typed()))),
@@ -58,6 +55,11 @@ fn browse(cx: &mut Cx, folder: PathBuf) {
 }
 
 fn load(path: Option<PathBuf>) -> Update {
+    load_and_say(path, None)
+}
+
+/// The advice is shown once the data is open.
+fn load_and_say(path: Option<PathBuf>, advice: Option<String>) -> Update {
     to_cx(|cx| {
         let session = cx.setup.session.clone();
         cx.say("Reading…");
@@ -72,12 +74,17 @@ fn load(path: Option<PathBuf>) -> Update {
             };
             let dataset = engine.with_own(&source.0, &session)?;
             Ok(to_cx(|cx| {
+                cx.notice = None;
+                tell_notes(&source.0.notes, cx);
+                if let Some(advice) = advice {
+                    cx.say(advice);
+                }
+
                 cx.change(|setup| {
-                    (setup.source, setup.dataset) = (source, dataset);
+                    setup.source = source;
+                    setup.dataset = dataset;
                     setup.settle();
                 });
-                cx.notice = None;
-                cx.then(to_cx(tell_notes));
             }))
         });
     })
@@ -92,12 +99,8 @@ fn offer_draft(table: PathBuf) -> Update {
         cx.query_first(move |_| {
             let Draft { path, text } = Draft::of(&table)?;
             file::write(&path, text, Mode::New)?;
-            Ok(to_cx(move |cx| {
-                cx.then(load(Some(table)));
-                let advice =
-                    format!("Wrote {}, where you can reword the questions.", path.display());
-                cx.then(to_cx(|cx| cx.behind_queries(to_cx(|cx| cx.say(advice)))));
-            }))
+            let advice = format!("Wrote {}, where you can reword the questions.", path.display());
+            Ok(load_and_say(Some(table), Some(advice)))
         });
     });
     to_cx(move |cx| {
@@ -107,11 +110,11 @@ fn offer_draft(table: PathBuf) -> Update {
 }
 
 /// Shows what reading the dataset skipped or reinterpreted.
-pub fn tell_notes(cx: &mut Cx) {
-    match &cx.setup.source.0.notes[..] {
+pub fn tell_notes(notes: &[String], cx: &mut Cx) {
+    match notes {
         [] => {}
-        notes @ ([_] | [_, _]) => cx.say(notes.join("\n")),
-        notes => {
+        [_] | [_, _] => cx.say(notes.join("\n")),
+        _ => {
             let lines =
                 notes.iter().flat_map(|note| widgets::lines(&format!("• {note}"), PLAIN)).collect();
             cx.open(Pager::new("Notes on your data", lines));

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::context::Cx;
+use super::context::{Cx, Update, to_cx};
 use super::dialog::{Form, Picker};
-use super::effect::{Update, to_cx};
 use crate::engine::Engine;
 
 type Content = Arc<dyn Fn(&Engine, &Path) -> Result<String> + Send + Sync>;
@@ -27,15 +26,11 @@ pub fn save_as(
     content: impl Fn(&Engine, &Path) -> Result<String> + Send + Sync + 'static,
 ) {
     let content: Content = Arc::new(content);
-    let submit = move |values: &[String]| match values[0].as_str() {
+    let submit = move |name: String| match name.as_str() {
         "" => Err("Name a file".to_owned()),
         name => Ok(write(typed_path(name), content.clone(), false)),
     };
-    cx.open(Form::new(title, submit).intro(intro).field(
-        "File",
-        &name.replace(['/', ' '], "-"),
-        "",
-    ));
+    cx.open(Form::single(title, "File", &name.replace(['/', ' '], "-"), "", submit).intro(intro));
 }
 
 fn write(path: PathBuf, content: Content, replace: bool) -> Update {

@@ -3,9 +3,9 @@
 use ratatui::text::{Line, Span};
 
 use super::action::{Action, EVERYWHERE, MOVING};
-use super::context::Cx;
+use super::context::{Cx, to_cx};
 use super::dialog::{Item, Pager, Picker};
-use super::effect::to_cx;
+use super::request::Request;
 use super::widgets::{ACCENT, PLAIN};
 use crate::text;
 
@@ -38,7 +38,9 @@ pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
     let mut lines = Vec::new();
     for (scope, actions) in nearest_first(cx, scopes) {
         lines.push(Line::styled(scope, PLAIN.bold()));
-        lines.extend(actions.iter().map(|action| row(&cx.keymap.labels(*action), action.help)));
+        lines.extend(
+            actions.iter().map(|action| row(&cx.keymap.labels(*action), action.row().help)),
+        );
         lines.push(Line::default());
     }
     lines.push(Line::styled("In a prompt", PLAIN.bold()));
@@ -48,15 +50,15 @@ pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
 
 pub fn open_palette(cx: &mut Cx, scopes: [&str; 2]) {
     let item = |action: Action| {
-        let place = if [EVERYWHERE, MOVING].contains(&action.scope) {
+        let place = if [EVERYWHERE, MOVING].contains(&action.row().scope) {
             String::new()
         } else {
-            format!("{}: ", action.scope)
+            format!("{}: ", action.row().scope)
         };
         Item::new(
-            format!("{place}{}", action.help),
+            format!("{place}{}", action.row().help),
             cx.keymap.labels(action),
-            to_cx(move |cx| cx.dispatch(action)),
+            to_cx(move |cx| cx.request(Request::Act(action))),
         )
     };
     let items: Vec<Item> =

@@ -5,24 +5,16 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
-use super::action::{self, Action, actions, moved, rows_moved};
+use super::action::{AppAction, HISTORY, Hint, HistoryAction, Move, WorkbenchAction, hint, moved};
 use super::context::Cx;
-use super::effect::to;
-use super::view::{Input, View};
+use super::inbox::Inbox;
+use super::input::Input;
+use super::request::{Request, ViewId};
+use super::view::View;
 use super::widgets::{self, DIM, PLAIN};
-use super::workbench::{RUN, Workbench};
 use crate::engine::{Overall, PromptChoice};
 use crate::store::Revision;
 use crate::text;
-
-const SCOPE: &str = "History";
-
-actions! {
-    SCOPE => {
-        RESTORE: "restore", "enter", "restore", "Put this revision back in the editor";
-        WHOLE_TEXT: "whole-text", "v", "text or diff", "Show the whole text, or the diff again";
-    }
-}
 
 #[derive(Default)]
 pub struct History {
@@ -35,14 +27,30 @@ pub struct History {
     whole: bool,
     reading: bool,
     text_top: usize,
+    inbox: Inbox<Self>,
 }
 
 impl History {
+    pub fn act(&mut self, action: HistoryAction, cx: &mut Cx) {
+        match action {
+            HistoryAction::Restore => self.restore(cx),
+            HistoryAction::WholeText => self.whole ^= true,
+        }
+    }
+
+    fn restore(&self, cx: &mut Cx) {
+        let Some((revision, _)) = self.rows.get(self.selected) else { return };
+        cx.say(format!("Restored r{}.", revision.number));
+        cx.request(Request::Show(ViewId::Workbench));
+        cx.request(Request::ReplacePrompt(revision.text.clone()));
+    }
+
     fn step(&mut self, rows: isize) {
         if self.reading {
             self.text_top = self.text_top.saturating_add_signed(rows);
         } else {
-            (self.selected, self.text_top) = (moved(self.selected, rows, self.rows.len()), 0);
+            self.selected = moved(self.selected, rows, self.rows.len());
+            self.text_top = 0;
         }
     }
 
@@ -87,42 +95,35 @@ fn cells((revision, overall): &(Revision, Overall), current: Option<u32>) -> Vec
 }
 
 impl View for History {
-    fn tab(&self) -> Action {
-        action::SHOW_HISTORY
-    }
-
-    fn actions(&self) -> &'static [Action] {
-        ACTIONS
+    fn tab(&self) -> AppAction {
+        AppAction::ShowHistory
     }
 
     fn scopes(&self) -> [&'static str; 2] {
-        [SCOPE; 2]
+        [HISTORY; 2]
     }
 
-    fn hints(&self, _: &Cx) -> Vec<Action> {
-        vec![RESTORE, WHOLE_TEXT, action::NEXT_PANE, action::SHOW_WORKBENCH]
+    fn hints(&self, _: &Cx) -> Vec<Hint> {
+        vec![
+            hint(HistoryAction::Restore),
+            hint(HistoryAction::WholeText),
+            hint(AppAction::NextPane),
+            hint(AppAction::ShowWorkbench),
+        ]
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
-        match (action, rows_moved(action)) {
-            (_, Some(rows)) => self.step(rows),
-            (action::NEXT_PANE | action::PREVIOUS_PANE, _) => self.reading ^= true,
-            (WHOLE_TEXT, _) => self.whole ^= true,
-            (RESTORE, _) => {
-                let Some((Revision { number, text, .. }, _)) =
-                    self.rows.get(self.selected).cloned()
-                else {
-                    return true;
-                };
-                cx.say(format!("Restored r{number}."));
-                cx.show::<Workbench>();
-                cx.behind_queries(to(move |bench: &mut Workbench, cx| {
-                    bench.replace_prompt(&text, cx)
-                }));
-            }
-            _ => return false,
+    fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+    }
+
+    fn navigate(&mut self, movement: Move, _: &mut Cx) {
+        if let Some(rows) = movement.rows() {
+            self.step(rows);
         }
-        true
+    }
+
+    fn switch_pane(&mut self, _: isize, _: &mut Cx) {
+        self.reading ^= true;
     }
 
     fn input(&mut self, input: Input, _: &mut Cx) {
@@ -138,6 +139,7 @@ impl View for History {
 
     fn enter(&mut self, cx: &mut Cx) {
         let setup = cx.setup.clone();
+        let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
             let standing = engine.standing(
                 &setup.prompt_id(),
@@ -154,9 +156,17 @@ impl View for History {
             let (draft, _) =
                 engine.prompt_text(&setup.prompt_id(), &setup.dataset, &PromptChoice::Session)?;
             let selected = rows.iter().position(|(revision, _)| revision.text == draft);
-            let (current, selected) = (selected.map(|at| rows[at].0.number), selected.unwrap_or(0));
-            Ok(to(move |history: &mut Self, _| {
-                *history = Self { rows, current, selected, ..Self::default() }
+            let current = selected.map(|at| rows[at].0.number);
+            let selected = selected.unwrap_or(0);
+
+            Ok(inbox.update(move |history, _| {
+                *history = Self {
+                    rows,
+                    current,
+                    selected,
+                    inbox: history.inbox.clone(),
+                    ..Self::default()
+                }
             }))
         });
     }
@@ -167,14 +177,14 @@ impl View for History {
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         let experts = if cx.setup.settings.quick { "one expert" } else { "all experts" };
         let title = format!(
-            "{SCOPE} · {} · scores on {} with {experts} of this model",
+            "{HISTORY} · {} · scores on {} with {experts} of this model",
             cx.setup.task, cx.setup.split
         );
         self.list.1 = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
         let Some((revision, _)) = self.rows.get(self.selected) else {
             let hint = format!(
                 "No revision yet. Every run ({}) of a changed prompt makes one.",
-                cx.keymap.label(RUN)
+                cx.keymap.label(WorkbenchAction::Run)
             );
             Line::styled(hint, DIM).render(self.list.1, buffer);
             return None;

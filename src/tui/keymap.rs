@@ -84,14 +84,12 @@ pub struct Keymap(Vec<(Action, Vec<Key>)>);
 
 impl Keymap {
     /// A key that the user gives to an action is taken from its default holder in the same scope.
-    pub fn new(
-        actions: impl Iterator<Item = Action>,
-        rebound: &BTreeMap<String, Vec<String>>,
-    ) -> Result<Self, BadInput> {
-        let defaults = |action: Action| {
-            (action, action.keys.split_whitespace().filter_map(Key::parse).collect())
+    pub fn new(rebound: &BTreeMap<String, Vec<String>>) -> Result<Self, BadInput> {
+        let defaults = |action: &Action| {
+            (*action, action.row().keys.split_whitespace().filter_map(Key::parse).collect())
         };
-        let mut table: Vec<(Action, Vec<Key>)> = actions.map(defaults).collect();
+        let mut table: Vec<(Action, Vec<Key>)> = Action::ALL.iter().map(defaults).collect();
+
         for (name, texts) in rebound {
             let parse = |text: &String| {
                 Key::parse(text).ok_or_else(|| {
@@ -99,15 +97,17 @@ impl Keymap {
                 })
             };
             let keys = texts.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
-            let Some(at) = table.iter().position(|(action, _)| action.name == name) else {
-                let hint = did_you_mean(name, table.iter().map(|(action, _)| action.name));
+            let Some(at) = table.iter().position(|(action, _)| action.row().name == name) else {
+                let hint = did_you_mean(name, table.iter().map(|(action, _)| action.row().name));
                 return Err(bad_input!(
                     "[keys]: there is no action \"{name}\".{hint} `chemprompt keys` lists them"
                 ));
             };
-            let scope = table[at].0.scope;
-            for (_, others) in
-                table.iter_mut().filter(|(other, _)| scope == other.scope || scope == EVERYWHERE)
+
+            let scope = table[at].0.row().scope;
+            for (_, others) in table
+                .iter_mut()
+                .filter(|(other, _)| scope == other.row().scope || scope == EVERYWHERE)
             {
                 others.retain(|key| !keys.contains(key));
             }
@@ -123,21 +123,18 @@ impl Keymap {
         }
         let common = if typing { &[EVERYWHERE][..] } else { &[EVERYWHERE, MOVING] };
         let find = |scope: &&str| {
-            self.0.iter().find(|(action, keys)| action.scope == *scope && keys.contains(&key))
+            self.0.iter().find(|(action, keys)| action.row().scope == *scope && keys.contains(&key))
         };
         scopes.iter().chain(common).find_map(find).map(|(action, _)| *action)
     }
 
-    pub fn actions(&self) -> impl Iterator<Item = Action> {
-        self.0.iter().map(|(action, _)| *action)
+    /// Whether any action has this key, in any scope.
+    pub fn is_bound(&self, key: Key) -> bool {
+        self.0.iter().any(|(_, keys)| keys.contains(&key))
     }
 
     fn keys(&self, action: Action) -> impl Iterator<Item = Key> {
-        self.0
-            .iter()
-            .filter(move |(known, _)| known.name == action.name)
-            .flat_map(|(_, keys)| keys)
-            .copied()
+        self.0.iter().filter(move |(known, _)| *known == action).flat_map(|(_, keys)| keys).copied()
     }
 
     /// The first key that works just now, as the footer writes it: `^R`.
@@ -146,10 +143,12 @@ impl Keymap {
     }
 
     /// The first key, for a sentence: `Ctrl+R`.
-    pub fn label(&self, action: Action) -> String {
-        self.keys(action)
-            .next()
-            .map_or_else(|| format!("the command \"{}\"", action.name), |key| key.label("Ctrl+"))
+    pub fn label(&self, action: impl Into<Action>) -> String {
+        let action = action.into();
+        self.keys(action).next().map_or_else(
+            || format!("the command \"{}\"", action.row().name),
+            |key| key.label("Ctrl+"),
+        )
     }
 
     /// All keys, for lists.
@@ -160,10 +159,10 @@ impl Keymap {
     /// The actions by scope, in the table's order.
     pub fn by_scope(&self) -> Vec<(&'static str, Vec<Action>)> {
         let mut scopes: Vec<(&str, Vec<Action>)> = Vec::new();
-        for action in self.actions() {
-            match scopes.iter_mut().find(|(scope, _)| *scope == action.scope) {
+        for &action in Action::ALL {
+            match scopes.iter_mut().find(|(scope, _)| *scope == action.row().scope) {
                 Some((_, actions)) => actions.push(action),
-                None => scopes.push((action.scope, vec![action])),
+                None => scopes.push((action.row().scope, vec![action])),
             }
         }
         scopes
@@ -172,7 +171,9 @@ impl Keymap {
     /// The whole table in Markdown.
     pub fn markdown(&self) -> String {
         let section = |(scope, actions): (&str, Vec<Action>)| {
-            let row = |a: &Action| format!("| {} | {} | `{}` |\n", self.labels(*a), a.help, a.name);
+            let row = |a: &Action| {
+                format!("| {} | {} | `{}` |\n", self.labels(*a), a.row().help, a.row().name)
+            };
             let rows: String = actions.iter().map(row).collect();
             format!("## {scope}\n\n| Keys | Does | Name |\n|---|---|---|\n{rows}")
         };

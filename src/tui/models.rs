@@ -1,10 +1,9 @@
 //! Choosing a model: an embedded size, what a server offers, or a new endpoint.
 
 use super::action::Action;
-use super::context::Cx;
-use super::dialog::{Form, Item, Picker};
-use super::effect::{Post, Update, to_cx};
-use super::workbench::Workbench;
+use super::context::{Cx, Update, to_cx};
+use super::dialog::{Fields, Form, Item, Picker};
+use super::request::Request;
 use crate::engine::{Engine, is_embedded};
 use crate::llm::{self, Config};
 use crate::store::public_address;
@@ -12,7 +11,8 @@ use crate::text::bytes;
 
 /// Whether the model may be asked. If not, the user is first asked about its download, and the
 /// action is tried again once they have chosen.
-pub fn is_ready(cx: &mut Cx, action: Action) -> bool {
+pub fn is_ready(cx: &mut Cx, action: impl Into<Action>) -> bool {
+    let action = action.into();
     let model = cx.setup.model.clone();
     if !is_embedded(&model) || cx.agreed.as_ref().is_none_or(|agreed| agreed.contains(&model)) {
         return true;
@@ -30,13 +30,20 @@ pub fn is_ready(cx: &mut Cx, action: Action) -> bool {
 
 fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Update {
     to_cx(move |cx| {
-        cx.agreed.iter_mut().for_each(|agreed| _ = agreed.insert(model.clone()));
+        if let Some(agreed) = &mut cx.agreed {
+            agreed.insert(model.clone());
+        }
         if cx.setup.model != model
             || (!is_embedded(&model) && cx.setup.settings.base_url != base_url)
         {
-            cx.change(|setup| (setup.model, setup.settings.base_url) = (model, base_url));
+            cx.change(|setup| {
+                setup.model = model;
+                setup.settings.base_url = base_url;
+            });
         }
-        then.into_iter().for_each(|action| cx.behind_queries(to_cx(move |cx| cx.dispatch(action))));
+        if let Some(action) = then {
+            cx.request(Request::Act(action));
+        }
     })
 }
 
@@ -73,8 +80,8 @@ fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item
 }
 
 fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form {
-    let submit = move |values: &[String]| {
-        let (spec, base_url) = (values[0].clone(), base_url.clone());
+    let submit = move |spec: String| {
+        let base_url = base_url.clone();
         Ok(to_cx(move |cx| {
             cx.query_first(move |engine| {
                 Ok(match engine.model(&spec, base_url.as_deref()) {
@@ -86,14 +93,14 @@ fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form 
             });
         }))
     };
-    Form::new("Model", submit).field("Model", start, "PROVIDER:NAME")
+    Form::single("Model", "Model", start, "PROVIDER:NAME", submit)
 }
 
 fn list(cx: &mut Cx, provider: String, base_url: Option<String>, then: Option<Action>) {
     cx.say(format!("Asking {provider} for its models…"));
-    cx.spawn(async move |engine, post: Post<Workbench>| {
+    cx.spawn(async move |engine, post| {
         let listed = llm::list_models(&engine.config, &provider, base_url.as_deref()).await;
-        post.send(move |_, cx| {
+        post.send(to_cx(move |cx| {
             cx.notice = None;
             let typed = || by_name(&format!("{provider}:"), base_url.clone(), then);
             match listed {
@@ -115,45 +122,56 @@ fn list(cx: &mut Cx, provider: String, base_url: Option<String>, then: Option<Ac
                 }
                 Err(failure) => cx.open(typed().error(failure.message)),
             }
-        });
+        }));
         Ok(())
     });
 }
 
-fn connect(cx: &mut Cx, then: Option<Action>) {
-    cx.open(endpoint_form(&[String::new(), String::new(), String::new()], then));
+/// What the form for a new server holds.
+#[derive(Default)]
+struct Endpoint {
+    address: String,
+    name: String,
+    key_variable: Option<String>,
 }
 
-fn endpoint_form(values: &[String], then: Option<Action>) -> Form {
-    let submit = move |values: &[String]| {
-        let values = values.to_vec();
-        match [values[0].as_str(), &values[1], &values[2]] {
-            ["", ..] => Err("Give the server's address".to_owned()),
-            [_, "", ""] => {
-                Ok(to_cx(move |cx| list(cx, "openai".into(), Some(values[0].clone()), then)))
-            }
-            [_, "", _] => Err("A server with a key needs a name to be saved under".to_owned()),
-            _ => Ok(to_cx(move |cx| {
-                cx.query_first(move |engine| Ok(save_endpoint(&engine.config, values, then)))
+fn connect(cx: &mut Cx, then: Option<Action>) {
+    cx.open(endpoint_form(&Endpoint::default(), then));
+}
+
+fn endpoint_form(start: &Endpoint, then: Option<Action>) -> Form {
+    let mut fields = Fields::default();
+    let address = fields.add("Address", &start.address, "http://localhost:8000/v1");
+    let name = fields.add("Save as", &start.name, "optional: a name for the config file");
+    let key_variable = fields.add(
+        "Key's variable",
+        start.key_variable.as_deref().unwrap_or_default(),
+        "optional: such as LAB_API_KEY, not the key",
+    );
+
+    Form::new("Connect to a server", fields, move |fields| {
+        let address = fields.optional(address).ok_or("Give the server's address")?;
+        match (fields.optional(name), fields.optional(key_variable)) {
+            (None, None) => Ok(to_cx(move |cx| list(cx, "openai".into(), Some(address), then))),
+            (None, Some(_)) => Err("A server with a key needs a name to be saved under".to_owned()),
+            (Some(name), key_variable) => Ok(to_cx(move |cx| {
+                let endpoint = Endpoint { address, name, key_variable };
+                cx.query_first(move |engine| Ok(save_endpoint(&engine.config, endpoint, then)));
             })),
         }
-    };
-    Form::new("Connect to a server", submit)
-        .field("Address", &values[0], "http://localhost:8000/v1")
-        .field("Save as", &values[1], "optional: a name for the config file")
-        .field("Key's variable", &values[2], "optional: such as LAB_API_KEY, not the key")
+    })
 }
 
-fn save_endpoint(config: &Config, values: Vec<String>, then: Option<Action>) -> Update {
+fn save_endpoint(config: &Config, endpoint: Endpoint, then: Option<Action>) -> Update {
     let mut config = config.clone();
-    let variable = Some(values[2].as_str()).filter(|variable| !variable.is_empty());
-    match config.save_endpoint(&values[1], &values[0], variable) {
+    match config.save_endpoint(&endpoint.name, &endpoint.address, endpoint.key_variable.as_deref())
+    {
         Ok(()) => to_cx(move |cx| {
             cx.engine = Engine::new(cx.engine.store.clone(), config);
-            list(cx, values[1].clone(), None, then);
+            list(cx, endpoint.name, None, then);
         }),
         Err(error) => {
-            to_cx(move |cx| cx.open(endpoint_form(&values, then).error(format!("{error:#}"))))
+            to_cx(move |cx| cx.open(endpoint_form(&endpoint, then).error(format!("{error:#}"))))
         }
     }
 }

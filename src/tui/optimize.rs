@@ -7,63 +7,94 @@ use ratatui::text::Line;
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType, Paragraph, Widget};
 use tokio_util::sync::CancellationToken;
 
-use super::action::{self, Action, actions, moved, rows_moved};
-use super::context::Cx;
-use super::dialog::{Form, Pager};
-use super::effect::{Post, to, to_cx};
-use super::settings::{optional_number, shown};
+use super::action::{AppAction, Hint, Move, OPTIMIZE, OptimizeAction, hint, moved};
+use super::context::{Cx, to_cx};
+use super::dialog::{Fields, Form, Pager};
+use super::inbox::Inbox;
+use super::request::{Request, ViewId};
+use super::settings::shown;
 use super::view::View;
 use super::widgets::{self, ACCENT, DIM, GOOD, PLAIN};
-use super::workbench::Workbench;
 use super::{models, runs};
 use crate::chem::picture::Charset;
 use crate::engine::PromptChoice;
 use crate::engine::optimize::{DEFAULT_REQUESTS, Outcome, Quest, Search, Wanted};
 use crate::store::{PromptId, Session, Settings};
 
-const SCOPE: &str = "Optimise";
-
-actions! {
-    SCOPE => {
-        NEW_SEARCH: "new-search", "n", "new search", "Search for a better prompt, starting from the editor's";
-        RESUME_SEARCH: "resume-search", "r", "resume", "Go on with this search";
-        STOP_SEARCH: "stop-search", "x", "stop", "Stop the search; it can be resumed";
-        REVIEW: "review", "enter", "diff", "Show this candidate's diff, and adopt it or not";
-    }
+/// A search that this process works on.
+struct Running {
+    stop: CancellationToken,
+    doing: String,
 }
 
 #[derive(Default)]
 pub struct Optimize {
     search: Option<(Session, Search)>,
-    /// While it runs here: how to stop it, and what it is doing.
-    running: Option<(CancellationToken, String)>,
+
+    running: Option<Running>,
     selected: usize,
     top: usize,
+    inbox: Inbox<Self>,
 }
 
 impl Optimize {
+    pub fn act(&mut self, action: OptimizeAction, cx: &mut Cx) {
+        match action {
+            OptimizeAction::NewSearch | OptimizeAction::ResumeSearch if self.running.is_some() => {
+                cx.complain("a search is running; stop it first")
+            }
+            OptimizeAction::NewSearch | OptimizeAction::ResumeSearch
+                if !models::is_ready(cx, action) => {}
+            OptimizeAction::NewSearch => self.ask_limits(None, cx),
+            OptimizeAction::ResumeSearch => {
+                match self.search.clone().filter(|(_, search)| search.conclusion.is_none()) {
+                    None => cx.complain("there is no unfinished search on this task"),
+                    unfinished => self.ask_limits(unfinished, cx),
+                }
+            }
+            OptimizeAction::StopSearch => {
+                if let Some(running) = &self.running {
+                    running.stop.cancel();
+                }
+            }
+            OptimizeAction::Review => self.review(cx),
+        }
+    }
+
     /// Asks for the limits of a new search, or of one that goes on.
-    fn ask_limits(resumed: Option<(Session, Search)>, cx: &mut Cx) {
+    fn ask_limits(&self, resumed: Option<(Session, Search)>, cx: &mut Cx) {
         let setup = cx.setup.clone();
         let known = resumed.as_ref().map(|(_, search)| search);
         let settings = known.map_or(setup.settings.clone(), |search| {
             runs::with_passwords(search.settings.clone(), &setup.settings)
         });
-        let fields = [
-            shown(known.and_then(|search| search.max_requests)),
-            shown(settings.budget),
-            shown(settings.reflector.clone()),
-        ];
+
+        let mut fields = Fields::default();
+        let requests = fields.add(
+            "Requests",
+            &shown(known.and_then(|search| search.max_requests)),
+            &format!("{DEFAULT_REQUESTS}, unless dollars are given"),
+        );
+        let dollars = fields.add("Dollars", &shown(settings.budget), "no limit");
+        let reflector = fields.add(
+            "Reflection by",
+            &shown(settings.reflector.as_ref()),
+            "the answering model; or PROVIDER:NAME",
+        );
+
         let title = format!("Optimise {}", known.map_or(&setup.task, |search| &search.task));
-        let submit = move |values: &[String]| {
-            let max_requests = optional_number(&values[0], "Requests", 1, 10_000_000)?;
-            let budget = optional_number(&values[1], "Dollars", 0.0, 1e6)?;
+        let inbox = self.inbox.clone();
+        let submit = move |fields: &Fields| {
+            let max_requests = fields.number(requests, 1, 10_000_000)?;
             let settings = Settings {
-                budget,
-                reflector: Some(values[2].clone()).filter(|name| !name.is_empty()),
+                budget: fields.number(dollars, 0.0, 1e6)?,
+                reflector: fields.optional(reflector),
                 ..settings.clone()
             };
-            let (setup, resumed) = (setup.clone(), resumed.clone());
+
+            let setup = setup.clone();
+            let resumed = resumed.clone();
+            let inbox = inbox.clone();
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
                     let (session, search) = match resumed {
@@ -89,53 +120,43 @@ impl Optimize {
                             (setup.session, search)
                         }
                     };
-                    Ok(to(|view: &mut Self, cx| view.run(session, search, cx)))
+                    Ok(inbox.update(|view, cx| view.run(session, search, cx)))
                 });
             }))
         };
         cx.open(
-            Form::new(&title, submit)
-                .intro("The limits cover the final comparison too.")
-                .field(
-                    "Requests",
-                    &fields[0],
-                    &format!("{DEFAULT_REQUESTS}, unless dollars are given"),
-                )
-                .field("Dollars", &fields[1], "no limit")
-                .field("Reflection by", &fields[2], "the answering model; or PROVIDER:NAME"),
+            Form::new(&title, fields, submit).intro("The limits cover the final comparison too."),
         );
     }
 
     fn run(&mut self, session: Session, search: Search, cx: &mut Cx) {
         let quest =
             Quest { session, dataset: cx.setup.dataset.clone(), stop: CancellationToken::new() };
-        (self.search, self.running) = (
-            Some((quest.session.clone(), search.clone())),
-            Some((quest.stop.clone(), String::new())),
-        );
-        cx.spawn(async move |engine, post: Post<Self>| {
+        self.search = Some((quest.session.clone(), search.clone()));
+        self.running = Some(Running { stop: quest.stop.clone(), doing: String::new() });
+
+        let inbox = self.inbox.clone();
+        cx.spawn(async move |engine, post| {
             let listener = |search: &Search, doing: &str| {
                 let (search, doing) = (search.clone(), doing.to_owned());
-                post.send(|view, _| {
-                    view.search
-                        .iter_mut()
-                        .zip([search])
-                        .for_each(|((_, shown), search)| *shown = search);
-                    view.running
-                        .iter_mut()
-                        .zip([doing])
-                        .for_each(|((_, shown), doing)| *shown = doing);
-                });
+                post.send(inbox.update(|view, _| {
+                    if let Some((_, shown)) = &mut view.search {
+                        *shown = search;
+                    }
+                    if let Some(running) = &mut view.running {
+                        running.doing = doing;
+                    }
+                }));
             };
             let outcome = engine.optimize(&quest, search, &listener).await;
-            post.send(|view, _| view.running = None);
+            post.send(inbox.update(|view, _| view.running = None));
             let verdict = outcome?.verdict();
-            post.send(|view, cx| {
+            post.send(inbox.update(|view, cx| {
                 view.select_best();
-                verdict
-                    .into_iter()
-                    .for_each(|verdict| cx.say(format!("The search found {verdict}.")));
-            });
+                if let Some(verdict) = verdict {
+                    cx.say(format!("The search found {verdict}."));
+                }
+            }));
             Ok(())
         });
     }
@@ -166,16 +187,15 @@ impl Optimize {
             };
             let adopt = to_cx(move |cx| {
                 cx.change(|setup| {
-                    (setup.task, setup.strategy) = (search.task, search.strategy);
+                    setup.task = search.task;
+                    setup.strategy = search.strategy;
                     setup.material = setup
                         .question()
                         .map_or(String::new(), |question| question.material.name.clone());
                     setup.settle();
                 });
-                cx.show::<Workbench>();
-                cx.behind_queries(to(move |bench: &mut Workbench, cx| {
-                    bench.replace_prompt(&text, cx)
-                }));
+                cx.request(Request::Show(ViewId::Workbench));
+                cx.request(Request::ReplacePrompt(text));
             });
             Ok(to_cx(move |cx| {
                 cx.open(
@@ -215,60 +235,59 @@ fn draw_chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset
 }
 
 impl View for Optimize {
-    fn tab(&self) -> Action {
-        action::SHOW_OPTIMIZE
-    }
-
-    fn actions(&self) -> &'static [Action] {
-        ACTIONS
+    fn tab(&self) -> AppAction {
+        AppAction::ShowOptimize
     }
 
     fn scopes(&self) -> [&'static str; 2] {
-        [SCOPE; 2]
+        [OPTIMIZE; 2]
     }
 
-    fn hints(&self, _: &Cx) -> Vec<Action> {
+    fn hints(&self, _: &Cx) -> Vec<Hint> {
         match (&self.running, &self.search) {
-            (Some(_), _) => vec![STOP_SEARCH, REVIEW, action::SHOW_WORKBENCH],
+            (Some(_), _) => vec![
+                hint(OptimizeAction::StopSearch),
+                hint(OptimizeAction::Review),
+                hint(AppAction::ShowWorkbench),
+            ],
             (None, Some((_, search))) if search.conclusion.is_none() => {
-                vec![RESUME_SEARCH, REVIEW, NEW_SEARCH]
+                vec![
+                    hint(OptimizeAction::ResumeSearch),
+                    hint(OptimizeAction::Review),
+                    hint(OptimizeAction::NewSearch),
+                ]
             }
-            (None, Some(_)) => vec![REVIEW, NEW_SEARCH, action::SHOW_HISTORY],
-            (None, None) => vec![NEW_SEARCH, action::SHOW_WORKBENCH],
+            (None, Some(_)) => vec![
+                hint(OptimizeAction::Review),
+                hint(OptimizeAction::NewSearch),
+                hint(AppAction::ShowHistory),
+            ],
+            (None, None) => vec![hint(OptimizeAction::NewSearch), hint(AppAction::ShowWorkbench)],
         }
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
-        match (action, &self.running) {
-            (STOP_SEARCH | action::CANCEL, Some((stop, _))) => stop.cancel(),
-            (NEW_SEARCH | RESUME_SEARCH, Some(_)) => {
-                cx.complain("a search is running; stop it first")
-            }
-            (NEW_SEARCH | RESUME_SEARCH, None) if !models::is_ready(cx, action) => {}
-            (NEW_SEARCH, None) => Self::ask_limits(None, cx),
-            (RESUME_SEARCH, None) => {
-                match self.search.clone().filter(|(_, search)| search.conclusion.is_none()) {
-                    None => cx.complain("there is no unfinished search on this task"),
-                    unfinished => Self::ask_limits(unfinished, cx),
-                }
-            }
-            (REVIEW, _) => self.review(cx),
-            (STOP_SEARCH, None) => {}
-            _ => {
-                let count = self.search.as_ref().map_or(0, |(_, search)| search.candidates.len());
-                return rows_moved(action)
-                    .map(|rows| self.selected = moved(self.selected, rows, count))
-                    .is_some();
-            }
+    fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+    }
+
+    fn navigate(&mut self, movement: Move, _: &mut Cx) {
+        let count = self.search.as_ref().map_or(0, |(_, search)| search.candidates.len());
+        self.selected = moved(self.selected, movement.rows().unwrap_or(0), count);
+    }
+
+    fn cancel(&mut self, cx: &mut Cx) {
+        match &self.running {
+            Some(running) => running.stop.cancel(),
+            None => cx.request(Request::Show(ViewId::Workbench)),
         }
-        true
     }
 
     fn enter(&mut self, cx: &mut Cx) {
+        let inbox = self.inbox.clone();
         let (session, task) = (cx.setup.session.clone(), cx.setup.task.clone());
         cx.query_first(move |engine| {
             let latest = engine.searches(&session, &task)?.pop().map(|search| (session, search));
-            Ok(to(|view: &mut Self, _| {
+            Ok(inbox.update(|view, _| {
                 if view.running.is_none() {
                     view.search = latest;
                     view.select_best();
@@ -282,11 +301,11 @@ impl View for Optimize {
             let hint = format!(
                 "{} searches for a better {} prompt for {}.\n\nA model reads the misses on some dev materials and rewrites the knowledge, or right \
                  answers become worked examples. What helps is scored on the other dev materials. Only the final comparison uses the test split.",
-                cx.keymap.label(NEW_SEARCH),
+                cx.keymap.label(OptimizeAction::NewSearch),
                 cx.setup.strategy,
                 cx.setup.task
             );
-            let inner = widgets::framed(widgets::pane(SCOPE, true), area, buffer);
+            let inner = widgets::framed(widgets::pane(OPTIMIZE, true), area, buffer);
             Paragraph::new(widgets::wrap(widgets::lines(&hint, PLAIN), inner.width.min(90)))
                 .render(inner, buffer);
             return None;
@@ -313,7 +332,7 @@ impl View for Optimize {
             .draw(
                 cells,
                 widgets::framed(
-                    widgets::pane(&format!("{SCOPE} · {}", search.task), true),
+                    widgets::pane(&format!("{OPTIMIZE} · {}", search.task), true),
                     list,
                     buffer,
                 ),
@@ -327,7 +346,7 @@ impl View for Optimize {
             .iter()
             .flat_map(|step| widgets::lines(&step.to_string(), style(&step.outcome)))
             .collect();
-        let doing = self.running.as_ref().map(|(_, doing)| format!("{doing}…"));
+        let doing = self.running.as_ref().map(|running| format!("{}…", running.doing));
         log.extend(widgets::lines(
             &search.verdict().or(doing).unwrap_or_else(|| "stopped".into()),
             PLAIN.bold(),

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::context::Cx;
+use super::context::{Cx, Update, to_cx};
 use super::dialog::{Form, Item, Picker};
-use super::effect::{Update, to_cx};
 use super::files::typed_path;
 use super::setup::Setup;
 use crate::dataset::{Dataset, Split};
@@ -23,7 +22,7 @@ const FIRST_QUESTION: (&str, &str) = ("paclitaxel", "hbond_donors");
 
 /// What the command line asks for. It wins over where the user left off.
 #[derive(Default)]
-pub struct Wishes {
+pub struct LaunchOptions {
     pub session: Option<String>,
     pub data: Option<PathBuf>,
     pub model: Option<String>,
@@ -40,7 +39,7 @@ pub struct Wishes {
 /// Where the user left off, as the database holds it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Place {
+struct LastSelection {
     data: Option<PathBuf>,
     model: Option<String>,
     strategy: Option<String>,
@@ -49,16 +48,14 @@ struct Place {
     settings: Settings,
 }
 
-pub fn save_place(cx: &mut Cx) {
+pub fn remember_selection(cx: &mut Cx) {
     let Setup { session, source, model, strategy, material, task, settings, .. } = cx.setup.clone();
-    let (model, strategy, material, task) =
-        (Some(model), Some(strategy), Some(material), Some(task));
-    let place = Place {
+    let place = LastSelection {
         data: source.1,
-        model,
-        strategy,
-        material,
-        task,
+        model: Some(model),
+        strategy: Some(strategy),
+        material: Some(material),
+        task: Some(task),
         settings: settings.without_secrets(),
     };
     cx.query(move |engine| {
@@ -74,10 +71,10 @@ pub fn read_source(path: Option<PathBuf>) -> Result<(Arc<Dataset>, Option<PathBu
     Ok((Arc::new(Dataset::open(&path)?), Some(path.canonicalize().unwrap_or(path))))
 }
 
-pub fn open(engine: &Engine, wishes: Wishes) -> Result<Setup> {
-    let session = engine.store.session(wishes.session.as_deref())?;
-    let place: Place = engine.store.place(&session)?.unwrap_or_default();
-    let source = match (wishes.data, place.data) {
+pub fn open(engine: &Engine, options: LaunchOptions) -> Result<Setup> {
+    let session = engine.store.session(options.session.as_deref())?;
+    let place: LastSelection = engine.store.place(&session)?.unwrap_or_default();
+    let source = match (options.data, place.data) {
         (Some(path), _) => read_source(Some(path))?,
         (None, left) => read_source(left).or_else(|error| {
             let mut dataset = Dataset::built_in().clone();
@@ -88,9 +85,11 @@ pub fn open(engine: &Engine, wishes: Wishes) -> Result<Setup> {
         })?,
     };
     let dataset = engine.with_own(&source.0, &session)?;
-    let task =
-        wishes.task.map(|task| dataset.task(&task).map(|(_, task)| task.id.clone())).transpose()?;
-    let material = wishes.material.map(|name| {
+    let task = options
+        .task
+        .map(|task| dataset.task(&task).map(|(_, task)| task.id.clone()))
+        .transpose()?;
+    let material = options.material.map(|name| {
         let found = dataset
             .domains
             .iter()
@@ -104,24 +103,24 @@ pub fn open(engine: &Engine, wishes: Wishes) -> Result<Setup> {
         ),
         named => named,
     };
-    if let Some(model) = &wishes.model {
-        engine.model(model, wishes.settings.base_url.as_deref())?;
+    if let Some(model) = &options.model {
+        engine.model(model, options.settings.base_url.as_deref())?;
     }
-    let settings = merged(wishes.settings, place.settings, wishes.model.is_some());
-    let model = wishes.model.or(place.model).or_else(|| engine.config.model.clone());
+    let settings = merged(options.settings, place.settings, options.model.is_some());
+    let model = options.model.or(place.model).or_else(|| engine.config.model.clone());
     let mut setup = Setup {
         session,
         dataset,
         source,
         model: model.unwrap_or_else(|| DEFAULT_MODEL.into()),
-        strategy: wishes.strategy.or(place.strategy).unwrap_or_else(|| DEFAULT_STRATEGY.into()),
+        strategy: options.strategy.or(place.strategy).unwrap_or_else(|| DEFAULT_STRATEGY.into()),
         material: material.unwrap_or_default(),
         task: task.unwrap_or_default(),
-        split: if wishes.test_split { Split::Test } else { Split::Dev },
+        split: if options.test_split { Split::Test } else { Split::Dev },
         settings,
     };
     setup.settle();
-    if let Some(text) = wishes.prompt {
+    if let Some(text) = options.prompt {
         engine.store.replace_draft(&setup.prompt_id(), &text)?;
     }
     engine.prompt_text(&setup.prompt_id(), &setup.dataset, &PromptChoice::Session)?;
@@ -138,8 +137,9 @@ fn merged(mut given: Settings, left: Settings, model_given: bool) -> Settings {
     given.reflector = given.reflector.or(left.reflector);
     given.quick |= left.quick;
     if given.judge.is_none() {
-        (given.judge, given.judge_url, given.judge_scope) =
-            (left.judge, left.judge_url, left.judge_scope);
+        given.judge = left.judge;
+        given.judge_url = left.judge_url;
+        given.judge_scope = left.judge_scope;
     }
     given
 }
@@ -203,7 +203,7 @@ fn asking(
     then: fn(String) -> Update,
 ) -> Item {
     let value = value.to_owned();
-    let submit = move |values: &[String]| match values[0].as_str() {
+    let submit = move |value: String| match value.as_str() {
         "" => Err(format!("{label} is empty")),
         value => Ok(then(value.to_owned())),
     };
@@ -211,7 +211,7 @@ fn asking(
         title,
         "",
         to_cx(move |cx| {
-            cx.open(Form::new(title.trim_end_matches('…'), submit).field(label, &value, ""))
+            cx.open(Form::single(title.trim_end_matches('…'), label, &value, "", submit))
         }),
     )
 }
@@ -221,10 +221,9 @@ pub fn sample() -> Update {
 }
 
 fn export(file: String) -> Update {
-    Box::new(|app| {
-        app.leave();
-        let session = app.cx.setup.session.clone();
-        app.cx.query(move |engine| {
+    to_cx(|cx| {
+        let session = cx.setup.session.clone();
+        cx.query(move |engine| {
             engine.store.export_session(&session, &typed_path(&file))?;
             Ok(to_cx(move |cx| cx.say(format!("Wrote {file}."))))
         });
@@ -233,17 +232,20 @@ fn export(file: String) -> Update {
 
 /// Goes to the session that `find` gives. One that was never opened keeps today's model and data.
 fn switch(find: impl FnOnce(&Engine, &Session) -> Result<Session> + Send + 'static) -> Update {
-    Box::new(|app| {
-        app.leave();
-        let now = app.cx.setup.clone();
-        app.cx.query_first(move |engine| {
+    to_cx(|cx| {
+        let now = cx.setup.clone();
+        cx.query_first(move |engine| {
             let session = find(engine, &now.session)?;
-            let mut wishes = Wishes { session: Some(session.name.clone()), ..Wishes::default() };
-            if session.id == now.session.id || engine.store.place::<Place>(&session)?.is_none() {
-                (wishes.model, wishes.data, wishes.settings) =
-                    (Some(now.model), now.source.1, now.settings);
+            let mut options =
+                LaunchOptions { session: Some(session.name.clone()), ..LaunchOptions::default() };
+            if session.id == now.session.id
+                || engine.store.place::<LastSelection>(&session)?.is_none()
+            {
+                options.model = Some(now.model);
+                options.data = now.source.1;
+                options.settings = now.settings;
             }
-            let setup = open(engine, wishes)?;
+            let setup = open(engine, options)?;
             Ok(to_cx(|cx| cx.change(|current| *current = setup)))
         });
     })

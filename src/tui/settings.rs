@@ -1,10 +1,7 @@
 //! Dialogs for the strategy and the sampling settings.
 
-use std::str::FromStr;
-
-use super::context::Cx;
-use super::dialog::{Form, Item, Picker};
-use super::effect::to_cx;
+use super::context::{Cx, to_cx};
+use super::dialog::{Fields, Form, Item, Picker};
 use super::setup::Setup;
 use crate::grade::judge::Scope;
 use crate::prompt::STRATEGIES;
@@ -24,63 +21,45 @@ pub fn pick_strategy(cx: &mut Cx) {
     });
 }
 
-/// A field that is empty, or a number within the range.
-pub fn optional_number<T>(text: &str, name: &str, low: T, high: T) -> Result<Option<T>, String>
-where
-    T: FromStr + PartialOrd + std::fmt::Display,
-{
-    let number = text.parse().ok().filter(|number| low <= *number && *number <= high);
-    if text.is_empty() || number.is_some() {
-        Ok(number)
-    } else {
-        Err(format!("{name} is a number from {low} to {high}"))
-    }
-}
-
 pub fn shown(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 pub fn open_form(cx: &mut Cx) {
     let now = cx.setup.settings.clone();
-    let either = |text: &str, name: &str, no: &str, yes: &str| match text.to_lowercase() {
-        text if text == yes || text == no || text.is_empty() => Ok(text == yes),
-        _ => Err(format!("{name} is \"{no}\" or \"{yes}\"")),
-    };
-    let before = now.clone();
-    let submit = move |values: &[String]| {
-        let mut settings = before.clone();
-        settings.params.temperature = optional_number(&values[0], "Temperature", 0.0, 2.0)?;
-        settings.params.max_tokens = optional_number(&values[1], "Reply tokens", 1, 1_000_000)?;
-        settings.quick = either(&values[2], "Experts", "all", "one")?;
-        settings.judge = Some(values[3].clone()).filter(|judge| !judge.is_empty());
-        if settings.judge != before.judge {
-            settings.judge_url =
-                settings.base_url.clone().filter(|_| values[3].starts_with("openai:"));
-        }
-        settings.judge_scope = if either(&values[4], "Judge sees", "needed", "all")? {
-            Scope::All
-        } else {
-            Scope::Needed
-        };
-        settings.reflector = Some(values[5].clone()).filter(|model| !model.is_empty());
-        Ok(to_cx(|cx| cx.change(|setup| setup.settings = settings)))
-    };
-    cx.open(
-        Form::new("Settings", submit)
-            .field("Temperature", &shown(now.params.temperature), "the model's own")
-            .field("Reply tokens", &shown(now.params.max_tokens), "the model's own limit")
-            .field("Experts", if now.quick { "one" } else { "" }, "all; \"one\" is quicker")
-            .field("Judge", &shown(now.judge), "none; or PROVIDER:NAME")
-            .field(
-                "Judge sees",
-                if now.judge_scope == Scope::All { "all" } else { "" },
-                "needed; \"all\" is the paper's way",
-            )
-            .field(
-                "Suggestions by",
-                &shown(now.reflector),
-                "the answering model; or PROVIDER:NAME",
-            ),
+    let mut fields = Fields::default();
+    let temperature = fields.add("Temperature", &shown(now.params.temperature), "the model's own");
+    let max_tokens =
+        fields.add("Reply tokens", &shown(now.params.max_tokens), "the model's own limit");
+    let experts =
+        fields.add("Experts", if now.quick { "one" } else { "" }, "all; \"one\" is quicker");
+    let judge = fields.add("Judge", &shown(now.judge.as_ref()), "none; or PROVIDER:NAME");
+    let judge_scope = fields.add(
+        "Judge sees",
+        if now.judge_scope == Scope::All { "all" } else { "" },
+        "needed; \"all\" is the paper's way",
     );
+    let reflector = fields.add(
+        "Suggestions by",
+        &shown(now.reflector.as_ref()),
+        "the answering model; or PROVIDER:NAME",
+    );
+
+    cx.open(Form::new("Settings", fields, move |fields| {
+        let mut settings = now.clone();
+        settings.params.temperature = fields.number(temperature, 0.0, 2.0)?;
+        settings.params.max_tokens = fields.number(max_tokens, 1, 1_000_000)?;
+        settings.quick = fields.either(experts, "all", "one")?;
+        settings.reflector = fields.optional(reflector);
+
+        settings.judge = fields.optional(judge);
+        if settings.judge != now.judge {
+            settings.judge_url =
+                settings.base_url.clone().filter(|_| fields.text(judge).starts_with("openai:"));
+        }
+        let sees_all = fields.either(judge_scope, "needed", "all")?;
+        settings.judge_scope = if sees_all { Scope::All } else { Scope::Needed };
+
+        Ok(to_cx(|cx| cx.change(|setup| setup.settings = settings)))
+    }));
 }

@@ -50,6 +50,9 @@ impl Setup {
         let Some((domain, material)) = self.materials().min_by_key(misfit) else { return };
         let known = domain.tasks.iter().find(|task| material.value(&task.id).is_some());
         let task = domain.task(&self.task).or(known).unwrap_or(&domain.tasks[0]);
-        (self.material, self.task) = (material.name.clone(), task.id.clone());
+        let task = task.id.clone();
+
+        self.material = material.name.clone();
+        self.task = task;
     }
 }

@@ -22,7 +22,8 @@ use ratatui::style::Color;
 use rustix::event::{PollFd, PollFlags, poll};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGWINCH};
 
-use super::effect::Message;
+use super::context::Message;
+use super::event_loop::Screen;
 
 /// Clicks and the wheel only. crossterm's own command also reports every motion, which floods a
 /// slow link.
@@ -33,7 +34,7 @@ const LAST_RESORT: Duration = Duration::from_millis(1800);
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
-pub struct Screen {
+pub struct Terminal {
     backend: CrosstermBackend<BufWriter<Stdout>>,
     /// What the terminal shows, to send only what differs.
     shown: Option<(Buffer, Option<Position>)>,
@@ -42,7 +43,7 @@ pub struct Screen {
     keyboard: Arc<Mutex<()>>,
 }
 
-impl Screen {
+impl Terminal {
     pub fn take(messages: &Sender<Message>) -> Result<Self> {
         let keyboard = Arc::new(Mutex::new(()));
         watch_signals(messages.clone(), keyboard.clone())?;
@@ -65,8 +66,22 @@ impl Screen {
         Ok(Self { backend, shown: None, colours, keyboard })
     }
 
+    /// The last guard against control characters, whichever widget let one through.
+    fn make_safe(&self, buffer: &mut Buffer) {
+        for cell in &mut buffer.content {
+            if cell.symbol().contains(|c| crate::text::is_unsafe(c) || c == '\n') {
+                cell.set_char('\u{fffd}');
+            }
+            if !self.colours {
+                (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+            }
+        }
+    }
+}
+
+impl Screen for Terminal {
     /// Sends nothing when the frame is the one that shows.
-    pub fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
+    fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
         let (width, height) = terminal::size()?;
         let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
         let cursor = paint(&mut buffer);
@@ -88,33 +103,21 @@ impl Screen {
         Ok(())
     }
 
-    /// The last guard against control characters, whichever widget let one through.
-    fn make_safe(&self, buffer: &mut Buffer) {
-        for cell in &mut buffer.content {
-            if cell.symbol().contains(|c| crate::text::is_unsafe(c) || c == '\n') {
-                cell.set_char('\u{fffd}');
-            }
-            if !self.colours {
-                (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
-            }
-        }
-    }
-
-    pub fn forget(&mut self) {
+    fn forget(&mut self) {
         self.shown = None;
     }
 
-    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+    fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(self.backend, CopyToClipboard::to_clipboard_from(text))
     }
 
-    pub fn suspend(&mut self) -> io::Result<()> {
+    fn suspend(&mut self) -> io::Result<()> {
         restore();
         signal_hook::low_level::raise(SIGSTOP)?;
         self.resume()
     }
 
-    pub fn resume(&mut self) -> io::Result<()> {
+    fn resume(&mut self) -> io::Result<()> {
         self.forget();
         // A shell resets the modes behind crossterm's back while the process is stopped.
         terminal::disable_raw_mode()?;
@@ -122,7 +125,7 @@ impl Screen {
     }
 
     /// Hands the text to `$VISUAL` or `$EDITOR`, and gives it back edited.
-    pub fn edit(&mut self, text: &str) -> Result<String> {
+    fn edit(&mut self, text: &str) -> Result<String> {
         let file = tempfile::Builder::new().suffix(".prompt").tempfile()?;
         std::fs::write(&file, text)?;
         let named = ["VISUAL", "EDITOR"]
@@ -146,7 +149,7 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
@@ -189,33 +192,41 @@ fn read_input(messages: &Sender<Message>, keyboard: &Mutex<()>) -> Result<()> {
             return Ok(());
         }
         let _ours = keyboard.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut events = Vec::new();
         while event::poll(Duration::from_millis(1))? {
-            for event in apart(event::read()?) {
-                let _ = messages.send(Message::Terminal(event));
-            }
+            events.push(event::read()?);
+        }
+        for message in with_bursts(&events) {
+            let _ = messages.send(message);
         }
     }
 }
 
-/// Over a slow link, Esc and the key after it arrive together and read as Alt with that key.
-/// Only the editor's word keys keep their Alt.
-fn apart(event: Event) -> Vec<Event> {
-    match event {
-        Event::Key(mut key) if key.modifiers.contains(KeyModifiers::ALT) => {
-            let word_key = matches!(
-                key.code,
-                KeyCode::Char('b' | 'f' | 'd')
-                    | KeyCode::Backspace
-                    | KeyCode::Left
-                    | KeyCode::Right
-            );
-            if word_key && key.modifiers == KeyModifiers::ALT {
-                return vec![event];
-            }
-            key.modifiers.remove(KeyModifiers::ALT);
-            vec![Event::Key(KeyCode::Esc.into()), Event::Key(key)]
+/// Joins the text keys among events that arrived together. Tabs and Enters alone stay keys.
+fn with_bursts(events: &[Event]) -> Vec<Message> {
+    let mut messages = Vec::new();
+    for run in
+        events.chunk_by(|one, next| character_of(one).is_some() && character_of(next).is_some())
+    {
+        let text: String = run.iter().filter_map(character_of).collect();
+        if run.len() > 1 && !text.trim().is_empty() {
+            messages.push(Message::Burst(text));
+        } else {
+            messages.extend(run.iter().cloned().map(Message::Terminal));
         }
-        event => vec![event],
+    }
+    messages
+}
+
+/// The character of pasted text that would be read as this event.
+fn character_of(event: &Event) -> Option<char> {
+    let key = event.as_key_press_event()?;
+    match (key.code, key.modifiers) {
+        (KeyCode::Char(character), KeyModifiers::NONE | KeyModifiers::SHIFT) => Some(character),
+        (KeyCode::Tab, KeyModifiers::NONE) => Some('\t'),
+        (KeyCode::Enter, KeyModifiers::NONE) => Some('\r'),
+        (KeyCode::Char('j'), KeyModifiers::CONTROL) => Some('\n'),
+        _ => None,
     }
 }
 

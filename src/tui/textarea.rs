@@ -10,7 +10,7 @@ use ratatui::widgets::Widget;
 use regex::Regex;
 use tui_textarea::{CursorMove, CursorRenderMode, TextArea, WrapMode};
 
-use super::view::Input;
+use super::input::Input;
 use super::widgets::{ACCENT, BAD, PLAIN, SELECTED, WARN};
 use crate::prompt::marker_of;
 use crate::text;
@@ -18,6 +18,15 @@ use crate::text;
 pub struct TextBox {
     area: TextArea<'static>,
     one_line: bool,
+    /// The texts that were replaced whole, oldest first, each with its own undo history.
+    replaced: Vec<TextArea<'static>>,
+    undone: Vec<UndoneReplacement>,
+}
+
+struct UndoneReplacement {
+    /// The text that it had replaced.
+    before: Vec<String>,
+    after: TextArea<'static>,
 }
 
 impl Default for TextBox {
@@ -37,7 +46,7 @@ impl TextBox {
         area.set_search_style(WARN.reversed());
         area.set_max_histories(500);
         area.set_undo_coalescing(true);
-        Self { area, one_line: false }
+        Self { area, one_line: false, replaced: Vec::new(), undone: Vec::new() }
     }
 
     /// One line, with the cursor at its end.
@@ -56,11 +65,13 @@ impl TextBox {
         self.area.lines()
     }
 
-    /// Replaces all text in a way that can be undone.
+    /// Replaces all text as one step of undo. The library would make it two, with an empty text
+    /// between them.
     pub fn replace(&mut self, text: &str) {
-        let (row, _) = self.area.cursor();
-        self.area.select_all();
-        self.area.insert_str(text);
+        let row = self.row();
+        self.replaced.push(std::mem::replace(&mut self.area, Self::editor(text).area));
+        self.undone.clear();
+
         self.go_to(row, true);
         self.scroll_back();
     }
@@ -102,8 +113,9 @@ impl TextBox {
             }
             Input::Paste(pasted) => self.area.insert_str(text::safe(&pasted)),
             Input::Mouse(mouse) => {
-                let rows = super::widgets::wheel(mouse).filter(|_| !self.one_line);
-                rows.into_iter().for_each(|rows| self.area.scroll((rows as i16 * 2, 0)));
+                if let Some(rows) = super::widgets::wheel(mouse).filter(|_| !self.one_line) {
+                    self.area.scroll((rows as i16 * 2, 0));
+                }
                 false
             }
         }
@@ -130,11 +142,22 @@ impl TextBox {
     }
 
     pub fn undo(&mut self) -> bool {
-        self.area.undo()
+        if self.area.undo() {
+            return true;
+        }
+
+        let Some(before) = self.replaced.pop() else { return false };
+        let after = std::mem::replace(&mut self.area, before);
+        self.undone.push(UndoneReplacement { before: self.lines().to_vec(), after });
+        true
     }
 
     pub fn redo(&mut self) -> bool {
-        self.area.redo()
+        let Some(undone) = self.undone.pop_if(|undone| undone.before == self.area.lines()) else {
+            return self.area.redo();
+        };
+        self.replaced.push(std::mem::replace(&mut self.area, undone.after));
+        true
     }
 
     /// Marks the text wherever it stands, in any letter case, and moves to it; `next` skips a

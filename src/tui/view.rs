@@ -1,45 +1,46 @@
 //! What a full-screen view is to the app.
 
-use std::any::Any;
-
-use crossterm::event::{KeyEvent, MouseEvent};
+use super::action::{AppAction, Hint, Move};
+use super::context::Cx;
+use super::input::Input;
+use super::request::{Request, ViewId};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::action::Action;
-use super::context::Cx;
-
-/// Input that is no action.
-#[derive(Debug, Clone)]
-pub enum Input {
-    Key(KeyEvent),
-    /// With line ends as `\n`.
-    Paste(String),
-    Mouse(MouseEvent),
-}
-
-/// A screen of its own. Its methods change state and queue effects on [`Cx`]; none does I/O.
-pub trait View: Any {
+/// A screen of its own. Its methods change state and queue work on [`Cx`]; none does I/O.
+/// Besides these, each view has an `act` that takes its own enum of actions.
+pub trait View {
     /// The tab that is lit while it shows.
-    fn tab(&self) -> Action;
-
-    /// Its rows of the action table.
-    fn actions(&self) -> &'static [Action];
+    fn tab(&self) -> AppAction;
 
     /// The scopes whose keys work just now, besides the common ones: its pane's, then its own.
     fn scopes(&self) -> [&'static str; 2];
 
     /// What the footer offers just now, the most useful first.
-    fn hints(&self, cx: &Cx) -> Vec<Action>;
+    fn hints(&self, cx: &Cx) -> Vec<Hint>;
 
     /// Whether plain characters are text just now, and go to [`View::input`].
     fn is_typing(&self) -> bool {
         false
     }
 
-    /// Does the action, or gives `false` to leave it to the app. The view that shows is offered
-    /// every action first, so it may take a common one such as `CANCEL`.
-    fn act(&mut self, action: Action, cx: &mut Cx) -> bool;
+    /// Whether an editor of many lines has the focus.
+    fn is_editing(&self) -> bool {
+        false
+    }
+
+    /// Makes the changes that wait in its inboxes, and says whether there were any.
+    fn deliver(&mut self, cx: &mut Cx) -> bool;
+
+    fn navigate(&mut self, movement: Move, cx: &mut Cx);
+
+    /// Goes to the next pane or page (1), or to the previous one (-1).
+    fn switch_pane(&mut self, _step: isize, _cx: &mut Cx) {}
+
+    /// Ends what is going on. By default it goes back to the workbench.
+    fn cancel(&mut self, cx: &mut Cx) {
+        cx.request(Request::Show(ViewId::Workbench));
+    }
 
     fn input(&mut self, _input: Input, _cx: &mut Cx) {}
 

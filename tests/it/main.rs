@@ -6,6 +6,7 @@ mod cases;
 mod data;
 mod facts;
 mod grade;
+mod imports;
 mod local;
 pub mod mock;
 mod optimize;

@@ -96,6 +96,16 @@ fn a_large_paste_with_wide_characters_arrives_whole_and_runs_nothing() {
 }
 
 #[test]
+fn a_paste_that_the_terminal_does_not_mark_lands_in_the_editor_with_its_tabs() {
+    let (home, mock) = (Home::new(), Mock::replying(""));
+    let mut pty = open(&home.command_on(&mock, ""));
+    pty.send("\t").wait_for("┏ Prompt");
+
+    pty.send(&("Phenol\t9.95\r".repeat(1000) + "the end")).wait_for("the end").send(QUIT).ended();
+    assert_eq!(draft(&home).matches("Phenol    9.95\n").count(), 1000);
+}
+
+#[test]
 fn colours_are_the_terminals_own_sixteen_or_none() {
     let colours = |no_color: &str| {
         let home = Home::new();

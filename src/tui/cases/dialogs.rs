@@ -1,136 +1,151 @@
 //! What can be done with the selected dialogue, and the dialogs that it takes.
 
-use super::*;
-use crate::engine::dialogue::comparison_table;
+use super::state::Cases;
+use crate::engine::dialogue::{Dialogue, comparison_table};
 use crate::prompt::{Marker, sections};
+use crate::tui::action::CasesAction;
+use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::{Form, Item, Pager, Picker, Writer};
-use crate::tui::effect::{Update, to_cx};
 use crate::tui::files::{save_as, typed_path};
-use crate::tui::models;
-
-/// Holds the dialogues from their first open turn on.
-fn hold_open(dialogues: Vec<Dialogue>) -> Update {
-    let with_turns = |dialogue: Dialogue| {
-        let turns = dialogue.open_turns();
-        (dialogue, turns)
-    };
-    to(move |view: &mut Cases, cx| view.hold(dialogues.into_iter().map(with_turns).collect(), cx))
-}
-
-/// Adds the dialogue to the list and selects it.
-fn add(dialogue: Dialogue) -> Update {
-    to(move |view: &mut Cases, cx| {
-        view.selected = dialogue.name.clone();
-        view.put(dialogue);
-        view.go_to(0, cx);
-    })
-}
+use crate::tui::inbox::Inbox;
+use crate::tui::request::{Request, ViewId};
+use crate::tui::{follow_up, models, widgets};
 
 impl Cases {
-    pub fn follow_up(dialogue: Dialogue, cx: &mut Cx) {
-        let title = format!("Follow up on {}", dialogue.case.title);
-        let submit = move |values: &[String]| {
-            let (dialogue, turn) = dialogue.follow_up(&values[0]).map_err(|error| error.0)?;
-            Ok(to_cx(move |cx| {
-                cx.show::<Self>();
-                cx.behind_queries(to(move |view: &mut Self, cx| {
-                    view.hold(vec![(dialogue, vec![turn])], cx)
-                }));
-            }))
-        };
-        cx.open(Form::new(&title, submit).field("Question", "", "Why is that so?"));
-    }
-
-    pub(super) fn act_on(&mut self, dialogue: Dialogue, action: Action, cx: &mut Cx) {
-        let session = cx.setup.session.clone();
-        let branches = || self.all.iter().filter(|other| other.case_name == dialogue.case_name);
+    pub fn act(&mut self, action: CasesAction, cx: &mut Cx) {
+        let Some(dialogue) = self.dialogue().cloned() else { return };
         match action {
-            RUN_LIVE | FORK | WITH_AND_WITHOUT | ASK_MORE if !models::is_ready(cx, action) => {}
-            RUN_LIVE if dialogue.is_reference() || dialogue.open_turns().is_empty() => {
-                cx.then(hold_open(vec![dialogue.afresh(dialogue.with_knowledge)]))
+            CasesAction::Play => self.play_or_pause(cx),
+            CasesAction::PreviousTurn => self.step(-1, cx),
+            CasesAction::NextTurn => self.step(1, cx),
+            CasesAction::Faster => self.player.change_speed(true),
+            CasesAction::Slower => self.player.change_speed(false),
+            CasesAction::RunLive
+            | CasesAction::Fork
+            | CasesAction::WithAndWithout
+            | CasesAction::AskMore
+                if !models::is_ready(cx, action) => {}
+            CasesAction::RunLive if dialogue.is_reference() || dialogue.open_turns().is_empty() => {
+                self.hold_open(vec![dialogue.afresh(dialogue.with_knowledge)], cx)
             }
-            RUN_LIVE => cx.then(hold_open(vec![dialogue])),
-            WITH_AND_WITHOUT => match dialogue.with_and_without() {
-                Ok(both) => cx.then(hold_open(both.into())),
+            CasesAction::RunLive => self.hold_open(vec![dialogue], cx),
+            CasesAction::WithAndWithout => match dialogue.with_and_without() {
+                Ok(both) => self.hold_open(both.into(), cx),
                 Err(error) => cx.complain(error),
             },
-            FORK => cx.open(fork(dialogue, self.turn)),
-            ASK_MORE => Self::follow_up(dialogue, cx),
-            BESIDE => {
-                let item = |other: &Dialogue| {
-                    let name = Some(other.name.clone());
-                    Item::new(
-                        &other.name,
-                        if other.name == dialogue.name { "none".into() } else { other.summary() },
-                        to(|view: &mut Self, _| view.beside = name),
-                    )
-                };
-                cx.open(Picker::new("Beside it", branches().map(item)));
-            }
-            COMPARE_BRANCHES => {
-                let all: Vec<&Dialogue> = branches().collect();
-                let key = all
-                    .iter()
-                    .map(|one| format!("\n{}: {}", one.name, one.summary()))
-                    .collect::<String>();
-                cx.open(Pager::new(
-                    "By checkpoint",
-                    widgets::lines(
-                        &(crate::text::columns(&comparison_table(&all)) + &key),
-                        widgets::PLAIN,
-                    ),
-                ));
-            }
-            SAVE_CASE => {
-                let submit = move |values: &[String]| {
-                    let (session, dialogue, name) =
-                        (session.clone(), dialogue.clone(), values[0].clone());
-                    Ok(to_cx(move |cx| {
-                        cx.query_first(move |engine| {
-                            engine.save_case(&session, &dialogue, &name).map(add)
-                        })
-                    }))
-                };
-                cx.open(Form::new("Save as a case", submit).field("Name", "", "my-case"));
-            }
-            EXPORT_CASE => {
-                let (name, intro) = (
-                    format!("{}.md", dialogue.name),
-                    "A name that ends in .toml gets a case file.",
-                );
-                save_as(cx, "Export the dialogue", &name, intro, move |_, path| {
-                    match path.extension().is_some_and(|ending| ending == "toml") {
-                        true => dialogue.to_case().to_toml(),
-                        false => Ok(dialogue.to_markdown()),
-                    }
-                });
-            }
-            OPEN_CASE => {
-                let submit = |values: &[String]| {
-                    let path = typed_path(&values[0]);
-                    Ok(to_cx(move |cx| cx.query_first(move |_| Ok(add(Dialogue::of_file(&path)?)))))
-                };
-                cx.open(Form::new("Open a case file", submit).field("File", "", "my-case.toml"));
-            }
-            _ => {
-                let (question, deletable) =
-                    (format!("Delete {}?", dialogue.name), dialogue.check_deletable());
-                let delete = to_cx(move |cx| {
-                    cx.query_first(move |engine| {
-                        engine.delete_dialogue(&session, &dialogue).map(|()| to(Self::enter))
-                    })
-                });
-                match deletable {
-                    Ok(()) => cx.open(Picker::confirm(&question, "delete it", delete)),
-                    Err(error) => cx.complain(error),
-                }
-            }
+            CasesAction::Fork => cx.open(fork(dialogue, self.turn, self.inbox.clone())),
+            CasesAction::AskMore => follow_up::open_form(dialogue, cx),
+            CasesAction::Beside => self.pick_partner(&dialogue, cx),
+            CasesAction::CompareBranches => self.compare_branches(&dialogue, cx),
+            CasesAction::SaveCase => self.save_case(dialogue, cx),
+            CasesAction::ExportCase => export(dialogue, cx),
+            CasesAction::OpenCase => self.open_case(cx),
+            CasesAction::DeleteCase => self.delete(dialogue, cx),
         }
     }
+
+    fn step(&mut self, turns: isize, cx: &mut Cx) {
+        self.player.stop();
+        self.go_to(self.turn.saturating_add_signed(turns), cx);
+    }
+
+    /// Holds the dialogues from their first open turn on.
+    fn hold_open(&mut self, dialogues: Vec<Dialogue>, cx: &mut Cx) {
+        let with_turns = |dialogue: Dialogue| {
+            let turns = dialogue.open_turns();
+            (dialogue, turns)
+        };
+        self.hold(dialogues.into_iter().map(with_turns).collect(), cx);
+    }
+
+    /// Adds the dialogue to the list and selects it.
+    fn add(&mut self, dialogue: Dialogue, cx: &mut Cx) {
+        self.selected = dialogue.name.clone();
+        self.put(dialogue);
+        self.go_to(0, cx);
+    }
+
+    fn branches(&self, dialogue: &Dialogue) -> Vec<&Dialogue> {
+        self.all.iter().filter(|other| other.case_name == dialogue.case_name).collect()
+    }
+
+    fn pick_partner(&self, dialogue: &Dialogue, cx: &mut Cx) {
+        let item = |other: &Dialogue| {
+            let name = other.name.clone();
+            let detail = if name == dialogue.name { "none".into() } else { other.summary() };
+            Item::new(&other.name, detail, self.inbox.update(|view, _| view.beside = Some(name)))
+        };
+        cx.open(Picker::new("Beside it", self.branches(dialogue).into_iter().map(item)));
+    }
+
+    fn compare_branches(&self, dialogue: &Dialogue, cx: &mut Cx) {
+        let all = self.branches(dialogue);
+        let key: String =
+            all.iter().map(|one| format!("\n{}: {}", one.name, one.summary())).collect();
+        let text = crate::text::columns(&comparison_table(&all)) + &key;
+        cx.open(Pager::new("By checkpoint", widgets::lines(&text, widgets::PLAIN)));
+    }
+
+    fn save_case(&self, dialogue: Dialogue, cx: &mut Cx) {
+        let inbox = self.inbox.clone();
+        let submit = move |name: String| {
+            let dialogue = dialogue.clone();
+            let inbox = inbox.clone();
+            Ok(to_cx(move |cx| {
+                let session = cx.setup.session.clone();
+                cx.query_first(move |engine| {
+                    let saved = engine.save_case(&session, &dialogue, &name)?;
+                    Ok(inbox.update(|view, cx| view.add(saved, cx)))
+                });
+            }))
+        };
+        cx.open(Form::single("Save as a case", "Name", "", "my-case", submit));
+    }
+
+    fn open_case(&self, cx: &mut Cx) {
+        let inbox = self.inbox.clone();
+        let submit = move |file: String| {
+            let inbox = inbox.clone();
+            Ok(to_cx(move |cx| {
+                cx.query_first(move |_| {
+                    let opened = Dialogue::of_file(&typed_path(&file))?;
+                    Ok(inbox.update(|view, cx| view.add(opened, cx)))
+                });
+            }))
+        };
+        cx.open(Form::single("Open a case file", "File", "", "my-case.toml", submit));
+    }
+
+    fn delete(&self, dialogue: Dialogue, cx: &mut Cx) {
+        if let Err(error) = dialogue.check_deletable() {
+            return cx.complain(error);
+        }
+
+        let question = format!("Delete {}?", dialogue.name);
+        let session = cx.setup.session.clone();
+        let reload = to_cx(|cx| cx.request(Request::Show(ViewId::Cases)));
+        let delete = to_cx(move |cx| {
+            cx.query_first(move |engine| {
+                engine.delete_dialogue(&session, &dialogue).map(|()| reload)
+            })
+        });
+        cx.open(Picker::confirm(&question, "delete it", delete));
+    }
+}
+
+fn export(dialogue: Dialogue, cx: &mut Cx) {
+    let name = format!("{}.md", dialogue.name);
+    let intro = "A name that ends in .toml gets a case file.";
+    save_as(cx, "Export the dialogue", &name, intro, move |_, path| {
+        match path.extension().is_some_and(|ending| ending == "toml") {
+            true => dialogue.to_case().to_toml(),
+            false => Ok(dialogue.to_markdown()),
+        }
+    });
 }
 
 /// Edits a turn's knowledge and question under the markers of a prompt.
-fn fork(dialogue: Dialogue, turn: usize) -> Writer {
+fn fork(dialogue: Dialogue, turn: usize, inbox: Inbox<Cases>) -> Writer {
     let script = &dialogue.case.turns[turn];
     let text = format!("--- knowledge\n{}\n--- user\n{}", dialogue.knowledge(script), script.user);
     Writer::new(format!("Fork {} at turn {}", dialogue.name, turn + 1), &text, move |text| {
@@ -148,6 +163,7 @@ fn fork(dialogue: Dialogue, turn: usize) -> Writer {
                 .collect::<String>()
         };
         let branch = dialogue.fork(turn, Some(&body(Marker::Knowledge)), Some(&body(Marker::User)));
-        Ok(hold_open(vec![branch.map_err(|error| error.0)?]))
+        let branch = branch.map_err(|error| error.0)?;
+        Ok(inbox.update(|view, cx| view.hold_open(vec![branch], cx)))
     })
 }

@@ -6,12 +6,13 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::{Cases, SCOPE};
+use super::state::Cases;
 use crate::engine::dialogue::{Dialogue, Outcome};
 use crate::llm::{Delta, Reply};
 use crate::text;
+use crate::tui::action::CASES;
 use crate::tui::context::Cx;
-use crate::tui::voice::Voice;
+use crate::tui::reply_view::ReplyView;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, WARN};
 
 const LIST_FROM: u16 = 64;
@@ -55,7 +56,8 @@ pub fn draw(view: &mut Cases, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     );
     widgets::pane(&text::fit(&title, inner.width.into()), view.reading).render(right, buffer);
     widgets::scrolled(&rows, &mut top, inner, buffer);
-    (view.top, view.drawn_top) = (view.top.map(|_| top), top);
+    view.top = view.top.map(|_| top);
+    view.drawn_top = top;
 
     let cells = |at: usize| {
         let one = &view.all[at];
@@ -66,7 +68,7 @@ pub fn draw(view: &mut Cases, area: Rect, buffer: &mut Buffer, cx: &Cx) {
             score.unwrap_or_default(),
         ]
     };
-    let inner = widgets::framed(widgets::pane(SCOPE, !view.reading), list, buffer);
+    let inner = widgets::framed(widgets::pane(CASES, !view.reading), list, buffer);
     view.list = widgets::Table {
         heading: &[],
         length: view.all.len(),
@@ -144,11 +146,11 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
     let live = view
         .live
         .as_ref()
-        .and_then(|live| live.voices.get(&dialogue.name))
-        .filter(|(turn, ..)| *turn == view.turn);
+        .and_then(|live| live.turns.get(&dialogue.name))
+        .filter(|asked| asked.turn == view.turn);
     let outcome = match (dialogue.outcomes.get(&view.turn), live) {
         (Some(outcome), _) => outcome,
-        (None, Some((_, model, voice))) => return [heading(model), voice.lines()].concat(),
+        (None, Some(asked)) => return [heading(&asked.model), asked.reply.lines()].concat(),
         (None, None) => {
             return [
                 widgets::lines(&dialogue.name, ACCENT.bold()),
@@ -160,25 +162,25 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
     let said = dialogue.said(view.turn);
     let mut lines = heading(&said.map_or(dialogue.name.clone(), |said| dialogue.label(&said.by)));
     if let Some(start) = view.player.uncovered(outcome.text()) {
-        let mut voice = Voice::default();
-        voice.hear(Delta::Text(start.to_owned()));
-        return [lines, voice.lines()].concat();
+        let mut reply_view = ReplyView::default();
+        reply_view.hear(Delta::Text(start.to_owned()));
+        return [lines, reply_view.lines()].concat();
     }
     lines.extend(match outcome {
-        Outcome::Replied(said) => Voice::whole(
+        Outcome::Replied(said) => ReplyView::whole(
             said.reply.clone(),
             said.cached,
             said.grade.as_ref().and_then(|grade| grade.span.clone()),
         )
         .lines(),
         _ => {
-            let mut voice = Voice::whole(
+            let mut reply_view = ReplyView::whole(
                 Reply { text: outcome.text().into(), ..Reply::default() },
                 false,
                 None,
             );
-            voice.trouble = outcome.remark().map(str::to_owned);
-            voice.lines()
+            reply_view.trouble = outcome.remark().map(str::to_owned);
+            reply_view.lines()
         }
     });
     let style = said.and_then(|said| said.grade.as_ref()?.score).map_or(WARN, widgets::score_style);

@@ -5,22 +5,15 @@ use std::collections::HashMap;
 use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
-use super::Cases;
+use super::state::{Cases, Live, LiveTurn};
 use crate::engine::dialogue::{Dialogue, Talk, TalkEvent};
 use crate::llm::Delta;
 use crate::tui::context::Cx;
-use crate::tui::effect::Post;
-use crate::tui::voice::Voice;
-
-pub struct Live {
-    pub stop: CancellationToken,
-    /// By dialogue: the turn being asked, its model, and its reply so far.
-    pub voices: HashMap<String, (usize, String, Voice)>,
-}
+use crate::tui::reply_view::ReplyView;
 
 impl Cases {
     /// Asks these turns of one dialogue, or of two side by side.
-    pub(super) fn hold(&mut self, mut held: Vec<(Dialogue, Vec<usize>)>, cx: &mut Cx) {
+    pub fn hold(&mut self, mut held: Vec<(Dialogue, Vec<usize>)>, cx: &mut Cx) {
         if self.live.is_some() {
             return cx.complain("a dialogue is still running; wait for it or cancel it");
         }
@@ -31,18 +24,20 @@ impl Cases {
             settings: setup.settings,
             stop: CancellationToken::new(),
         };
-        self.live = Some(Live { stop: talk.stop.clone(), voices: HashMap::new() });
+        self.live = Some(Live { stop: talk.stop.clone(), turns: HashMap::new() });
         self.player.stop();
-        cx.spawn(async move |engine, post: Post<Self>| {
+
+        let inbox = self.inbox.clone();
+        cx.spawn(async move |engine, post| {
             let converse = async |(dialogue, turns): &mut (Dialogue, Vec<usize>)| {
                 let mut listener = |dialogue: &Dialogue, event| match (dialogue.name.clone(), event)
                 {
                     (name, TalkEvent::Delta(delta)) => {
-                        post.send(move |view, _| view.hear(&name, delta))
+                        post.send(inbox.update(move |view, _| view.hear(&name, delta)))
                     }
                     (_, event) => {
                         let dialogue = dialogue.clone();
-                        post.send(move |view, cx| view.advance(dialogue, event, cx));
+                        post.send(inbox.update(move |view, cx| view.advance(dialogue, event, cx)));
                     }
                 };
                 engine.converse(&talk, dialogue, turns, &mut listener).await
@@ -55,10 +50,10 @@ impl Cases {
                     held.iter().map(|(dialogue, _)| dialogue.clone()).collect(),
                     held[0].1.first().copied(),
                 );
-                post.send(move |view, cx| view.begin(begun, turn.unwrap_or(0), cx));
+                post.send(inbox.update(move |view, cx| view.begin(begun, turn.unwrap_or(0), cx)));
                 outcome = join_all(held.iter_mut().map(converse)).await.into_iter().collect();
             }
-            post.send(|view, _| view.live = None);
+            post.send(inbox.update(|view, _| view.live = None));
             outcome
         });
     }
@@ -72,8 +67,8 @@ impl Cases {
     }
 
     fn hear(&mut self, name: &str, delta: Delta) {
-        if let Some((.., voice)) = self.live.as_mut().and_then(|live| live.voices.get_mut(name)) {
-            voice.hear(delta);
+        if let Some(asked) = self.live.as_mut().and_then(|live| live.turns.get_mut(name)) {
+            asked.reply.hear(delta);
         }
     }
 
@@ -83,8 +78,10 @@ impl Cases {
         let name = dialogue.name.clone();
         let shown = match event {
             TalkEvent::Asked { turn, model } => {
-                let last = live.voices.insert(name.clone(), (turn, model, Voice::default()));
-                last.is_none_or(|(last, ..)| last == self.turn).then_some(turn)
+                let last = live
+                    .turns
+                    .insert(name.clone(), LiveTurn { turn, model, reply: ReplyView::default() });
+                last.is_none_or(|last| last.turn == self.turn).then_some(turn)
             }
             TalkEvent::Ended { turn } => (turn == self.turn).then_some(turn),
             TalkEvent::Delta(_) => None,

@@ -1,23 +1,19 @@
 //! Replaying a dialogue: each reply is uncovered at a reader's pace.
 
-use std::time::Duration;
+use crate::tui::latest::Latest;
 
-use super::Cases;
-use crate::tui::context::{Cx, Latest};
-
-const TICK: Duration = Duration::from_millis(50);
 /// Bytes a tick, at each speed.
-const PACES: [usize; 5] = [2, 4, 8, 16, 64];
+pub const PACES: [usize; 5] = [2, 4, 8, 16, 64];
 const SPEEDS: [&str; 5] = ["½×", "1×", "2×", "4×", "16×"];
 /// The time to read a question, and a grade, counted as bytes.
-const PAUSE: usize = 160;
+pub const PAUSE: usize = 160;
 
 pub struct Player {
     /// How far into the turn the replay is; `None` shows the whole turn.
-    position: Option<usize>,
-    playing: bool,
-    speed: usize,
-    ticking: Latest,
+    pub(super) position: Option<usize>,
+    pub(super) playing: bool,
+    pub(super) speed: usize,
+    pub(super) ticking: Latest,
 }
 
 impl Default for Player {
@@ -32,7 +28,8 @@ impl Player {
     }
 
     pub fn stop(&mut self) {
-        (self.playing, self.position) = (false, None);
+        self.playing = false;
+        self.position = None;
     }
 
     pub fn change_speed(&mut self, faster: bool) {
@@ -57,48 +54,5 @@ impl Player {
                 )
             })
             .unwrap_or_default()
-    }
-}
-
-impl Cases {
-    pub(super) fn play_or_pause(&mut self, cx: &mut Cx) {
-        let at_end =
-            self.dialogue().is_some_and(|dialogue| self.turn + 1 == dialogue.case.turns.len());
-        if self.player.position.is_none() {
-            self.go_to(if at_end { 0 } else { self.turn }, cx);
-        }
-        self.player.position.get_or_insert(0);
-        self.player.playing ^= true;
-        self.wait(cx);
-    }
-
-    fn wait(&mut self, cx: &mut Cx) {
-        if self.player.playing && self.player.ticking.begin() {
-            cx.after(TICK, Self::tick);
-        }
-    }
-
-    fn tick(&mut self, cx: &mut Cx) {
-        self.player.ticking.end();
-        let (Some(position), Some(dialogue), true) =
-            (self.player.position, self.dialogue(), self.player.playing)
-        else {
-            return;
-        };
-        let lengths = [Some(dialogue), self.partner()]
-            .into_iter()
-            .flatten()
-            .filter_map(|one| one.outcomes.get(&self.turn));
-        let length = lengths.map(|outcome| outcome.text().len()).max().unwrap_or(0);
-        if position < length + 2 * PAUSE {
-            self.player.position = Some(position + PACES[self.player.speed]);
-            self.top = self.top.filter(|_| position < PAUSE);
-        } else if self.turn + 1 < dialogue.case.turns.len() {
-            self.player.position = Some(0);
-            self.go_to(self.turn + 1, cx);
-        } else {
-            self.player.stop();
-        }
-        self.wait(cx);
     }
 }

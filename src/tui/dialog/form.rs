@@ -1,5 +1,8 @@
 //! A few labelled fields, checked before the form closes.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use crossterm::event::KeyCode;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
@@ -7,16 +10,16 @@ use ratatui::text::Span;
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Dialog, Outcome, inner_width, open_box};
+use super::frame::{inner_width, open_box};
 use crate::text;
-use crate::tui::effect::Update;
+use crate::tui::context::{Dialog, Outcome, Update};
+use crate::tui::input::Input;
 use crate::tui::textarea::TextBox;
-use crate::tui::view::Input;
 use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN};
 
 const WIDTH: u16 = 74;
 
-type Submit = Box<dyn Fn(&[String]) -> Result<Update, String>>;
+type Submit = Box<dyn Fn(&Fields) -> Result<Update, String>>;
 
 struct Field {
     label: String,
@@ -25,10 +28,59 @@ struct Field {
     text: TextBox,
 }
 
+/// Names one field of a form.
+#[derive(Clone, Copy)]
+pub struct FieldId(usize);
+
+/// A form's fields. Each is read by the name that adding it gave.
+#[derive(Default)]
+pub struct Fields(Vec<Field>);
+
+impl Fields {
+    pub fn add(&mut self, label: &str, value: &str, example: &str) -> FieldId {
+        self.0.push(Field {
+            label: label.to_owned(),
+            example: example.to_owned(),
+            text: TextBox::field(value),
+        });
+        FieldId(self.0.len() - 1)
+    }
+
+    /// Without the spaces around it.
+    pub fn text(&self, field: FieldId) -> String {
+        self.0[field.0].text.text().trim().to_owned()
+    }
+
+    /// `None` for an empty field.
+    pub fn optional(&self, field: FieldId) -> Option<String> {
+        Some(self.text(field)).filter(|text| !text.is_empty())
+    }
+
+    /// A number within the range, or `None` for an empty field.
+    pub fn number<T>(&self, field: FieldId, low: T, high: T) -> Result<Option<T>, String>
+    where
+        T: FromStr + PartialOrd + Display,
+    {
+        let Some(text) = self.optional(field) else { return Ok(None) };
+        match text.parse() {
+            Ok(number) if low <= number && number <= high => Ok(Some(number)),
+            _ => Err(format!("{} is a number from {low} to {high}", self.0[field.0].label)),
+        }
+    }
+
+    /// Whether the field holds the word `yes`. An empty field means `no`.
+    pub fn either(&self, field: FieldId, no: &str, yes: &str) -> Result<bool, String> {
+        match self.text(field).to_lowercase() {
+            text if text == yes || text == no || text.is_empty() => Ok(text == yes),
+            _ => Err(format!("{} is \"{no}\" or \"{yes}\"", self.0[field.0].label)),
+        }
+    }
+}
+
 pub struct Form {
     title: String,
     intro: String,
-    fields: Vec<Field>,
+    fields: Fields,
     current: usize,
     top: usize,
     error: String,
@@ -36,30 +88,34 @@ pub struct Form {
 }
 
 impl Form {
-    /// `submit` gets the trimmed fields in order. Its error is shown, and the form stays.
+    /// The error of `submit` is shown, and the form stays.
     pub fn new(
         title: &str,
-        submit: impl Fn(&[String]) -> Result<Update, String> + 'static,
+        fields: Fields,
+        submit: impl Fn(&Fields) -> Result<Update, String> + 'static,
     ) -> Self {
-        let (title, submit) = (title.to_owned(), Box::new(submit));
         Self {
-            title,
+            title: title.to_owned(),
             intro: String::new(),
-            fields: Vec::new(),
+            fields,
             current: 0,
             top: 0,
             error: String::new(),
-            submit,
+            submit: Box::new(submit),
         }
     }
 
-    pub fn field(mut self, label: &str, value: &str, example: &str) -> Self {
-        self.fields.push(Field {
-            label: label.to_owned(),
-            example: example.to_owned(),
-            text: TextBox::field(value),
-        });
-        self
+    /// A form of one field, whose text `submit` gets.
+    pub fn single(
+        title: &str,
+        label: &str,
+        value: &str,
+        example: &str,
+        submit: impl Fn(String) -> Result<Update, String> + 'static,
+    ) -> Self {
+        let mut fields = Fields::default();
+        let only = fields.add(label, value, example);
+        Self::new(title, fields, move |fields| submit(fields.text(only)))
     }
 
     /// Text above the fields.
@@ -75,25 +131,21 @@ impl Form {
 
 impl Dialog for Form {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        let next = (self.fields.len() > 1).then_some(("Tab", "next field"));
+        let next = (self.fields.0.len() > 1).then_some(("Tab", "next field"));
         [("Enter", "done")].into_iter().chain(next).collect()
     }
 
     fn input(&mut self, input: Input) -> Outcome {
-        let count = self.fields.len();
+        let count = self.fields.0.len();
         let code = if let Input::Key(key) = &input { key.code } else { KeyCode::Null };
         match code {
             KeyCode::Tab | KeyCode::Down => self.current = (self.current + 1) % count,
             KeyCode::BackTab | KeyCode::Up => self.current = (self.current + count - 1) % count,
-            KeyCode::Enter => {
-                let values: Vec<String> =
-                    self.fields.iter().map(|field| field.text.text().trim().to_owned()).collect();
-                match (self.submit)(&values) {
-                    Ok(update) => return Outcome::Close(Some(update)),
-                    Err(error) => self.error = error,
-                }
-            }
-            _ => _ = self.fields[self.current].text.input(input),
+            KeyCode::Enter => match (self.submit)(&self.fields) {
+                Ok(update) => return Outcome::Close(Some(update)),
+                Err(error) => self.error = error,
+            },
+            _ => _ = self.fields.0[self.current].text.input(input),
         }
         Outcome::Stay
     }
@@ -110,7 +162,7 @@ impl Dialog for Form {
             &self.title,
             over,
             WIDTH,
-            intro.len() + self.fields.len() + error.len(),
+            intro.len() + self.fields.0.len() + error.len(),
             buffer,
         );
         let heights = [
@@ -123,6 +175,7 @@ impl Dialog for Form {
         Paragraph::new(error).render(below, buffer);
         let labels = self
             .fields
+            .0
             .iter()
             .map(|field| field.label.width())
             .max()
@@ -130,10 +183,10 @@ impl Dialog for Form {
             .min(usize::from(inner.width / 2));
         let mut cursor = None;
         for (index, row) in
-            widgets::window(&mut self.top, self.current, self.fields.len(), fields.height)
+            widgets::window(&mut self.top, self.current, self.fields.0.len(), fields.height)
                 .zip(fields.rows())
         {
-            let field = &self.fields[index];
+            let field = &self.fields.0[index];
             let [label, value] =
                 Layout::horizontal([Constraint::Length(labels as u16 + 3), Constraint::Fill(1)])
                     .areas(row);

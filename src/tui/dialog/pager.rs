@@ -5,10 +5,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 
-use super::{Dialog, Outcome, inner_width, open_box};
-use crate::tui::action::{self, Action, rows_moved};
-use crate::tui::effect::Update;
-use crate::tui::view::Input;
+use super::frame::{inner_width, open_box};
+use crate::tui::action::{Action, AppAction};
+use crate::tui::context::{Dialog, Outcome, Update};
+use crate::tui::input::Input;
 use crate::tui::widgets;
 
 const WIDTH: u16 = 110;
@@ -48,10 +48,12 @@ impl Dialog for Pager {
     }
 
     fn act(&mut self, action: Action) -> Option<Outcome> {
-        if action == action::HELP {
+        if action == AppAction::Help.into() {
             return Some(Outcome::Close(None));
         }
-        self.top = self.top.saturating_add_signed(rows_moved(action)?);
+
+        let Action::Move(movement) = action else { return None };
+        self.top = self.top.saturating_add_signed(movement.rows()?);
         Some(Outcome::Stay)
     }
 

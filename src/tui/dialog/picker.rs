@@ -9,12 +9,12 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Dialog, Outcome, inner_width, open_box};
+use super::frame::{inner_width, open_box};
 use crate::text;
 use crate::tui::action::moved;
-use crate::tui::effect::Update;
+use crate::tui::context::{Dialog, Outcome, Update};
+use crate::tui::input::Input;
 use crate::tui::textarea::TextBox;
-use crate::tui::view::Input;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED};
 
 const WIDTH: u16 = 74;

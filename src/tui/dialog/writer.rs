@@ -4,10 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::{Dialog, Outcome, open_box};
-use crate::tui::effect::Update;
+use super::frame::open_box;
+use crate::tui::context::{Dialog, Outcome, Update};
+use crate::tui::input::Input;
 use crate::tui::textarea::TextBox;
-use crate::tui::view::Input;
 use crate::tui::widgets::{self, BAD};
 
 type Submit = Box<dyn Fn(&str) -> Result<Update, String>>;
@@ -36,6 +36,10 @@ impl Writer {
 impl Dialog for Writer {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
         vec![("^R", "run")]
+    }
+
+    fn is_editing(&self) -> bool {
+        true
     }
 
     fn input(&mut self, input: Input) -> Outcome {

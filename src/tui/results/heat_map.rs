@@ -11,10 +11,16 @@ use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED, WARN};
 
 const NARROWEST: usize = 3;
 
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub row: usize,
+    pub column: usize,
+}
+
 pub fn draw(
     map: &HeatMap,
-    (row, column): (usize, usize),
-    top: &mut (usize, usize),
+    Cell { row, column }: Cell,
+    top: &mut Cell,
     area: Rect,
     buffer: &mut Buffer,
 ) {
@@ -22,7 +28,7 @@ pub fn draw(
     let names = usize::from(area.width / 4).min(34);
     let room = usize::from(area.width) - names - 1;
     let width = (room / map.tasks.len().max(1)).clamp(NARROWEST, 19);
-    let columns = widgets::window(&mut top.1, column, map.tasks.len(), (room / width) as u16);
+    let columns = widgets::window(&mut top.column, column, map.tasks.len(), (room / width) as u16);
     let lit = |is_here: bool, usual| if is_here { ACCENT.bold() } else { usual };
     let heading = |at: usize| {
         Span::styled(
@@ -34,7 +40,7 @@ pub fn draw(
         std::iter::once(" ".repeat(names + 1).into()).chain(columns.clone().map(heading)).collect(),
     ];
     for material in
-        widgets::window(&mut top.0, row, map.materials.len(), grid.height.saturating_sub(1))
+        widgets::window(&mut top.row, row, map.materials.len(), grid.height.saturating_sub(1))
     {
         let tile = |task: usize| {
             let cell = map.cells[material][task].as_ref();

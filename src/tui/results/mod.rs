@@ -12,29 +12,20 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::action::{self, Action, actions, moved, rows_moved};
-use super::context::Cx;
 use super::dialog::{Item, Picker};
-use super::effect::to;
 use super::files::save_as;
-use super::runs::Runs;
-use super::view::{Input, View};
+
+use super::action::{AppAction, Hint, Move, RESULTS, ResultsAction, hint, moved};
+use super::context::Cx;
+use super::inbox::Inbox;
+use super::input::Input;
+use super::request::{Request, ViewId};
+use super::view::View;
 use super::widgets::{self, DIM, PLAIN, SELECTED, WARN};
 use crate::error::bad_input;
 use crate::report::{Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Report};
 use crate::store::{Detail, RunId};
-
-const SCOPE: &str = "Results";
-
-actions! {
-    SCOPE => {
-        GROUP_BY: "group-by", "b", "group by", "Group by task, domain, output type, paradigm or a trait";
-        METRIC: "metric", "v", "metric", "Chart the next metric";
-        PICK: "pick", "t", "choose", "Choose this page's task, map or pair";
-        SHOW_REPLY: "show-reply", "enter", "reply", "Show the reply behind this score";
-        EXPORT_REPORT: "export-report", "x", "export", "Export the report as HTML, Markdown, CSV, JSON or text";
-    }
-}
+use heat_map::Cell;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Page {
@@ -76,9 +67,10 @@ pub struct Results {
     /// The subjects of this page.
     names: Vec<String>,
     shown: Shown,
-    /// Row and column: a cursor, or how far a text is scrolled.
-    at: (usize, usize),
-    top: (usize, usize),
+    /// A cursor, or how far a text is scrolled.
+    at: Cell,
+    top: Cell,
+    inbox: Inbox<Self>,
 }
 
 /// A page's subjects by name, and what it shows for one of them.
@@ -152,7 +144,27 @@ fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>,
 }
 
 impl Results {
-    pub fn open(runs: Vec<RunId>, cx: &mut Cx) {
+    pub fn act(&mut self, action: ResultsAction, cx: &mut Cx) {
+        match action {
+            ResultsAction::Metric => self.metric = (self.metric + 1) % Metric::ALL.len(),
+            ResultsAction::GroupBy | ResultsAction::Pick => {
+                let item = |(at, name): (usize, &String)| {
+                    Item::new(name, "", self.inbox.update(move |view, cx| view.choose(at, cx)))
+                };
+                cx.open(Picker::new("Show", self.names.iter().enumerate().map(item)));
+            }
+            ResultsAction::ShowReply => self.show_reply(cx),
+            ResultsAction::ExportReport => self.export(cx),
+        }
+    }
+
+    /// Whether no run has been opened yet.
+    pub fn is_empty(&self) -> bool {
+        self.report.is_none()
+    }
+
+    pub fn open(&self, runs: Vec<RunId>, cx: &mut Cx) {
+        let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
             let runs = runs.iter().map(|id| engine.store.run(*id)).collect::<Result<_>>()?;
             let mut report = Report::load(&engine.store, runs, Detail::Grades)?;
@@ -163,7 +175,7 @@ impl Results {
                 });
             }
             let report = Arc::new(report);
-            Ok(to(|view: &mut Self, cx| {
+            Ok(inbox.update(|view, cx| {
                 let page = if report.runs.len() == 2 { Page::Compare } else { Page::Chart };
                 let by_task = report
                     .groupings()
@@ -174,10 +186,11 @@ impl Results {
                     report: Some(report),
                     page,
                     subjects: [by_task.unwrap_or(0), 0, 0, 0],
+                    inbox: view.inbox.clone(),
                     ..Self::default()
                 };
                 view.turn_to(page, cx);
-                cx.show::<Self>();
+                cx.request(Request::Show(ViewId::Results));
             }))
         });
     }
@@ -189,10 +202,15 @@ impl Results {
     fn turn_to(&mut self, page: Page, cx: &mut Cx) {
         self.page = page;
         let (Some(report), subject) = (self.report.clone(), *self.subject()) else { return };
+
+        let inbox = self.inbox.clone();
         cx.query_first(move |_| {
             let (names, shown) = work_out(&report, page, subject)?;
-            Ok(to(|view: &mut Self, _| {
-                (view.names, view.shown, view.at, view.top) = (names, shown, (0, 0), (0, 0))
+            Ok(inbox.update(|view, _| {
+                view.names = names;
+                view.shown = shown;
+                view.at = Cell::default();
+                view.top = Cell::default();
             }))
         });
     }
@@ -212,18 +230,21 @@ impl Results {
             Shown::Compare(paired) => (paired.changed.len(), 1),
             _ => (usize::MAX, 1),
         };
-        self.at = (moved(self.at.0, rows, height), moved(self.at.1, columns, width));
+        self.at = Cell {
+            row: moved(self.at.row, rows, height),
+            column: moved(self.at.column, columns, width),
+        };
     }
 
     fn show_reply(&self, cx: &mut Cx) {
         let answers = match (&self.shown, &self.report) {
-            (Shown::HeatMap(series, map), Some(report)) => map.cells[self.at.0][self.at.1]
+            (Shown::HeatMap(series, map), Some(report)) => map.cells[self.at.row][self.at.column]
                 .iter()
                 .map(|cell| report.series[*series].answers[cell.answer].id)
                 .collect(),
             (Shown::Compare(paired), _) => paired
                 .changed
-                .get(self.at.0)
+                .get(self.at.row)
                 .iter()
                 .flat_map(|one| &one.sides)
                 .map(|side| side.answer.id)
@@ -254,61 +275,55 @@ impl Results {
 }
 
 impl View for Results {
-    fn tab(&self) -> Action {
-        action::SHOW_RUNS
-    }
-
-    fn actions(&self) -> &'static [Action] {
-        ACTIONS
+    fn tab(&self) -> AppAction {
+        AppAction::ShowRuns
     }
 
     fn scopes(&self) -> [&'static str; 2] {
-        [SCOPE; 2]
+        [RESULTS; 2]
     }
 
-    fn hints(&self, _: &Cx) -> Vec<Action> {
-        let own: &[Action] = match self.page {
-            Page::Chart => &[GROUP_BY, METRIC],
-            Page::Table => &[GROUP_BY],
-            Page::Confusion => &[PICK],
-            Page::HeatMap | Page::Compare => &[SHOW_REPLY, PICK],
+    fn hints(&self, _: &Cx) -> Vec<Hint> {
+        let own: &[ResultsAction] = match self.page {
+            Page::Chart => &[ResultsAction::GroupBy, ResultsAction::Metric],
+            Page::Table => &[ResultsAction::GroupBy],
+            Page::Confusion => &[ResultsAction::Pick],
+            Page::HeatMap | Page::Compare => &[ResultsAction::ShowReply, ResultsAction::Pick],
         };
-        [&[Action { hint: "page", ..action::NEXT_PANE }], own, &[EXPORT_REPORT, action::SHOW_RUNS]]
-            .concat()
+
+        let mut hints = vec![Hint { label: "page", ..hint(AppAction::NextPane) }];
+        hints.extend(own.iter().copied().map(hint));
+        hints.extend([hint(ResultsAction::ExportReport), hint(AppAction::ShowRuns)]);
+        hints
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
-        match action {
-            action::CANCEL => cx.show::<Runs>(),
-            action::NEXT_PANE => self.turn_to(PAGES[(self.page as usize + 1) % PAGES.len()].0, cx),
-            action::PREVIOUS_PANE => {
-                self.turn_to(PAGES[(self.page as usize + PAGES.len() - 1) % PAGES.len()].0, cx)
+    fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+    }
+
+    fn navigate(&mut self, movement: Move, cx: &mut Cx) {
+        match movement {
+            Move::Left => self.step(0, -1, cx),
+            Move::Right => self.step(0, 1, cx),
+            Move::Open => {}
+            Move::Up | Move::Down | Move::PageUp | Move::PageDown | Move::Top | Move::Bottom => {
+                self.step(movement.rows().unwrap_or(0), 0, cx)
             }
-            action::LEFT => self.step(0, -1, cx),
-            action::RIGHT => self.step(0, 1, cx),
-            METRIC => self.metric = (self.metric + 1) % Metric::ALL.len(),
-            GROUP_BY | PICK => {
-                let item = |(at, name): (usize, &String)| {
-                    Item::new(name, "", to(move |view: &mut Self, cx| view.choose(at, cx)))
-                };
-                cx.open(Picker::new("Show", self.names.iter().enumerate().map(item)));
-            }
-            SHOW_REPLY => self.show_reply(cx),
-            EXPORT_REPORT => self.export(cx),
-            _ => return rows_moved(action).map(|rows| self.step(rows, 0, cx)).is_some(),
         }
-        true
+    }
+
+    fn switch_pane(&mut self, step: isize, cx: &mut Cx) {
+        let next = (self.page as isize + step).rem_euclid(PAGES.len() as isize);
+        self.turn_to(PAGES[next as usize].0, cx);
+    }
+
+    fn cancel(&mut self, cx: &mut Cx) {
+        cx.request(Request::Show(ViewId::Runs));
     }
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
         if let Input::Mouse(mouse) = input {
             self.step(widgets::wheel(mouse).unwrap_or(0), 0, cx);
-        }
-    }
-
-    fn enter(&mut self, cx: &mut Cx) {
-        if self.report.is_none() {
-            cx.show::<Runs>();
         }
     }
 
@@ -354,19 +369,19 @@ impl View for Results {
         match &self.shown {
             Shown::Chart(breakdown) => widgets::scrolled(
                 &chart::lines(&report, breakdown, metric, body.width),
-                &mut self.at.0,
+                &mut self.at.row,
                 body,
                 buffer,
             ),
             Shown::Text(text) => widgets::scrolled(
                 &widgets::wrap(widgets::lines(text, PLAIN), body.width),
-                &mut self.at.0,
+                &mut self.at.row,
                 body,
                 buffer,
             ),
             Shown::HeatMap(_, map) => heat_map::draw(map, self.at, &mut self.top, body, buffer),
             Shown::Compare(paired) => {
-                chart::draw_comparison(paired, self.at.0, &mut self.top.0, body, buffer)
+                chart::draw_comparison(paired, self.at.row, &mut self.top.row, body, buffer)
             }
             Shown::Nothing => {}
         }

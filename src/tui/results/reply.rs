@@ -3,12 +3,12 @@
 use ratatui::text::Line;
 
 use crate::store::Answer;
-use crate::tui::context::Cx;
+use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::Pager;
-use crate::tui::effect::{to, to_cx};
-use crate::tui::voice::Voice;
+use crate::tui::reply_view::ReplyView;
+use crate::tui::request::Request;
 use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN};
-use crate::tui::workbench::{Workbench, verdict};
+use crate::tui::workbench::verdict;
 
 /// The answers are to one question.
 pub fn open(ids: Vec<i64>, cx: &mut Cx) {
@@ -26,7 +26,7 @@ pub fn open(ids: Vec<i64>, cx: &mut Cx) {
         );
         shown.extend(answers.iter().flat_map(lines));
         let title = format!("{} · {}", last.question.material.name, last.trial.task);
-        let go = to(move |bench: &mut Workbench, cx| bench.open_answer(&last, cx));
+        let go = to_cx(|cx| cx.request(Request::OpenAnswer(Box::new(last))));
         Ok(to_cx(move |cx| {
             cx.open(Pager::new(title, shown).choice("w", "open in the workbench", go))
         }))
@@ -50,8 +50,12 @@ fn lines(answer: &Answer) -> Vec<Line<'static>> {
             ACCENT,
         ));
         lines.extend(
-            Voice::whole(ballot.reply.clone(), ballot.cached, answer.words_read(ballot.position))
-                .lines(),
+            ReplyView::whole(
+                ballot.reply.clone(),
+                ballot.cached,
+                answer.words_read(ballot.position),
+            )
+            .lines(),
         );
     }
     lines

@@ -2,17 +2,16 @@
 
 use anyhow::Result;
 
-use super::{NEW_BATCH, Runs};
 use crate::dataset::{Selection, Split};
 use crate::engine::{Engine, Lane, Order, PromptChoice};
 use crate::prompt::STRATEGIES;
 use crate::store::{Run, RunKind, Settings};
 use crate::text::{count, dollars};
 use crate::tui::batches::{self, Start};
-use crate::tui::context::Cx;
-use crate::tui::dialog::{Checklist, Form, Item, Picker};
-use crate::tui::effect::{Update, to, to_cx};
-use crate::tui::settings::{optional_number, shown};
+use crate::tui::context::{Cx, Update, to_cx};
+use crate::tui::dialog::{Checklist, Fields, Form, Item, Picker};
+use crate::tui::inbox::Inbox;
+use crate::tui::settings::shown;
 use crate::tui::setup::Setup;
 
 #[derive(Clone)]
@@ -27,55 +26,59 @@ pub struct Builder {
     limit: Option<usize>,
     budget: Option<f64>,
     concurrency: Option<usize>,
+    inbox: Inbox<Self>,
 }
 
 fn some_of(names: &[String], noun: &str) -> String {
     if (1..3).contains(&names.len()) { names.join(", ") } else { count(names.len(), noun) }
 }
 
-/// Makes the change and shows the menu again, on the row that it came from.
-fn change(row: &'static str, change: impl FnOnce(&mut Builder) + Send + 'static) -> Update {
-    to(move |view: &mut Runs, cx| {
-        view.builder.iter_mut().next().map(change);
-        view.builder.iter().for_each(|builder| builder.open(row, cx));
-    })
-}
-
-fn checklist(
-    row: &'static str,
-    rows: Vec<(String, String)>,
-    ticked: Vec<String>,
-    set: impl Fn(&mut Builder, Vec<String>) + Clone + Send + 'static,
-) -> Update {
-    let done = move |names| {
-        let set = set.clone();
-        change(row, move |builder| set(builder, names))
-    };
-    to_cx(move |cx| cx.open(Checklist::new(row, rows, &ticked, done)))
-}
-
-impl Runs {
-    pub(super) fn build(&mut self, cx: &mut Cx) {
-        let begun_from = [&cx.setup.task, &cx.setup.strategy, &cx.setup.model].map(String::clone);
-        let [tasks, strategies, models] = begun_from.clone().map(|name| vec![name]);
-        let kept = self.builder.take().filter(|builder| builder.begun_from == begun_from);
-        let builder = kept.unwrap_or(Builder {
+impl Builder {
+    /// Goes on with the last one, unless the workbench's task, strategy or model has changed.
+    pub fn begin(last: Option<Self>, setup: &Setup) -> Self {
+        let begun_from = [&setup.task, &setup.strategy, &setup.model].map(String::clone);
+        last.filter(|last| last.begun_from == begun_from).unwrap_or(Self {
             begun_from,
-            tasks,
+            tasks: vec![setup.task.clone()],
             only_marked: true,
-            strategies,
-            models,
+            strategies: vec![setup.strategy.clone()],
+            models: vec![setup.model.clone()],
             repeats: 1,
             limit: None,
             budget: None,
             concurrency: None,
-        });
-        self.builder.insert(builder).open(NEW_BATCH.hint, cx);
+            inbox: Inbox::default(),
+        })
     }
-}
 
-impl Builder {
-    fn open(&self, on: &str, cx: &mut Cx) {
+    pub fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+    }
+
+    /// Makes the change and shows the menu again, on the row that it came from.
+    fn change(&self, row: &'static str, change: impl FnOnce(&mut Self) + Send + 'static) -> Update {
+        self.inbox.update(move |builder, cx| {
+            change(builder);
+            builder.open(row, cx);
+        })
+    }
+
+    fn checklist(
+        &self,
+        row: &'static str,
+        rows: Vec<(String, String)>,
+        ticked: Vec<String>,
+        set: impl Fn(&mut Self, Vec<String>) + Clone + Send + 'static,
+    ) -> Update {
+        let builder = self.clone();
+        let done = move |names| {
+            let set = set.clone();
+            builder.change(row, move |builder| set(builder, names))
+        };
+        to_cx(move |cx| cx.open(Checklist::new(row, rows, &ticked, done)))
+    }
+
+    pub fn open(&self, on: &str, cx: &mut Cx) {
         let (setup, marked) = (&cx.setup, if self.only_marked { cx.marked.len() } else { 0 });
         let domains = &setup.dataset.domains;
         let tasks = domains.iter().flat_map(|domain| {
@@ -117,17 +120,17 @@ impl Builder {
             self.limit.map(|most| format!("at most {}", count(most, "question"))),
             self.budget.map(dollars),
         ];
-        let (start, sizing, models) = (self.clone(), self.clone(), self.models.join(", "));
+
         let items = [
             Item::new(
                 "Start…",
                 "shows requests, tokens and cost first",
-                to_cx(move |cx| start.start(cx)),
+                self.inbox.update(|builder, cx| builder.clone().start(cx)),
             ),
             Item::new(
                 "Tasks",
                 some_of(&self.tasks, "task"),
-                checklist("Tasks", tasks.collect(), self.tasks.clone(), |builder, ids| {
+                self.checklist("Tasks", tasks.collect(), self.tasks.clone(), |builder, ids| {
                     builder.tasks = ids
                 }),
             ),
@@ -138,50 +141,68 @@ impl Builder {
                 } else {
                     whole.join(", ")
                 },
-                checklist("Domains", domains.collect(), whole, of_domains),
+                self.checklist("Domains", domains.collect(), whole, of_domains),
             ),
             Item::new(
                 "Materials",
                 materials,
-                change("Materials", |builder| builder.only_marked ^= true),
+                self.change("Materials", |builder| builder.only_marked ^= true),
             ),
             Item::new(
                 "Strategies",
                 some_of(&self.strategies, "strategy"),
-                checklist("Strategies", strategies, self.strategies.clone(), |builder, ids| {
-                    builder.strategies = ids
-                }),
+                self.checklist(
+                    "Strategies",
+                    strategies,
+                    self.strategies.clone(),
+                    |builder, ids| builder.strategies = ids,
+                ),
             ),
             Item::new(
                 "Models",
                 some_of(&self.models, "model"),
-                to_cx(move |cx| cx.open(models_form(&models))),
+                self.inbox.update(|builder, cx| cx.open(builder.models_form())),
             ),
             Item::new(
                 "Size",
                 sizes.into_iter().flatten().collect::<Vec<_>>().join(", "),
-                to_cx(move |cx| cx.open(sizing.size_form())),
+                self.inbox.update(|builder, cx| cx.open(builder.size_form())),
             ),
         ];
         cx.open(Picker::new("New batch", items).on(on));
     }
 
     fn size_form(&self) -> Form {
-        let submit = |values: &[String]| {
-            let repeats = optional_number(&values[0], "Repeats", 1, 1000)?.unwrap_or(1);
-            let limit = optional_number(&values[1], "Questions", 1, 2_000_000)?;
-            let budget = optional_number(&values[2], "Budget", 0.0, 1e6)?;
-            let concurrency = optional_number(&values[3], "At once", 1, 4096)?;
-            Ok(change("Size", move |builder| {
-                (builder.repeats, builder.limit, builder.budget, builder.concurrency) =
-                    (repeats, limit, budget, concurrency)
-            }))
+        let mut fields = Fields::default();
+        let repeats = fields.add("Repeats", &self.repeats.to_string(), "1");
+        let limit =
+            fields.add("Questions", &shown(self.limit), "all; or a seeded sample of this many");
+        let budget = fields.add("Budget", &shown(self.budget), "no limit; or dollars");
+        let concurrency =
+            fields.add("At once", &shown(self.concurrency), "as many requests as suit the model");
+
+        let before = self.clone();
+        Form::new("Size", fields, move |fields| {
+            let sized = Self {
+                repeats: fields.number(repeats, 1, 1000)?.unwrap_or(1),
+                limit: fields.number(limit, 1, 2_000_000)?,
+                budget: fields.number(budget, 0.0, 1e6)?,
+                concurrency: fields.number(concurrency, 1, 4096)?,
+                ..before.clone()
+            };
+            Ok(before.change("Size", |builder| *builder = sized))
+        })
+    }
+
+    fn models_form(&self) -> Form {
+        let before = self.clone();
+        let submit = move |text: String| {
+            let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
+            let models = names.map(str::to_owned).collect();
+            Ok(before.change("Models", |builder| builder.models = models))
         };
-        Form::new("Size", submit)
-            .field("Repeats", &self.repeats.to_string(), "1")
-            .field("Questions", &shown(self.limit), "all; or a seeded sample of this many")
-            .field("Budget", &shown(self.budget), "no limit; or dollars")
-            .field("At once", &shown(self.concurrency), "as many requests as suit the model")
+        Form::single("Models", "Models", &self.models.join(", "), "PROVIDER:NAME", submit)
+            .intro("Separate several with commas.")
     }
 
     fn start(self, cx: &mut Cx) {
@@ -220,30 +241,15 @@ impl Builder {
     }
 }
 
-fn models_form(models: &str) -> Form {
-    let submit = |values: &[String]| {
-        let models = values[0]
-            .split(',')
-            .map(str::trim)
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-            .collect();
-        Ok(change("Models", |builder| builder.models = models))
-    };
-    Form::new("Models", submit).intro("Separate several with commas.").field(
-        "Models",
-        models,
-        "PROVIDER:NAME",
-    )
-}
-
 pub fn raise_budget(run: Run, settings: Settings, cx: &mut Cx) {
-    let (intro, budget) =
-        (format!("Run {} has spent {}.", run.id, dollars(run.spent)), shown(settings.budget));
-    let submit = move |values: &[String]| {
-        let (run, budget) = (run.clone(), optional_number(&values[0], "Budget", 0.0, 1e6)?);
-        let settings = Settings { budget, ..settings.clone() };
+    let intro = format!("Run {} has spent {}.", run.id, dollars(run.spent));
+    let mut fields = Fields::default();
+    let budget = fields.add("Budget", &shown(settings.budget), "no limit");
+
+    let submit = move |fields: &Fields| {
+        let run = run.clone();
+        let settings = Settings { budget: fields.number(budget, 0.0, 1e6)?, ..settings.clone() };
         Ok(to_cx(|cx| batches::work(cx, run, settings)))
     };
-    cx.open(Form::new("Resume", submit).intro(intro).field("Budget", &budget, "no limit"));
+    cx.open(Form::new("Resume", fields, submit).intro(intro));
 }

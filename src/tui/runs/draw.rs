@@ -5,21 +5,23 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::{NEW_BATCH, Runs, SAMPLE, SCOPE};
+use super::state::Runs;
 use crate::store::{Run, RunState};
 use crate::text::{self, count, dollars, duration};
+use crate::tui::action::{RUNS, RunsAction, WorkbenchAction};
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN, WARN};
-use crate::tui::workbench::RUN_ALL;
 
 pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let current = |run: &Run| cx.active.get(&run.id).map_or(run, |active| &active.run).clone();
     let Some(run) = view.runs.get(view.selected).map(current) else {
-        let [new, all, sample] = [NEW_BATCH, RUN_ALL, SAMPLE].map(|action| cx.keymap.label(action));
+        let new = cx.keymap.label(RunsAction::NewBatch);
+        let all = cx.keymap.label(WorkbenchAction::RunAll);
+        let sample = cx.keymap.label(RunsAction::Sample);
         let hint = format!(
             "No batch yet.\n\n{new} builds one.\n{all} runs the workbench's prompt on every material.\n{sample} opens a sample session of real runs."
         );
-        let inner = widgets::framed(widgets::pane(SCOPE, true), area, buffer);
+        let inner = widgets::framed(widgets::pane(RUNS, true), area, buffer);
         return Paragraph::new(widgets::wrap(widgets::lines(&hint, PLAIN), inner.width))
             .render(inner, buffer);
     };
@@ -46,7 +48,7 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
             run.label,
         ]
     };
-    let inner = widgets::framed(widgets::pane(SCOPE, true), above, buffer);
+    let inner = widgets::framed(widgets::pane(RUNS, true), above, buffer);
     view.list = widgets::Table {
         heading: &["run", "state", "done", "accuracy", "what"],
         length: view.runs.len(),

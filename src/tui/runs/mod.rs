@@ -2,67 +2,40 @@
 
 mod builder;
 mod draw;
+mod state;
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::action::{self, Action, actions, moved, rows_moved};
 use super::batches::{self, Start};
-use super::context::{Cx, Latest};
 use super::dialog::Picker;
-use super::effect::{to, to_cx};
-use super::results::Results;
-use super::view::{Input, View};
-use super::widgets;
-use crate::store::{Run, RunId, RunState, Settings};
-use builder::Builder;
 
-const SCOPE: &str = "Runs";
+use super::action::{AppAction, Hint, Move, RUNS, RunsAction, hint, moved};
+use super::context::{Cx, to_cx};
+use super::input::Input;
+use super::request::Request;
+use super::view::View;
+use super::widgets;
+use crate::store::{Run, RunState, Settings};
+use builder::Builder;
+pub use state::Runs;
+
 /// How often the list is read while another process works on a run.
 const WATCH_EVERY: Duration = Duration::from_secs(1);
-
-actions! {
-    SCOPE => {
-        NEW_BATCH: "new-batch", "n", "new batch", "Build a batch of any tasks, strategies and models";
-        RESULTS: "results", "enter", "results", "Show the results of this run, or of the marked ones";
-        MARK_RUN: "mark-run", "space", "mark", "Mark this run, to compare it with others";
-        PAUSE: "pause", "p", "pause", "Pause, once what is in flight has finished";
-        STOP: "stop", "x", "cancel", "Cancel this run at once";
-        RESUME: "resume", "r", "resume", "Resume this run, asking its errors again";
-        RERUN_ERRORS: "rerun-errors", "e", "errors again", "Ask the errors of a finished run again";
-        RERUN_MISSES: "rerun-misses", "M", "misses again", "Ask the misses afresh, with today's prompts";
-        DETACH: "detach", "d", "detach", "Let this run go on after you quit or SSH drops";
-        RESCORE: "rescore", "R", "rescore", "Grade the stored replies again";
-        DELETE_RUN: "delete-run", "delete", "delete", "Delete this run";
-        SAMPLE: "sample", "b", "sample", "Open the sample session of real runs";
-    }
-}
-
-#[derive(Default)]
-pub struct Runs {
-    /// Newest first.
-    runs: Vec<Run>,
-    selected: usize,
-    marked: BTreeSet<RunId>,
-    list: (usize, Rect),
-    showing: bool,
-    watching: Latest,
-    /// The last batch that was built, to start the next from.
-    builder: Option<Builder>,
-}
 
 impl Runs {
     pub fn reload(&mut self, cx: &mut Cx) {
         if !self.showing {
             return;
         }
+
         let session = cx.setup.session.clone();
+        let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
             let runs = engine.store.batches(Some(&session))?;
-            Ok(to(|view: &mut Self, cx| view.loaded(runs, cx)))
+            Ok(inbox.update(|view, cx| view.loaded(runs, cx)))
         });
     }
 
@@ -74,72 +47,127 @@ impl Runs {
         if (!cx.active.is_empty() || self.runs.iter().any(|run| run.state == RunState::Running))
             && self.watching.begin()
         {
-            cx.after(WATCH_EVERY, |view: &mut Self, cx| {
-                view.watching.end();
-                view.reload(cx);
-            });
+            cx.after(
+                WATCH_EVERY,
+                self.inbox.update(|view, cx| {
+                    view.watching.end();
+                    view.reload(cx);
+                }),
+            );
         }
     }
 
-    fn act_on(&mut self, run: Run, action: Action, cx: &mut Cx) {
-        let (id, is_running) =
-            (run.id, run.state == RunState::Running || cx.active.contains_key(&run.id));
-        let settings = with_passwords(run.settings.clone(), &cx.setup.settings);
-        match action {
-            MARK_RUN if !self.marked.remove(&id) => _ = self.marked.insert(id),
-            MARK_RUN => {}
-            RESULTS => Results::open(
-                if self.marked.is_empty() {
-                    vec![id]
+    pub fn act(&mut self, action: RunsAction, cx: &mut Cx) {
+        match (action, self.runs.get(self.selected).cloned()) {
+            (RunsAction::NewBatch, _) => {
+                let builder = Builder::begin(self.builder.take(), &cx.setup);
+                self.builder.insert(builder).open("", cx);
+            }
+            (RunsAction::Sample, _) => super::sessions::sample()(cx),
+            (_, None) => cx.complain("there is no batch yet"),
+            (RunsAction::MarkRun, Some(run)) => {
+                if !self.marked.remove(&run.id) {
+                    self.marked.insert(run.id);
+                }
+            }
+            (RunsAction::Results, Some(run)) => {
+                let runs = if self.marked.is_empty() {
+                    vec![run.id]
                 } else {
                     self.marked.iter().copied().collect()
-                },
-                cx,
-            ),
-            PAUSE | STOP if is_running => {
-                let state = if action == PAUSE { RunState::Paused } else { RunState::Cancelled };
-                cx.query(move |engine| {
-                    engine.store.ask_to_stop(id, state).map(|()| to(Self::reload))
-                });
-                cx.say(format!("Stopping run {id}…"));
+                };
+                cx.request(Request::OpenResults(runs));
             }
-            PAUSE | STOP => cx.complain(format!("run {id} is not running")),
-            DETACH if is_running => match cx.active.get_mut(&id) {
-                Some(active) => {
-                    active.detach = true;
-                    active.stop.cancel();
+            (RunsAction::Pause, Some(run)) => self.stop(&run, RunState::Paused, cx),
+            (RunsAction::Stop, Some(run)) => self.stop(&run, RunState::Cancelled, cx),
+            (RunsAction::Detach, Some(run)) if is_running(&run, cx) => detach_running(&run, cx),
+            (_, Some(run)) if is_running(&run, cx) => {
+                cx.complain(format!("run {} is still running", run.id))
+            }
+            (RunsAction::Resume | RunsAction::RerunErrors | RunsAction::Detach, Some(run))
+                if run.state == RunState::Done =>
+            {
+                cx.say(format!("Run {} is done, without errors.", run.id))
+            }
+            (RunsAction::RerunErrors, Some(run)) if run.finished() < run.total => cx
+                .complain(format!("run {} is unfinished; resuming it asks its errors too", run.id)),
+            (RunsAction::Resume | RunsAction::RerunErrors, Some(run)) => {
+                let settings = settings_of(&run, cx);
+                if action == RunsAction::Resume && run.state == RunState::OverBudget {
+                    builder::raise_budget(run, settings, cx);
+                } else {
+                    batches::work(cx, run, settings);
                 }
-                None => cx.say(format!("Run {id} is already in another process.")),
-            },
-            _ if is_running => cx.complain(format!("run {id} is still running")),
-            RESUME | RERUN_ERRORS | DETACH if run.state == RunState::Done => {
-                cx.say(format!("Run {id} is done, without errors."))
             }
-            RERUN_ERRORS if run.finished() < run.total => {
-                cx.complain(format!("run {id} is unfinished; resuming it asks its errors too"))
-            }
-            RESUME if run.state == RunState::OverBudget => builder::raise_budget(run, settings, cx),
-            RESUME | RERUN_ERRORS => batches::work(cx, run, settings),
-            DETACH => batches::detach(cx, id, settings),
-            RERUN_MISSES => batches::launch(
-                cx,
-                Start::Confirmed,
-                move |engine| Ok(crate::engine::Order { settings, ..engine.misses(id)? }),
-                |_, _| (),
-            ),
-            RESCORE => rescore(run, cx),
-            _ => {
-                let delete = to_cx(move |cx| {
-                    cx.query(move |engine| engine.store.delete_run(id).map(|()| to(Self::reload)))
-                });
-                cx.open(Picker::confirm(
-                    &format!("Delete run {id} ({})?", run.label),
-                    "delete it",
-                    delete,
-                ));
-            }
+            (RunsAction::Detach, Some(run)) => batches::detach(cx, run.id, settings_of(&run, cx)),
+            (RunsAction::RerunMisses, Some(run)) => rerun_misses(&run, cx),
+            (RunsAction::Rescore, Some(run)) => self.rescore(run, cx),
+            (RunsAction::DeleteRun, Some(run)) => self.delete(&run, cx),
         }
     }
+
+    fn stop(&self, run: &Run, state: RunState, cx: &mut Cx) {
+        let id = run.id;
+        if !is_running(run, cx) {
+            return cx.complain(format!("run {id} is not running"));
+        }
+
+        let reload = self.inbox.update(Self::reload);
+        cx.query(move |engine| engine.store.ask_to_stop(id, state).map(|()| reload));
+        cx.say(format!("Stopping run {id}…"));
+    }
+
+    fn delete(&self, run: &Run, cx: &mut Cx) {
+        let id = run.id;
+        let reload = self.inbox.update(Self::reload);
+        let delete =
+            to_cx(move |cx| cx.query(move |engine| engine.store.delete_run(id).map(|()| reload)));
+        cx.open(Picker::confirm(&format!("Delete run {id} ({})?", run.label), "delete it", delete));
+    }
+
+    fn rescore(&self, before: Run, cx: &mut Cx) {
+        let settings = cx.setup.settings.clone();
+        let inbox = self.inbox.clone();
+        cx.say("Grading…");
+        cx.spawn(async move |engine, post| {
+            let (after, _) = engine.rescore(before.id, &settings).await?;
+            post.send(inbox.update(move |view, cx| {
+                let [old, new] = [&before, &after].map(|run| crate::report::figure(run.accuracy));
+                cx.say(format!("Graded run {} again: accuracy {old} → {new}.", after.id));
+                view.reload(cx);
+            }));
+            Ok(())
+        });
+    }
+}
+
+fn is_running(run: &Run, cx: &Cx) -> bool {
+    run.state == RunState::Running || cx.active.contains_key(&run.id)
+}
+
+fn settings_of(run: &Run, cx: &Cx) -> Settings {
+    with_passwords(run.settings.clone(), &cx.setup.settings)
+}
+
+fn detach_running(run: &Run, cx: &mut Cx) {
+    match cx.active.get_mut(&run.id) {
+        Some(active) => {
+            active.detach = true;
+            active.stop.cancel();
+        }
+        None => cx.say(format!("Run {} is already in another process.", run.id)),
+    }
+}
+
+fn rerun_misses(run: &Run, cx: &mut Cx) {
+    let id = run.id;
+    let settings = settings_of(run, cx);
+    batches::launch(
+        cx,
+        Start::Confirmed,
+        move |engine| Ok(crate::engine::Order { settings, ..engine.misses(id)? }),
+        |_, _| (),
+    );
 }
 
 /// A stored address has no password; the same address as given today may.
@@ -153,57 +181,66 @@ pub fn with_passwords(stored: Settings, today: &Settings) -> Settings {
     Settings { base_url, judge_url, ..stored }
 }
 
-fn rescore(before: Run, cx: &mut Cx) {
-    let settings = cx.setup.settings.clone();
-    cx.say("Grading…");
-    cx.spawn(async move |engine, post: super::effect::Post<Runs>| {
-        let (after, _) = engine.rescore(before.id, &settings).await?;
-        post.send(move |view, cx| {
-            let [old, new] = [&before, &after].map(|run| crate::report::figure(run.accuracy));
-            cx.say(format!("Graded run {} again: accuracy {old} → {new}.", after.id));
-            view.reload(cx);
-        });
-        Ok(())
-    });
-}
-
 impl View for Runs {
-    fn tab(&self) -> Action {
-        action::SHOW_RUNS
-    }
-
-    fn actions(&self) -> &'static [Action] {
-        ACTIONS
+    fn tab(&self) -> AppAction {
+        AppAction::ShowRuns
     }
 
     fn scopes(&self) -> [&'static str; 2] {
-        [SCOPE; 2]
+        [RUNS; 2]
     }
 
-    fn hints(&self, _: &Cx) -> Vec<Action> {
+    fn hints(&self, _: &Cx) -> Vec<Hint> {
         match self.runs.get(self.selected).map(|run| run.state) {
-            None => vec![NEW_BATCH, SAMPLE, action::SHOW_WORKBENCH],
-            Some(RunState::Running) => vec![PAUSE, STOP, DETACH, RESULTS, NEW_BATCH],
+            None => vec![
+                hint(RunsAction::NewBatch),
+                hint(RunsAction::Sample),
+                hint(AppAction::ShowWorkbench),
+            ],
+            Some(RunState::Running) => vec![
+                hint(RunsAction::Pause),
+                hint(RunsAction::Stop),
+                hint(RunsAction::Detach),
+                hint(RunsAction::Results),
+                hint(RunsAction::NewBatch),
+            ],
             Some(RunState::Done) => {
-                vec![RESULTS, NEW_BATCH, MARK_RUN, RERUN_MISSES, RESCORE, DELETE_RUN]
+                vec![
+                    hint(RunsAction::Results),
+                    hint(RunsAction::NewBatch),
+                    hint(RunsAction::MarkRun),
+                    hint(RunsAction::RerunMisses),
+                    hint(RunsAction::Rescore),
+                    hint(RunsAction::DeleteRun),
+                ]
             }
             Some(RunState::Incomplete) => {
-                vec![RERUN_ERRORS, RESULTS, NEW_BATCH, MARK_RUN, RERUN_MISSES]
+                vec![
+                    hint(RunsAction::RerunErrors),
+                    hint(RunsAction::Results),
+                    hint(RunsAction::NewBatch),
+                    hint(RunsAction::MarkRun),
+                    hint(RunsAction::RerunMisses),
+                ]
             }
-            Some(_) => vec![RESUME, RESULTS, NEW_BATCH, DETACH, MARK_RUN, DELETE_RUN],
+            Some(_) => vec![
+                hint(RunsAction::Resume),
+                hint(RunsAction::Results),
+                hint(RunsAction::NewBatch),
+                hint(RunsAction::Detach),
+                hint(RunsAction::MarkRun),
+                hint(RunsAction::DeleteRun),
+            ],
         }
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
-        match (action, rows_moved(action), self.runs.get(self.selected).cloned()) {
-            (_, Some(rows), _) => self.selected = moved(self.selected, rows, self.runs.len()),
-            _ if !ACTIONS.contains(&action) => return false,
-            (NEW_BATCH, ..) => self.build(cx),
-            (SAMPLE, ..) => cx.then(super::sessions::sample()),
-            (_, _, Some(run)) => self.act_on(run, action, cx),
-            _ => cx.complain("there is no batch yet"),
-        }
-        true
+    fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+            || self.builder.as_mut().is_some_and(|builder| builder.deliver(cx))
+    }
+
+    fn navigate(&mut self, movement: Move, _: &mut Cx) {
+        self.selected = moved(self.selected, movement.rows().unwrap_or(0), self.runs.len());
     }
 
     fn input(&mut self, input: Input, _: &mut Cx) {

@@ -1,11 +1,14 @@
-//! Drives the real app and its workers without a terminal.
+//! Runs the real event loop on a thread, with a screen and a keyboard that a test holds.
 
-use std::sync::mpsc::{self, Receiver};
+use std::io;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crossterm::event::Event;
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use crossterm::event::{Event, KeyCode};
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::layout::{Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
 use crate::chem::picture::Charset;
@@ -14,60 +17,133 @@ use crate::llm::Config;
 use crate::mock::Mock;
 use crate::store::{Settings, Store};
 use crate::tui::app::App;
-use crate::tui::effect::{Message, Workers};
+use crate::tui::context::{Cx, Message, to_cx};
+use crate::tui::event_loop::{self, Screen};
 use crate::tui::keymap::Key;
-use crate::tui::sessions::{self, Wishes};
+use crate::tui::sessions::LaunchOptions;
+use crate::tui::setup::Setup;
+use crate::tui::workers::Workers;
 
 const PATIENCE: Duration = Duration::from_secs(60);
+/// What the user's editor gives back.
+pub const EDITED_OUTSIDE: &str = "From outside {{ question }}";
 
-pub struct Harness {
-    pub app: App,
-    pub size: (u16, u16),
-    workers: Workers,
-    messages: Receiver<Message>,
-    /// Holds the database.
-    pub folder: tempfile::TempDir,
+/// Hands each frame to the test as text.
+struct TestScreen {
+    area: Arc<Mutex<Rect>>,
+    frames: Sender<String>,
 }
 
-fn workers() -> (Workers, Receiver<Message>) {
-    let (sender, messages) = mpsc::channel();
-    (Workers::start(&sender).unwrap(), messages)
+impl Screen for TestScreen {
+    fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
+        let mut buffer = Buffer::empty(*self.area.lock().unwrap());
+        paint(&mut buffer);
+        let rows = buffer.content.chunks(buffer.area.width.max(1).into());
+        self.frames.send(rows.map(text_of).collect()).map_err(io::Error::other)
+    }
+
+    fn forget(&mut self) {}
+
+    fn copy(&mut self, _: &str) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn suspend(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn resume(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn edit(&mut self, _: &str) -> anyhow::Result<String> {
+        Ok(EDITED_OUTSIDE.to_owned())
+    }
+}
+
+fn text_of(row: &[Cell]) -> String {
+    let mut line = String::new();
+    let mut covered = 0;
+    for cell in row {
+        if covered == 0 {
+            line += cell.symbol();
+            covered = cell.symbol().width().max(1);
+        }
+        covered -= 1;
+    }
+    line.trim_end().replace('\u{a0}', " ") + "\n"
+}
+
+/// One life of the event loop.
+struct Running {
+    messages: Sender<Message>,
+    frames: Receiver<String>,
+    thread: JoinHandle<anyhow::Result<Vec<String>>>,
+}
+
+impl Running {
+    fn start(engine: Engine, options: LaunchOptions, area: Arc<Mutex<Rect>>) -> Self {
+        let (messages, received) = mpsc::channel();
+        let (drawn, frames) = mpsc::channel();
+        let workers = Workers::start(&messages).unwrap();
+        let thread = std::thread::spawn(move || {
+            let app = App::open(engine, options, Charset::Braille)?;
+            event_loop::run(app, TestScreen { area, frames: drawn }, &workers, &received)
+        });
+        Self { messages, frames, thread }
+    }
+}
+
+pub struct Harness {
+    running: Option<Running>,
+    engine: Engine,
+    area: Arc<Mutex<Rect>>,
+    /// Holds the database.
+    pub folder: tempfile::TempDir,
 }
 
 impl Harness {
     /// An 80×24 screen on a new database, with the mock as its model.
     pub fn new(mock: &Mock) -> Self {
+        Self::with_config(mock, Config::default())
+    }
+
+    pub fn with_config(mock: &Mock, config: Config) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let engine =
-            Engine::new(Store::open(&folder.path().join("db")).unwrap(), Config::default());
+        let engine = Engine::new(Store::open(&folder.path().join("db")).unwrap(), config);
         let settings = Settings { base_url: Some(mock.url()), ..Settings::default() };
-        let wishes = Wishes { model: Some("openai:mock".into()), settings, ..Wishes::default() };
-        let mut app =
-            App::new(engine.clone(), sessions::open(&engine, wishes).unwrap(), false).unwrap();
-        app.cx.charset = Charset::Braille;
-        let (workers, messages) = workers();
-        let mut harness = Self { app, size: (80, 24), workers, messages, folder };
-        harness.until("the first prompt", |harness| !harness.app.is_held());
+        let options = LaunchOptions {
+            model: Some("openai:mock".into()),
+            settings,
+            ..LaunchOptions::default()
+        };
+
+        let area = Arc::new(Mutex::new(Rect::new(0, 0, 80, 24)));
+        let running = Some(Running::start(engine.clone(), options, area.clone()));
+        let harness = Self { running, engine, area, folder };
+        harness.settle();
         harness
     }
 
-    /// Starts again on the same database, as after quitting.
+    /// Quits, and starts again on the same database.
     pub fn restart(&mut self) -> &mut Self {
-        self.app.leave();
-        self.app.cx.query_first(|_| Ok(crate::tui::effect::to_cx(|_| ())));
-        self.until("the last writes", |harness| !harness.app.is_held());
-        let engine = self.app.cx.engine.clone();
-        self.app =
-            App::new(engine.clone(), sessions::open(&engine, Wishes::default()).unwrap(), false)
-                .unwrap();
-        (self.workers, self.messages) = workers();
-        self.until("the first prompt", |harness| !harness.app.is_held());
+        self.post(Message::Terminal(Event::Key(Key::parse("ctrl+q").unwrap().event())));
+        let Running { thread, frames: _frames, .. } = self.running.take().unwrap();
+        thread.join().unwrap().unwrap();
+
+        self.running =
+            Some(Running::start(self.engine.clone(), LaunchOptions::default(), self.area.clone()));
+        self.settle();
         self
     }
 
+    pub fn resize(&mut self, width: u16, height: u16) -> &mut Self {
+        *self.area.lock().unwrap() = Rect::new(0, 0, width, height);
+        self.send(Message::Terminal(Event::Resize(width, height)))
+    }
+
     pub fn paste(&mut self, text: &str) -> &mut Self {
-        self.send(Event::Paste(text.to_owned()));
-        self
+        self.send(Message::Terminal(Event::Paste(text.to_owned())))
     }
 
     /// Replaces the file name that a form offers with one in the scratch folder.
@@ -80,57 +156,97 @@ impl Harness {
     /// Presses keys, written as in the config and separated by spaces.
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.split(' ') {
-            self.send(Event::Key(Key::parse(key).unwrap().event()));
+            self.send(Message::Terminal(Event::Key(Key::parse(key).unwrap().event())));
         }
         self
     }
 
     pub fn type_text(&mut self, text: &str) -> &mut Self {
-        text.chars().for_each(|c| self.send(Event::Key(crossterm::event::KeyCode::Char(c).into())));
+        for character in text.chars() {
+            self.post(Message::Terminal(Event::Key(KeyCode::Char(character).into())));
+        }
+        self.settle();
         self
     }
 
-    pub fn send(&mut self, event: Event) {
-        self.app.receive(event);
-        self.until("queries that keys wait for", |harness| !harness.app.is_held());
+    /// Sends the message, and waits for the queries that keys would wait for.
+    pub fn send(&mut self, message: Message) -> &mut Self {
+        self.post(message);
+        self.settle();
+        self
+    }
+
+    pub fn change(&mut self, change: impl FnOnce(&mut Setup) + Send + 'static) -> &mut Self {
+        self.send(Message::Update(to_cx(|cx| cx.change(change))))
+    }
+
+    pub fn setup(&self) -> Setup {
+        self.look(|cx| cx.setup.clone())
+    }
+
+    pub fn is_stopping_batches(&self) -> bool {
+        self.look(|cx| cx.active.values().all(|active| active.stop.is_cancelled()))
     }
 
     /// Waits until the screen shows the text.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> &mut Self {
-        self.until(text, |harness| harness.screen().contains(text));
+        self.until(text, |screen| screen.contains(text));
         self
     }
 
+    /// Gives the first frame, from now on, that meets the condition.
     #[track_caller]
-    pub fn until(&mut self, what: &str, done: impl Fn(&mut Self) -> bool) {
+    pub fn until(&mut self, what: &str, done: impl Fn(&str) -> bool) -> String {
         let deadline = Instant::now() + PATIENCE;
-        loop {
-            self.app.cx.effects.drain(..).for_each(|effect| drop(self.workers.perform(effect)));
-            if done(self) {
-                return;
-            }
-            match self.messages.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(Message::Update(update)) if Instant::now() < deadline => self.app.update(update),
-                _ => panic!("waited in vain for {what:?}:\n{}", self.screen()),
+        let mut screen = self.screen();
+        while !done(&screen) {
+            let left = deadline.saturating_duration_since(Instant::now());
+            match self.running().frames.recv_timeout(left) {
+                Ok(frame) if !left.is_zero() => screen = frame,
+                _ => panic!("waited in vain for {what:?}:\n{screen}"),
             }
         }
+        screen
     }
 
+    /// A frame that was drawn after all that has been sent.
     pub fn screen(&mut self) -> String {
-        let mut buffer = Buffer::empty(Rect::new(0, 0, self.size.0, self.size.1));
-        self.app.draw(&mut buffer);
-        let row = |cells: &[ratatui::buffer::Cell]| {
-            let (mut line, mut covered) = (String::new(), 0);
-            for cell in cells {
-                if covered == 0 {
-                    line += cell.symbol();
-                    covered = cell.symbol().width().max(1);
-                }
-                covered -= 1;
+        self.look(|_| ());
+        self.running().frames.try_iter().for_each(drop);
+        self.post(Message::Terminal(Event::Resize(0, 0)));
+        self.running().frames.recv_timeout(PATIENCE).unwrap()
+    }
+
+    fn running(&self) -> &Running {
+        self.running.as_ref().unwrap()
+    }
+
+    fn post(&self, message: Message) {
+        self.running().messages.send(message).expect("the loop has ended");
+    }
+
+    /// Reads the shared state, once the loop has taken all that was sent before.
+    fn look<T: Send + 'static>(&self, read: impl FnOnce(&Cx) -> T + Send + 'static) -> T {
+        let (found, wait) = mpsc::channel();
+        self.post(Message::Update(to_cx(move |cx| drop(found.send(read(cx))))));
+        wait.recv_timeout(PATIENCE).expect("the loop has ended or hangs")
+    }
+
+    fn settle(&self) {
+        while self.look(|cx| cx.holds > 0) {
+            self.running().frames.recv_timeout(PATIENCE).unwrap();
+        }
+    }
+}
+
+impl Drop for Harness {
+    fn drop(&mut self) {
+        if let Some(running) = self.running.take() {
+            let _ = running.messages.send(Message::HangUp);
+            if !std::thread::panicking() {
+                let _ = running.thread.join();
             }
-            line.trim_end().replace('\u{a0}', " ") + "\n"
-        };
-        buffer.content.chunks(self.size.0.max(1).into()).map(row).collect()
+        }
     }
 }

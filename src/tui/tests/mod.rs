@@ -1,6 +1,7 @@
 //! The real app and its workers, driven by keys against a loopback mock.
 
 mod harness;
+mod snapshots;
 mod views;
 mod workbench;
 
@@ -8,7 +9,7 @@ use std::collections::HashSet;
 
 use rand::seq::IndexedRandom;
 
-use super::app::keymap;
+use super::action::Action;
 use crate::llm::Config;
 use crate::mock::Mock;
 use harness::Harness;
@@ -25,7 +26,7 @@ fn the_documented_keys_are_the_real_ones() {
 #[test]
 fn no_name_and_no_key_of_a_scope_is_taken_twice() {
     let (mut names, mut keys) = (HashSet::new(), HashSet::new());
-    for action in keymap(&Config::default()).unwrap().actions() {
+    for action in Action::ALL.iter().map(|action| action.row()) {
         assert!(names.insert(action.name), "{}", action.name);
         action
             .keys
@@ -37,14 +38,18 @@ fn no_name_and_no_key_of_a_scope_is_taken_twice() {
 #[test]
 fn help_and_palette_offer_every_action() {
     let mut tui = Harness::new(&Mock::replying(""));
-    tui.size = (120, 200);
+    tui.resize(120, 200);
     let help = tui.press("f1").screen();
     tui.press("esc");
-    for action in keymap(&Config::default()).unwrap().actions() {
+    for action in Action::ALL.iter().map(|action| action.row()) {
         assert!(help.contains(action.help), "{}", action.name);
+
+        // The typed text shows in any case, so look at the other rows.
+        let screen = tui.press("ctrl+p").paste(action.help).screen();
         let start: String = action.help.chars().take(30).collect();
-        tui.press("ctrl+p").paste(action.help).wait_for(&start).press("esc");
-        assert!(!tui.screen().contains("nothing matches"));
+        let is_offered = |line: &str| !line.contains('›') && line.contains(&start);
+        assert!(screen.lines().any(is_offered), "{}:\n{screen}", action.name);
+        tui.press("esc");
     }
 }
 
@@ -86,8 +91,11 @@ fn random_keys_at_any_size_never_panic() {
     let mut tui = Harness::new(&mock);
     tui.press("ctrl+g").wait_for("Run 1 done");
     for _ in 0..1000 {
-        tui.size = *sizes.choose(&mut rng).unwrap();
-        let screen = tui.press(keys.choose(&mut rng).unwrap()).screen();
-        assert_eq!(screen.lines().count(), usize::from(tui.size.1));
+        let (width, height) = *sizes.choose(&mut rng).unwrap();
+        let screen = tui.resize(width, height).press(keys.choose(&mut rng).unwrap()).screen();
+
+        // The header, or the plea for more room, begins every frame that is wide enough for it.
+        assert!(width < 29 || screen.trim_start().starts_with("chemprompt"), "{screen}");
+        assert_eq!(screen.contains("chemprompt needs"), width == 29, "{screen}");
     }
 }

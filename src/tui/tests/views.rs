@@ -16,7 +16,7 @@ fn a_built_batch_leads_to_charts_a_heat_map_and_its_replies() {
     tui.press("tab tab enter").wait_for("── reply").press("esc x");
     assert!(std::fs::read_to_string(tui.name_file("report.html")).unwrap().contains("paclitaxel"));
     tui.press("enter w").wait_for("Grading · r1 · openai:mock");
-    assert_eq!(tui.app.cx.setup.strategy, "zero-shot");
+    assert_eq!(tui.setup().strategy, "zero-shot");
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn a_batch_can_be_cancelled_resumed_and_its_errors_asked_again() {
         _ => Response::text("Answer: A"),
     });
     let mut tui = Harness::new(&mock);
-    tui.app.change(|setup| setup.strategy = "zero-shot".into());
+    tui.change(|setup| setup.strategy = "zero-shot".into());
     tui.press("ctrl+g f3")
         .wait_for("46 of 47")
         .press("x")
@@ -42,7 +42,7 @@ fn a_batch_can_be_cancelled_resumed_and_its_errors_asked_again() {
 fn a_reference_replays_without_a_model_and_a_fork_keeps_its_parent() {
     let mock = Mock::replying("Answer: 2");
     let mut tui = Harness::new(&mock);
-    tui.size = (160, 45);
+    tui.resize(160, 45);
     tui.press("f4")
         .wait_for("reference, model-written")
         .press("+ + + space")
@@ -65,7 +65,7 @@ fn a_reference_replays_without_a_model_and_a_fork_keeps_its_parent() {
 fn a_case_runs_with_and_without_its_knowledge_side_by_side() {
     let mock = Mock::replying("Answer: 2");
     let mut tui = Harness::new(&mock);
-    tui.size = (160, 45);
+    tui.resize(160, 45);
     tui.press("f4 K").wait_for("openai:mock, without knowledge").wait_for("r run live");
     let informed =
         mock.requests().iter().filter(|request| request.says("In a SMILES each letter")).count();
@@ -98,7 +98,7 @@ fn a_search_ends_in_a_verdict_and_its_best_can_be_adopted() {
         })
     });
     let mut tui = Harness::new(&mock);
-    tui.app.change(|setup| setup.strategy = "zero-shot".into());
+    tui.change(|setup| setup.strategy = "zero-shot".into());
     tui.press("f6 n")
         .type_text("100")
         .press("enter")

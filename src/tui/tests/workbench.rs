@@ -1,5 +1,8 @@
 use super::Harness;
+use super::harness::EDITED_OUTSIDE;
+use crate::llm::Config;
 use crate::mock::{Mock, Response};
+use crate::tui::context::Message;
 
 #[test]
 fn a_run_shows_the_experts_the_vote_and_the_grade() {
@@ -16,8 +19,8 @@ fn a_run_shows_the_experts_the_vote_and_the_grade() {
         .wait_for("⠒");
     insta::assert_snapshot!(tui.screen());
     assert_eq!(mock.requests().len(), 3);
-    tui.press("ctrl+n").until("a fresh sample", |tui| {
-        mock.requests().len() == 6 && tui.screen().contains("(2 of 3)")
+    tui.press("ctrl+n").until("a fresh sample", |screen| {
+        mock.requests().len() == 6 && screen.contains("(2 of 3)")
     });
     assert!(!tui.screen().contains("cached"));
 }
@@ -34,11 +37,7 @@ fn the_filter_finds_materials_tasks_and_both() {
     ];
     for (typed, material, task) in found {
         tui.press("/").type_text(typed).press("enter");
-        assert_eq!(
-            (&*tui.app.cx.setup.material, &*tui.app.cx.setup.task),
-            (material, task),
-            "{typed}"
-        );
+        assert_eq!((&*tui.setup().material, &*tui.setup().task), (material, task), "{typed}");
     }
 }
 
@@ -189,6 +188,48 @@ fn the_preview_is_what_is_sent_and_the_export_is_the_draft() {
 #[test]
 fn the_first_run_on_an_embedded_model_asks_before_it_downloads() {
     let mut tui = Harness::new(&Mock::replying(""));
-    tui.app.change(|setup| setup.model = "local:nobody/nothing".into());
+    tui.change(|setup| setup.model = "local:nobody/nothing".into());
     tui.press("ctrl+r").wait_for("Choose a model").wait_for("Connect to a server");
+}
+
+#[test]
+fn one_undo_takes_back_the_outside_editor_a_reset_or_a_restore() {
+    let replacements: [fn(&mut Harness); 3] = [
+        |tui| _ = tui.press("f9").wait_for(EDITED_OUTSIDE),
+        |tui| _ = tui.press("ctrl+p").paste("original prompt").press("enter"),
+        |tui| _ = tui.press("f5 down enter"),
+    ];
+    for replace in replacements {
+        let mock = Mock::replying("Answer: 4");
+        let mut tui = Harness::new(&mock);
+        tui.press("tab enter").paste("My own rule.").press("ctrl+t").wait_for("score 1.0");
+
+        replace(&mut tui);
+        assert!(!tui.screen().contains("My own rule."));
+        assert!(tui.press("ctrl+z").screen().contains("My own rule."));
+        assert!(!tui.press("ctrl+y").screen().contains("My own rule."));
+        assert!(tui.press("ctrl+z").restart().screen().contains("My own rule."));
+    }
+}
+
+#[test]
+fn keys_that_arrive_together_are_text_in_the_editor_and_commands_elsewhere() {
+    let mut tui = Harness::new(&Mock::replying(""));
+    tui.send(Message::Burst("/logp\r\t".into()));
+    assert_eq!(tui.setup().task, "logp");
+
+    let screen = tui.send(Message::Burst("\ra\tS\rb".into())).screen();
+    assert!(screen.contains("┃ a    S") && screen.contains("┏ Prompt"), "{screen}");
+}
+
+#[test]
+fn a_bound_alt_key_acts_and_an_unbound_one_is_escape_and_that_key() {
+    let mock = Mock::start(|_| Response::text("Hm").stalled());
+    let keys = [("history".to_owned(), vec!["alt+h".to_owned()])].into();
+    let mut tui = Harness::with_config(&mock, Config { keys, ..Config::default() });
+
+    tui.press("ctrl+g alt+h").wait_for("History · hbond_donors");
+    assert!(!tui.is_stopping_batches());
+
+    tui.press("f2 alt+2").wait_for("Run 1 cancelled").wait_for("┏ Runs");
 }

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio_util::sync::CancellationToken;
 
-use super::Workbench;
-use super::actions::{FRESH_RUN, QUICK_RUN, RUN, RUN_ALL};
+use super::state::{Live, Workbench};
 use super::stream::{Expert, Stream};
+use super::tuning::Batch;
 use crate::dataset::{Question, Selection};
 use crate::engine::{Engine, Event, Lane, Order, PromptChoice, Work};
 use crate::store::{PromptId, Run, RunId, RunKind, Settings};
+use crate::tui::action::WorkbenchAction;
 use crate::tui::batches::{self, Start};
 use crate::tui::context::Cx;
-use crate::tui::effect::{Post, to};
 use crate::tui::models;
 use crate::tui::setup::Setup;
 
@@ -22,23 +21,6 @@ pub enum Sample {
     Usual,
     Quick,
     Fresh,
-}
-
-/// One question being asked, or whose asking came to no grade.
-pub struct Live {
-    run: RunId,
-    about: (String, PromptId),
-    /// Cancelled once the run is over, however it ended.
-    pub stop: CancellationToken,
-    pub stream: Stream,
-    pub failure: Option<String>,
-}
-
-impl Live {
-    pub fn is_about(&self, question: Option<&Question>, prompt: Option<&PromptId>) -> bool {
-        question.is_some_and(|question| question.id == self.about.0)
-            && prompt == Some(&self.about.1)
-    }
 }
 
 /// The editor's text, and what it was made from.
@@ -95,7 +77,11 @@ impl Workbench {
     }
 
     pub(super) fn ask(&mut self, sample: Sample, cx: &mut Cx) {
-        let action = [RUN, QUICK_RUN, FRESH_RUN][sample as usize];
+        let action = match sample {
+            Sample::Usual => WorkbenchAction::Run,
+            Sample::Quick => WorkbenchAction::QuickRun,
+            Sample::Fresh => WorkbenchAction::FreshRun,
+        };
         let Some(question) = self.question.clone().filter(|_| models::is_ready(cx, action)) else {
             return;
         };
@@ -104,11 +90,11 @@ impl Workbench {
             || sample == Sample::Quick
             || (sample == Sample::Fresh && was_quick);
         let (draft, setup) = (self.draft(cx), cx.setup.clone());
+        let inbox = self.inbox.clone();
+
         cx.query_first(move |engine| {
-            let (about, settings) = (
-                (question.id.clone(), setup.prompt_id()),
-                Settings { quick, ..setup.settings.clone() },
-            );
+            let question_id = question.id.clone();
+            let settings = Settings { quick, ..setup.settings.clone() };
             let order =
                 draft.order(engine, &setup, RunKind::Ask, vec![question], settings.clone())?;
             let plan = engine.plan(
@@ -117,21 +103,33 @@ impl Workbench {
                 &Order { fresh: sample == Sample::Fresh, ..order },
             )?;
             let work = Work::new(engine.submit(&setup.session, plan)?, settings);
-            Ok(to(move |bench: &mut Self, cx| bench.begin(work, about, cx)))
+            Ok(inbox.update(move |bench, cx| bench.begin(work, question_id, setup.prompt_id(), cx)))
         });
     }
 
-    fn begin(&mut self, work: Work, about: (String, PromptId), cx: &mut Cx) {
-        let (run, stop) = (work.run, work.stop.clone());
-        let earlier =
-            self.live.replace(Live { run, about, stop, stream: Stream::default(), failure: None });
-        earlier.into_iter().for_each(|live| live.stop.cancel());
+    fn begin(&mut self, work: Work, question: String, prompt: PromptId, cx: &mut Cx) {
+        let run = work.run;
+        let live = Live {
+            run,
+            question,
+            prompt,
+            stop: work.stop.clone(),
+            stream: Stream::default(),
+            failure: None,
+        };
+        if let Some(earlier) = self.live.replace(live) {
+            earlier.stop.cancel();
+        }
         self.refresh(cx);
-        cx.spawn(async move |engine, post: Post<Self>| {
+
+        let inbox = self.inbox.clone();
+        cx.spawn(async move |engine, post| {
             let outcome = engine
-                .work(work, &|event| post.send(move |bench, cx| bench.hear(run, event, cx)))
+                .work(work, &|event| {
+                    post.send(inbox.update(move |bench, cx| bench.hear(run, event, cx)))
+                })
                 .await;
-            post.send(move |bench, _| bench.end(run, outcome));
+            post.send(inbox.update(move |bench, _| bench.end(run, outcome)));
             Ok(())
         });
     }
@@ -143,7 +141,7 @@ impl Workbench {
             Event::Asked { experts: names, .. } => {
                 *experts = names.into_iter().map(Expert::asked).collect()
             }
-            Event::Delta { position, delta, .. } => experts[position].voice.hear(delta),
+            Event::Delta { position, delta, .. } => experts[position].reply_view.hear(delta),
             Event::Replied { ballot, grade, .. } => {
                 let position = ballot.position;
                 experts[position] = Expert::replied(ballot, Some(grade));
@@ -166,33 +164,34 @@ impl Workbench {
             .map_or_else(|error| Some(format!("{error:#}")), |run| run.message)
             .or(live.failure.take());
         let why = if live.failure.is_some() { "failed" } else { "cancelled" };
-        live.stream.experts.iter_mut().for_each(|expert| expert.voice.break_off(why));
+        live.stream.experts.iter_mut().for_each(|expert| expert.reply_view.break_off(why));
         live.stop.cancel();
     }
 
     /// Once this revision has been run on all, the same key runs the one to compare it with.
     pub(super) fn run_all(&mut self, cx: &mut Cx) {
-        if !models::is_ready(cx, RUN_ALL) {
+        if !models::is_ready(cx, WorkbenchAction::RunAll) {
             return;
         }
         let (mut draft, setup) = (self.draft(cx), cx.setup.clone());
         if let Some(earlier) = self.tuning.rival(&draft.text) {
             draft = Draft { text: earlier.text.clone(), original: None, parent: None };
         }
-        let (subject, running) =
-            ((setup.prompt_id(), draft.text.clone()), self.tuning.batch.clone());
-        if let Some((earlier, active)) =
-            running.and_then(|(subject, run)| Some((subject, cx.active.get(&run)?)))
+        let prompt = setup.prompt_id();
+        let text = draft.text.clone();
+
+        if let Some(earlier) = self.tuning.batch.as_ref().filter(|batch| batch.prompt == prompt)
+            && let Some(active) = cx.active.get(&earlier.run)
         {
-            if earlier == subject {
+            if earlier.text == text {
                 return cx
                     .say(format!("This prompt is already running, as run {}.", active.run.id));
             }
             // A newer text of the same prompt takes its place, and need not wait behind it.
-            if earlier.0 == subject.0 {
-                active.stop.cancel();
-            }
+            active.stop.cancel();
         }
+
+        let inbox = self.inbox.clone();
         let order = move |engine: &Engine| {
             let selection = Selection {
                 tasks: vec![setup.task.clone()],
@@ -203,12 +202,13 @@ impl Workbench {
             draft.order(engine, &setup, RunKind::Batch, questions, setup.settings.clone())
         };
         batches::launch(cx, Start::Now, order, move |cx, run| {
-            let batch = Some((subject.clone(), run));
-            cx.send(|bench: &mut Self, cx| {
-                bench.tuning.batch = batch;
+            let batch = Batch { prompt: prompt.clone(), text: text.clone(), run };
+            let started = inbox.update(|bench, cx| {
+                bench.tuning.batch = Some(batch);
                 bench.live.take_if(|live| live.stop.is_cancelled());
                 bench.refresh(cx);
             });
+            started(cx);
         });
     }
 }

@@ -8,22 +8,18 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
+use super::entry::{Entry, Pick, entries, pick, resolve};
 use super::filter::Filter;
 use super::portrait::Portrait;
 use super::tuning::Scores;
-use crate::dataset::{Dataset, Domain, Material, Question, Split, Task};
+use crate::dataset::{Dataset, Question, Split, Task};
 use crate::text;
 use crate::tui::action::moved;
 use crate::tui::context::Cx;
 use crate::tui::setup::Setup;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED, WARN};
 
-/// A material's name and a task's id.
-pub type Pick = (String, String);
 pub type Step = fn(&Browser, isize, &Setup) -> Option<Pick>;
-
-/// The indexes of a domain and of a material in it.
-pub type Entry = (usize, usize);
 
 #[derive(Default)]
 pub struct Browser {
@@ -37,31 +33,6 @@ pub struct Browser {
     pub portrait: Portrait,
 }
 
-/// The materials of the chosen split.
-pub fn entries(setup: &Setup) -> Vec<Entry> {
-    let domains =
-        setup.dataset.domains.iter().enumerate().filter(|(_, domain)| !domain.tasks.is_empty());
-    let in_split = |(at, domain): (usize, &Domain)| {
-        let materials = domain.materials.iter().enumerate();
-        materials
-            .filter(|(_, material)| material.split == setup.split)
-            .map(|(index, _)| (at, index))
-            .collect::<Vec<_>>()
-    };
-    domains.flat_map(in_split).collect()
-}
-
-pub fn resolve((domain, material): Entry, setup: &Setup) -> (&Domain, &Material) {
-    let domain = &setup.dataset.domains[domain];
-    (domain, &domain.materials[material])
-}
-
-/// The material with this task, or with its domain's first.
-pub fn pick(entry: Entry, task: &str, setup: &Setup) -> Pick {
-    let (domain, material) = resolve(entry, setup);
-    (material.name.clone(), domain.task(task).unwrap_or(&domain.tasks[0]).id.clone())
-}
-
 impl Browser {
     /// Catches up with the dataset and the selected question.
     pub fn follow(&mut self, question: Option<&Question>, cx: &mut Cx) {
@@ -69,7 +40,8 @@ impl Browser {
         if !self.listed.as_ref().is_some_and(|(dataset, split)| {
             Arc::ptr_eq(dataset, &setup.dataset) && *split == setup.split
         }) {
-            (self.entries, self.filter) = (entries(setup), None);
+            self.entries = entries(setup);
+            self.filter = None;
             self.listed = Some((setup.dataset.clone(), setup.split));
         }
         let is_asked = |entry: &Entry| {
@@ -93,7 +65,7 @@ impl Browser {
     pub fn by_rows(&self, rows: isize, setup: &Setup) -> Option<Pick> {
         let (tasks, at) = self.tasks(setup);
         if let Some(task) = at.checked_add_signed(rows).and_then(|at| tasks.get(at)) {
-            return Some((setup.material.clone(), task.id.clone()));
+            return Some(Pick { material: setup.material.clone(), task: task.id.clone() });
         }
         let entry = *self.entries.get(self.selected.checked_add_signed(rows)?)?;
         let tasks = &resolve(entry, setup).0.tasks;

@@ -4,16 +4,15 @@ use anyhow::Context;
 use ratatui::text::Line;
 use serde_json::json;
 
-use super::Workbench;
+use super::state::{Pane, Workbench};
 use crate::dataset::Split;
 use crate::engine::review;
 use crate::error::bad_input;
-use crate::tui::cases::Cases;
-use crate::tui::context::Cx;
-use crate::tui::dialog::{Form, Pager, Picker};
-use crate::tui::effect::{to, to_cx};
+use crate::tui::context::{Cx, to_cx};
+use crate::tui::dialog::{Fields, Form, Pager, Picker};
 use crate::tui::files::save_as;
-use crate::tui::settings::{optional_number, shown};
+use crate::tui::follow_up;
+use crate::tui::settings::shown;
 use crate::tui::widgets::{self, ACCENT, PLAIN};
 
 const NO_ANSWER: &str = "there is no answer yet; run the prompt first";
@@ -83,32 +82,35 @@ impl Workbench {
 
     pub(super) fn override_grade(&self, cx: &mut Cx) {
         let Some(answer) = self.answer() else { return cx.complain(NO_ANSWER) };
-        let (id, own) = (answer.id, answer.overridden.clone().unwrap_or_default());
-        let submit = move |values: &[String]| {
-            let (score, note) =
-                (optional_number(&values[0], "The score", 0.0, 1.0)?, values[1].clone());
+        let id = answer.id;
+        let own = answer.overridden.clone().unwrap_or_default();
+
+        let mut fields = Fields::default();
+        let score =
+            fields.add("Score", &shown(own.score), "0 to 1; empty leaves it to the graders");
+        let note = fields.add("Note", &own.why, "why");
+
+        let inbox = self.inbox.clone();
+        cx.open(Form::new("Your grade", fields, move |fields| {
+            let score = fields.number(score, 0.0, 1.0)?;
+            let note = fields.text(note);
+            let refresh = inbox.update(Self::refresh);
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
                     engine.store.override_grade(id, score.map(|score| (score, note.as_str())))?;
-                    Ok(to(Self::refresh))
+                    Ok(refresh)
                 });
             }))
-        };
-        cx.open(
-            Form::new("Your grade", submit)
-                .field("Score", &shown(own.score), "0 to 1; empty leaves it to the graders")
-                .field("Note", &own.why, "why"),
-        );
+        }));
     }
 
     /// With the Stream pane in focus it asks the expert selected there, else the vote's winner.
     pub(super) fn follow_up(&self, cx: &mut Cx) {
         let Some(id) = self.answer().map(|answer| answer.id) else { return cx.complain(NO_ANSWER) };
-        let expert =
-            self.stream.current().map(|(at, _)| at).filter(|_| self.focus == super::Pane::Stream);
+        let expert = self.stream.current().map(|(at, _)| at).filter(|_| self.focus == Pane::Stream);
         cx.query_first(move |engine| {
             let dialogue = engine.dialogue_of_answer(id, expert)?;
-            Ok(to_cx(|cx| Cases::follow_up(dialogue, cx)))
+            Ok(to_cx(|cx| follow_up::open_form(dialogue, cx)))
         });
     }
 }
@@ -125,6 +127,6 @@ pub fn switch_split(cx: &mut Cx) {
     let warning = "Tuning on the test split makes its scores too high. Show it?";
     match cx.setup.split {
         Split::Dev => cx.open(Picker::confirm(warning, "show the test split", go_to(Split::Test))),
-        _ => cx.then(go_to(Split::Dev)),
+        _ => go_to(Split::Dev)(cx),
     }
 }

@@ -9,16 +9,14 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::Workbench;
-use super::actions::{EXTERNAL_EDITOR, REDO, SEARCH, UNDO};
 use crate::engine::{PromptChoice, Review, review};
 use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
 use crate::store::PromptId;
-use crate::tui::action::Action;
-use crate::tui::context::{Cx, Latest};
-use crate::tui::effect::{Effect, Post, TerminalEffect, to};
+use crate::tui::context::{Cx, Effect, TerminalEffect, Update, to_cx};
+use crate::tui::inbox::Inbox;
+use crate::tui::input::Input;
+use crate::tui::latest::Latest;
 use crate::tui::textarea::TextBox;
-use crate::tui::view::Input;
 use crate::tui::widgets::{self, ACCENT, BAD, WARN};
 
 const SAVE_WITHIN: Duration = Duration::from_millis(400);
@@ -37,13 +35,23 @@ pub struct Editor {
     warning: Option<String>,
     checking: Latest,
     retrying: Latest,
-    /// What is searched for, and whether it was found.
-    search: Option<(TextBox, bool)>,
+    search: Option<Search>,
     /// Where the pane was last drawn.
     area: Rect,
+    inbox: Inbox<Self>,
+}
+
+#[derive(Default)]
+struct Search {
+    query: TextBox,
+    has_no_match: bool,
 }
 
 impl Editor {
+    pub fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+    }
+
     pub fn id(&self) -> Option<&PromptId> {
         self.id.as_ref()
     }
@@ -56,9 +64,11 @@ impl Editor {
         self.unsaved.values().map(String::as_str)
     }
 
-    /// Reads the selected prompt, which another process may have changed.
-    pub fn load(&mut self, cx: &mut Cx) {
+    /// Reads the selected prompt, which another process may have changed, then makes the update.
+    pub fn load(&mut self, then: Update, cx: &mut Cx) {
         self.save(cx);
+
+        let inbox = self.inbox.clone();
         let (id, dataset) = (cx.setup.prompt_id(), cx.setup.dataset.clone());
         cx.query_first(move |engine| {
             let read = |id: &PromptId, choice| {
@@ -72,10 +82,12 @@ impl Editor {
                     (read(&usual, PromptChoice::Original).unwrap_or_default(), Some(error))
                 }
             };
-            Ok(to(move |bench: &mut Workbench, cx| {
-                trouble.into_iter().for_each(|error| cx.complain(error));
-                bench.editor.loaded(id, &text, original, cx);
-                bench.refresh(cx);
+            Ok(inbox.update(move |editor, cx| {
+                if let Some(error) = trouble {
+                    cx.complain(error);
+                }
+                editor.loaded(id, &text, original, cx);
+                then(cx);
             }))
         });
     }
@@ -85,9 +97,12 @@ impl Editor {
         if self.id.as_ref() != Some(&id) || self.text() != text {
             self.text = TextBox::editor(text);
             self.go_to_knowledge();
-            (self.error, self.warning) = (None, None);
+            self.error = None;
+            self.warning = None;
         }
-        (self.id, self.original) = (Some(id), original);
+
+        self.id = Some(id);
+        self.original = original;
         self.check(cx);
     }
 
@@ -106,9 +121,7 @@ impl Editor {
         if let Some(id) = self.id.clone() {
             self.save(cx);
             let text = text.to_owned();
-            cx.query(move |engine| {
-                engine.store.replace_draft(&id, &text).map(|()| to(|_: &mut Workbench, _| ()))
-            });
+            cx.query(move |engine| engine.store.replace_draft(&id, &text).map(|()| to_cx(|_| ())));
         }
         self.text.replace(text);
         self.edited(cx);
@@ -116,7 +129,7 @@ impl Editor {
 
     fn edited(&mut self, cx: &mut Cx) {
         if !std::mem::replace(&mut self.dirty, true) {
-            cx.after(SAVE_WITHIN, |bench: &mut Workbench, cx| bench.editor.save(cx));
+            cx.after(SAVE_WITHIN, self.inbox.update(|editor, cx| editor.save(cx)));
         }
         self.check(cx);
     }
@@ -126,13 +139,14 @@ impl Editor {
             self.unsaved.insert(id, self.text());
         }
         for (id, text) in self.unsaved.clone() {
+            let inbox = self.inbox.clone();
             cx.query(move |engine| {
                 let outcome = engine.store.save_draft(&id, &text);
-                Ok(to(move |bench: &mut Workbench, cx| match outcome {
+                Ok(inbox.update(move |editor, cx| match outcome {
                     Ok(()) => {
-                        bench.editor.unsaved.retain(|known, newest| *known != id || *newest != text)
+                        editor.unsaved.retain(|known, newest| *known != id || *newest != text)
                     }
-                    Err(error) => bench.editor.save_failed(&error, cx),
+                    Err(error) => editor.save_failed(&error, cx),
                 }))
             });
         }
@@ -141,10 +155,13 @@ impl Editor {
     fn save_failed(&mut self, error: &anyhow::Error, cx: &mut Cx) {
         cx.complain(format!("The draft is not saved yet, and stays here: {error:#}"));
         if self.retrying.begin() {
-            cx.after(SAVE_AGAIN, |bench: &mut Workbench, cx| {
-                bench.editor.retrying.end();
-                bench.editor.save(cx);
-            });
+            cx.after(
+                SAVE_AGAIN,
+                self.inbox.update(|editor, cx| {
+                    editor.retrying.end();
+                    editor.save(cx);
+                }),
+            );
         }
     }
 
@@ -154,50 +171,65 @@ impl Editor {
             return;
         }
         let (text, setup) = (self.text(), cx.setup.clone());
+        let inbox = self.inbox.clone();
         // Not a query, since a long check must never hold up the saving of the draft.
-        cx.spawn(async move |_, post: Post<Workbench>| {
+        cx.spawn(async move |_, post| {
             let seed = setup.settings.params.seed;
             let check = move || {
                 setup.question().map(|question| review(&text, &setup.dataset, &question, seed))
             };
             let found = tokio::task::spawn_blocking(check).await?.transpose();
-            post.send(|bench, cx| {
-                let editor = &mut bench.editor;
-                (editor.error, editor.warning) = match found {
-                    Ok(review) => (None, review.as_ref().and_then(warning)),
-                    Err(error) => (Some(error), None),
-                };
+            post.send(inbox.update(|editor, cx| {
+                editor.warning = found.as_ref().ok().and_then(Option::as_ref).and_then(warning);
+                editor.error = found.err();
                 editor.text.mark_syntax(editor.error.as_ref().map(|error| error.line));
                 if editor.checking.end() {
                     editor.check(cx);
                 }
-            });
+            }));
             Ok(())
         });
     }
 
-    pub fn act(&mut self, action: Action, cx: &mut Cx) {
-        match action {
-            UNDO if self.text.undo() => self.edited(cx),
-            REDO if self.text.redo() => self.edited(cx),
-            UNDO | REDO => {}
-            SEARCH => self.search = Some((TextBox::default(), true)),
-            EXTERNAL_EDITOR => {
-                self.save(cx);
-                let edited = |text: String| {
-                    to(move |bench: &mut Workbench, cx| {
-                        bench.editor.text.replace(&text);
-                        bench.editor.edited(cx);
-                    })
-                };
-                cx.effects
-                    .push(Effect::Terminal(TerminalEffect::Edit(self.text(), Box::new(edited))));
-            }
-            _ => match self.original.clone() {
-                Some(original) => self.replace(&original, cx),
-                None => cx.complain("this strategy has no original prompt"),
-            },
+    pub fn undo(&mut self, cx: &mut Cx) {
+        if self.text.undo() {
+            self.edited(cx);
         }
+    }
+
+    pub fn redo(&mut self, cx: &mut Cx) {
+        if self.text.redo() {
+            self.edited(cx);
+        }
+    }
+
+    /// Hands the text to the user's own editor.
+    pub fn edit_outside(&mut self, cx: &mut Cx) {
+        self.save(cx);
+
+        let inbox = self.inbox.clone();
+        let edited = Box::new(move |text: String| {
+            inbox.update(move |editor, cx| {
+                editor.text.replace(&text);
+                editor.edited(cx);
+            })
+        });
+        cx.effects.push(Effect::Terminal(TerminalEffect::Edit { text: self.text(), edited }));
+    }
+
+    pub fn reset(&mut self, cx: &mut Cx) {
+        match self.original.clone() {
+            Some(original) => self.replace(&original, cx),
+            None => cx.complain("this strategy has no original prompt"),
+        }
+    }
+
+    pub fn begin_search(&mut self) {
+        self.search = Some(Search::default());
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.search.is_some()
     }
 
     /// Whether there was a search to end.
@@ -207,10 +239,10 @@ impl Editor {
     }
 
     pub fn input(&mut self, input: Input, cx: &mut Cx) {
-        if let Some((query, found)) = &mut self.search {
+        if let Some(Search { query, has_no_match }) = &mut self.search {
             let next = matches!(&input, Input::Key(key) if matches!(key.code, KeyCode::Enter | KeyCode::Down));
             query.input(input);
-            *found = self.text.find(&query.text(), next) || query.text().is_empty();
+            *has_no_match = !self.text.find(&query.text(), next) && !query.text().is_empty();
         } else if self.text.input(input) {
             self.edited(cx);
         }
@@ -246,10 +278,10 @@ impl Editor {
         Paragraph::new(trouble).render(below, buffer);
         let cursor = self.text.draw(text, buffer).filter(|_| focused);
         match &self.search {
-            Some((query, true)) => {
+            Some(Search { query, has_no_match: false }) => {
                 query.draw_after(Span::styled("search: ", ACCENT), search, buffer)
             }
-            Some((query, false)) => {
+            Some(Search { query, has_no_match: true }) => {
                 query.draw_after(Span::styled("no match: ", BAD), search, buffer)
             }
             None => cursor,

@@ -9,13 +9,13 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::browser::{Entry, Pick, entries, pick, resolve};
+use super::entry::{Entry, Pick, entries, pick, resolve};
 use crate::text;
 use crate::tui::action::moved;
 use crate::tui::dialog::ranked;
+use crate::tui::input::Input;
 use crate::tui::setup::Setup;
 use crate::tui::textarea::TextBox;
-use crate::tui::view::Input;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED};
 
 const ALSO_KNOWN_BY: [&str; 6] =
@@ -134,7 +134,7 @@ impl Filter {
             self.found.entries.len(),
             list.height.saturating_sub(1),
         ) {
-            let Some((material, task)) = self.pick(at, setup) else { continue };
+            let Some(Pick { material, task }) = self.pick(at, setup) else { continue };
             let (pointer, style) =
                 if at == self.selected { ('▸', SELECTED) } else { (' ', PLAIN) };
             lines.push(Line::styled(text::pad(&format!("{pointer} {material}"), width), style));

@@ -3,14 +3,15 @@
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::Workbench;
-use super::actions::{NEXT_WORSE, RUN, RUN_ALL, SET_TRUTH};
+use super::state::Workbench;
 use super::stream::reading;
+use super::tuning::RevisionScore;
 use crate::dataset::{Choice, Letter, Rubric};
 use crate::grade::Grade;
 use crate::report::Marks;
 use crate::store::Answer;
 use crate::text::{self, duration};
+use crate::tui::action::WorkbenchAction;
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, BAD, DIM, GOOD, PLAIN, WARN};
 
@@ -35,7 +36,8 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     if bench.tuning.pinned.is_none()
         && answer.is_some_and(|answer| answer.question.rubric.truth != question.rubric.truth)
     {
-        let advice = format!("{} grades it against the new truth", cx.keymap.label(RUN));
+        let advice =
+            format!("{} grades it against the new truth", cx.keymap.label(WorkbenchAction::Run));
         return vec![truth(&question.rubric, None, cx), Line::styled(advice, WARN)];
     }
     let mut lines = vec![truth(
@@ -55,7 +57,7 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let trail = &bench.tuning.record.trail;
     if !trail.is_empty() {
         let shown = trail[trail.len().saturating_sub(REVISIONS_SHOWN)..].iter().flat_map(
-            |(revision, score, leaky)| {
+            |RevisionScore { revision, score, leaky }| {
                 [
                     format!("  r{revision}\u{a0}").dim(),
                     widgets::score(Some(*score)),
@@ -70,19 +72,25 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
 }
 
 fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
-    let (record, key) = (&bench.tuning.record, |action| cx.keymap.label(action));
+    let (record, key) = (&bench.tuning.record, |action: WorkbenchAction| cx.keymap.label(action));
     let is_untried = record.overall.is_none() && bench.answer().is_some() && record.total > 1;
     let hint = match bench.tuning.rival(&bench.editor.text()) {
         _ if !cx.active.is_empty() => return None,
         Some(rival) => {
             return Some(Line::styled(
-                format!("{} again runs r{} to compare", key(RUN_ALL), rival.number),
+                format!("{} again runs r{} to compare", key(WorkbenchAction::RunAll), rival.number),
                 WARN,
             ));
         }
-        None if is_untried => format!("{} runs it on all {} materials", key(RUN_ALL), record.total),
-        None if record.worse.1 => {
-            format!("{} steps through {} that got worse", key(NEXT_WORSE), record.worse.0.len())
+        None if is_untried => {
+            format!("{} runs it on all {} materials", key(WorkbenchAction::RunAll), record.total)
+        }
+        None if record.to_review.got_worse => {
+            format!(
+                "{} steps through {} that got worse",
+                key(WorkbenchAction::NextWorse),
+                record.to_review.materials.len()
+            )
         }
         None => return None,
     };
@@ -121,8 +129,11 @@ fn truth(rubric: &Rubric, grade: Option<&Grade>, cx: &Cx) -> Line<'static> {
     match rubric.answer_text() {
         Some(truth) => line.extend(["truth\u{a0}".dim(), text::fit(&truth, 400).into()]),
         None => line.push_span(
-            format!("no truth, so no grade; {} in Dataset adds one", cx.keymap.label(SET_TRUTH))
-                .dim(),
+            format!(
+                "no truth, so no grade; {} in Dataset adds one",
+                cx.keymap.label(WorkbenchAction::SetTruth)
+            )
+            .dim(),
         ),
     }
     line
@@ -181,7 +192,7 @@ fn overall(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         (overall.leaky > 0).then(|| Span::styled(format!("  {} leaky", overall.leaky), WARN)),
     );
     let left =
-        bench.tuning.batch.as_ref().and_then(|(_, run)| cx.active.get(run)?.run.seconds_left());
+        bench.tuning.batch.as_ref().and_then(|batch| cx.active.get(&batch.run)?.run.seconds_left());
     line.extend(left.map(|left| format!("  {} left", duration(left)).dim()));
     let mut lines = vec![line];
     if let Some((earlier, by)) = &overall.against {

@@ -1,73 +1,103 @@
 //! The workbench: the Dataset, Prompt, Stream and Grading panes.
 
-mod actions;
 mod asking;
 mod browser;
 mod dialogs;
 mod editor;
+mod entry;
 mod filter;
 mod grading;
 mod own;
 mod portrait;
+mod refresh;
+mod state;
 mod stream;
 mod suggest;
 mod tuning;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
-use tokio_util::sync::CancellationToken;
 
-use actions::*;
-pub use actions::{RUN, RUN_ALL};
-use asking::{Live, Sample};
+use asking::Sample;
 use browser::Browser;
-use editor::Editor;
+use entry::Pick;
 pub use grading::verdict;
+pub use state::Workbench;
+use state::{Live, PANES, Pane};
 use stream::Stream;
-use tuning::Tuning;
 
-use super::action::{self, Action, rows_moved};
-use super::context::Cx;
-use super::view::{Input, View};
 use super::{sessions, widgets};
-use crate::dataset::Question;
+
+use super::action::{
+    AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction, hint,
+};
+use super::context::Cx;
+use super::input::Input;
+use super::request::{Request, ViewId};
+use super::view::View;
 use crate::store::Answer;
 
 /// Below this size only the focused pane shows.
 const ALL_PANES: (u16, u16) = (60, 15);
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-enum Pane {
-    #[default]
-    Dataset,
-    Prompt,
-    Stream,
-    Grading,
-}
-
-const PANES: [Pane; 4] = [Pane::Dataset, Pane::Prompt, Pane::Stream, Pane::Grading];
-
-#[derive(Default)]
-pub struct Workbench {
-    focus: Pane,
-    zoomed: bool,
-    /// Where each pane was drawn, for the mouse.
-    areas: [Rect; 4],
-    question: Option<Question>,
-    browser: Browser,
-    editor: Editor,
-    /// The stored answer's replies.
-    stream: Stream,
-    live: Option<Live>,
-    tuning: Tuning,
-    grading_top: usize,
-    suggesting: Option<CancellationToken>,
-}
-
 impl Workbench {
+    pub fn act(&mut self, action: WorkbenchAction, cx: &mut Cx) {
+        match action {
+            WorkbenchAction::Run => self.ask(Sample::Usual, cx),
+            WorkbenchAction::QuickRun => self.ask(Sample::Quick, cx),
+            WorkbenchAction::FreshRun => self.ask(Sample::Fresh, cx),
+            WorkbenchAction::RunAll => self.run_all(cx),
+            WorkbenchAction::Edit => self.focus_on(Pane::Prompt),
+            WorkbenchAction::OneExpert => self.stream_mut().toggle(),
+            WorkbenchAction::Zoom => self.zoomed ^= true,
+            WorkbenchAction::NextWorse => self.next_worse(cx),
+            WorkbenchAction::Suggest => self.suggest(0, cx),
+            WorkbenchAction::Preview => self.preview(cx),
+            WorkbenchAction::Override => self.override_grade(cx),
+            WorkbenchAction::FollowUp => self.follow_up(cx),
+            WorkbenchAction::Copy | WorkbenchAction::SaveReply => {
+                self.take_reply(action == WorkbenchAction::Copy, cx)
+            }
+            WorkbenchAction::ExportPrompt => self.export_prompt(cx),
+            WorkbenchAction::Filter => {
+                self.focus = Pane::Dataset;
+                self.browser.filter = Some(filter::Filter::new(&cx.setup));
+            }
+            WorkbenchAction::PreviousMaterial => self.step(Browser::by_materials, -1, cx),
+            WorkbenchAction::NextMaterial => self.step(Browser::by_materials, 1, cx),
+            WorkbenchAction::NextDomain => self.step(Browser::by_domains, 1, cx),
+            WorkbenchAction::Mark => {
+                if !cx.marked.remove(&cx.setup.material) {
+                    cx.marked.insert(cx.setup.material.clone());
+                }
+            }
+            WorkbenchAction::SwitchSplit => dialogs::switch_split(cx),
+            WorkbenchAction::AddMaterial => own::add_material("", cx),
+            WorkbenchAction::SetTruth => own::amend(self.question.as_ref(), own::set_truth, cx),
+            WorkbenchAction::AddQuestion => {
+                own::amend(self.question.as_ref(), own::add_question, cx)
+            }
+            WorkbenchAction::Forget => own::amend(self.question.as_ref(), own::forget, cx),
+            WorkbenchAction::Undo => self.focused_editor().undo(cx),
+            WorkbenchAction::Redo => self.focused_editor().redo(cx),
+            WorkbenchAction::Search => self.focused_editor().begin_search(),
+            WorkbenchAction::ExternalEditor => self.focused_editor().edit_outside(cx),
+            WorkbenchAction::ResetPrompt => self.focused_editor().reset(cx),
+        }
+    }
+
+    fn focused_editor(&mut self) -> &mut editor::Editor {
+        self.focus = Pane::Prompt;
+        &mut self.editor
+    }
+
     /// The drafts that the database has not taken.
     pub fn unsaved(&self) -> impl Iterator<Item = &str> {
         self.editor.unsaved()
+    }
+
+    pub fn save_draft(&mut self, cx: &mut Cx) {
+        self.editor.save(cx);
     }
 
     pub fn replace_prompt(&mut self, text: &str, cx: &mut Cx) {
@@ -80,20 +110,29 @@ impl Workbench {
     pub fn open_answer(&mut self, answer: &Answer, cx: &mut Cx) {
         let (material, trial) = (&answer.question.material, &answer.trial);
         let mut setup = cx.setup.clone();
-        (setup.material, setup.split) = (material.name.clone(), material.split);
-        (setup.task, setup.strategy) = (trial.task.clone(), trial.strategy.clone());
+        setup.material = material.name.clone();
+        setup.split = material.split;
+        setup.task = trial.task.clone();
+        setup.strategy = trial.strategy.clone();
         if setup.question().is_none() {
             return cx.complain(format!("{} is not in the data that is open", material.name));
         }
-        (cx.setup, self.tuning.pinned, self.focus) = (setup, Some(answer.id), Pane::Prompt);
-        cx.show::<Self>();
+
+        cx.setup = setup;
+        self.tuning.pinned = Some(answer.id);
+        self.focus = Pane::Prompt;
+        cx.request(Request::Show(ViewId::Workbench));
     }
 
-    fn select(&mut self, material: String, task: String, cx: &mut Cx) {
+    fn select(&mut self, pick: Pick, cx: &mut Cx) {
         self.editor.save(cx);
-        (cx.setup.material, cx.setup.task) = (material, task);
-        (self.tuning.pinned, self.grading_top) = (None, 0);
-        sessions::save_place(cx);
+
+        cx.setup.material = pick.material;
+        cx.setup.task = pick.task;
+        self.tuning.pinned = None;
+        self.grading_top = 0;
+
+        sessions::remember_selection(cx);
         self.enter(cx);
     }
 
@@ -107,26 +146,10 @@ impl Workbench {
         self.live.as_mut().filter(|_| is_live).map_or(&mut self.stream, |live| &mut live.stream)
     }
 
-    /// Ends the innermost thing that is going on.
-    fn cancel(&mut self, cx: &mut Cx) {
-        if self.editor.end_search() || self.browser.filter.take().is_some() {
-            return;
-        }
-        let asking = self.live.as_ref().map(|live| &live.stop).filter(|stop| !stop.is_cancelled());
-        if let Some(stop) = self.suggesting.take().as_ref().or(asking) {
-            stop.cancel();
-        } else if self.zoomed {
-            self.zoomed = false;
-        } else if let Some(active) = cx.active.values().next_back() {
-            active.stop.cancel();
-        } else {
-            self.focus = Pane::Dataset;
-        }
-    }
-
     fn focus_on(&mut self, pane: Pane) {
         self.editor.end_search();
-        (self.focus, self.browser.filter) = (pane, None);
+        self.focus = pane;
+        self.browser.filter = None;
     }
 
     fn scroll(&mut self, pane: Pane, rows: isize, cx: &mut Cx) {
@@ -140,8 +163,8 @@ impl Workbench {
     }
 
     fn step(&mut self, by: browser::Step, count: isize, cx: &mut Cx) {
-        if let Some((material, task)) = by(&self.browser, count, &cx.setup) {
-            self.select(material, task, cx);
+        if let Some(pick) = by(&self.browser, count, &cx.setup) {
+            self.select(pick, cx);
         }
     }
 
@@ -164,48 +187,73 @@ impl Workbench {
 }
 
 impl View for Workbench {
-    fn tab(&self) -> Action {
-        action::SHOW_WORKBENCH
-    }
-
-    fn actions(&self) -> &'static [Action] {
-        ACTIONS
+    fn tab(&self) -> AppAction {
+        AppAction::ShowWorkbench
     }
 
     fn scopes(&self) -> [&'static str; 2] {
-        [["Dataset", "Prompt", "Stream", "Grading"][self.focus as usize], WORKBENCH]
+        let pane = match self.focus {
+            Pane::Dataset => DATASET,
+            Pane::Prompt => PROMPT,
+            Pane::Stream => STREAM,
+            Pane::Grading => GRADING,
+        };
+        [pane, WORKBENCH]
     }
 
-    fn hints(&self, cx: &Cx) -> Vec<Action> {
+    fn hints(&self, cx: &Cx) -> Vec<Hint> {
         let busy = self.live.as_ref().is_some_and(|live| !live.stop.is_cancelled())
             || self.suggesting.is_some();
         let offered = [
             (
                 busy || self.zoomed || self.browser.filter.is_some() || !cx.active.is_empty(),
-                action::CANCEL,
+                hint(AppAction::Cancel),
             ),
-            (true, RUN),
-            (true, RUN_ALL),
-            (self.tuning.got_worse(), NEXT_WORSE),
-            (self.focus == Pane::Dataset, FILTER),
-            (true, action::NEXT_PANE),
-            (self.answer().and_then(Answer::score).is_some_and(|score| score < 1.0), SUGGEST),
+            (true, hint(WorkbenchAction::Run)),
+            (true, hint(WorkbenchAction::RunAll)),
+            (self.tuning.got_worse(), hint(WorkbenchAction::NextWorse)),
+            (self.focus == Pane::Dataset, hint(WorkbenchAction::Filter)),
+            (true, hint(AppAction::NextPane)),
+            (
+                self.answer().and_then(Answer::score).is_some_and(|score| score < 1.0),
+                hint(WorkbenchAction::Suggest),
+            ),
         ];
-        let of_pane: &[Action] = match self.focus {
+        let of_pane: &[Hint] = match self.focus {
             Pane::Dataset => &[
-                NEXT_MATERIAL,
-                QUICK_RUN,
-                ZOOM,
-                ADD_MATERIAL,
-                action::MODEL,
-                action::STRATEGY,
-                MARK,
+                hint(WorkbenchAction::NextMaterial),
+                hint(WorkbenchAction::QuickRun),
+                hint(WorkbenchAction::Zoom),
+                hint(WorkbenchAction::AddMaterial),
+                hint(AppAction::Model),
+                hint(AppAction::Strategy),
+                hint(WorkbenchAction::Mark),
             ],
-            Pane::Prompt => &[PREVIEW, QUICK_RUN, FRESH_RUN, UNDO, SEARCH, ZOOM, EXTERNAL_EDITOR],
-            Pane::Stream => &[ONE_EXPERT, ZOOM, COPY, FOLLOW_UP, FRESH_RUN],
-            Pane::Grading => &[OVERRIDE, NEXT_WORSE, ZOOM, FRESH_RUN],
+            Pane::Prompt => &[
+                hint(WorkbenchAction::Preview),
+                hint(WorkbenchAction::QuickRun),
+                hint(WorkbenchAction::FreshRun),
+                hint(WorkbenchAction::Undo),
+                hint(WorkbenchAction::Search),
+                hint(WorkbenchAction::Zoom),
+                hint(WorkbenchAction::ExternalEditor),
+            ],
+            Pane::Stream => &[
+                hint(WorkbenchAction::OneExpert),
+                hint(WorkbenchAction::Zoom),
+                hint(WorkbenchAction::Copy),
+                hint(WorkbenchAction::FollowUp),
+                hint(WorkbenchAction::FreshRun),
+            ],
+            Pane::Grading => &[
+                hint(WorkbenchAction::Override),
+                hint(WorkbenchAction::NextWorse),
+                hint(WorkbenchAction::Zoom),
+                hint(WorkbenchAction::FreshRun),
+            ],
         };
-        let mut hints: Vec<Action> =
+
+        let mut hints: Vec<Hint> =
             offered.into_iter().filter(|(on, _)| *on).map(|(_, action)| action).collect();
         hints.extend(of_pane.iter().filter(|action| !offered.contains(&(true, **action))));
         hints
@@ -215,54 +263,47 @@ impl View for Workbench {
         self.focus == Pane::Prompt || self.browser.filter.is_some()
     }
 
-    fn act(&mut self, action: Action, cx: &mut Cx) -> bool {
-        match action {
-            action::CANCEL => self.cancel(cx),
-            action::NEXT_PANE => self.focus_on(PANES[(self.focus as usize + 1) % 4]),
-            action::PREVIOUS_PANE => self.focus_on(PANES[(self.focus as usize + 3) % 4]),
-            action::OPEN | EDIT => self.focus_on(Pane::Prompt),
-            action::LEFT => self.stream_mut().turn(-1),
-            action::RIGHT => self.stream_mut().turn(1),
-            ONE_EXPERT => self.stream_mut().toggle(),
-            ZOOM => self.zoomed ^= true,
-            RUN => self.ask(Sample::Usual, cx),
-            QUICK_RUN => self.ask(Sample::Quick, cx),
-            FRESH_RUN => self.ask(Sample::Fresh, cx),
-            RUN_ALL => self.run_all(cx),
-            NEXT_WORSE => self.next_worse(cx),
-            SUGGEST => self.suggest(0, cx),
-            PREVIEW => self.preview(cx),
-            OVERRIDE => self.override_grade(cx),
-            FOLLOW_UP => self.follow_up(cx),
-            COPY | SAVE_REPLY => self.take_reply(action == COPY, cx),
-            EXPORT_PROMPT => self.export_prompt(cx),
-            FILTER => {
-                (self.focus, self.browser.filter) =
-                    (Pane::Dataset, Some(filter::Filter::new(&cx.setup)))
+    fn is_editing(&self) -> bool {
+        self.focus == Pane::Prompt && self.browser.filter.is_none() && !self.editor.is_searching()
+    }
+
+    fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.editor.deliver(cx)
+            || self.browser.portrait.deliver(cx)
+            || self.inbox.clone().deliver(self, cx)
+    }
+
+    fn navigate(&mut self, movement: Move, cx: &mut Cx) {
+        match movement {
+            Move::Open => self.focus_on(Pane::Prompt),
+            Move::Left => self.stream_mut().turn(-1),
+            Move::Right => self.stream_mut().turn(1),
+            Move::Up | Move::Down | Move::PageUp | Move::PageDown | Move::Top | Move::Bottom => {
+                self.scroll(self.focus, movement.rows().unwrap_or(0), cx)
             }
-            PREVIOUS_MATERIAL => self.step(Browser::by_materials, -1, cx),
-            NEXT_MATERIAL => self.step(Browser::by_materials, 1, cx),
-            NEXT_DOMAIN => self.step(Browser::by_domains, 1, cx),
-            MARK => {
-                if !cx.marked.remove(&cx.setup.material) {
-                    cx.marked.insert(cx.setup.material.clone());
-                }
-            }
-            SWITCH_SPLIT => dialogs::switch_split(cx),
-            ADD_MATERIAL => own::add_material("", cx),
-            SET_TRUTH | ADD_QUESTION | FORGET => {
-                self.question.iter().for_each(|question| own::amend(action, question, cx))
-            }
-            UNDO | REDO | SEARCH | EXTERNAL_EDITOR | RESET_PROMPT => {
-                self.focus = Pane::Prompt;
-                self.editor.act(action, cx);
-            }
-            _ => match rows_moved(action) {
-                Some(rows) => self.scroll(self.focus, rows, cx),
-                None => return false,
-            },
         }
-        true
+    }
+
+    fn switch_pane(&mut self, step: isize, _: &mut Cx) {
+        let next = (self.focus as isize + step).rem_euclid(PANES.len() as isize);
+        self.focus_on(PANES[next as usize]);
+    }
+
+    /// Ends the innermost thing that is going on.
+    fn cancel(&mut self, cx: &mut Cx) {
+        if self.editor.end_search() || self.browser.filter.take().is_some() {
+            return;
+        }
+        let asking = self.live.as_ref().map(|live| &live.stop).filter(|stop| !stop.is_cancelled());
+        if let Some(stop) = self.suggesting.take().as_ref().or(asking) {
+            stop.cancel();
+        } else if self.zoomed {
+            self.zoomed = false;
+        } else if let Some(active) = cx.active.values().next_back() {
+            active.stop.cancel();
+        } else {
+            self.focus = Pane::Dataset;
+        }
     }
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
@@ -288,16 +329,16 @@ impl View for Workbench {
             (Input::Paste(text), None) => return own::add_material(text.trim(), cx),
             _ => None,
         };
-        if let Some((material, task)) = picked {
+        if let Some(pick) = picked {
             self.browser.filter = None;
-            self.select(material, task, cx);
+            self.select(pick, cx);
         }
     }
 
     fn enter(&mut self, cx: &mut Cx) {
         self.question = cx.setup.question();
         self.browser.follow(self.question.as_ref(), cx);
-        self.editor.load(cx);
+        self.editor.load(self.inbox.update(Self::refresh), cx);
     }
 
     fn leave(&mut self, cx: &mut Cx) {
@@ -335,7 +376,7 @@ impl View for Workbench {
                         buffer,
                         focused,
                         question.as_deref(),
-                        &keys.label(RUN),
+                        &keys.label(WorkbenchAction::Run),
                     );
                 }
                 Pane::Grading => {

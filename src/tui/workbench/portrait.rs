@@ -7,12 +7,12 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::Workbench;
 use crate::chem::picture::{Charset, Drawing};
 use crate::dataset::Material;
 use crate::text;
-use crate::tui::context::{Cx, Latest};
-use crate::tui::effect::Post;
+use crate::tui::context::Cx;
+use crate::tui::inbox::Inbox;
+use crate::tui::latest::Latest;
 use crate::tui::widgets::{self, DIM};
 
 #[derive(Default)]
@@ -20,14 +20,27 @@ pub struct Portrait {
     material: Option<Arc<Material>>,
     drawing: Option<Drawing>,
     laying_out: Latest,
-    /// The rows, and the area that they were made for.
-    drawn: (Vec<Line<'static>>, Rect),
+    rows: Vec<Line<'static>>,
+    /// The area that the rows were made for.
+    made_for: Rect,
+    inbox: Inbox<Self>,
 }
 
 impl Portrait {
+    pub fn deliver(&mut self, cx: &mut Cx) -> bool {
+        self.inbox.clone().deliver(self, cx)
+    }
+
+    fn set_drawing(&mut self, drawing: Option<Drawing>) {
+        self.drawing = drawing;
+        self.rows.clear();
+        self.made_for = Rect::ZERO;
+    }
+
     pub fn show(&mut self, material: Option<Arc<Material>>, cx: &mut Cx) {
         if self.material != material {
-            (self.material, self.drawing, self.drawn) = (material, None, Default::default());
+            self.material = material;
+            self.set_drawing(None);
             self.lay_out(cx);
         }
     }
@@ -36,16 +49,15 @@ impl Portrait {
         let Some(material) = self.material.clone().filter(|_| self.laying_out.begin()) else {
             return;
         };
-        cx.spawn(async move |_, post: Post<Workbench>| {
+
+        let inbox = self.inbox.clone();
+        cx.spawn(async move |_, post| {
             let drawing =
                 tokio::task::spawn_blocking(move || Drawing::of(&material.values)).await?;
-            post.send(|bench, cx| {
-                let portrait = &mut bench.browser.portrait;
-                match portrait.laying_out.end() {
-                    true => portrait.lay_out(cx),
-                    false => (portrait.drawing, portrait.drawn) = (drawing, Default::default()),
-                }
-            });
+            post.send(inbox.update(|portrait, cx| match portrait.laying_out.end() {
+                true => portrait.lay_out(cx),
+                false => portrait.set_drawing(drawing),
+            }));
             Ok(())
         });
     }
@@ -64,9 +76,10 @@ impl Portrait {
         );
         Line::styled("─".repeat(area.width.into()), DIM).render(caption, buffer);
         Line::from(format!(" {name} ")).centered().render(caption, buffer);
-        if let Some(drawing) = self.drawing.as_ref().filter(|_| self.drawn.1 != picture) {
-            self.drawn = (widgets::picture(drawing, picture, charset), picture);
+        if let Some(drawing) = self.drawing.as_ref().filter(|_| self.made_for != picture) {
+            self.rows = widgets::picture(drawing, picture, charset);
+            self.made_for = picture;
         }
-        Paragraph::new(self.drawn.0.clone()).render(picture, buffer);
+        Paragraph::new(self.rows.clone()).render(picture, buffer);
     }
 }

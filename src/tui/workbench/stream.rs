@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::grade::{Grade, Unanswered};
 use crate::store::{Answer, Ballot};
 use crate::text;
-use crate::tui::voice::Voice;
+use crate::tui::reply_view::ReplyView;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN};
 
 const NARROWEST: u16 = 14;
@@ -27,7 +27,7 @@ pub struct Stream {
 #[derive(Default)]
 pub struct Expert {
     name: Option<String>,
-    pub voice: Voice,
+    pub reply_view: ReplyView,
     grade: Option<Grade>,
 }
 
@@ -52,7 +52,11 @@ impl Expert {
 
     pub fn replied(ballot: Ballot, grade: Option<Grade>) -> Self {
         let read = grade.as_ref().and_then(|grade| grade.span.clone());
-        Self { name: ballot.expert, voice: Voice::whole(ballot.reply, ballot.cached, read), grade }
+        Self {
+            name: ballot.expert,
+            reply_view: ReplyView::whole(ballot.reply, ballot.cached, read),
+            grade,
+        }
     }
 
     fn heading(&self, width: usize, is_current: bool) -> Line<'static> {
@@ -81,8 +85,9 @@ impl Stream {
             });
             Expert::replied(ballot.clone(), grade)
         };
-        (self.experts, self.back) =
-            (answer.iter().flat_map(|answer| &answer.ballots).map(expert).collect(), 0);
+
+        self.experts = answer.iter().flat_map(|answer| &answer.ballots).map(expert).collect();
+        self.back = 0;
         self.turn(0);
     }
 
@@ -100,14 +105,14 @@ impl Stream {
 
     /// The place and the text of the reply that keys act on.
     pub fn current(&self) -> Option<(usize, &str)> {
-        Some((self.current, &self.experts.get(self.current)?.voice.reply.text))
+        Some((self.current, &self.experts.get(self.current)?.reply_view.reply.text))
     }
 
     fn title(&self, shown: &std::ops::Range<usize>) -> String {
-        let voices = || self.experts.iter().map(|expert| &expert.voice);
-        let tokens: u64 = voices().map(|voice| voice.reply.usage.completion).sum();
+        let replies = || self.experts.iter().map(|expert| &expert.reply_view);
+        let tokens: u64 = replies().map(|reply_view| reply_view.reply.usage.completion).sum();
         let (cached, speed): (_, f64) =
-            (voices().any(Voice::is_cached), voices().filter_map(Voice::speed).sum());
+            (replies().any(ReplyView::is_cached), replies().filter_map(ReplyView::speed).sum());
         let parts = [
             Some("Stream".to_owned()),
             (shown.len() < self.experts.len())
@@ -144,7 +149,7 @@ impl Stream {
         let lengths = self.experts[shown.clone()]
             .iter_mut()
             .zip(columns.iter())
-            .map(|(expert, column)| expert.voice.rows(column.width).len());
+            .map(|(expert, column)| expert.reply_view.rows(column.width).len());
         self.back = self.back.min(lengths.max().unwrap_or(0).saturating_sub(height));
         widgets::pane(&self.title(&shown), focused).render(area, buffer);
         if let Some(question) = question.filter(|_| shown.is_empty()) {
@@ -157,7 +162,7 @@ impl Stream {
             let expert = &mut self.experts[at];
             let mut lines =
                 vec![expert.heading(column.width.into(), focused && at == self.current)];
-            let rows = expert.voice.rows(column.width);
+            let rows = expert.reply_view.rows(column.width);
             lines.extend(
                 rows.iter()
                     .skip(rows.len().saturating_sub(height + self.back))

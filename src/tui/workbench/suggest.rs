@@ -2,14 +2,13 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::Workbench;
-use super::actions::{RUN_ALL, SUGGEST};
+use super::state::Workbench;
 use crate::engine::Suggestion;
 use crate::llm::Delta;
 use crate::text::count;
-use crate::tui::context::Cx;
+use crate::tui::action::WorkbenchAction;
+use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::Pager;
-use crate::tui::effect::{Post, to, to_cx};
 use crate::tui::models;
 use crate::tui::widgets::{self, WARN};
 
@@ -22,14 +21,18 @@ impl Workbench {
                 "a suggestion needs a miss; run the prompt on a material that it gets wrong",
             );
         };
-        if !models::is_ready(cx, SUGGEST) {
+        if !models::is_ready(cx, WorkbenchAction::Suggest) {
             return;
         }
         let (text, settings, stop) =
             (self.editor.text(), cx.setup.settings.clone(), CancellationToken::new());
-        self.suggesting.replace(stop.clone()).into_iter().for_each(|earlier| earlier.cancel());
+        if let Some(earlier) = self.suggesting.replace(stop.clone()) {
+            earlier.cancel();
+        }
         cx.say("Asking for a suggestion…");
-        cx.spawn(async move |engine, post: Post<Self>| {
+
+        let inbox = self.inbox.clone();
+        cx.spawn(async move |engine, post| {
             let mut tokens = 0;
             let mut sink = |delta| {
                 tokens += usize::from(matches!(delta, Delta::Text(_) | Delta::Reasoning(_)));
@@ -37,24 +40,24 @@ impl Workbench {
                     Delta::Progress { stage, done, total } => stage.describe(done, total),
                     _ => count(tokens, "token"),
                 };
-                post.send(move |bench, cx| {
-                    bench
-                        .suggesting
-                        .iter()
-                        .for_each(|_| cx.say(format!("Asking for a suggestion: {doing}")))
-                });
+                post.send(inbox.update(move |bench, cx| {
+                    if bench.suggesting.is_some() {
+                        cx.say(format!("Asking for a suggestion: {doing}"));
+                    }
+                }));
             };
             if let Some(outcome) = stop
                 .run_until_cancelled(engine.suggest(&text, &miss, &settings, attempt, &mut sink))
                 .await
             {
-                post.send(move |bench, cx| {
-                    (bench.suggesting, cx.notice) = (None, None);
+                post.send(inbox.update(move |bench, cx| {
+                    bench.suggesting = None;
+                    cx.notice = None;
                     match outcome {
                         Ok(suggestion) => bench.offer(suggestion, attempt, cx),
                         Err(error) => cx.complain(error),
                     }
-                });
+                }));
             }
             Ok(())
         });
@@ -70,12 +73,15 @@ impl Workbench {
             leaks.iter().flat_map(|leak| widgets::lines(&format!("! leak on {leak}"), WARN));
         let accept = |edit: bool| {
             let after = after.clone();
-            to(move |bench: &mut Self, cx| {
+            self.inbox.update(move |bench, cx| {
                 let focus = bench.focus;
                 bench.replace_prompt(&after, cx);
                 bench.editor.go_to_knowledge();
                 bench.focus = if edit { bench.focus } else { focus };
-                cx.say(format!("{} tests it on all materials.", cx.keymap.label(RUN_ALL)));
+                cx.say(format!(
+                    "{} tests it on all materials.",
+                    cx.keymap.label(WorkbenchAction::RunAll)
+                ));
             })
         };
         cx.open(
@@ -89,7 +95,7 @@ impl Workbench {
             .choice(
                 "n",
                 "another",
-                to(move |bench: &mut Self, cx| bench.suggest(attempt + 1, cx)),
+                self.inbox.update(move |bench, cx| bench.suggest(attempt + 1, cx)),
             ),
         );
     }

@@ -1,20 +1,15 @@
-//! What the database knows of the selected prompt and question, kept fresh as answers arrive.
+//! What the database knows of the selected prompt and question.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use anyhow::Result;
 
 use super::editor::Editor;
-use super::{Pane, Workbench};
+
 use crate::engine::{Engine, Overall};
 use crate::store::{Answer, PromptId, Revision, RunId};
-use crate::tui::context::{Cx, Latest};
-use crate::tui::effect::to;
+use crate::tui::latest::Latest;
 use crate::tui::setup::Setup;
-
-/// A batch may answer faster than its figures can be worked out.
-const WHILE_ANSWERING: Duration = Duration::from_millis(200);
 
 /// By question id: the latest score, and whether the prompt leaked it.
 pub type Scores = HashMap<String, (f64, bool)>;
@@ -23,29 +18,55 @@ pub type Scores = HashMap<String, (f64, bool)>;
 pub struct Tuning {
     pub scores: Scores,
     pub record: Record,
-    answer: Option<Answer>,
+    pub answer: Option<Answer>,
     /// An answer to show in place of the latest.
     pub pinned: Option<i64>,
-    /// The latest run on all materials, and the prompt that it runs.
-    pub batch: Option<((PromptId, String), RunId)>,
-    reading: Latest,
-    waiting: Latest,
+    /// The latest run on all materials.
+    pub batch: Option<Batch>,
+    pub reading: Latest,
+    pub waiting: Latest,
 }
 
 /// How the revision in the editor, or the one that it was edited from, has done.
 #[derive(Default)]
 pub struct Record {
-    prompt: Option<PromptId>,
+    pub prompt: Option<PromptId>,
     revision: Option<Revision>,
     pub overall: Option<Overall>,
     /// How many materials of the split have a truth for the task.
     pub total: usize,
     /// An earlier revision that would have to be run for a comparison on all of them.
     rival: Option<Revision>,
-    /// This question's score by revision, and whether it leaked.
-    pub trail: Vec<(u32, f64, bool)>,
-    /// The materials that got worse; where none did, those that were missed.
-    pub worse: (Vec<String>, bool),
+    /// This question's scores, oldest revision first.
+    pub trail: Vec<RevisionScore>,
+    pub to_review: ToReview,
+}
+
+pub struct RevisionScore {
+    pub revision: u32,
+    pub score: f64,
+    pub leaky: bool,
+}
+
+/// The materials that got worse; where none did, those that were missed.
+#[derive(Default)]
+pub struct ToReview {
+    pub materials: Vec<String>,
+    pub got_worse: bool,
+}
+
+/// A run on all materials, and the text that it runs.
+pub struct Batch {
+    pub prompt: PromptId,
+    pub text: String,
+    pub run: RunId,
+}
+
+/// What one read of the database found.
+pub struct Reading {
+    pub record: Record,
+    pub scores: Scores,
+    pub answer: Option<Answer>,
 }
 
 impl Tuning {
@@ -54,7 +75,7 @@ impl Tuning {
     }
 
     pub fn got_worse(&self) -> bool {
-        self.record.worse.1
+        self.record.to_review.got_worse
     }
 
     /// The revision to run next, once this text has been run on all.
@@ -79,13 +100,13 @@ impl Tuning {
 }
 
 /// `base` is the revision that the text was last known to come from.
-fn read(
+pub fn read(
     engine: &Engine,
     setup: &Setup,
     text: &str,
     base: Option<u32>,
     pinned: Option<i64>,
-) -> Result<(Record, Scores, Option<Answer>)> {
+) -> Result<Reading> {
     let (id, question) =
         (setup.prompt_id(), setup.question().map(|question| question.id).unwrap_or_default());
     let standing = engine.standing(&id, &setup.model, setup.split, setup.settings.quick)?;
@@ -93,11 +114,13 @@ fn read(
         standing.revision_of(text).or_else(|| standing.revision(base.or(standing.last_run())?));
     let number = revision.map_or(0, |revision| revision.number);
     let overall = standing.overall(number);
+
     let of_task = setup.dataset.domains.iter().filter(|domain| domain.task(&setup.task).is_some());
     let total = of_task
         .flat_map(|domain| &domain.materials)
         .filter(|m| m.split == setup.split && m.value(&setup.task).is_some())
         .count();
+
     let compared = overall.against.as_ref().map_or(0, |(_, by)| by.n);
     let earlier = overall
         .against
@@ -109,6 +132,7 @@ fn read(
             && compared < total
             && standing.answers_of(*earlier).count() < total
     });
+
     let changes = overall.against.iter().flat_map(|(_, by)| &by.changed);
     let fell: Vec<&str> = changes
         .filter(|change| change.after < change.before)
@@ -123,27 +147,31 @@ fn read(
         .filter(is_listed)
         .map(|answer| answer.question.material.name.clone())
         .collect();
+
     let scored = standing
         .answers_to(&question)
         .filter_map(|answer| Some((answer.trial.revision, (answer.score()?, answer.leaky))));
     let trail = scored
         .collect::<std::collections::BTreeMap<_, _>>()
         .into_iter()
-        .map(|(at, (score, leaky))| (at, score, leaky));
+        .map(|(revision, (score, leaky))| RevisionScore { revision, score, leaky });
+
     let latest = standing
         .answers_to(&question)
         .max_by_key(|answer| (answer.trial.revision == number, answer.id));
     let answer =
         pinned.or(latest.map(|answer| answer.id)).map(|id| engine.store.answer(id)).transpose()?;
+
     let record = Record {
         prompt: Some(id),
         revision: revision.cloned(),
         total,
         rival: rival.and_then(|rival| standing.revision(rival)).cloned(),
         trail: trail.collect(),
-        worse: (worse, !fell.is_empty()),
+        to_review: ToReview { materials: worse, got_worse: !fell.is_empty() },
         overall: Some(overall).filter(|overall| overall.metrics.n > 1),
     };
+
     // Running an earlier revision for comparison must not put its scores in the list.
     let mut scores = engine.store.latest_scores(setup.session.id, &setup.strategy, &setup.model)?;
     scores.extend(
@@ -151,79 +179,5 @@ fn read(
             Some((answer.question.id.clone(), (answer.score()?, answer.leaky)))
         }),
     );
-    Ok((record, scores, answer))
-}
-
-impl Workbench {
-    /// The stored answer that shows.
-    pub(super) fn answer(&self) -> Option<&Answer> {
-        let is_asked = |answer: &&Answer| {
-            self.question.as_ref().is_some_and(|question| question.id == answer.question.id)
-        };
-        self.tuning.answer.as_ref().filter(is_asked).filter(|_| self.live().is_none())
-    }
-
-    pub(super) fn show_answer(&mut self, answer: Option<Answer>) {
-        if self.tuning.answer.as_ref().map(|shown| shown.id)
-            != answer.as_ref().map(|answer| answer.id)
-        {
-            self.stream.show(answer.as_ref());
-        }
-        self.tuning.answer = answer;
-    }
-
-    /// A batch has stored an answer.
-    pub fn answered(&mut self, cx: &mut Cx) {
-        if self.tuning.waiting.begin() {
-            cx.after(WHILE_ANSWERING, |bench: &mut Self, cx| {
-                bench.tuning.waiting.end();
-                bench.refresh(cx);
-            });
-        }
-    }
-
-    pub fn refresh(&mut self, cx: &mut Cx) {
-        if !self.tuning.reading.begin() {
-            return;
-        }
-        let (setup, text, pinned) = (cx.setup.clone(), self.editor.text(), self.tuning.pinned);
-        let base =
-            self.tuning.revision().filter(|_| self.tuning.record.prompt == Some(setup.prompt_id()));
-        let work = move |engine: &Engine| {
-            let found = read(engine, &setup, &text, base, pinned);
-            Ok(to(move |bench: &mut Self, cx| {
-                if bench.tuning.reading.end() {
-                    return bench.refresh(cx);
-                }
-                match found {
-                    Ok((record, scores, answer)) => {
-                        (bench.tuning.record, bench.tuning.scores) = (record, scores);
-                        bench.show_answer(answer);
-                    }
-                    Err(error) => cx.complain(error),
-                }
-            }))
-        };
-        // What the next key does may depend on these figures, but typing must not wait on a batch.
-        if cx.active.is_empty() { cx.query_first(work) } else { cx.query(work) }
-    }
-
-    pub(super) fn next_worse(&mut self, cx: &mut Cx) {
-        let (materials, fell) = &self.tuning.record.worse;
-        let at = materials
-            .iter()
-            .position(|name| *name == cx.setup.material)
-            .map_or(0, |at| (at + 1) % materials.len());
-        let Some(material) = materials.get(at).cloned() else {
-            return cx.say("Nothing got worse, and nothing was missed.");
-        };
-        cx.say(format!(
-            "{material}: {} of {} that {}.",
-            at + 1,
-            materials.len(),
-            if *fell { "got worse" } else { "were missed" }
-        ));
-        self.focus_on(Pane::Prompt);
-        self.select(material, cx.setup.task.clone(), cx);
-    }
+    Ok(Reading { record, scores, answer })
 }

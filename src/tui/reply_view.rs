@@ -14,7 +14,7 @@ use crate::text::duration;
 const LIVE_TAIL: usize = 8000;
 
 #[derive(Default)]
-pub struct Voice {
+pub struct ReplyView {
     pub reply: Reply,
     /// Once the reply is whole: whether it came from the cache.
     cached: Option<bool>,
@@ -28,7 +28,7 @@ pub struct Voice {
     wrapped: Option<(Vec<Line<'static>>, u16)>,
 }
 
-impl Voice {
+impl ReplyView {
     pub fn whole(reply: Reply, cached: bool, read: Option<Range<usize>>) -> Self {
         Self { reply, cached: Some(cached), read, ..Self::default() }
     }
@@ -47,7 +47,9 @@ impl Voice {
             Delta::Text(more) => self.reply.text += &more,
             Delta::Reasoning(more) => self.reply.reasoning += &more,
         }
-        (self.progress, self.trouble) = (None, None);
+
+        self.progress = None;
+        self.trouble = None;
         // A piece is about a token; the provider's count replaces this at the end.
         self.reply.usage.completion += 1;
         self.reply.total_ms =
@@ -57,7 +59,9 @@ impl Voice {
     /// Ends a reply that is not whole.
     pub fn break_off(&mut self, why: &str) {
         if self.cached.is_none() {
-            (self.cached, self.progress, self.wrapped) = (Some(false), None, None);
+            self.cached = Some(false);
+            self.progress = None;
+            self.wrapped = None;
             self.trouble = Some(why.to_owned());
         }
     }

@@ -1,0 +1,33 @@
+//! A batch that this process works on.
+
+use std::time::Instant;
+
+use tokio_util::sync::CancellationToken;
+
+use super::widgets::gauge;
+use crate::llm::Stage;
+use crate::store::{Run, Settings};
+
+/// A batch in progress.
+pub struct Active {
+    pub run: Run,
+    pub settings: Settings,
+    pub stop: CancellationToken,
+    /// Once stopped, it goes on in a process of its own.
+    pub detach: bool,
+    /// What the embedded model is doing before it can answer.
+    pub preparing: Option<(Stage, u64, u64)>,
+    /// When it last made progress.
+    pub last: Instant,
+}
+
+impl Active {
+    /// `run 12 ▰▰▰▱▱ 24/40`.
+    pub fn summary(&self) -> String {
+        let (done, total) = (self.run.finished() as u64, self.run.total as u64);
+        match self.preparing {
+            Some((stage, done, total)) => stage.describe(done, total),
+            None => format!("run {} {} {done}/{total}", self.run.id, gauge(done, total, 5)),
+        }
+    }
+}

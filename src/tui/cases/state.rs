@@ -1,0 +1,134 @@
+//! What the Cases view holds, and moving within it.
+
+use std::collections::HashMap;
+
+use ratatui::layout::Rect;
+use tokio_util::sync::CancellationToken;
+
+use super::player::Player;
+use crate::chem::Molecule;
+use crate::chem::picture::Drawing;
+use crate::engine::dialogue::Dialogue;
+use crate::tui::action::moved;
+use crate::tui::context::Cx;
+use crate::tui::inbox::Inbox;
+use crate::tui::reply_view::ReplyView;
+
+const STRUCTURES_DRAWN: usize = 3;
+
+/// Dialogues that are being held with a model.
+pub struct Live {
+    pub stop: CancellationToken,
+    /// By dialogue.
+    pub turns: HashMap<String, LiveTurn>,
+}
+
+/// The turn being asked, and its reply so far.
+pub struct LiveTurn {
+    pub turn: usize,
+    pub model: String,
+    pub reply: ReplyView,
+}
+
+#[derive(Default)]
+pub struct Cases {
+    pub(super) all: Vec<Dialogue>,
+    /// By name, since the list changes.
+    pub(super) selected: String,
+    /// The dialogue in the second column, where it is not the reference.
+    pub(super) beside: Option<String>,
+    pub(super) turn: usize,
+    /// How far the turn is scrolled; `None` follows the reply's end.
+    pub(super) top: Option<usize>,
+    pub(super) drawn_top: usize,
+    pub(super) reading: bool,
+    pub(super) list: (usize, Rect),
+    pub(super) player: Player,
+    pub(super) live: Option<Live>,
+    /// By dialogue and turn: the structures that it mentions.
+    pub(super) pictures: HashMap<(String, usize), Vec<(String, Drawing)>>,
+    pub(super) inbox: Inbox<Self>,
+}
+
+impl Cases {
+    pub(super) fn index(&self) -> usize {
+        self.all.iter().position(|dialogue| dialogue.name == self.selected).unwrap_or(0)
+    }
+
+    pub(super) fn dialogue(&self) -> Option<&Dialogue> {
+        self.all.get(self.index())
+    }
+
+    /// The dialogue in the second column.
+    pub(super) fn partner(&self) -> Option<&Dialogue> {
+        let own = self.dialogue()?;
+        let name = self.beside.as_ref().unwrap_or(&own.case_name);
+        self.all.iter().find(|other| other.name == *name && other.name != own.name)
+    }
+
+    /// Adds the dialogue after the others of its case, or replaces the one of its name.
+    pub(super) fn put(&mut self, dialogue: Dialogue) {
+        self.pictures.retain(|(name, _), _| *name != dialogue.name);
+        let after = self
+            .all
+            .iter()
+            .rposition(|other| other.case_name == dialogue.case_name)
+            .map_or(self.all.len(), |at| at + 1);
+        match self.all.iter_mut().find(|known| known.name == dialogue.name) {
+            Some(known) => *known = dialogue,
+            None => self.all.insert(after, dialogue),
+        }
+    }
+
+    pub(super) fn select(&mut self, index: usize, cx: &mut Cx) {
+        let Some(next) = self.all.get(index).filter(|next| next.name != self.selected) else {
+            return;
+        };
+        // Branches of one case are compared turn by turn.
+        let turn = if self.dialogue().is_some_and(|last| last.case_name == next.case_name) {
+            self.turn
+        } else {
+            0
+        };
+
+        self.selected = next.name.clone();
+        self.beside = None;
+        self.player.stop();
+        self.go_to(turn, cx);
+    }
+
+    pub(super) fn go_to(&mut self, turn: usize, cx: &mut Cx) {
+        let Some(dialogue) = self.dialogue() else { return };
+        let turn = moved(turn, 0, dialogue.case.turns.len());
+        let (key, dialogue) = ((dialogue.name.clone(), turn), dialogue.clone());
+        self.turn = turn;
+        self.top = Some(0);
+        if self.pictures.contains_key(&key) {
+            return;
+        }
+
+        let inbox = self.inbox.clone();
+        cx.spawn(async move |_, post| {
+            let draw = |smiles: String| {
+                Molecule::parse(&smiles)
+                    .ok()
+                    .map(|molecule| (smiles, Drawing::of_molecule(&molecule)))
+            };
+            let drawn = tokio::task::spawn_blocking(move || {
+                dialogue
+                    .structures(turn)
+                    .into_iter()
+                    .take(STRUCTURES_DRAWN)
+                    .filter_map(draw)
+                    .collect()
+            });
+            let drawn = drawn.await?;
+            post.send(inbox.update(|view, _| drop(view.pictures.insert(key, drawn))));
+            Ok(())
+        });
+    }
+
+    pub(super) fn scroll(&mut self, rows: isize) {
+        self.top = Some(self.top.unwrap_or(self.drawn_top).saturating_add_signed(rows));
+    }
+}

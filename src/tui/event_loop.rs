@@ -1,0 +1,161 @@
+//! The one loop: it takes messages, performs effects and draws.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use crossterm::event::Event;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Position;
+
+use super::app::App;
+use super::context::{Message, TerminalEffect};
+use super::workers::Workers;
+
+/// Streams are drawn at most this often; keys are drawn at once.
+const FRAME: Duration = Duration::from_millis(33);
+/// How long the last writes may take before the draft goes to a file instead.
+const LAST_WRITES: Duration = Duration::from_millis(1200);
+
+/// Why the loop ended.
+enum Ending {
+    Quit,
+    HangUp,
+}
+
+/// What the loop needs of a terminal.
+pub trait Screen {
+    /// `paint` gives the place of the text cursor, if it shows.
+    fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()>;
+
+    /// Has the next frame sent whole.
+    fn forget(&mut self);
+
+    fn copy(&mut self, text: &str) -> io::Result<()>;
+
+    fn suspend(&mut self) -> io::Result<()>;
+
+    fn resume(&mut self) -> io::Result<()>;
+
+    /// Hands the text to the user's editor, and gives it back edited.
+    fn edit(&mut self, text: &str) -> Result<String>;
+}
+
+/// Runs until the user quits, and gives what to tell them afterwards.
+pub fn run(
+    mut app: App,
+    mut screen: impl Screen,
+    workers: &Workers,
+    messages: &Receiver<Message>,
+) -> Result<Vec<String>> {
+    let ending = catch_unwind(AssertUnwindSafe(|| serve(&mut app, &mut screen, workers, messages)));
+    let farewell = wind_up(&mut app, workers, messages);
+    drop(screen);
+
+    let stopped = match ending {
+        Ok(Ok(Ending::Quit)) => return Ok(farewell),
+        Ok(Ok(Ending::HangUp)) => "stopped".to_owned(),
+        Ok(Err(error)) => format!("the terminal failed: {error}"),
+        Err(_) => "chemprompt has a bug; please report the message above".to_owned(),
+    };
+    bail!("{}", [vec![stopped], farewell].concat().join("\n"))
+}
+
+fn serve(
+    app: &mut App,
+    screen: &mut impl Screen,
+    workers: &Workers,
+    messages: &Receiver<Message>,
+) -> Result<Ending> {
+    let mut due = Some(Instant::now() + FRAME);
+    let mut drawn = Instant::now() - FRAME;
+    while !app.quitting {
+        while !app.cx.effects.is_empty() {
+            for effect in std::mem::take(&mut app.cx.effects) {
+                if let Some(effect) = workers.perform(effect) {
+                    use_terminal(effect, app, screen)?;
+                }
+            }
+        }
+
+        let wait = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+        // What has piled up is taken before a frame, unless it never stops coming.
+        let starved = due.is_some_and(|due| due.elapsed() > FRAME);
+        let Some(message) = (!starved).then(|| messages.recv_timeout(wait).ok()).flatten() else {
+            screen.draw(|buffer| app.draw(buffer))?;
+            due = None;
+            drawn = Instant::now();
+            continue;
+        };
+
+        let by_user = !matches!(message, Message::Update(_)) || app.is_held();
+        match message {
+            Message::Terminal(Event::Resize(..)) => screen.forget(),
+            Message::Terminal(event) => app.receive(event),
+            Message::Burst(text) => app.receive_burst(&text),
+            Message::Update(update) => app.update(update),
+            Message::Suspend => screen.suspend()?,
+            Message::Resumed => screen.resume()?,
+            Message::HangUp => return Ok(Ending::HangUp),
+        }
+
+        let now = Instant::now();
+        let next = if app.is_held() {
+            now + FRAME
+        } else if by_user {
+            now
+        } else {
+            now.max(drawn + FRAME)
+        };
+        due = Some(due.map_or(next, |due| due.min(next)));
+    }
+    Ok(Ending::Quit)
+}
+
+fn use_terminal(effect: TerminalEffect, app: &mut App, screen: &mut impl Screen) -> io::Result<()> {
+    match effect {
+        TerminalEffect::Copy(text) => screen.copy(&text)?,
+        TerminalEffect::Redraw => screen.forget(),
+        TerminalEffect::Suspend => screen.suspend()?,
+        TerminalEffect::Edit { text, edited } => match screen.edit(&text) {
+            Ok(text) => app.update(edited(text)),
+            Err(error) => app.cx.complain(error),
+        },
+    }
+    Ok(())
+}
+
+/// Saves what is unsaved, in a file if the database will not take it.
+fn wind_up(app: &mut App, workers: &Workers, messages: &Receiver<Message>) -> Vec<String> {
+    app.quitting = true;
+    app.leave();
+    app.cx.effects.drain(..).for_each(|effect| drop(workers.perform(effect)));
+    workers.drain(LAST_WRITES);
+
+    for message in messages.try_iter().take(100_000) {
+        if let Message::Update(update) = message {
+            app.update(update);
+        }
+    }
+
+    let resume =
+        |run| format!("run {run} is unfinished; `chemprompt run --resume {run}` goes on with it");
+    let mut farewell: Vec<String> = app.cx.active.keys().map(resume).collect();
+    farewell.extend(app.unsaved().map(rescue));
+    farewell
+}
+
+fn rescue(draft: &str) -> String {
+    let write = || -> Result<std::path::PathBuf> {
+        let file =
+            tempfile::Builder::new().prefix("chemprompt-draft-").suffix(".prompt").tempfile()?;
+        std::fs::write(&file, draft)?;
+        Ok(file.keep()?.1)
+    };
+    match write() {
+        Ok(path) => format!("the database did not take your draft, so it is in {}", path.display()),
+        Err(_) => format!("your draft could not be saved anywhere, so here it is:\n{draft}"),
+    }
+}

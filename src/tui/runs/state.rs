@@ -1,0 +1,24 @@
+//! What the Runs view holds.
+
+use std::collections::BTreeSet;
+
+use ratatui::layout::Rect;
+
+use super::builder::Builder;
+use crate::store::{Run, RunId};
+use crate::tui::inbox::Inbox;
+use crate::tui::latest::Latest;
+
+#[derive(Default)]
+pub struct Runs {
+    /// Newest first.
+    pub(super) runs: Vec<Run>,
+    pub(super) selected: usize,
+    pub(super) marked: BTreeSet<RunId>,
+    pub(super) list: (usize, Rect),
+    pub(super) showing: bool,
+    pub(super) watching: Latest,
+    /// The last batch that was built, to start the next from.
+    pub(super) builder: Option<Builder>,
+    pub(super) inbox: Inbox<Self>,
+}

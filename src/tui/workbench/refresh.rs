@@ -1,0 +1,138 @@
+//! Keeping the workbench's figures fresh as answers arrive.
+
+use std::time::Duration;
+
+use super::entry::Pick;
+use super::state::{Pane, Workbench};
+use super::tuning::{Reading, ToReview, read};
+use crate::engine::Engine;
+use crate::store::Answer;
+use crate::tui::context::Cx;
+
+/// A batch may answer faster than its figures can be worked out.
+const WHILE_ANSWERING: Duration = Duration::from_millis(200);
+
+impl Workbench {
+    /// The stored answer that shows.
+    pub(super) fn answer(&self) -> Option<&Answer> {
+        let is_asked = |answer: &&Answer| {
+            self.question.as_ref().is_some_and(|question| question.id == answer.question.id)
+        };
+        self.tuning.answer.as_ref().filter(is_asked).filter(|_| self.live().is_none())
+    }
+
+    pub(super) fn show_answer(&mut self, answer: Option<Answer>) {
+        if self.tuning.answer.as_ref().map(|shown| shown.id)
+            != answer.as_ref().map(|answer| answer.id)
+        {
+            self.stream.show(answer.as_ref());
+        }
+        self.tuning.answer = answer;
+    }
+
+    /// A batch has stored an answer.
+    pub fn answered(&mut self, cx: &mut Cx) {
+        if self.tuning.waiting.begin() {
+            cx.after(
+                WHILE_ANSWERING,
+                self.inbox.update(|bench, cx| {
+                    bench.tuning.waiting.end();
+                    bench.refresh(cx);
+                }),
+            );
+        }
+    }
+
+    pub fn refresh(&mut self, cx: &mut Cx) {
+        if !self.tuning.reading.begin() {
+            return;
+        }
+        let (setup, text, pinned) = (cx.setup.clone(), self.editor.text(), self.tuning.pinned);
+        let base =
+            self.tuning.revision().filter(|_| self.tuning.record.prompt == Some(setup.prompt_id()));
+        let inbox = self.inbox.clone();
+        let work = move |engine: &Engine| {
+            let found = read(engine, &setup, &text, base, pinned);
+            Ok(inbox.update(move |bench, cx| {
+                let is_due_again = bench.tuning.reading.end();
+                match found {
+                    Ok(reading) => bench.show_reading(reading, is_due_again, cx),
+                    Err(error) => cx.complain(error),
+                }
+                if is_due_again {
+                    bench.refresh(cx);
+                }
+            }))
+        };
+
+        // What the next key does may depend on these figures, but typing must not wait on a batch.
+        if cx.active.is_empty() { cx.query_first(work) } else { cx.query(work) }
+    }
+
+    /// A read shows even if another is due, since during a batch one may always be.
+    fn show_reading(&mut self, reading: Reading, is_due_again: bool, cx: &Cx) {
+        if reading.record.prompt != Some(cx.setup.prompt_id()) && is_due_again {
+            return;
+        }
+        self.tuning.record = reading.record;
+        self.tuning.scores = reading.scores;
+
+        // An answer that came during the read is newer than what the read found.
+        let shown = self.answer().map(|answer| answer.id);
+        let is_outdated = is_due_again && shown > reading.answer.as_ref().map(|answer| answer.id);
+        if !is_outdated {
+            self.show_answer(reading.answer);
+        }
+    }
+
+    pub(super) fn next_worse(&mut self, cx: &mut Cx) {
+        let ToReview { materials, got_worse } = &self.tuning.record.to_review;
+        let at = materials
+            .iter()
+            .position(|name| *name == cx.setup.material)
+            .map_or(0, |at| (at + 1) % materials.len());
+        let Some(material) = materials.get(at).cloned() else {
+            return cx.say("Nothing got worse, and nothing was missed.");
+        };
+        cx.say(format!(
+            "{material}: {} of {} that {}.",
+            at + 1,
+            materials.len(),
+            if *got_worse { "got worse" } else { "were missed" }
+        ));
+        self.focus_on(Pane::Prompt);
+        self.select(Pick { material, task: cx.setup.task.clone() }, cx);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chem::picture::Charset;
+    use crate::llm::Config;
+    use crate::store::Store;
+    use crate::tui::context::Effect;
+    use crate::tui::keymap::Keymap;
+    use crate::tui::sessions::{self, LaunchOptions};
+    use crate::tui::view::View;
+
+    #[test]
+    fn a_finished_read_shows_although_another_is_due() {
+        let folder = tempfile::tempdir().unwrap();
+        let engine =
+            Engine::new(Store::open(&folder.path().join("db")).unwrap(), Config::default());
+        let setup = sessions::open(&engine, LaunchOptions::default()).unwrap();
+        let keymap = Keymap::new(&Default::default()).unwrap();
+        let mut cx = Cx::new(engine, setup, keymap, Charset::Braille, false);
+        let mut bench = Workbench::default();
+
+        bench.refresh(&mut cx);
+        bench.refresh(&mut cx);
+        let Some(Effect::Query(first)) = cx.effects.pop() else { panic!("no read began") };
+        first()(&mut cx);
+        bench.deliver(&mut cx);
+
+        assert!(bench.tuning.record.total > 0, "the first read was dropped");
+        assert_eq!(cx.effects.len(), 1, "the second read did not begin");
+    }
+}
