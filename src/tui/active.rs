@@ -24,7 +24,8 @@ pub struct Active {
 impl Active {
     /// `run 12 ▰▰▰▱▱ 24/40`.
     pub fn summary(&self) -> String {
-        let (done, total) = (self.run.finished() as u64, self.run.total as u64);
+        let done = self.run.finished() as u64;
+        let total = self.run.total as u64;
         match self.preparing {
             Some((stage, done, total)) => stage.describe(done, total),
             None => format!("run {} {} {done}/{total}", self.run.id, gauge(done, total, 5)),

@@ -81,8 +81,9 @@ struct PlannedBatch {
 
 impl PlannedBatch {
     fn start(&self, detached: bool) -> Update {
-        let (session, plan, started) =
-            (self.session.clone(), self.plan.clone(), self.started.clone());
+        let session = self.session.clone();
+        let plan = self.plan.clone();
+        let started = self.started.clone();
         to_cx(move |cx| {
             let Some(plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return };
             cx.query_first(move |engine| {
@@ -109,7 +110,8 @@ pub fn detach(cx: &mut Cx, run: RunId, settings: Settings) {
 
 /// Works on a stored run, from its start or from where it stopped.
 pub fn work(cx: &mut Cx, run: Run, settings: Settings) {
-    let (id, work) = (run.id, Work::new(run.id, settings.clone()));
+    let id = run.id;
+    let work = Work::new(run.id, settings.clone());
     let run = Run { state: RunState::Running, errors: 0, message: None, ..run };
     let active = Active {
         run,

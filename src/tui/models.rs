@@ -49,7 +49,8 @@ fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Upda
 
 /// With `then`, a run waits for the choice.
 pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
-    let (current, base_url) = (cx.setup.model.clone(), cx.setup.settings.base_url.clone());
+    let current = cx.setup.model.clone();
+    let base_url = cx.setup.settings.base_url.clone();
     cx.query_first(move |engine| {
         let mut items: Vec<Item> = llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
         items.push(Item::new("Connect to a server…", "llama.cpp, vLLM, Ollama, any like OpenAI", to_cx(move |cx| connect(cx, then))));

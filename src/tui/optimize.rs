@@ -138,7 +138,8 @@ impl Optimize {
         let inbox = self.inbox.clone();
         cx.spawn(async move |engine, post| {
             let listener = |search: &Search, doing: &str| {
-                let (search, doing) = (search.clone(), doing.to_owned());
+                let search = search.clone();
+                let doing = doing.to_owned();
                 post.send(inbox.update(|view, _| {
                     if let Some((_, shown)) = &mut view.search {
                         *shown = search;
@@ -176,10 +177,8 @@ impl Optimize {
         };
         cx.query_first(move |engine| {
             let id = PromptId::new(&session, &search.task, &search.strategy);
-            let (start, text) = (
-                engine.store.revision(&id, search.start)?.text,
-                engine.store.revision(&id, number)?.text,
-            );
+            let start = engine.store.revision(&id, search.start)?.text;
+            let text = engine.store.revision(&id, number)?.text;
             let lines = if number == search.start {
                 widgets::lines(&text, PLAIN)
             } else {
@@ -284,7 +283,8 @@ impl View for Optimize {
 
     fn enter(&mut self, cx: &mut Cx) {
         let inbox = self.inbox.clone();
-        let (session, task) = (cx.setup.session.clone(), cx.setup.task.clone());
+        let session = cx.setup.session.clone();
+        let task = cx.setup.task.clone();
         cx.query_first(move |engine| {
             let latest = engine.searches(&session, &task)?.pop().map(|search| (session, search));
             Ok(inbox.update(|view, _| {

@@ -72,10 +72,8 @@ impl ReplyView {
 
     /// Tokens a second, once there are enough to tell.
     pub fn speed(&self) -> Option<f64> {
-        let (tokens, ms) = (
-            self.reply.usage.completion,
-            self.reply.total_ms.saturating_sub(self.reply.first_token_ms),
-        );
+        let tokens = self.reply.usage.completion;
+        let ms = self.reply.total_ms.saturating_sub(self.reply.first_token_ms);
         (tokens > 2 && ms > 50).then(|| (tokens - 1) as f64 * 1e3 / ms as f64)
     }
 
@@ -87,7 +85,8 @@ impl ReplyView {
 
     /// Reasoning comes first, set apart by its look and a bar.
     pub fn lines(&self) -> Vec<Line<'static>> {
-        let (text, is_live) = (&self.reply.text, self.cached.is_none());
+        let text = &self.reply.text;
+        let is_live = self.cached.is_none();
         let tail = |text: &str| {
             if is_live { text.ceil_char_boundary(text.len().saturating_sub(LIVE_TAIL)) } else { 0 }
         };

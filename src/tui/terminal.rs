@@ -48,12 +48,14 @@ impl Terminal {
         let keyboard = Arc::new(Mutex::new(()));
         watch_signals(messages.clone(), keyboard.clone())?;
         take_over()?;
-        let (sender, gate) = (messages.clone(), keyboard.clone());
+        let sender = messages.clone();
+        let gate = keyboard.clone();
         std::thread::Builder::new().name("input".into()).spawn(move || {
             let _ = read_input(&sender, &gate);
             hang_up(&sender);
         })?;
-        let (report, sender) = (std::panic::take_hook(), messages.clone());
+        let report = std::panic::take_hook();
+        let sender = messages.clone();
         std::panic::set_hook(Box::new(move |panic| {
             if !crate::chem::panic_is_caught() {
                 restore();

@@ -107,7 +107,8 @@ pub fn wrap<'a>(lines: impl IntoIterator<Item = Line<'a>>, width: u16) -> Vec<Li
     let width = usize::from(width.max(2));
     let mut rows = Vec::new();
     for line in lines {
-        let (mut row, mut used) = (Line::default().style(line.style), 0);
+        let mut row = Line::default().style(line.style);
+        let mut used = 0;
         for span in &line.spans {
             for word in span.content.split_inclusive(' ') {
                 let pieces = if word.trim_end().width() > width {
@@ -223,7 +224,8 @@ pub fn clicked_row(mouse: MouseEvent, area: Rect) -> Option<usize> {
 /// The lines that changed, with `+` and `-`, among two lines of context.
 pub fn diff(before: &str, after: &str) -> Vec<Line<'static>> {
     let ended = |text: &str| format!("{}\n", text.trim_end());
-    let (before, after) = (ended(before), ended(after));
+    let before = ended(before);
+    let after = ended(after);
     let diff = TextDiff::configure()
         .timeout(std::time::Duration::from_millis(50))
         .diff_lines(&before, &after);

@@ -46,10 +46,8 @@ impl Cases {
                 .iter_mut()
                 .try_for_each(|(dialogue, _)| engine.record(&talk.session, dialogue));
             if outcome.is_ok() {
-                let (begun, turn) = (
-                    held.iter().map(|(dialogue, _)| dialogue.clone()).collect(),
-                    held[0].1.first().copied(),
-                );
+                let begun = held.iter().map(|(dialogue, _)| dialogue.clone()).collect();
+                let turn = held[0].1.first().copied();
                 post.send(inbox.update(move |view, cx| view.begin(begun, turn.unwrap_or(0), cx)));
                 outcome = join_all(held.iter_mut().map(converse)).await.into_iter().collect();
             }

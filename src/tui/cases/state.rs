@@ -100,7 +100,8 @@ impl Cases {
     pub(super) fn go_to(&mut self, turn: usize, cx: &mut Cx) {
         let Some(dialogue) = self.dialogue() else { return };
         let turn = moved(turn, 0, dialogue.case.turns.len());
-        let (key, dialogue) = ((dialogue.name.clone(), turn), dialogue.clone());
+        let key = (dialogue.name.clone(), turn);
+        let dialogue = dialogue.clone();
         self.turn = turn;
         self.top = Some(0);
         if self.pictures.contains_key(&key) {

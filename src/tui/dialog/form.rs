@@ -157,7 +157,8 @@ impl Dialog for Form {
                 inner_width(over, WIDTH),
             )
         };
-        let (intro, error) = (wrapped(&self.intro, DIM), wrapped(&self.error, BAD));
+        let intro = wrapped(&self.intro, DIM);
+        let error = wrapped(&self.error, BAD);
         let inner = open_box(
             &self.title,
             over,

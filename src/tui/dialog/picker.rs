@@ -22,7 +22,8 @@ const WIDTH: u16 = 74;
 /// The indexes of the texts that match the query, with their scores, the best first.
 pub fn ranked<T: AsRef<str>>(query: &str, texts: impl IntoIterator<Item = T>) -> Vec<(usize, u32)> {
     let pattern = Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-    let (mut matcher, mut scratch) = (Matcher::new(Config::DEFAULT), Vec::new());
+    let mut matcher = Matcher::new(Config::DEFAULT);
+    let mut scratch = Vec::new();
     let score = |(index, text): (usize, T)| {
         Some((index, pattern.score(Utf32Str::new(text.as_ref(), &mut scratch), &mut matcher)?))
     };

@@ -97,7 +97,8 @@ pub fn draw_comparison(
     Paragraph::new(head).render(above, buffer);
     let cells = |at: usize| {
         let one = &paired.changed[at];
-        let (before, after) = (one.change.before, one.change.after);
+        let before = one.change.before;
+        let after = one.change.after;
         vec![
             text::fit(&one.material, 28),
             one.task.clone(),

@@ -345,7 +345,8 @@ impl View for Results {
                 })
                 .collect::<Line>(),
         ];
-        let (subject, metric) = (*self.subject(), Metric::ALL[self.metric]);
+        let subject = *self.subject();
+        let metric = Metric::ALL[self.metric];
         let about =
             if self.page == Page::Chart { format!("{} by ", metric.name()) } else { String::new() };
         let turns = self.names.len() > 1 && self.page != Page::HeatMap;

@@ -34,7 +34,8 @@ pub fn open(ids: Vec<i64>, cx: &mut Cx) {
 }
 
 fn lines(answer: &Answer) -> Vec<Line<'static>> {
-    let (trial, marks) = (&answer.trial, crate::report::Marks::of([answer]).names().join(" "));
+    let trial = &answer.trial;
+    let marks = crate::report::Marks::of([answer]).names().join(" ");
     let mut lines = widgets::lines(
         &format!(
             "\nrun {} · {} r{} · {}  {marks}",

@@ -79,7 +79,8 @@ impl Builder {
     }
 
     pub fn open(&self, on: &str, cx: &mut Cx) {
-        let (setup, marked) = (&cx.setup, if self.only_marked { cx.marked.len() } else { 0 });
+        let setup = &cx.setup;
+        let marked = if self.only_marked { cx.marked.len() } else { 0 };
         let domains = &setup.dataset.domains;
         let tasks = domains.iter().flat_map(|domain| {
             domain.tasks.iter().map(|task| (task.id.clone(), domain.id.clone()))
@@ -89,10 +90,9 @@ impl Builder {
         };
         let whole: Vec<String> =
             domains.iter().filter(is_whole).map(|domain| domain.id.clone()).collect();
-        let (all_tasks, domains) = (
-            tasks.clone().collect::<Vec<_>>(),
-            domains.iter().map(|domain| (domain.id.clone(), count(domain.tasks.len(), "task"))),
-        );
+        let all_tasks = tasks.clone().collect::<Vec<_>>();
+        let domains =
+            domains.iter().map(|domain| (domain.id.clone(), count(domain.tasks.len(), "task")));
         let of_domains = move |builder: &mut Self, ids: Vec<String>| {
             builder.tasks = all_tasks
                 .iter()
@@ -212,8 +212,8 @@ impl Builder {
             cx.complain(format!("choose at least one {noun}"));
             return self.open("", cx);
         }
-        let (setup, marked) =
-            (cx.setup.clone(), cx.marked.iter().filter(|_| self.only_marked).cloned().collect());
+        let setup = cx.setup.clone();
+        let marked = cx.marked.iter().filter(|_| self.only_marked).cloned().collect();
         batches::launch(
             cx,
             Start::Confirmed,

@@ -25,7 +25,8 @@ fn the_documented_keys_are_the_real_ones() {
 
 #[test]
 fn no_name_and_no_key_of_a_scope_is_taken_twice() {
-    let (mut names, mut keys) = (HashSet::new(), HashSet::new());
+    let mut names = HashSet::new();
+    let mut keys = HashSet::new();
     for action in Action::ALL.iter().map(|action| action.row()) {
         assert!(names.insert(action.name), "{}", action.name);
         action

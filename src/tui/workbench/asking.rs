@@ -53,7 +53,8 @@ impl Draft {
             &setup.dataset,
             &Order::of(kind, lane.clone(), settings.clone()),
         )?;
-        let (id, mut parent) = (setup.prompt_id(), self.parent);
+        let id = setup.prompt_id();
+        let mut parent = self.parent;
         // An edit needs something to be compared with, also if it was made before any run.
         if let Some(original) =
             self.original.filter(|original| *original != self.text && parent.is_none())
@@ -89,7 +90,8 @@ impl Workbench {
         let quick = cx.setup.settings.quick
             || sample == Sample::Quick
             || (sample == Sample::Fresh && was_quick);
-        let (draft, setup) = (self.draft(cx), cx.setup.clone());
+        let draft = self.draft(cx);
+        let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
 
         cx.query_first(move |engine| {
@@ -173,7 +175,8 @@ impl Workbench {
         if !models::is_ready(cx, WorkbenchAction::RunAll) {
             return;
         }
-        let (mut draft, setup) = (self.draft(cx), cx.setup.clone());
+        let mut draft = self.draft(cx);
+        let setup = cx.setup.clone();
         if let Some(earlier) = self.tuning.rival(&draft.text) {
             draft = Draft { text: earlier.text.clone(), original: None, parent: None };
         }

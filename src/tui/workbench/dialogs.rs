@@ -20,7 +20,8 @@ const NO_ANSWER: &str = "there is no answer yet; run the prompt first";
 impl Workbench {
     pub(super) fn preview(&self, cx: &mut Cx) {
         let Some(question) = self.question.clone() else { return };
-        let (text, setup) = (self.editor.text(), cx.setup.clone());
+        let text = self.editor.text();
+        let setup = cx.setup.clone();
         cx.query_first(move |_| {
             let found = review(&text, &setup.dataset, &question, setup.settings.params.seed);
             let requests = found.map_err(|error| bad_input!("the prompt, {error}"))?.requests;
@@ -48,7 +49,9 @@ impl Workbench {
     }
 
     pub(super) fn export_prompt(&self, cx: &mut Cx) {
-        let (text, question, setup) = (self.editor.text(), self.question.clone(), cx.setup.clone());
+        let text = self.editor.text();
+        let question = self.question.clone();
+        let setup = cx.setup.clone();
         let intro = "A name that ends in .json gets this question's request messages.";
         save_as(
             cx,

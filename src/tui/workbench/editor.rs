@@ -69,7 +69,8 @@ impl Editor {
         self.save(cx);
 
         let inbox = self.inbox.clone();
-        let (id, dataset) = (cx.setup.prompt_id(), cx.setup.dataset.clone());
+        let id = cx.setup.prompt_id();
+        let dataset = cx.setup.dataset.clone();
         cx.query_first(move |engine| {
             let read = |id: &PromptId, choice| {
                 engine.prompt_text(id, &dataset, &choice).map(|(text, _)| text)
@@ -170,7 +171,8 @@ impl Editor {
         if !self.checking.begin() {
             return;
         }
-        let (text, setup) = (self.text(), cx.setup.clone());
+        let text = self.text();
+        let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         // Not a query, since a long check must never hold up the saving of the draft.
         cx.spawn(async move |_, post| {

@@ -72,7 +72,8 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
 }
 
 fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
-    let (record, key) = (&bench.tuning.record, |action: WorkbenchAction| cx.keymap.label(action));
+    let record = &bench.tuning.record;
+    let key = |action: WorkbenchAction| cx.keymap.label(action);
     let is_untried = record.overall.is_none() && bench.answer().is_some() && record.total > 1;
     let hint = match bench.tuning.rival(&bench.editor.text()) {
         _ if !cx.active.is_empty() => return None,
@@ -100,8 +101,8 @@ fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
 /// The options with the chosen one in brackets and the true one ticked; without any, the truth.
 fn truth(rubric: &Rubric, grade: Option<&Grade>, cx: &Cx) -> Line<'static> {
     let option = |(letter, choice): (Letter, Choice)| {
-        let (chosen, is_key) =
-            (grade.is_some_and(|grade| grade.choice == Some(letter)), rubric.key() == Some(letter));
+        let chosen = grade.is_some_and(|grade| grade.choice == Some(letter));
+        let is_key = rubric.key() == Some(letter);
         // No-break spaces keep an option on one row.
         let text = format!("{letter} {}", choice.short()).replace(' ', "\u{a0}");
         let text =
@@ -179,8 +180,8 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
 fn overall(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let record = &bench.tuning.record;
     let Some(overall) = &record.overall else { return Vec::new() };
-    let (n, figure) =
-        (overall.metrics.n, |value: Option<f64>| format!("{:.2}", value.unwrap_or(0.0)));
+    let n = overall.metrics.n;
+    let figure = |value: Option<f64>| format!("{:.2}", value.unwrap_or(0.0));
     let count =
         if n < record.total { format!("{n} of {}", record.total) } else { format!("all {n}") };
     let mut line = Line::from(vec![

@@ -108,7 +108,8 @@ impl Workbench {
 
     /// Goes to the answer's question and strategy, and shows this very answer.
     pub fn open_answer(&mut self, answer: &Answer, cx: &mut Cx) {
-        let (material, trial) = (&answer.question.material, &answer.trial);
+        let material = &answer.question.material;
+        let trial = &answer.trial;
         let mut setup = cx.setup.clone();
         setup.material = material.name.clone();
         setup.split = material.split;
@@ -349,7 +350,8 @@ impl View for Workbench {
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
         let grading = grading::lines(self, cx);
         self.areas = self.layout(area, |width| widgets::wrap(grading.iter().cloned(), width).len());
-        let (focus, mut cursor) = (self.focus, None);
+        let focus = self.focus;
+        let mut cursor = None;
         for (pane, area) in PANES.into_iter().zip(self.areas).filter(|(_, area)| !area.is_empty()) {
             let focused = pane == focus;
             match pane {
@@ -369,8 +371,8 @@ impl View for Workbench {
                         .or(cursor)
                 }
                 Pane::Stream => {
-                    let (question, keys) =
-                        (self.question.as_ref().map(|question| question.text.clone()), &cx.keymap);
+                    let question = self.question.as_ref().map(|question| question.text.clone());
+                    let keys = &cx.keymap;
                     self.stream_mut().draw(
                         area,
                         buffer,

@@ -33,7 +33,8 @@ fn keep(
 }
 
 pub fn add_material(pasted: &str, cx: &mut Cx) {
-    let (dataset, task) = (cx.setup.dataset.clone(), cx.setup.task.clone());
+    let dataset = cx.setup.dataset.clone();
+    let task = cx.setup.task.clone();
 
     let mut fields = Fields::default();
     let material =

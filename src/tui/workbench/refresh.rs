@@ -47,7 +47,9 @@ impl Workbench {
         if !self.tuning.reading.begin() {
             return;
         }
-        let (setup, text, pinned) = (cx.setup.clone(), self.editor.text(), self.tuning.pinned);
+        let setup = cx.setup.clone();
+        let text = self.editor.text();
+        let pinned = self.tuning.pinned;
         let base =
             self.tuning.revision().filter(|_| self.tuning.record.prompt == Some(setup.prompt_id()));
         let inbox = self.inbox.clone();

@@ -24,8 +24,9 @@ impl Workbench {
         if !models::is_ready(cx, WorkbenchAction::Suggest) {
             return;
         }
-        let (text, settings, stop) =
-            (self.editor.text(), cx.setup.settings.clone(), CancellationToken::new());
+        let text = self.editor.text();
+        let settings = cx.setup.settings.clone();
+        let stop = CancellationToken::new();
         if let Some(earlier) = self.suggesting.replace(stop.clone()) {
             earlier.cancel();
         }

@@ -107,8 +107,8 @@ pub fn read(
     base: Option<u32>,
     pinned: Option<i64>,
 ) -> Result<Reading> {
-    let (id, question) =
-        (setup.prompt_id(), setup.question().map(|question| question.id).unwrap_or_default());
+    let id = setup.prompt_id();
+    let question = setup.question().map(|question| question.id).unwrap_or_default();
     let standing = engine.standing(&id, &setup.model, setup.split, setup.settings.quick)?;
     let revision =
         standing.revision_of(text).or_else(|| standing.revision(base.or(standing.last_run())?));
