@@ -50,6 +50,15 @@ pub fn pad(text: &str, width: usize) -> String {
     line + &" ".repeat(gap)
 }
 
+/// A cell that no spreadsheet takes for a formula. A negative number is left as it is.
+pub fn spreadsheet_cell(cell: &str) -> String {
+    let cell = safe(cell);
+    let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let is_number = cell.parse().is_ok_and(f64::is_finite) && !cell.starts_with('+');
+    let is_formula = start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number;
+    if is_formula { format!("'{cell}") } else { cell.into_owned() }
+}
+
 /// `1 reply`, `2 replies`.
 pub fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix('y')) {

@@ -29,7 +29,23 @@ const WEIGHTS: [(&str, f64); 119] = [
     ("Lv", 293.0), ("Ts", 292.0), ("Og", 294.0), ("D", 2.014),
 ];
 
-/// The element with this symbol, and its weight.
+/// The isotopes that compounds are labelled with, as formulas write them.
+#[rustfmt::skip]
+const ISOTOPES: [(&str, f64); 24] = [
+    ("[3H]", 3.016), ("[6Li]", 6.015), ("[7Li]", 7.016), ("[10B]", 10.013), ("[11B]", 11.009),
+    ("[11C]", 11.011), ("[13C]", 13.003), ("[14C]", 14.003), ("[13N]", 13.006), ("[15N]", 15.0),
+    ("[15O]", 15.003), ("[17O]", 16.999), ("[18O]", 17.999), ("[18F]", 18.001), ("[29Si]", 28.976),
+    ("[32P]", 31.974), ("[33P]", 32.972), ("[34S]", 33.968), ("[35S]", 34.969), ("[37Cl]", 36.966),
+    ("[57Fe]", 56.935), ("[123I]", 122.906), ("[125I]", 124.905), ("[131I]", 130.906),
+];
+
+/// The element or isotope with this symbol, and its weight.
 pub fn find(symbol: &str) -> Option<(&'static str, f64)> {
-    WEIGHTS.iter().copied().find(|(known, _)| *known == symbol)
+    let symbol = if symbol == "[2H]" { "D" } else { symbol };
+    WEIGHTS.iter().chain(&ISOTOPES).copied().find(|(known, _)| *known == symbol)
+}
+
+/// The element of an isotope: `H` of `D`, `C` of `[13C]`. An element is its own.
+pub fn of_isotope(symbol: &str) -> &str {
+    if symbol == "D" { "H" } else { symbol.trim_matches(|c: char| !c.is_ascii_alphabetic()) }
 }

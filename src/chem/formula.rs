@@ -17,7 +17,8 @@ const ADDUCTS: [&str; 8] = ["H2O", "(H2O)", "D2O", "NH3", "HCl", "HBr", "H2SO4",
 pub struct Formula(Counts);
 
 impl Formula {
-    /// Reads condensed formulas, brackets, hydrates, Unicode subscripts and fractional counts.
+    /// Reads condensed formulas, brackets, hydrates, Unicode subscripts, fractional counts,
+    /// isotopes (`D2O`, `[13C]H4`) and cage compounds (`La@C82`).
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let written: Vec<char> = text.trim_end().chars().collect();
         let plain: Vec<char> =
@@ -36,6 +37,7 @@ impl Formula {
             match reader.peek() {
                 None => return Ok(Self::of(counts)),
                 Some('·' | '.') => reader.at += 1,
+                Some('@') if reader.bond_goes_on() => reader.at += 1,
                 Some(c) => return Err(reader.error(format!("unexpected {c:?}"))),
             }
         }
@@ -49,6 +51,15 @@ impl Formula {
 
     pub fn counts(&self) -> &BTreeMap<&'static str, f64> {
         &self.0
+    }
+
+    /// The same with every isotope counted as its element, as the formula of a SMILES is.
+    pub fn without_isotopes(&self) -> Self {
+        let mut counts = Counts::new();
+        for (symbol, count) in &self.0 {
+            *counts.entry(element::of_isotope(symbol)).or_default() += count;
+        }
+        Self::of(counts)
     }
 
     /// In g/mol.
@@ -74,9 +85,11 @@ impl Formula {
 
     fn ordered(&self) -> impl Iterator<Item = (&'static str, String)> {
         let mut parts: Vec<_> = self.0.iter().collect();
-        if self.0.contains_key("C") {
-            parts.sort_by_key(|(symbol, _)| (**symbol != "C", **symbol != "H"));
-        }
+        let has_carbon = self.0.keys().any(|symbol| element::of_isotope(symbol) == "C");
+        parts.sort_by_key(|(symbol, _)| {
+            let letters = symbol.trim_matches(|c: char| !c.is_ascii_alphabetic());
+            (has_carbon && letters != "C", has_carbon && letters != "H", letters)
+        });
         parts.into_iter().map(|(symbol, count)| (*symbol, trimmed(*count, 6)))
     }
 }
@@ -187,6 +200,9 @@ impl Reader<'_> {
             let part = match self.peek() {
                 Some('A'..='Z') => Counts::from([(self.element()?, 1.0)]),
                 Some('(') => self.bracket(')', depth)?,
+                Some('[') if self.run(self.at + 1, char::is_ascii_digit) > 0 => {
+                    Counts::from([(self.isotope()?, 1.0)])
+                }
                 Some('[') => self.bracket(']', depth)?,
                 Some('{') => self.bracket('}', depth)?,
                 Some('-' | '=' | '≡')
@@ -214,6 +230,15 @@ impl Reader<'_> {
         let symbol: String = self.text[self.at..self.at + length].iter().collect();
         let found = element::find(&symbol);
         let (symbol, _) = found.ok_or_else(|| self.error(format!("unknown element {symbol:?}")))?;
+        self.at += length;
+        Ok(symbol)
+    }
+
+    fn isotope(&mut self) -> Result<&'static str, ParseError> {
+        let length = 2 + self.run(self.at + 1, char::is_ascii_alphanumeric).min(5);
+        let symbol: String = self.text[self.at..].iter().take(length).collect();
+        let found = element::find(&symbol);
+        let (symbol, _) = found.ok_or_else(|| self.error(format!("unknown isotope {symbol:?}")))?;
         self.at += length;
         Ok(symbol)
     }

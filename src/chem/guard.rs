@@ -1,4 +1,4 @@
-//! Keeps a panic inside the young chemistry library from ending the program or marking the screen.
+//! Keeps a panic inside a library that reads structures or files from ending the program or marking the screen.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};

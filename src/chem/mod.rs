@@ -1,12 +1,14 @@
 //! Chemistry that can be computed: formulas, SMILES, units, cells and pictures.
 
 mod crystal;
+mod crystal_file;
 mod element;
 mod enzyme;
 mod facts;
 mod formula;
 mod guard;
 mod mentions;
+mod mol_block;
 mod molecule;
 pub mod picture;
 mod substance;
@@ -18,11 +20,13 @@ pub mod units;
 use unicode_width::UnicodeWidthStr;
 
 pub use crystal::{Cell, crystal_system};
+pub use crystal_file::Crystal;
 pub use enzyme::ec_class;
 pub use facts::facts;
 pub use formula::Formula;
-pub use guard::panic_is_caught;
+pub use guard::{guarded, panic_is_caught};
 pub use mentions::mentioned_smiles;
+pub use mol_block::smiles_of_mol_block;
 pub use molecule::Molecule;
 pub use substance::Notation;
 

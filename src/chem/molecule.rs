@@ -21,21 +21,27 @@ pub struct Molecule {
     weight: f64,
     donors: usize,
     acceptors: usize,
+    /// N and O atoms, and the hydrogens on them: Lipinski's acceptors and donors.
+    polar_atoms: usize,
+    polar_hydrogens: usize,
     logp: f64,
     stereocentres: usize,
 }
 
 impl Molecule {
-    /// Reads a SMILES of up to 500 atoms and 64 rings. Spaces around it are ignored.
+    /// Reads a SMILES of up to 500 atoms and 64 rings. Spaces around it are ignored, and so is
+    /// the extension of a CXSMILES.
     pub fn parse(smiles: &str) -> Result<Self, ParseError> {
         let indent = smiles.chars().take_while(|c| c.is_whitespace()).count();
-        Self::read(smiles.trim()).map_err(|error| ParseError { at: error.at + indent, ..error })
+        Self::read(without_extension(smiles.trim()))
+            .map_err(|error| ParseError { at: error.at + indent, ..error })
     }
 
     fn read(smiles: &str) -> Result<Self, ParseError> {
         let places = syntax::atom_places(smiles)?;
         let unsupported = || ParseError::new(0, "an unsupported structure, which starts");
-        let work = || Self::describe(&checked_graph(smiles, &places)?).ok_or_else(unsupported);
+        let smiles = smiles.replace(r"\\", r"\");
+        let work = || Self::describe(&checked_graph(&smiles, &places)?).ok_or_else(unsupported);
         guarded(work).unwrap_or_else(|| Err(unsupported()))
     }
 
@@ -47,10 +53,18 @@ impl Molecule {
             *counts.entry(atom.element.symbol()).or_default() += 1.0;
             *counts.entry("H").or_default() += f64::from(implicit_hcount(&graph, index));
         }
+
+        let hydrogens = |index| {
+            let is_hydrogen = |(other, _): &(_, _)| graph.atom(*other).element.symbol() == "H";
+            usize::from(implicit_hcount(&graph, index))
+                + graph.neighbors(index).filter(is_hydrogen).count()
+        };
+        let polar = || graph.atoms().filter(|(_, atom)| matches!(atom.element.symbol(), "N" | "O"));
         // The rule that the question states. RDKit's own leaves out water and H2S.
         let is_donor = |(index, atom): &(_, &chematic::core::Atom)| {
-            matches!(atom.element.symbol(), "N" | "O" | "S") && implicit_hcount(&graph, *index) > 0
+            matches!(atom.element.symbol(), "N" | "O" | "S") && hydrogens(*index) > 0
         };
+
         let flat = RdkitSmilesParams { isomeric: false, ..RdkitSmilesParams::default() };
         Some(Self {
             canonical: smiles::rdkit_canonical_smiles(written).ok()?,
@@ -60,6 +74,8 @@ impl Molecule {
             weight: tidy(chematic::chem::rdkit_molecular_weight(written)),
             donors: graph.atoms().filter(is_donor).count(),
             acceptors: chematic::chem::rdkit_hba_count(written),
+            polar_atoms: polar().count(),
+            polar_hydrogens: polar().map(|(index, _)| hydrogens(index)).sum(),
             logp: tidy(smiles::rdkit_crippen_logp_mr(written)?.0),
             stereocentres: smiles::rdkit_atom_stereocenter_counts(written).ok()?.0,
         })
@@ -103,9 +119,10 @@ impl Molecule {
         self.stereocentres
     }
 
-    /// How many of Lipinski's four limits it passes beyond.
+    /// How many of Lipinski's four limits it passes beyond, by his counts of NH + OH and N + O.
     pub fn rule_of_five_violations(&self) -> usize {
-        let beyond = [self.weight > 500.0, self.logp > 5.0, self.donors > 5, self.acceptors > 10];
+        let beyond =
+            [self.weight > 500.0, self.logp > 5.0, self.polar_hydrogens > 5, self.polar_atoms > 10];
         beyond.into_iter().filter(|beyond| *beyond).count()
     }
 
@@ -126,6 +143,14 @@ impl Molecule {
         let work = || smiles::rdkit_murcko_scaffold(&smiles::parse(&self.flat).ok()?).ok();
         // A structure that the library cannot cut down is a scaffold of its own.
         guarded(work).flatten().unwrap_or_else(|| self.flat.clone())
+    }
+}
+
+/// `C[C@H](N)C(=O)O` of `C[C@H](N)C(=O)O |&1:1|`.
+fn without_extension(text: &str) -> &str {
+    match text.split_once(" |") {
+        Some((smiles, extension)) if extension.ends_with('|') => smiles.trim_end(),
+        _ => text,
     }
 }
 

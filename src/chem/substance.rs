@@ -16,15 +16,17 @@ pub enum Notation {
 impl Notation {
     /// A valid SMILES is a SMILES. So is a broken one, though `C1CCCCC` would pass for C6.
     pub fn of(text: &str) -> Self {
-        // Only SMILES has aromatic runs and `@`, and no formula counts to 1 or brackets one atom.
+        // Only SMILES has aromatic runs, and no formula counts to 1 or brackets one atom.
         static ONLY_SMILES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
             let letters = r"^(\[[^\]]*\]?|Cl|Br|[BCNOPSFIbcnops]|[^A-Za-z])*$";
             let signs = r"[=#%/\\]|CC($|[^l])|[A-Za-z]1($|[^0-9.])|\([A-Z]\)|\([A-Z]?$|[+-]\]";
             [letters, signs].map(|pattern| Regex::new(pattern).expect("a valid pattern"))
         });
         let text = text.trim();
+        // A cage compound such as La@C82 is the one formula with `@`.
         let is_smiles = Molecule::parse(text).is_ok()
-            || ["@", "#", "c1c", "cc1", "ccc"].iter().any(|sign| text.contains(sign))
+            || (text.contains('@') && Formula::parse(text).is_err())
+            || ["#", "c1c", "cc1", "ccc"].iter().any(|sign| text.contains(sign))
             || ONLY_SMILES.iter().all(|pattern| pattern.is_match(text));
         if is_smiles { Self::Smiles } else { Self::Formula }
     }
@@ -70,6 +72,8 @@ mod tests {
             "Ca(OH",
             "K4[Fe(CN)6]",
             "ScCl3",
+            "Dy3N@C80",
+            "N@C60",
             "C6H5CCH",
         ] {
             assert_eq!(Notation::of(text), Notation::Formula, "{text}");

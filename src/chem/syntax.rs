@@ -79,7 +79,10 @@ impl Scan {
                 (Last::Close, 1)
             }
             [b'.', ..] if after_atom => (Last::Nothing, 1),
-            [b'-', b'>', ..] | [b'<', b'-', ..] if after_atom || self.last == Last::Open => {
+            // A doubled backslash is an escape that someone's program left in.
+            [b'-', b'>', ..] | [b'<', b'-', ..] | [b'\\', b'\\', ..]
+                if after_atom || self.last == Last::Open =>
+            {
                 (Last::Bond, 2)
             }
             [b'-' | b'=' | b'#' | b'$' | b':' | b'/' | b'\\', ..]

@@ -47,7 +47,11 @@ fn molecules_agree_with_rdkit() {
         // RDKit does not count water as a donor, though its O carries hydrogen.
         assert_eq!(
             (ours.donors(), ours.acceptors(), ours.stereocentres()),
-            (rdkit.donors + usize::from(name == "water"), rdkit.acceptors, rdkit.stereocentres),
+            (
+                rdkit.donors + usize::from(name.ends_with("water")),
+                rdkit.acceptors,
+                rdkit.stereocentres
+            ),
             "{name}"
         );
         let shuffled = Molecule::parse(&rdkit.shuffled).unwrap();
@@ -63,6 +67,31 @@ fn stereoisomers_are_equal_only_when_flat() {
         assert_ne!(one.canonical(), other.canonical());
         assert_eq!(one.canonical_flat(), other.canonical_flat());
     }
+}
+
+#[test]
+fn a_cxsmiles_and_a_doubled_backslash_are_read_as_rdkit_reads_them() {
+    let canonical = |smiles| Molecule::parse(smiles).unwrap().canonical();
+    assert_eq!(canonical("C[C@H](N)C(=O)O |&1:1|"), canonical("C[C@H](N)C(=O)O"));
+    assert_eq!(canonical(r"C/C=C\\C"), canonical(r"C/C=C\C"));
+}
+
+#[test]
+fn a_labelled_formula_agrees_with_its_smiles() {
+    for (smiles, formula) in
+        [("[2H]O[2H]", "D2O"), ("[2H]C(Cl)(Cl)Cl", "CDCl3"), ("[13CH3]O", "[13C]H4O")]
+    {
+        let molecule = Molecule::parse(smiles).unwrap();
+        let formula = Formula::parse(formula).unwrap();
+        assert_eq!(formula.without_isotopes(), molecule.formula());
+        assert!((formula.weight() - molecule.weight()).abs() < 0.002, "{smiles}");
+    }
+}
+
+#[test]
+fn the_rule_of_five_counts_as_lipinski_did() {
+    let methotrexate = "CN(Cc1cnc2nc(N)nc(N)c2n1)c1ccc(cc1)C(=O)N[C@@H](CCC(=O)O)C(=O)O";
+    assert_eq!(Molecule::parse(methotrexate).unwrap().rule_of_five_violations(), 2);
 }
 
 #[test]
@@ -116,6 +145,9 @@ fn formulas_are_read_as_chemists_write_them() {
         ("H4N", "NH4+|NH₄⁺"),
         ("Fe", "Fe3+|Fe³⁺|Fe+++"),
         ("O2", "O₂-|O₂⁻"),
+        ("C80Dy3N", "Dy3N@C80"),
+        ("[13C]H4O", "[13C]H3OH"),
+        ("CCl3D", "CDCl3|C[2H]Cl3"),
         ("CO", "CO"),
         ("Co", "Co"),
     ] {

@@ -34,6 +34,9 @@ pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};
 pub use question::{Question, Rubric, TraitGroup};
 pub use select::Selection;
+pub use table::is_table;
+#[allow(unused_imports)] // WIRE
+pub use table::{OutputCell, OutputFormat};
 pub use task::{AnswerKind, ListItems, Task};
 pub use traits::Trait;
 #[allow(unused_imports)] // WIRE

@@ -62,16 +62,13 @@ impl Opener {
             self.own_domain(&path, &file, &table)?;
             rest.retain(|other| !is_same_file(other, &table) && !other.ends_with("prompts"));
         }
-        let (paths, others): (Vec<_>, Vec<_>) =
-            rest.into_iter().partition(|path| path.is_file() && has_extension(path, &EXTENSIONS));
-        let tables = paths.iter().map(|path| Table::read(path)).collect::<Result<Vec<_>, _>>()?;
-        self.built_in_domains(tables.into_iter().flatten().collect())?;
+        self.built_in_domains(Table::read_among(folder, &mut rest)?)?;
         if self.domains.is_empty() {
             let kinds = listed(EXTENSIONS);
             return Err(place.refuse(format!("this folder holds no task file or table ({kinds}).")));
         }
-        if !others.is_empty() {
-            let names = listed(others.iter().map(|path| file_name(path)));
+        if !rest.is_empty() {
+            let names = listed(rest.iter().map(|path| file_name(path)));
             self.findings
                 .push(place.note(format!("skipped what is no table or task file: {names}")));
         }
@@ -190,7 +187,7 @@ impl<'a> Fit<'a> {
 
 /// The tables in a file, or only the sheet that a task file names.
 fn sheets(path: &Path, sheet: Option<&str>) -> Result<Vec<Table>, BadInput> {
-    let mut tables = Table::read(path)?;
+    let mut tables = Table::read_with_sheet(path, sheet)?;
     let names: Vec<String> = tables.iter().filter_map(|table| table.sheet.clone()).collect();
     if let Some(sheet) = sheet.filter(|_| !names.is_empty()) {
         tables.retain(|table| table.sheet.as_deref() == Some(sheet));

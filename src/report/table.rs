@@ -105,20 +105,11 @@ pub fn csv(fields: &[&str], records: impl IntoIterator<Item = Value>) -> Result<
     for record in records {
         writer.write_record(fields.iter().map(|field| match &record[field] {
             Value::Null => String::new(),
-            Value::String(text) => inert(text),
-            other => inert(&other.to_string()),
+            Value::String(text) => text::spreadsheet_cell(text),
+            other => text::spreadsheet_cell(&other.to_string()),
         }))?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
-}
-
-/// A cell that no spreadsheet takes for a formula. A negative number is left as it is.
-fn inert(cell: &str) -> String {
-    let cell = text::safe(cell);
-    let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let is_number = cell.parse().is_ok_and(f64::is_finite) && !cell.starts_with('+');
-    let is_formula = start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number;
-    if is_formula { format!("'{cell}") } else { cell.into_owned() }
 }
 
 /// One line of JSON, with the controls escaped that JSON allows raw.
@@ -137,10 +128,10 @@ mod tests {
     fn formulas_are_quoted_and_negative_numbers_are_not() {
         for formula in ["=1+1", "+1", "-1+1", "@SUM(A1)", " =A1", "\t=A1", "\r=A1", "-inf", "＝A1"]
         {
-            assert!(inert(formula).starts_with('\''), "{formula:?}");
+            assert!(text::spreadsheet_cell(formula).starts_with('\''), "{formula:?}");
         }
         for plain in ["-1.5", "-2e-3", "0.4", "a=b", ""] {
-            assert_eq!(inert(plain), plain);
+            assert_eq!(text::spreadsheet_cell(plain), plain);
         }
     }
 

@@ -7,10 +7,9 @@ use super::dialog::{Form, Item, Pager, Picker};
 use super::files::typed_path;
 use super::sessions::read_source;
 use super::widgets::{self, PLAIN};
-use crate::dataset::Draft;
+use crate::dataset::{Draft, is_table};
 use crate::file::{self, Mode, file_name, has_extension};
 
-const TABLE_ENDINGS: [&str; 5] = ["csv", "tsv", "xlsx", "jsonl", "toml"];
 const FILES_OFFERED: usize = 500;
 
 pub fn open_picker(cx: &mut Cx) {
@@ -24,7 +23,7 @@ fn browse(cx: &mut Cx, folder: PathBuf) {
         let entries = std::fs::read_dir(&folder)?.filter_map(|entry| Some(entry.ok()?.path()));
         let entries = entries.filter(|path| {
             !file_name(path).starts_with('.')
-                && (has_extension(path, &TABLE_ENDINGS) || path.is_dir())
+                && (is_table(path) || has_extension(path, &["toml"]) || path.is_dir())
         });
         let mut entries: Vec<_> = entries
             .take(FILES_OFFERED)

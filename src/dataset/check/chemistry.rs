@@ -127,7 +127,8 @@ impl Row<'_> {
         for column in ["molecular_formula", "formula"] {
             let Some(stated) = self.parsed(column, Formula::parse) else { continue };
             weight = weight.or(Some((stated.weight(), "formula")));
-            if let Some(computed) = computed.as_ref().filter(|own| own.counts() != stated.counts())
+            if let Some(computed) =
+                computed.as_ref().filter(|own| **own != stated.without_isotopes())
             {
                 let message =
                     format!("{}, but its SMILES gives {}", stated.hill(), computed.hill());
@@ -145,19 +146,18 @@ impl Row<'_> {
             }
         }
         if let Some(molecule) = &molecule {
-            self.hydrogen_bonds("hbond_donors", || molecule.donors());
-            self.hydrogen_bonds("hbond_acceptors", || molecule.acceptors());
+            let donors = "the count of N, O and S atoms that carry hydrogen";
+            self.hydrogen_bonds("hbond_donors", donors, molecule.donors());
+            self.hydrogen_bonds("hbond_acceptors", "RDKit's count", molecule.acceptors());
         }
         computed.map(|formula| formula.hill())
     }
 
     /// Only a warning, because databases count by different rules.
-    fn hydrogen_bonds(&mut self, column: &str, count: impl Fn() -> usize) {
-        let Some((stated, counted)) = self.number(column).map(|stated| (stated, count())) else {
-            return;
-        };
+    fn hydrogen_bonds(&mut self, column: &str, rule: &str, counted: usize) {
+        let Some(stated) = self.number(column) else { return };
         if stated != counted as f64 {
-            let message = format!("{stated}, but RDKit's rule counts {counted} in its SMILES");
+            let message = format!("{stated}, but {rule} is {counted} for its SMILES");
             self.report(Severity::Warning, Check::HydrogenBonds, column, message);
         }
     }

@@ -11,7 +11,10 @@ const SEPARATORS: [u8; 4] = *b",|;\t";
 pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
     let fits = SEPARATORS.into_iter().map(|one| (even_rows(text, one), one));
     let best = fits.max_by_key(|(rows, _)| *rows).filter(|(rows, _)| *rows > 0);
-    let separator = best.map_or(b',', |(_, separator)| separator);
+    read_with(table, text, best.map_or(b',', |(_, separator)| separator))
+}
+
+pub(super) fn read_with(table: &mut Table, text: &str, separator: u8) -> Result<(), BadInput> {
     table.separator = Some(separator.into());
     let text = straighten(text.as_bytes(), separator).map_err(|row| {
         table.place.row(row).refuse("a cell opens with a quotation mark that is never closed.")

@@ -1,21 +1,35 @@
 //! Files as rows of cells, before any column has a meaning.
 
+mod bytes;
+mod crystals;
 mod delimited;
-mod json_lines;
+mod fasta;
+mod format;
+mod json;
+mod parquet;
+mod records;
+mod sdf;
+mod smiles;
+mod superscripts;
+#[cfg(test)]
+mod tests;
 mod workbook;
+#[allow(dead_code)] // WIRE
+mod write;
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
+pub(super) use self::bytes::{decode, read_up_to};
 use super::finding::{Finding, Place};
 use crate::error::BadInput;
-
-/// The extensions of the files that count as tables in a folder.
-pub(super) const EXTENSIONS: [&str; 6] = ["csv", "tsv", "xlsx", "xlsm", "jsonl", "ndjson"];
+use crate::file::has_extension;
+pub(super) use format::EXTENSIONS;
+use format::Format;
+pub use format::is_table;
+pub use write::{OutputCell, OutputFormat};
 
 const MIB: u64 = 1 << 20;
 const MAX_FILE: u64 = 256 * MIB;
@@ -56,6 +70,20 @@ impl Cell {
         Self::Text(text.trim_matches(is_blank).into())
     }
 
+    /// A whole number. One that is too long for a float stays text, so that an id keeps its digits.
+    fn whole(number: i128) -> Self {
+        if number.unsigned_abs() < 10_u128.pow(15) {
+            Self::Number(number as f64)
+        } else {
+            Self::new(&number.to_string())
+        }
+    }
+
+    fn list(items: impl Iterator<Item = Self>) -> Self {
+        let items: Vec<String> = items.map(|item| item.text().into()).collect();
+        Self::new(&items.join("/"))
+    }
+
     pub fn text(&self) -> Cow<'_, str> {
         match self {
             Self::Text(text) => Cow::Borrowed(text),
@@ -90,44 +118,80 @@ impl Table {
         Self { place, sheet: None, rows, separator: None, findings, cell_count: 0 }
     }
 
-    /// The tables in a file: one, or one for each sheet that is not empty.
+    /// The tables in a file: one, or one for each visible sheet that is not empty.
+    /// A folder is the one table of its crystal structures.
     pub fn read(path: &Path) -> Result<Vec<Self>, BadInput> {
+        Self::read_with_sheet(path, None)
+    }
+
+    /// The same, with a sheet that counts even if it is hidden.
+    pub fn read_with_sheet(path: &Path, sheet: Option<&str>) -> Result<Vec<Self>, BadInput> {
         let place = Place::file(path.display());
-        let bytes = read_up_to(path, MAX_FILE)?;
-        if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-            return Err(place.refuse(
-                "this is an old or password-protected Excel file. Save it as plain XLSX or CSV.",
-            ));
+        if path.is_dir() {
+            return Ok(vec![crystals::read_folder(path)?]);
         }
-        let mut tables = if bytes.starts_with(b"PK\x03\x04") {
-            workbook::read(&place, &bytes)?
-        } else {
-            vec![Self::from_bytes(place.clone(), &bytes)?]
+
+        let bytes = bytes::read_unpacked(path)?;
+        let mut tables = match bytes.as_slice() {
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                let cause = "this is an old or password-protected Excel file.";
+                return Err(place.refuse(format!("{cause} Save it as plain XLSX or CSV.")));
+            }
+            [b'P', b'K', 3, 4, ..] => workbook::read(&place, &bytes, sheet)?,
+            [b'P', b'A', b'R', b'1', 0..=0x1f, ..] => vec![parquet::read(place.clone(), bytes)?],
+            _ => vec![Self::from_bytes(place.clone(), &bytes)?],
         };
+
         tables.retain(|table| !table.rows.is_empty());
         if tables.is_empty() { Err(place.refuse("the file is empty.")) } else { Ok(tables) }
     }
 
-    /// The table in a text file, whatever its extension says.
+    /// Takes the tables out of a folder's entries and reads them. Its crystals make one table.
+    pub fn read_among(folder: &Path, entries: &mut Vec<PathBuf>) -> Result<Vec<Self>, BadInput> {
+        let mut tables = Vec::new();
+        let structures: Vec<PathBuf> =
+            entries.extract_if(.., |entry| crystals::file_at(entry).is_some()).collect();
+        if !structures.is_empty() {
+            tables.push(crystals::read_entries(folder, &structures)?);
+        }
+
+        for path in entries.clone().iter().filter(|path| path.is_file() && is_table(path)) {
+            match Self::read(path) {
+                Ok(read) => tables.extend(read),
+                // Most JSON files in a folder are settings or results.
+                Err(_) if has_extension(path, &["json"]) => continue,
+                Err(refusal) => return Err(refusal),
+            }
+            entries.retain(|entry| entry != path);
+        }
+        Ok(tables)
+    }
+
+    /// The table in a text file.
     pub fn from_bytes(place: Place, bytes: &[u8]) -> Result<Self, BadInput> {
         let mut table = Self::new(place);
         let (text, encoding) = decode(bytes);
-        if encoding == WINDOWS_1252 {
-            table.findings.push(table.place.note("not UTF-8, so read as Windows-1252"));
-        }
         if text.bytes().take(1000).filter(|&byte| byte == 0).count() > 10 {
             return Err(table.place.refuse("this is not text. Save it as CSV (UTF-8) or XLSX."));
         }
-        let start =
-            text.split_inclusive(['\n', '\r']).take_while(|line| json_lines::is_aside(line));
-        match text[start.map(str::len).sum()..].trim_start().as_bytes() {
-            [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
-                let cause = "this is a JSON array. Write one object a line: `jq -c '.[]'` does.";
-                return Err(table.place.refuse(cause));
-            }
-            [b'{', ..] => json_lines::read(&mut table, &text)?,
-            _ => delimited::read(&mut table, &text)?,
+        if ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
+            let name = encoding.name().replace("windows", "Windows");
+            table.findings.push(table.place.note(format!("not UTF-8, so read as {name}")));
         }
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            let message = "some characters cannot be read, and stand as \u{fffd}";
+            table.findings.push(table.place.note(message));
+        }
+
+        match Format::of(Path::new(&*table.place.file), &text) {
+            Format::Delimited => delimited::read(&mut table, &text),
+            Format::JsonLines => json::read_lines(&mut table, &text),
+            Format::JsonArray => json::read_array(&mut table, &text),
+            Format::Sdf => sdf::read(&mut table, &with_line_feeds(&text)),
+            Format::Smiles => smiles::read(&mut table, &with_line_feeds(&text)),
+            Format::Fasta => fasta::read(&mut table, &with_line_feeds(&text)),
+            format @ (Format::Cif | Format::Poscar) => crystals::read(&mut table, format, &text),
+        }?;
         Ok(table)
     }
 
@@ -135,11 +199,8 @@ impl Table {
     fn push(&mut self, number: usize, cells: Vec<Cell>) -> Result<(), BadInput> {
         self.check_width(number, cells.len())?;
         self.cell_count += cells.len();
-        if self.rows.len() > MAX_ROWS || self.cell_count > MAX_CELLS {
-            return Err(self.place.refuse(format!(
-                "the limit is {MAX_ROWS} rows and {MAX_CELLS} cells. Keep only those you need."
-            )));
-        }
+        self.check_size(self.rows.len(), self.cell_count)?;
+
         let is_long = |cell: &Cell| matches!(cell, Cell::Text(text) if text.len() > MAX_CELL);
         if let Some(index) = cells.iter().position(is_long) {
             let cause = format!("cell {} is longer than the limit of {MAX_CELL} bytes.", index + 1);
@@ -147,6 +208,15 @@ impl Table {
         }
         if !cells.iter().all(Cell::is_empty) {
             self.rows.push(Row { number, cells });
+        }
+        Ok(())
+    }
+
+    fn check_size(&self, rows: usize, cells: usize) -> Result<(), BadInput> {
+        if rows > MAX_ROWS || cells > MAX_CELLS {
+            return Err(self.place.refuse(format!(
+                "the limit is {MAX_ROWS} rows and {MAX_CELLS} cells. Keep only those you need."
+            )));
         }
         Ok(())
     }
@@ -160,26 +230,11 @@ impl Table {
     }
 }
 
-/// A file's bytes. The limit also holds for a pipe, whose size is not known beforehand.
-pub(super) fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, BadInput> {
-    let place = Place::file(path.display());
-    let unreadable = |error| place.refuse(format!("cannot read it: {error}"));
-    let file = File::open(path).map_err(unreadable)?;
-    crate::file::protect(path, "your data");
-    let size = file.metadata().map_err(unreadable)?.len();
-    let mut bytes = Vec::new();
-    if size <= limit {
-        file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+/// The text with one kind of line end.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text.into()
     }
-    if size.max(bytes.len() as u64) > limit {
-        return Err(place.refuse(format!("it is larger than the limit of {} MiB.", limit / MIB)));
-    }
-    Ok(bytes)
-}
-
-/// By the byte-order mark, else UTF-8 where that is valid, else what Excel writes in the West.
-pub(super) fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
-    let unmarked = if std::str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    let (text, encoding, _) = unmarked.decode(bytes);
-    (text, encoding)
 }

@@ -2,34 +2,61 @@
 
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
+use std::sync::LazyLock;
 
-use calamine::{DataRef, Reader, SheetType, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use regex::Regex;
 
+use super::superscripts::{self, Watch};
 use super::{Cell, MAX_FILE, MIB, Table};
-use crate::dataset::finding::Place;
+use crate::dataset::finding::{Check, Place, listed};
 use crate::dataset::number::significant;
 use crate::error::BadInput;
+use crate::text::count;
 
 const MAX_UNPACKED: u64 = 1024 * MIB;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-pub(super) fn read(place: &Place, bytes: &[u8]) -> Result<Vec<Table>, BadInput> {
-    check_expansion(place, bytes)?;
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| damaged(place, error))?;
-    let sheets = workbook.sheets_metadata().iter().filter(|one| one.typ == SheetType::WorkSheet);
-    let names: Vec<String> = sheets.map(|sheet| sheet.name.clone()).collect();
+/// A table for each visible sheet, and for the `wanted` one.
+pub(super) fn read(
+    place: &Place,
+    bytes: &[u8],
+    wanted: Option<&str>,
+) -> Result<Vec<Table>, BadInput> {
+    let raised = check_parts(place, bytes)?;
+    let bytes = superscripts::written_out(bytes, &raised).map_err(|e| damaged(place, e))?;
+    let mut workbook = Xlsx::new(Cursor::new(&*bytes)).map_err(|error| damaged(place, error))?;
+
+    let mut sheets = workbook.sheets_metadata().to_vec();
+    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
+    let is_alone = sheets.len() == 1;
+    let (shown, hidden): (Vec<_>, Vec<_>) = sheets
+        .into_iter()
+        .partition(|sheet| sheet.visible == SheetVisible::Visible || wanted == Some(&sheet.name));
+
     let mut budget = Budget { text: MAX_FILE, cells: 0 };
-    let read = |name: &String| {
-        let own = Place::file(format_args!("{}, sheet {name}", place.file));
-        let mut table = Table::new(if names.len() > 1 { own } else { place.clone() });
-        table.sheet = Some(name.clone());
+    let mut tables = Vec::new();
+    for sheet in shown {
+        let own = Place::file(format_args!("{}, sheet {}", place.file, sheet.name));
+        let mut table = Table::new(if is_alone { place.clone() } else { own });
+        if !hidden.is_empty() {
+            let names = listed(hidden.iter().map(|sheet| &sheet.name));
+            let message = format!("skipped {}: {names}", count(hidden.len(), "hidden sheet"));
+            table.findings.push(place.note(message));
+        }
+
         table.cell_count = budget.cells;
-        read_sheet(&mut workbook, name, &mut table, &mut budget)?;
+        let has_gaps = read_sheet(&mut workbook, &sheet.name, &mut table, &mut budget)?;
         budget.cells = table.cell_count;
-        Ok(table)
-    };
-    names.iter().map(read).collect()
+        if has_gaps {
+            note_unsaved_formulas(&mut workbook, &sheet.name, &mut table)?;
+        }
+
+        table.sheet = Some(sheet.name);
+        tables.push(table);
+    }
+    Ok(tables)
 }
 
 /// What the sheets share of the limits. A text is stored once, however many cells show it.
@@ -53,47 +80,58 @@ fn too_large(place: &Place) -> BadInput {
     ))
 }
 
-fn check_expansion(place: &Place, bytes: &[u8]) -> Result<(), BadInput> {
+/// Checks what the parts unpack to, and gives the indices of those with superscripts.
+fn check_parts(place: &Place, bytes: &[u8]) -> Result<Vec<usize>, BadInput> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|e| damaged(place, e))?;
+    if archive.decompressed_size().is_some_and(|size| size > MAX_UNPACKED.into()) {
+        return Err(too_large(place));
+    }
+
     let mut left = MAX_UNPACKED;
+    let mut raised = Vec::new();
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(|error| damaged(place, error))?;
         let stated = part.size();
         left = left.checked_sub(stated).ok_or_else(|| too_large(place))?;
-        let found = io::copy(&mut part.take(stated + 1), &mut io::sink());
+
+        let mut watch = Watch::default();
+        let found = io::copy(&mut part.take(stated + 1), &mut watch);
         if found.map_err(|error| damaged(place, error))? > stated {
             return Err(damaged(place, "a part is larger than it states"));
         }
+        raised.extend(watch.saw_one.then_some(index));
     }
-    Ok(())
+    Ok(raised)
 }
 
 /// Reads cell by cell: the library's whole-sheet reader fills the rectangle up to a far stray cell.
+/// Says whether some cell is stored without a value.
 fn read_sheet(
     workbook: &mut Workbook,
     name: &str,
     table: &mut Table,
     budget: &mut Budget,
-) -> Result<(), BadInput> {
+) -> Result<bool, BadInput> {
     let place = table.place.clone();
     let mut reader = workbook.worksheet_cells_reader(name).map_err(|e| damaged(&place, e))?;
-    let is_percent = |style: &calamine::Style| {
-        let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
-        code.ends_with('%') && !code.ends_with("\\%")
-    };
-    let percent: Vec<bool> = reader.styles().iter().map(is_percent).collect();
-    let (mut number, mut cells) = (0, Vec::new());
+    let looks: Vec<Look> = reader.styles().iter().map(Look::of).collect();
+
+    let mut has_gaps = false;
+    let mut number = 0;
+    let mut cells = Vec::new();
     while let Some((found, style)) =
         reader.next_cell_with_style_id().map_err(|e| damaged(&place, e))?
     {
-        let value = cell(found.get_value(), percent.get(style) == Some(&true));
+        let value = cell(found.get_value(), looks.get(style).copied().unwrap_or(Look::Plain));
         if let Cell::Text(text) = &value {
             budget.text =
                 budget.text.checked_sub(text.len() as u64).ok_or_else(|| too_large(&place))?;
         }
         if value.is_empty() {
+            has_gaps = true;
             continue;
         }
+
         let (row, column) = found.get_position();
         let (row, column) = (row as usize + 1, column as usize);
         if row != number {
@@ -103,16 +141,72 @@ fn read_sheet(
         cells.resize(cells.len().max(column + 1), Cell::new(""));
         cells[column] = value;
     }
-    table.push(number, cells)
+    table.push(number, cells)?;
+    Ok(has_gaps)
+}
+
+/// A program that writes formulas often leaves it to the spreadsheet to work them out.
+fn note_unsaved_formulas(
+    workbook: &mut Workbook,
+    name: &str,
+    table: &mut Table,
+) -> Result<(), BadInput> {
+    let place = &table.place;
+    let mut reader = workbook.worksheet_cells_reader(name).map_err(|e| damaged(place, e))?;
+    let mut rows = Vec::new();
+    while let Some(found) =
+        reader.next_cell_with_formula_metadata().map_err(|e| damaged(place, e))?
+    {
+        if found.formula.is_some() && found.value == DataRef::Empty {
+            rows.push(found.pos.0 as usize + 1);
+        }
+    }
+
+    if let Some(first) = rows.first() {
+        let message = format!(
+            "left unknown: {} with no saved value, from this row on. Open the workbook in a \
+             spreadsheet and save it.",
+            count(rows.len(), "formula")
+        );
+        table.findings.push(place.row(*first).warning(Check::Unreadable, message));
+    }
+    Ok(())
+}
+
+/// What a cell's number format does to the meaning of its number.
+#[derive(Clone, Copy)]
+enum Look {
+    Plain,
+    Percent,
+    /// Filled with zeros to this many digits, as ids are.
+    Padded(usize),
+}
+
+impl Look {
+    fn of(style: &calamine::Style) -> Self {
+        // Quoted or escaped text, padding and colours: a % among them multiplies nothing.
+        static LITERAL: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#""[^"]*"|[\\_*].|\[[^\]]*\]"#).expect("a valid pattern"));
+        let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
+
+        if LITERAL.replace_all(code, "").contains('%') {
+            Self::Percent
+        } else if (2..=30).contains(&code.len()) && code.bytes().all(|byte| byte == b'0') {
+            Self::Padded(code.len())
+        } else {
+            Self::Plain
+        }
+    }
 }
 
 /// The cell as the spreadsheet shows it: a date is no number, and 0.12 may be 12%.
-fn cell(value: &DataRef, is_percent: bool) -> Cell {
+fn cell(value: &DataRef, look: Look) -> Cell {
     match value {
-        DataRef::Float(share) if is_percent => {
-            Cell::new(&format!("{}%", significant(share * 100.0, 15)))
-        }
-        DataRef::Float(number) => Cell::Number(significant(*number, 15)),
+        DataRef::Float(number) => match look {
+            Look::Percent => Cell::new(&format!("{}%", significant(number * 100.0, 15))),
+            Look::Padded(width) if number.fract() == 0.0 => Cell::new(&format!("{number:0width$}")),
+            _ => Cell::Number(significant(*number, 15)),
+        },
         DataRef::Int(number) => Cell::new(&number.to_string()),
         DataRef::SharedString(text) => Cell::new(text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {

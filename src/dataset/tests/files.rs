@@ -120,7 +120,6 @@ fn what_is_ambiguous_or_too_large_is_refused_with_its_place() {
         ("name,smiles,pKa,class\na,C,4,weak\n", "data init"),
         ("name,mp\n", "no row below the header"),
         (" \n", "empty"),
-        ("[{\"name\": \"a\"}]", "JSON array"),
         ("{\"name\": \"a\"}\n{\"name\": \n", "row 2: not one JSON object"),
         (&"\0".repeat(99), "not text"),
         (&format!("name,mp\n{},1\n", "a".repeat(100_001)), "limit of 100000 bytes"),
