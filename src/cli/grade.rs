@@ -1,16 +1,19 @@
 //! The `grade` command.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Exit, Shared, out};
 use crate::chem::{Formula, Molecule};
-use crate::dataset::{AnswerKind, Dataset, Letter, Options, Rubric, Task};
+use crate::dataset::{AnswerKind, Dataset, Letter, Measured, Options, Rubric, Task};
 use crate::engine::Judge;
 use crate::error::{BadInput, bad_input};
 use crate::grade::{self, Grade, Unanswered};
@@ -145,7 +148,7 @@ fn entry(line: &[u8], number: usize, dataset: &Dataset) -> Result<Option<Entry>,
     if !line.starts_with('{') {
         return Err(bad_input!("not a JSON object; write one on each line"));
     }
-    let line: Line = serde_json::from_str(line)
+    let line: Line = serde_json::from_str(&nan_as_null(line))
         .map_err(|error| BadInput(error.to_string().replace("at line 1 column", "at column")))?;
     let (_, task) = dataset.task(&line.task)?;
     let options = line.options.map(options).transpose()?;
@@ -166,6 +169,16 @@ fn entry(line: &[u8], number: usize, dataset: &Dataset) -> Result<Option<Entry>,
     let id = line.id.unwrap_or(number.into());
     let (reply, cut_off) = (line.reply.unwrap_or_default(), line.cut_off.unwrap_or(false));
     Ok(Some(Entry { id, rubric, reply, cut_off }))
+}
+
+/// Python writes a missing number as `NaN`, which is no JSON.
+fn nan_as_null(line: &str) -> Cow<'_, str> {
+    static STRING_OR_NAN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"("(?:[^"\\]|\\.)*")|NaN"#).expect("tests read lines with this pattern")
+    });
+    STRING_OR_NAN.replace_all(line, |found: &Captures| {
+        found.get(1).map_or("null", |string| string.as_str()).to_owned()
+    })
 }
 
 fn options(value: Value) -> Result<Options, BadInput> {
@@ -199,6 +212,10 @@ fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
         },
         AnswerKind::Formula => (Formula::parse(&truth).is_ok(), "a formula".to_owned()),
         AnswerKind::Smiles => (Molecule::parse(&truth).is_ok(), "a SMILES".to_owned()),
+        _ if task.is_value_form() => (
+            Measured::parse(&truth).is_some(),
+            "a plain number or a bound, such as >100".to_owned(),
+        ),
         _ => (truth.parse().is_ok_and(f64::is_finite), "a plain number, such as -1.5".to_owned()),
     };
     let shown = text::fit(&truth, 60);

@@ -9,13 +9,34 @@ pub enum Answer {
     /// An option, and the value that the reply gives with it.
     Letter(Letter, Option<Amount>),
     Amount(Amount),
+    /// As written, with a unit that cannot be converted to the task's.
+    InOtherUnit(Amount, String),
     Class(String),
     /// In Hill order.
     Formula(String),
-    /// Canonical.
+    /// Canonical, or as written if it is invalid.
     Smiles(String),
     List(Vec<Item>),
     Text(String),
+}
+
+impl Answer {
+    pub fn amount(&self) -> Option<Amount> {
+        match self {
+            Self::Amount(amount) => Some(*amount),
+            _ => None,
+        }
+    }
+}
+
+/// Why the reader finds no answer.
+#[derive(Debug, Clone, PartialEq)]
+pub enum NoAnswer {
+    Declined,
+    CutOff,
+    /// Two answers, as written, with no commitment to either.
+    Rivals([String; 2]),
+    Nothing,
 }
 
 /// A numerical answer in the task's unit.

@@ -20,6 +20,17 @@ const COMPOUND_PADDING: &str = "a an the ion ions cation cations binding cofacto
     molecule molecules bound free inorganic molecular divalent catalytic d l dl r s alpha beta α β sn";
 const PROCESS_PADDING: &str = "a an the of in process processes pathway pathways cellular l d";
 
+/// Older parts of compounds' names, and the systematic ones. They are replaced in this order.
+#[rustfmt::skip]
+const NAME_PARTS: &[(&str, &str)] = &[
+    ("ic acid", "ate"), ("sulph", "sulf"), ("pyrophosph", "diphosph"), ("α-keto", "2-oxo"),
+    ("alpha-keto", "2-oxo"), ("β-keto", "3-oxo"), ("beta-keto", "3-oxo"), ("-keto", "-oxo"),
+    ("propionate", "propanoate"), ("propionyl", "propanoyl"), ("butyrate", "butanoate"),
+    ("butyryl", "butanoyl"), ("valerate", "pentanoate"), ("caproate", "hexanoate"),
+    ("caprylate", "octanoate"), ("laurate", "dodecanoate"), ("myristate", "tetradecanoate"),
+    ("palmitate", "hexadecanoate"), ("palmitoyl", "hexadecanoyl"), ("stearate", "octadecanoate"),
+];
+
 /// Words that stand for one another in the names of processes.
 const PROCESS_WORDS: &[(&str, &str)] = &[
     ("metabolism", "metabolic"),
@@ -122,6 +133,15 @@ impl Item {
         members.is_some_and(|members| self.keys.iter().any(|key| members.contains(key)))
     }
 
+    /// Whether the two are a cofactor and its reduced form, as FAD and FADH2 are.
+    pub fn is_redox_form_of(&self, other: &Self) -> bool {
+        let cofactor = |item: &Self| {
+            let oxidised = item.keys[0].trim_end_matches(['h', '2']);
+            ["nad", "nadp", "fad", "fmn"].into_iter().find(|known| *known == oxidised)
+        };
+        cofactor(self).is_some() && cofactor(self) == cofactor(other)
+    }
+
     /// Water and protons, which lists of reactants mostly leave out.
     pub fn is_solvent(&self) -> bool {
         matches!(self.keys[0].as_str(), "water" | "proton")
@@ -156,7 +176,8 @@ fn key(name: &str, kind: ListItems) -> String {
         // In lower case it would be cobalt.
         return name.to_owned();
     }
-    let lower = name.to_lowercase().replace("ic acid", "ate").replace("sulph", "sulf");
+    let lower =
+        NAME_PARTS.iter().fold(name.to_lowercase(), |name, (old, usual)| name.replace(old, usual));
     let is_among = |listed: &str, word: &str| listed.split(' ').any(|own| own == word);
     let mut words: Vec<_> = uncharged(&lower).split(|c: char| !c.is_alphanumeric()).collect();
     words.retain(|word| !word.is_empty());

@@ -11,6 +11,7 @@ mod rule;
 mod score;
 #[cfg(test)]
 mod tests;
+mod value;
 mod vote;
 
 pub use compare::{Change, Comparison, Verdict, compare};

@@ -6,6 +6,7 @@ use super::answer::{Amount, Answer, tidy};
 use super::items::{self, Item};
 use super::outcome::Grade;
 use super::read::plain_text;
+use super::value;
 use crate::chem::{Formula, Molecule};
 use crate::dataset::{AnswerKind, Choice, Letter, ListItems, Options, Rubric};
 use crate::text;
@@ -19,7 +20,12 @@ type Mark = (Option<f64>, String);
 pub fn score(rubric: &Rubric, answer: &Answer) -> Grade {
     let (choice, extracted) = match answer {
         Answer::Letter(letter, _) => (Some(*letter), letter.to_string()),
-        Answer::Amount(amount) => (choice(rubric, *amount), amount.to_string()),
+        Answer::Amount(amount) | Answer::InOtherUnit(amount, _) if rubric.is_value_form() => {
+            (None, value::number(*amount).to_string())
+        }
+        Answer::Amount(amount) | Answer::InOtherUnit(amount, _) => {
+            (choice(rubric, *amount), amount.to_string())
+        }
         Answer::List(items) => (None, names(items.iter(), " / ")),
         Answer::Class(said) | Answer::Formula(said) | Answer::Smiles(said) | Answer::Text(said) => {
             (None, said.clone())
@@ -35,6 +41,10 @@ pub fn score(rubric: &Rubric, answer: &Answer) -> Grade {
     {
         why += &format!("; the letter wins over the reply's own {}", with_unit(rubric, amount));
     }
+    if let Answer::InOtherUnit(_, unit) = answer {
+        why += &format!("; the reply says {unit}, and the task names no unit");
+    }
+
     let why = text::fit(&why, 240);
     Grade { unanswered: None, choice, extracted: Some(extracted), span: None, score, why }
 }
@@ -61,7 +71,12 @@ fn mark(rubric: &Rubric, answer: &Answer, truth: &str) -> Option<Mark> {
             let key = rubric.key()?;
             (of_option(*letter, key), format!("{letter} is {}", placed(*letter, key)))
         }
-        Answer::Amount(amount) => of_amount(rubric, *amount, truth.parse().ok()?)?,
+        Answer::Amount(amount) | Answer::InOtherUnit(amount, _) if rubric.is_value_form() => {
+            value::mark(rubric, *amount)?
+        }
+        Answer::Amount(amount) | Answer::InOtherUnit(amount, _) => {
+            of_amount(rubric, *amount, truth.parse().ok()?)?
+        }
         Answer::Class(class) if class.eq_ignore_ascii_case(truth) => {
             (1.0, format!("{class} is right"))
         }
@@ -69,9 +84,10 @@ fn mark(rubric: &Rubric, answer: &Answer, truth: &str) -> Option<Mark> {
         Answer::Formula(said) => {
             of_formula(&Formula::parse(said).ok()?, &Formula::parse(truth).ok()?)
         }
-        Answer::Smiles(said) => {
-            of_molecule(&Molecule::parse(said).ok()?, &Molecule::parse(truth).ok()?)
-        }
+        Answer::Smiles(said) => match Molecule::parse(said) {
+            Ok(said) => of_molecule(&said, &Molecule::parse(truth).ok()?),
+            Err(fault) => (0.0, format!("not a valid SMILES: {fault}")),
+        },
         Answer::List(said) => of_lists(rubric, said, truth),
         Answer::Text(said) if items::letters(said) == items::letters(truth) => {
             (1.0, "the same words as the truth".to_owned())
@@ -123,21 +139,6 @@ fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<(f64, String
     }
     let shown = with_unit(rubric, truth);
     let steps = match rubric.task.answer {
-        AnswerKind::Number { tolerance, relative } => {
-            let [low, high] = accepted(truth, tolerance, relative);
-            let is_within = match amount {
-                Amount::Exact(value) => (low..=high).contains(&value),
-                Amount::Between(from, to) => low <= from && to <= high,
-                Amount::Below(_) | Amount::Above(_) => false,
-            };
-            let place = if is_within { "within" } else { "outside" };
-            let why = match (low == high, is_within) {
-                (true, true) => format!("{said} is right"),
-                (true, false) => format!("{said}, but the truth is {shown}"),
-                _ => format!("{said} is {place} the tolerance, {low} to {high}, around {shown}"),
-            };
-            return Some((f64::from(is_within), why));
-        }
         AnswerKind::Values { step, .. } => (value - truth) / step,
         AnswerKind::Intervals { step, .. } => {
             tidy(value / step).floor() - tidy(truth / step).floor()
@@ -200,12 +201,12 @@ fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> (f64, String) {
         AnswerKind::List { items, .. } => items,
         _ => ListItems::Names,
     };
-    let own = of_list(said, &items::of_truth(&plain_text(truth), kind));
-    match rubric
-        .counterpart
-        .as_ref()
-        .map(|other| of_list(said, &items::of_truth(&plain_text(other), kind)))
-    {
+    let is_reaction = matches!(rubric.task.answer, AnswerKind::List { counterpart: Some(_), .. });
+    let against =
+        |truth: &str| of_list(said, &items::of_truth(&plain_text(truth), kind), !is_reaction);
+
+    let own = against(truth);
+    match rubric.counterpart.as_deref().map(against) {
         Some((score, why)) if score > own.0 => {
             (score, format!("read as the reaction's other side: {why}"))
         }
@@ -213,14 +214,17 @@ fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> (f64, String) {
     }
 }
 
-fn of_list(said: &[Item], truth: &[Item]) -> (f64, String) {
+/// In a reaction NAD and NADH are two things, but as a cofactor they are one.
+fn of_list(said: &[Item], truth: &[Item], is_cofactors: bool) -> (f64, String) {
     let (mut found, mut extra) = (BTreeSet::new(), Vec::new());
     for item in said {
         let same = truth.iter().position(|wanted| item.is_same(wanted));
         // "Zinc" also says "metal", and is no mistake where the truth says only that.
         let wider = (0..truth.len()).filter(|&at| item.is_a(&truth[at]));
         let matches: Vec<_> = same.into_iter().chain(wider).collect();
-        if matches.is_empty() && !item.is_solvent() {
+        let is_other_form =
+            is_cofactors && truth.iter().any(|wanted| item.is_redox_form_of(wanted));
+        if matches.is_empty() && !item.is_solvent() && !is_other_form {
             extra.push(item);
         }
         found.extend(matches);

@@ -115,23 +115,3 @@ fn is_new_question(line: &str) -> bool {
         ["What ", "Which ", "How many ", "Is ", "Does "].iter().any(|word| line.starts_with(word));
     asks && line.ends_with('?')
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn split(reply: &str) -> (Option<&str>, &str) {
-        let (thinking, rest) = split_thinking(reply);
-        (thinking.map(|thinking| &reply[thinking]), &reply[rest])
-    }
-
-    #[test]
-    fn thinking_is_split_off_however_it_is_tagged() {
-        assert_eq!(split("<think>a</think>b"), (Some("a"), "b"));
-        assert_eq!(split("<think>a"), (Some("a"), ""));
-        assert_eq!(split("a</think>b"), (Some("a"), "b"));
-        assert_eq!(split("b<think>a</think>"), (Some("a"), "b"));
-        assert_eq!(split("a</think>b<think>c"), (Some("a"), "b"));
-        assert_eq!(split("b"), (None, "b"));
-    }
-}

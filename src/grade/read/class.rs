@@ -91,15 +91,12 @@ impl Vocabulary {
             || (word == "not" && prose.cues(at.wrapping_sub(1)).has(Cue::Estimate));
         let class = if YES.contains(&word) { yes } else { is_no.then_some(no)? };
         let is_closed = match prose.kind(at + 1) {
-            Kind::Mark if next == "." => !matches!(prose.kind(at + 2), Kind::Number(_)),
+            Kind::Mark if next == "." => !prose.is_number(at + 2),
             Kind::Mark => {
                 !(next == "-" && prose.glued(at + 1) && prose.glued(at + 2))
                     && (word != "是" || next.is_ascii())
             }
-            _ => matches!(
-                next,
-                "it" | "it's" | "the" | "this" | "because" | "since" | "or" | "as" | "for"
-            ),
+            _ => prose.is(at + 1, "it it's the this because since or as for"),
         };
         let is_offered = context.announced(at).is_some()
             || (prose.before(at))
@@ -207,12 +204,9 @@ fn weigh_term(
 ) -> Option<Candidate<usize>> {
     let (prose, at) = (context.prose, tokens.start);
     let following = prose.after(&tokens).take_while(|&near| !matches!(prose.word(near), "," | ";"));
-    let is_rule = following.take(5).any(|near| {
-        matches!(
-            prose.word(near),
-            "if" | "when" | "unless" | "must" | "requires" | "require" | "would" | "means"
-        )
-    });
+    let is_rule = following
+        .take(5)
+        .any(|near| prose.is(near, "if when unless must requires require would means"));
     let heads_value = prose.word(tokens.end) == ":" && vocabulary.poles.is_some();
     if (is_rule && context.announced(at).is_none()) || heads_value {
         return None;
@@ -222,19 +216,7 @@ fn weigh_term(
     let class = if is_denied { vocabulary.opposite(class)? } else { class };
     let is_verb = |near: usize| {
         prose.cues(near).has(Cue::Copula)
-            || matches!(
-                prose.word(near),
-                "has"
-                    | "have"
-                    | "as"
-                    | "belongs"
-                    | "exhibits"
-                    | "shows"
-                    | "orders"
-                    | "lies"
-                    | "sits"
-                    | "it"
-            )
+            || prose.is(near, "has have as belongs exhibits shows orders lies sits it")
     };
     let is_predicate = prose.before(at).take(5).any(is_verb);
     let is_compared = matches!(prose.back(at, 1), "more" | "less" | "most" | "other");

@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
-use super::cues::Cue;
+use super::cues::Cue::{self, Approval, Copula, Joint, Subordinate, Turn};
 use super::prose::{Kind, Prose, REACH};
-use super::quantity::is_noun;
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Subject;
-use crate::dataset::Letter;
 
 /// One option in a list of them that the reply repeats or walks through.
-pub type Echo = (Letter, Range<usize>);
+pub type Echo = (usize, Range<usize>);
 
-fn letter_at(prose: &Prose, at: usize) -> Option<Letter> {
+/// The place among the options of the letter at a token, unless it is the pronoun.
+fn letter_at(context: &Context, at: usize) -> Option<usize> {
+    let prose = context.prose;
     let &[letter] = prose.word(at).as_bytes() else { return None };
-    Letter::ALL.get(usize::from(letter.checked_sub(b'a')?)).copied()
+    let is_pronoun =
+        letter == b'i' && prose.kind(at + 1) == Kind::Word && prose.word(at + 1) != "is";
+    Some(usize::from(letter.checked_sub(b'a')?))
+        .filter(|&place| place < context.letters && !is_pronoun)
 }
 
 fn is_capital(prose: &Prose, at: usize) -> bool {
@@ -26,16 +29,13 @@ pub fn echoes(context: &Context) -> Vec<Echo> {
     let prose = context.prose;
     let opens_item = |at: usize| {
         let is_first = prose.opens_line(at) || prose.back(at, 1) == "option";
-        let has_value =
-            matches!(prose.kind(at + 2), Kind::Number(_)) || prose.word(at + 2) == "below";
+        let has_value = prose.is_number(at + 2) || prose.word(at + 2) == "below";
         matches!(prose.word(at + 1), ")" | "." | ":" | "|" | "(" | "-" | "]")
             && (is_first || has_value)
     };
-    let marks = (0..prose.len()).filter_map(|at| Some((letter_at(prose, at)?, at)));
+    let marks = (0..prose.len()).filter_map(|at| Some((letter_at(context, at)?, at)));
     let marks: Vec<_> = marks.filter(|&(_, at)| is_capital(prose, at) && opens_item(at)).collect();
-    let follows = |a: &(Letter, usize), b: &(Letter, usize)| {
-        a.0.index() + 1 == b.0.index() && b.1 - a.1 < 4 * REACH
-    };
+    let follows = |a: &(usize, usize), b: &(usize, usize)| a.0 + 1 == b.0 && b.1 - a.1 < 4 * REACH;
     let mut echoes = Vec::new();
     for run in marks.chunk_by(follows).filter(|run| run.len() >= 3) {
         for (index, &(letter, at)) in run.iter().enumerate() {
@@ -58,7 +58,7 @@ pub fn is_echoed(echoes: &[Echo], at: usize) -> bool {
 }
 
 /// The one echoed option that is approved of, or alone set in bold.
-fn ticked(prose: &Prose, echoes: &[Echo]) -> Option<Candidate<Letter>> {
+fn ticked(prose: &Prose, echoes: &[Echo]) -> Option<Candidate<usize>> {
     let has = |echo: &Echo, cues: &[Cue]| echo.1.clone().any(|at| prose.cues(at).any(cues));
     let is_approved = |echo: &&Echo| {
         (has(echo, &[Cue::Approval, Cue::Pick])
@@ -81,9 +81,9 @@ fn ticked(prose: &Prose, echoes: &[Echo]) -> Option<Candidate<Letter>> {
     })
 }
 
-pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<Letter>> {
+pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<usize>> {
     let prose = context.prose;
-    let letters = (0..prose.len()).filter_map(|at| Some((letter_at(prose, at)?, at..at + 1)));
+    let letters = (0..prose.len()).filter_map(|at| Some((letter_at(context, at)?, at..at + 1)));
     let mut found: Vec<_> = letters.filter(|(_, at)| !is_echoed(echoes, at.start)).collect();
     found.retain(|(_, at)| is_capital(prose, at.start) || prose.kind(at.end) == Kind::Mark);
     context.drop_alternatives(&mut found, PartialEq::ne);
@@ -98,7 +98,7 @@ pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<Letter>> 
 /// Whether only a comma parts the letter from another, as in `Answer: A, B`.
 fn is_in_series(context: &Context, at: usize) -> bool {
     let prose = context.prose;
-    let is_letter = |at: usize| letter_at(prose, at).is_some() && is_capital(prose, at);
+    let is_letter = |at: usize| letter_at(context, at).is_some() && is_capital(prose, at);
     let opens_pair = |at: usize| {
         is_letter(at)
             && prose.word(at + 1) == ","
@@ -119,25 +119,19 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
         || (prose.glued(at + 1)
             && matches!(next, "-" | "_" | "/" | "^" | "=" | "(" | "." | "'")
             && prose.glued(at + 2)
-            && !matches!(prose.kind(at + 2), Kind::Number(_)))
+            && !prose.is_number(at + 2))
         || (matches!(next, "=" | "≈") && !is_named)
         || (last == "("
             && prose.glued(at.wrapping_sub(1))
             && prose.kind(at.wrapping_sub(2)) == Kind::Word)
-        || matches!(prose.kind(at.wrapping_sub(1)), Kind::Number(_));
+        || prose.is_number(at.wrapping_sub(1));
     let is_index =
         prose.cues(at.wrapping_sub(1 + usize::from(prose.back(at, 2) == "vol"))).has(Cue::Index);
     if is_in_symbol || is_index || context.is_denied(at) {
         return None;
     }
     let is_closed = prose.kind(at + 1) != Kind::Word
-        || prose.cues(at + 1).any(&[
-            Cue::Copula,
-            Cue::Subordinate,
-            Cue::Joint,
-            Cue::Approval,
-            Cue::Turn,
-        ])
+        || prose.cues(at + 1).any(&[Copula, Subordinate, Joint, Approval, Turn])
         || matches!(next, "as" | "seems" | "looks" | "for" | "here");
     let is_announced = context.announced(at).is_some() && is_closed;
     let is_alone = context.stands_alone(&(at..at + 1));
@@ -147,8 +141,11 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
     }
     let is_bracketed =
         matches!(next, ")" | "]") && (matches!(last, "(" | "[") || !prose.tokens[at].bracketed);
-    let is_glossed = (last == "(" && is_bracketed && prose.kind(at.wrapping_sub(2)) == Kind::Word)
-        && matches!(prose.back(at, 2), "carbon" | "boron" | "carbons" | "celsius" | "energy");
+    // Carbon (C), absorbance (A).
+    let is_glossed = last == "("
+        && is_bracketed
+        && prose.is_noun(at.wrapping_sub(2))
+        && prose.back(at, 2).starts_with(prose.word(at));
     let heads_value = matches!(next, "." | ":" | "," | "(" | "-" | "—")
         && (at == 0 || starts_range(prose, at + 2));
     let is_tally = next == ":" && !starts_range(prose, at + 2);
@@ -161,12 +158,12 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
                 .any(|near| prose.cues(near).any(&[Cue::Approval, Cue::Label, Cue::Pick]));
     let is_stated = is_closed
         && (prose.plain.is_bold(prose.tokens[at].bytes.start) && !prose.tokens[at].itemised
-            || (matches!(next, "." | "\n" | ",") && points_to(prose, at)));
+            || (matches!(next, "." | "\n" | ",") && points_to(context, at)));
     // E. coli, B. subtilis.
     let is_genus = next == "."
         && prose.kind(at + 2) == Kind::Word
         && !is_capital(prose, at + 2)
-        && is_noun(prose, at + 2)
+        && prose.is_noun(at + 2)
         && !starts_range(prose, at + 2)
         && prose.word(at + 3) != "\n";
     if is_glossed
@@ -175,28 +172,25 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
     {
         return None;
     }
-    let looks_it = is_named
-        || is_announced
-        || is_bracketed
-        || is_alone
-        || heads_value
-        || is_approved
-        || is_stated;
+    let looks_it =
+        [is_named, is_announced, is_bracketed, is_alone, heads_value, is_approved, is_stated];
     let opens = prose.opens_line(at) && (is_bracketed || heads_value);
-    looks_it.then_some(STATED + 3 * i32::from(is_approved) + 2 * i32::from(opens))
+    looks_it.contains(&true).then_some(STATED + 3 * i32::from(is_approved) + 2 * i32::from(opens))
 }
 
 /// Whether the words before a letter lead to it: `so it is B`, `which falls in C`.
-fn points_to(prose: &Prose, at: usize) -> bool {
+fn points_to(context: &Context, at: usize) -> bool {
+    let prose = context.prose;
     let leads = [Cue::Copula, Cue::Conclusion, Cue::Estimate, Cue::Correction];
     prose.cues(at.wrapping_sub(1)).any(&leads)
         || matches!(prose.back(at, 1), "in" | "to" | "within" | "," | "—")
-            && letter_at(prose, at.wrapping_sub(2)).is_none()
+            && letter_at(context, at.wrapping_sub(2)).is_none()
             && (prose.back(at, 1) != "," || prose.word(at + 1) != ",")
 }
 
 fn starts_range(prose: &Prose, at: usize) -> bool {
-    let is_number = |at: usize| matches!(prose.kind(at), Kind::Number(_));
-    (is_number(at) && matches!(prose.word(at + 1), "to" | "-" | "or") && prose.word(at + 3) != "=")
-        || (matches!(prose.word(at), "below" | "<" | "≥" | ">") && is_number(at + 1))
+    (prose.is_number(at)
+        && matches!(prose.word(at + 1), "to" | "-" | "or")
+        && prose.word(at + 3) != "=")
+        || (matches!(prose.word(at), "below" | "<" | "≥" | ">") && prose.is_number(at + 1))
 }

@@ -14,6 +14,9 @@ mod reply;
 mod stance;
 mod structure;
 mod subject;
+#[cfg(test)]
+mod tests;
+mod unit;
 
 pub use body::split_thinking;
 pub use plain::plain_text;

@@ -13,14 +13,19 @@ use crate::grade::items::{self, Item, Residue};
 const MOST_ITEMS: usize = 60;
 /// More words than this are a sentence, not a name.
 const MOST_WORDS: usize = 9;
+/// What starts an explanation after a name.
+const EXPLAINING: &str = ": — → as that to into is are for since using during from";
+const PADDING: &str = "the both its also with on of in mainly primarily along together well as \
+    respectively etc most typically usually therefore . \" - | # : !";
 
 /// The tokens that state an open answer.
 pub fn passage(context: &Context) -> Option<Range<usize>> {
     let prose = context.prose;
+    let refused = refused(context);
     let openings = (0..prose.len()).filter(|&at| opens_passage(context, at));
     let weighed = openings.filter_map(|at| {
-        let start =
-            (at + 1..prose.len()).take(8).find(|&next| !matches!(prose.word(next), "\n" | ":"))?;
+        let leads_on = |next| prose.word(next) == "\n" || prose.cues(next).has(Cue::Copula);
+        let start = (at + 1..prose.len()).take(8).find(|&next| !leads_on(next))?;
         let first = start..start + 1;
         let is_denied =
             prose.cues(start).any(&[Cue::Negation, Cue::Refusal]) || context.is_denied(at);
@@ -29,10 +34,39 @@ pub fn passage(context: &Context) -> Option<Range<usize>> {
         let mut found =
             context.candidate(start, first, subject, i32::from(prose.word(at) == ":"))?;
         found.labelled |= context.announced(at + 1) == Some(Cue::Label);
-        (!is_denied && !prose.tokens[at].in_sentence.has(Cue::Refusal)).then_some(found)
+        let is_refused = prose.tokens[at].in_sentence.has(Cue::Refusal) || refused[at];
+        (!is_denied && !is_refused).then_some(found)
     });
-    let chosen: Option<Candidate<usize>> = context.choose(weighed.collect());
-    chosen.map(|found| found.value..passage_end(prose, found.value))
+    let weighed: Vec<Candidate<usize>> = weighed.collect();
+    let mut start = context.choose(weighed.clone())?.value;
+
+    // Of a record with a field on each line, only the property's own field is the answer.
+    if prose.opens_line(start)
+        && prose.after(&(start..start + 1)).take(7).any(|at| prose.word(at) == ":")
+    {
+        let end = (start..=prose.len())
+            .find(|&at| prose.word(at) == "\n" && prose.word(at + 1) == "\n")?;
+        let is_own_field = |at: &usize| {
+            (start + 1..end).contains(at)
+                && prose.back(*at, 1) == ":"
+                && context.subject(*at) == Subject::Asked
+        };
+        start = weighed.iter().map(|found| found.value).rfind(is_own_field).unwrap_or(start);
+    }
+    Some(start..passage_end(prose, start))
+}
+
+/// For each token, whether a refusal to give the property holds there. It holds until the text
+/// turns. Any words could be a name, so nothing else tells an open answer from small talk.
+fn refused(context: &Context) -> Vec<bool> {
+    let mut holds = false;
+    let step = |at: usize| {
+        let cues = context.prose.cues(at);
+        holds &= !cues.any(&[Cue::Turn, Cue::Estimate, Cue::Pick, Cue::Label]);
+        holds |= cues.has(Cue::Refusal) && context.is_on_topic(at);
+        holds
+    };
+    (0..context.prose.len()).map(step).collect()
 }
 
 /// Whether the token joins the property or a label to its value: `substrates are`, `Answer:`.
@@ -67,14 +101,11 @@ fn passage_end(prose: &Prose, start: usize) -> usize {
 }
 
 /// The whole text, if it is so short or so plainly a list that it can only be the answer.
-pub fn bare(context: &Context) -> Option<Range<usize>> {
+fn bare(context: &Context) -> Option<Range<usize>> {
     let prose = context.prose;
     let is_prose = |at: usize| {
         prose.cues(at).any(&[Cue::Refusal, Cue::Negation, Cue::Label])
-            || matches!(
-                prose.word(at),
-                "=" | "_" | "is" | "are" | "?" | "you" | "we" | "has" | "let" | "it" | "this"
-            )
+            || prose.is(at, "= _ is are ? you we has let it this")
             || (prose.word(at) == "i" && prose.kind(at + 1) == Kind::Word)
     };
     let first = prose.sentences.first()?.clone();
@@ -104,6 +135,7 @@ pub fn list(
         by_verb(context, kind, 0..prose.len())
             .or_else(|| bullets(context))
             .or_else(|| bare(context))
+            .filter(|tokens| !refused(context)[tokens.start])
     };
     let read = |tokens| names(prose, tokens, kind, known);
     // A label may be followed by a whole sentence, whose answer starts at its verb.
@@ -148,7 +180,7 @@ fn by_verb(context: &Context, kind: ListItems, tokens: Range<usize>) -> Option<R
             (prose.word(at), || prose.before(at).take_while(|&near| near >= tokens.start));
         let is_copula = matches!(word, "is" | "are" | "include");
         let converts = word == "to" && earlier().any(|near| prose.word(near).starts_with("conver"));
-        let is_verb = verbs.split(' ').any(|verb| verb == word) || (wants_product && converts);
+        let is_verb = prose.is(at, verbs) || (wants_product && converts);
         let is_inverted = is_copula && prose.after(&(at..at + 1)).take(3).any(is_named);
         if is_inverted || (is_verb && word == "→" && !wants_product) {
             return Some(earlier().take_while(|&near| prose.word(near) != ":").last()?..at);
@@ -246,7 +278,7 @@ fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize
             known.iter().any(|item| item.name.to_ascii_lowercase().contains(&words))
         };
         let explains = has_name
-            && ((starts_explanation(word) && !is_within_name())
+            && ((word != "\n" && prose.is(at, EXPLAINING) && !is_within_name())
                 || (word == "-" && !prose.glued(at) && !prose.glued(at + 1)))
             || matches!(word, "which" | "not" | "but" | "because" | "while" | "although" | "where");
         let explains = explains && !(word == "as" && separates);
@@ -262,56 +294,12 @@ fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize
     parts
 }
 
-fn starts_explanation(word: &str) -> bool {
-    matches!(
-        word,
-        ":" | "—"
-            | "→"
-            | "as"
-            | "that"
-            | "to"
-            | "into"
-            | "is"
-            | "are"
-            | "for"
-            | "since"
-            | "using"
-            | "during"
-            | "from"
-    )
-}
-
 /// Words and marks around a name that are no part of it.
 fn is_padding(prose: &Prose, at: usize) -> bool {
     let word = prose.word(at);
-    matches!(
-        word,
-        "the"
-            | "both"
-            | "its"
-            | "also"
-            | "with"
-            | "on"
-            | "of"
-            | "in"
-            | "mainly"
-            | "primarily"
-            | "along"
-            | "together"
-            | "well"
-            | "as"
-            | "respectively"
-            | "etc"
-            | "."
-            | "\""
-            | "-"
-            | "|"
-            | "#"
-            | ":"
-            | "!"
-    ) || (matches!(word, "a" | "an") && prose.kind(at + 1) != Kind::Mark)
+    prose.is(at, PADDING)
+        || (matches!(word, "a" | "an") && prose.kind(at + 1) != Kind::Mark)
         || prose.cues(at).any(&[Cue::Estimate, Cue::Label, Cue::Copula])
-        || matches!(word, "most" | "typically" | "usually" | "therefore")
         || prose.is_bullet(at)
         || (word == ")" && prose.is_bullet(at.wrapping_sub(1)))
         || (word == "[" && matches!(prose.word(at + 1), "\"" | "\n"))

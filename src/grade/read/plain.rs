@@ -14,7 +14,7 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("<|begin_of_box|>", " answer: "), ("<|end_of_box|>", ""), ("<=>", "→"), ("<=", "≤"), (">=", "≥"),
     ("->", "→"), ("=>", "→"), ("+/-", "±"), ("&nbsp;", " "), ("&deg;", "°"),
     ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), (", \"unit\": \"", " "), (",\n  \"unit\": \"", " "),
-    ("{,}", ","), ("}{", "/"),
+    ("{,}", ","), ("}{ }", ""), ("{ }", ""), ("{~", " "), ("}{", "/"),
     ("^{\\circ}", "°"), ("^\\circ", "°"), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "),
     ("\\!", ""), ("\\%", "%"), ("\\\"", "\""), ("\\_", "_"), ("\\#", "#"),
     ("答案", " answer "), ("答え", " answer "), ("回答", " answer "), ("解答", " answer "),
@@ -30,9 +30,9 @@ const COMMANDS: &[(&str, &str)] = &[
     ("alpha", "α"), ("beta", "β"), ("gamma", "γ"), ("rho", "ρ"), ("Delta", "Δ"), ("pm", "±"),
     ("le leq", "≤"), ("ge geq", "≥"), ("lt", "<"), ("gt", ">"), ("ne neq", "≠"), ("div", "/"),
     ("to rightarrow Rightarrow implies rightleftharpoons", "→"), ("quad qquad", " "),
-    ("log", "log"), ("therefore", "therefore"),
+    ("log", "log"), ("sqrt", "√"), ("pi", "π"), ("therefore", "therefore"),
     ("text textbf textit textrm mathrm mathbf mathit mathsf boldsymbol operatorname ce pu rm bf \
-      left right displaystyle frac dfrac bar overline mathring", ""),
+      left right displaystyle frac dfrac tfrac bar overline mathring", ""),
 ];
 
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻";
@@ -60,6 +60,8 @@ impl Plain {
                 (length, "")
             } else if let Some(length) = fence(rest) {
                 (length, "")
+            } else if let Some(length) = spaced_minus(&plain.text, last, rest) {
+                (length, "-")
             } else if let Some(found) = spelling(rest).or_else(|| latex(rest, last)) {
                 found
             } else if let Some(index) = SUPERSCRIPTS.chars().position(|raised| raised == c) {
@@ -116,6 +118,19 @@ fn fence(rest: &str) -> Option<usize> {
     language[length..].starts_with(['\n', '\r']).then_some(3 + length)
 }
 
+/// A minus sign that stands apart from its number, unlike a dash, a bullet or a difference.
+fn spaced_minus(before: &str, last: Option<char>, rest: &str) -> Option<usize> {
+    let number = rest.strip_prefix(['-', '−', '–'])?.strip_prefix(' ')?;
+    let before = before.trim_end_matches(' ');
+    let leads = [":", "=", "≈", "(", " is", " at", " of", " to", "about", "around", "ly"];
+    let is_led_to = leads.iter().any(|lead| before.ends_with(lead));
+    let is_all = before.is_empty() && !number.trim_end().contains('\n');
+    let is_set_as_sign = (rest.starts_with('−') || last == Some('$'))
+        && !before.ends_with(|c: char| c.is_ascii_digit() || c == ')');
+    (number.starts_with(|c: char| c.is_ascii_digit()) && (is_led_to || is_all || is_set_as_sign))
+        .then_some(rest.len() - number.len())
+}
+
 fn spelling(rest: &str) -> Option<(usize, &'static str)> {
     let first = rest.as_bytes()[0];
     let mut possible = SPELLINGS.iter().filter(|(spelled, _)| spelled.as_bytes()[0] == first);
@@ -148,6 +163,7 @@ fn character(last: Option<char>, c: char, next: Option<char>) -> Option<char> {
         '*' if both(|c| c.is_ascii_digit()) || both(|c| c == ' ') => Some('×'),
         '*' if next == Some(' ') && last.is_none_or(|c| c == '\n') => Some('-'),
         '*' => None,
+        '~' if next.is_some_and(|c| c == '\\' || c.is_alphabetic()) => Some(' '),
         '_' if next.is_some_and(|c| c == '{' || c == '\\' || c.is_ascii_digit()) => None,
         '\u{2009}' | '\u{202f}' if both(|c| c.is_ascii_digit()) => None,
         '−' | '–' | '‐' | '‑' | '‒' | '•' => Some('-'),
@@ -163,20 +179,5 @@ fn character(last: Option<char>, c: char, next: Option<char>) -> Option<char> {
         '！'..='～' => shifted('！', '!'),
         c if c != '\n' && c.is_whitespace() => Some(' '),
         c => Some(c),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wrappers_go_and_the_map_leads_back() {
-        let reply = r"**ρ** \approx $1.2\,\text{g cm⁻³}$ of H₂O";
-        let plain = Plain::of(reply, 0..reply.len());
-        assert_eq!(plain.text, "ρ ≈ 1.2 g cm^-3 of H2O");
-        assert!(plain.is_bold(0) && !plain.is_bold(3));
-        let start = plain.text.find("H2O").unwrap();
-        assert_eq!(&reply[plain.origin(start..start + 3)], "H₂O");
     }
 }

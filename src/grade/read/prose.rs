@@ -77,6 +77,27 @@ impl Prose {
         self.word(at.wrapping_sub(steps))
     }
 
+    /// Whether a token is one of some words, which spaces divide.
+    pub fn is(&self, at: usize, words: &str) -> bool {
+        let word = self.word(at);
+        words.split(' ').any(|listed| listed == word)
+    }
+
+    pub fn is_number(&self, at: usize) -> bool {
+        matches!(self.kind(at), Kind::Number(_))
+    }
+
+    /// Whether a token could be what a number before it counts.
+    pub fn is_noun(&self, at: usize) -> bool {
+        use Cue::*;
+        let joining = [Copula, Filler, Joint, Subordinate, Turn, Conclusion, Condition];
+        let judging = [Roughly, Estimate, Approval, Option, Negation];
+        let has_cue = self.cues(at).any(&joining) || self.cues(at).any(&judging);
+        self.kind(at) == Kind::Word
+            && (!has_cue || self.word(at) == "of")
+            && !self.is(at, "at for by as on or per from under according seems")
+    }
+
     pub fn kind(&self, at: usize) -> Kind {
         self.token(at).map_or(Kind::Mark, |token| token.kind)
     }
@@ -152,24 +173,34 @@ impl Prose {
     fn mark_cues(&mut self) {
         let mut at = 0;
         while at < self.len() {
-            let (length, mut cues) = cues::starting(|ahead| self.word(at + ahead));
+            let (mut length, mut cues) = cues::starting(|ahead| self.word(at + ahead));
             // Within a clause these words withdraw nothing: "is actually", "I'm sorry".
             let is_weak = matches!(self.word(at), "actually" | "sorry" | "edit" | "update");
             if is_weak && self.kind(at.wrapping_sub(1)) == Kind::Word && self.back(at, 1) != "but" {
                 cues.remove(&[Cue::Correction]);
+            }
+            if let Some(key) = self.answer_key(at) {
+                length = key;
+                cues = cues::starting(|_| "answer").1;
             }
             self.tokens[at..at + length].iter_mut().for_each(|token| token.cues = cues);
             at += length;
         }
     }
 
+    /// The length of a key such as `"Output Scaffold":`, under which JSON holds its answer.
+    fn answer_key(&self, at: usize) -> Option<usize> {
+        let opens = self.back(at, 1) == "\"" && self.is(at, "output result count value final");
+        let length = (1..6).take_while(|_| opens).find(|steps| self.word(at + steps) == "\"")?;
+        (self.word(at + length + 1) == ":").then_some(length + 1)
+    }
+
     fn ends_sentence(&self, at: usize) -> bool {
         let last = self.back(at, 1);
         match self.word(at) {
-            "\n" => self.word(at + 1) != "\n",
-            "!" | "?" => self.word(at + 1) != "\n",
+            "\n" | "!" | "?" => self.word(at + 1) != "\n",
             "." if self.glued(at + 1) || self.word(at + 1) == "\n" => false,
-            "." if matches!(last, "no" | "nr") => !matches!(self.kind(at + 1), Kind::Number(_)),
+            "." if matches!(last, "no" | "nr") => !self.is_number(at + 1),
             "." if self.back(at, 2) == "." && matches!(last, "g" | "e" | "p") => false,
             "." => {
                 !matches!(last, "approx" | "ca" | "vs" | "vol" | "fig")

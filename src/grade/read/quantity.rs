@@ -7,126 +7,115 @@ use super::number;
 use super::prose::{Kind, Prose};
 use super::stance::{Candidate, Context};
 use super::subject::{self, Subject};
+use super::unit::{Suffix, TaskUnit};
 use crate::chem::units::Unit;
 use crate::dataset::{AnswerKind, Choice, Rubric};
 use crate::grade::answer::{Amount, tidy};
-
-/// What follows a number.
-#[derive(Clone, Copy, PartialEq)]
-enum Suffix {
-    None,
-    /// The task's unit, as the task spells it.
-    Own,
-    Unit(Unit),
-}
 
 /// A number with its unit.
 #[derive(Clone, Copy)]
 struct Term {
     value: f64,
     suffix: Suffix,
+    unit_at: usize,
     end: usize,
 }
 
-struct Scanner<'a> {
+/// An amount as it stands in the text.
+#[derive(Clone)]
+pub struct Found {
+    pub amount: Amount,
+    pub tokens: Range<usize>,
+    has_unit: bool,
+    /// Its unit, if that cannot be converted. The amount is then as written.
+    pub other_unit: Option<String>,
+    /// How much of the task's unit one of its own is.
+    pub scale: f64,
+}
+
+pub struct Scanner<'a> {
     context: &'a Context<'a>,
     prose: &'a Prose,
     rubric: &'a Rubric,
-    unit: Option<Unit>,
+    unit: TaskUnit,
 }
 
-pub fn candidates(context: &Context, rubric: &Rubric) -> Vec<Candidate<Amount>> {
-    let unit = rubric.task.unit.as_deref().and_then(Unit::parse);
-    let scanner = Scanner { context, prose: context.prose, rubric, unit };
-    let (mut found, mut at) = (Vec::new(), 0);
-    while at < context.prose.len() {
-        let Some(first) = scanner.term(at) else {
-            at += 1;
-            continue;
-        };
-        let second = scanner.range_end(at, first);
-        let end = scanner.past_tolerance(second.unwrap_or(first));
-        if let Some((amount, tokens)) = scanner.amount(at, first, second, end) {
-            found.push(((amount, end.suffix != Suffix::None), tokens));
-        }
-        at = end.end;
+impl<'a> Scanner<'a> {
+    pub fn new(context: &'a Context, rubric: &'a Rubric) -> Self {
+        let unit = TaskUnit::of(rubric.task.unit.as_deref());
+        Self { context, prose: context.prose, rubric, unit }
     }
-    context.drop_alternatives(&mut found, |a, b| a.0.differs(b.0, rubric));
-    let weighed = |((amount, has_unit), tokens)| scanner.weigh(amount, has_unit, tokens);
-    found.into_iter().filter_map(weighed).collect()
-}
 
-impl Scanner<'_> {
+    /// Every amount that is not one of several alternatives, whatever it is about.
+    pub fn amounts(&self) -> Vec<Found> {
+        let (mut found, mut at) = (Vec::new(), 0);
+        while at < self.prose.len() {
+            let Some(first) = self.term(at) else {
+                at += 1;
+                continue;
+            };
+            let second = self.range_end(at, first);
+            let last = self.past_tolerance(second.unwrap_or(first));
+            let amount = self.amount(at, first, second.is_some(), last);
+            found.push((amount, at..last.end));
+            at = last.end;
+        }
+
+        let differ = |a: &Found, b: &Found| {
+            a.other_unit == b.other_unit && a.amount.differs(b.amount, self.rubric)
+        };
+        self.context.drop_alternatives(&mut found, differ);
+        found.into_iter().map(|(amount, _)| amount).collect()
+    }
+
     fn term(&self, at: usize) -> Option<Term> {
         let prose = self.prose;
-        if let Some(term) = self.fraction_of_pi(at) {
+        if let Some(term) = self.fraction(at) {
             return Some(term);
         }
+        let counts = || self.is_count() && self.counts_property(at + 1);
         let value = match (prose.kind(at), prose.word(at)) {
             (Kind::Number(value), _) if !prose.is_bullet(at) => value,
-            (Kind::Word, "no") if self.counts_property(at + 1) && self.is_count() => 0.0,
-            (Kind::Word, "no") if self.is_absent(at + 1) => 0.0,
-            (Kind::Word, "any") if self.counts_property(at + 1) && self.is_count() => {
-                self.context.is_denied(at).then_some(0.0)?
-            }
-            (Kind::Word, "none") if self.is_count() && prose.word(at + 1) != "of" => 0.0,
-            (Kind::Word, "single") if self.counts_property(at + 1) && self.is_count() => 1.0,
+            (_, "no") if counts() || self.is_absent(at + 1) => 0.0,
+            (_, "any") if counts() && self.context.is_denied(at) => 0.0,
+            (_, "none") if self.is_count() && prose.word(at + 1) != "of" => 0.0,
+            (_, "single") if counts() => 1.0,
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
             _ => return None,
         };
-        let is_negated = matches!(prose.back(at, 1), "minus" | "negative")
-            || (prose.back(at, 1) == "-" && matches!(prose.back(at, 2), "=" | "≈"));
-        let value = if is_negated { -value.abs() } else { value };
-        let (suffix, end) = self.suffix(at + 1);
-        Some(Term { value, suffix, end })
+        let value =
+            if prose.is(at.wrapping_sub(1), "minus negative") { -value.abs() } else { value };
+        let (suffix, end) = self.unit.suffix(prose, at + 1);
+        Some(Term { value, suffix, unit_at: at + 1, end })
     }
 
-    /// An angle such as `π/2` or `2π/3 rad`, in radians whether it says so or not.
-    fn fraction_of_pi(&self, at: usize) -> Option<Term> {
+    /// An angle such as `2π/3`, or a fraction that is put forward as the answer and so is no sum.
+    fn fraction(&self, at: usize) -> Option<Term> {
         let prose = self.prose;
-        let (times, pi) = match prose.kind(at) {
-            Kind::Number(times) => (times, at + 1),
-            _ => (1.0, at),
+        let is_angle = prose.word(at + usize::from(prose.is_number(at))) == "π";
+        let (times, bar) = match prose.kind(at) {
+            Kind::Number(times) => (times, at + 1 + usize::from(is_angle)),
+            _ => (is_angle.then_some(1.0)?, at + 1),
         };
-        let ("π", "/", Kind::Number(parts)) =
-            (prose.word(pi), prose.word(pi + 1), prose.kind(pi + 2))
-        else {
+        let ("/", Kind::Number(parts @ 1e-300..)) = (prose.word(bar), prose.kind(bar + 1)) else {
             return None;
         };
-        let suffix = Suffix::Unit(Unit::parse("rad")?);
-        Some(Term {
-            value: times * std::f64::consts::PI / parts,
-            suffix,
-            end: self.suffix(pi + 3).1,
-        })
+
+        let (suffix, end) = self.unit.suffix(prose, bar + 2);
+        let term = Term { value: times / parts, suffix, unit_at: bar + 2, end };
+        if is_angle {
+            let suffix = Suffix::Unit(Unit::parse("rad")?);
+            return Some(Term { value: term.value * std::f64::consts::PI, suffix, ..term });
+        }
+        let is_offered = self.context.announced(at).is_some() || (at, end) == (0, prose.len());
+        let is_whole = matches!(self.rubric.task.answer, AnswerKind::Values { .. });
+        (is_offered && !is_whole).then_some(term)
     }
 
     fn is_count(&self) -> bool {
-        self.unit.is_none()
-            && matches!(
-                self.rubric.task.answer,
-                AnswerKind::Values { .. } | AnswerKind::Number { .. }
-            )
-    }
-
-    /// The unit at a token, and the token after it.
-    fn suffix(&self, at: usize) -> (Suffix, usize) {
-        let prose = self.prose;
-        let Some(token) = prose.tokens.get(at) else { return (Suffix::None, at) };
-        let rest = &prose.plain.text[token.bytes.start..];
-        let rest = &rest[..rest.floor_char_boundary(60)];
-        let own =
-            self.rubric.task.unit.as_deref().filter(|own| !own.is_empty() && rest.starts_with(own));
-        let known = Unit::at_start(rest).map(|(unit, length)| (Suffix::Unit(unit), length));
-        let longest = known.into_iter().chain(own.map(|own| (Suffix::Own, own.len())));
-        let Some((suffix, length)) = longest.max_by_key(|(_, length)| *length) else {
-            return (Suffix::None, at);
-        };
-        let end = token.bytes.start + length;
-        match (at..prose.len()).find(|&next| prose.tokens[next].bytes.end >= end) {
-            Some(last) if prose.tokens[last].bytes.end == end => (suffix, last + 1),
-            _ => (Suffix::None, at),
-        }
+        use AnswerKind::{Number, Values};
+        self.unit.written.is_empty()
+            && matches!(self.rubric.task.answer, Values { .. } | Number { .. })
     }
 
     /// The second number of `1 to 2`, `1-2`, `between 1 and 2` or `[1, 2)`.
@@ -149,7 +138,8 @@ impl Scanner<'_> {
         };
         let is_difference =
             prose.word(link) != "to" && second.value < first.value && second.value >= 0.0;
-        (!is_difference && self.convert(second.value, second.suffix).is_some()).then_some(second)
+        let converts = self.unit.convert(second.value, second.suffix).is_some();
+        (!is_difference && (converts || first.suffix == Suffix::None)).then_some(second)
     }
 
     /// Passes `± 0.5`, after which the unit may stand.
@@ -161,51 +151,40 @@ impl Scanner<'_> {
         }
     }
 
-    fn convert(&self, value: f64, suffix: Suffix) -> Option<f64> {
-        let Suffix::Unit(unit) = suffix else { return Some(value) };
-        let task_unit = self.rubric.task.unit.as_deref()?;
-        // Writers shorten "eV/atom" to "eV", and "°C" to "°" or "degrees".
-        let numerator = || Unit::parse(task_unit.split('/').next()?);
-        let converted = (self.unit.and_then(|own| unit.convert(value, own)))
-            .or_else(|| unit.convert(value, numerator()?))
-            .or_else(|| {
-                (task_unit.starts_with('°') && Unit::parse("°") == Some(unit)).then_some(value)
-            });
-        converted.map(tidy).filter(|value| value.is_finite())
-    }
-
-    fn amount(
-        &self,
-        at: usize,
-        first: Term,
-        second: Option<Term>,
-        end: Term,
-    ) -> Option<(Amount, Range<usize>)> {
+    fn amount(&self, at: usize, first: Term, is_range: bool, last: Term) -> Found {
         let prose = self.prose;
-        let suffix = if first.suffix == Suffix::None { end.suffix } else { first.suffix };
-        let value = self.settle_comma(at, self.convert(first.value, suffix)?);
-        if let Some(second) = second {
-            let other = self.convert(second.value, end.suffix)?;
-            return Some((Amount::Between(value.min(other), value.max(other)), at..end.end));
+        let suffix = if first.suffix == Suffix::None { last.suffix } else { first.suffix };
+        let converted = self.unit.convert(first.value, suffix);
+        let value = self.settle_comma(at, converted.unwrap_or(first.value));
+
+        let (lead, than) = (at.wrapping_sub(1), usize::from(prose.back(at, 1) == "than"));
+        let is_quoted = prose.back(at, 2) == "\n" && prose.word(lead) == ">" && !prose.glued(at);
+        let leads = |words| prose.is(lead.wrapping_sub(than), words) && !is_quoted;
+        let (amount, tokens) = if is_range {
+            let other = self.unit.convert(last.value, last.suffix).unwrap_or(last.value);
+            (Amount::Between(value.min(other), value.max(other)), at..last.end)
+        } else if leads("< ≤ below under less lower smaller") {
+            (Amount::Below(value), lead - than..last.end)
+        } else if leads("> ≥ above over exceeds exceeding more greater higher larger least") {
+            (Amount::Above(value), lead - than..last.end)
+        } else if prose.word(last.end) == "or"
+            && prose.is(last.end + 1, "more above higher greater")
+        {
+            (Amount::Above(value), at..last.end + 2)
+        } else {
+            (Amount::Exact(value), at..last.end)
+        };
+
+        let written = if first.suffix == Suffix::None { last } else { first };
+        let is_other = converted.is_none() && written.unit_at < written.end;
+        let next = self.unit.convert(first.value + 1.0, suffix);
+        Found {
+            amount,
+            tokens,
+            has_unit: suffix != Suffix::None,
+            other_unit: is_other.then(|| prose.written(written.unit_at..written.end).to_owned()),
+            scale: next.zip(converted).map_or(1.0, |(next, own)| next - own),
         }
-        let leading = (prose.back(at, 2), prose.back(at, 1));
-        let trailing = (prose.word(end.end), prose.word(end.end + 1));
-        Some(match (leading, trailing) {
-            ((_, "<" | "below" | "under"), _) => (Amount::Below(value), at - 1..end.end),
-            (("less" | "lower" | "smaller", "than"), _) => (Amount::Below(value), at - 2..end.end),
-            ((_, "≤"), _) => (Amount::Below(value), at - 1..end.end),
-            (("\n", ">"), _) if !prose.glued(at) => (Amount::Exact(value), at..end.end),
-            ((_, ">" | "≥" | "above" | "over" | "exceeds" | "exceeding"), _) => {
-                (Amount::Above(value), at - 1..end.end)
-            }
-            (("more" | "greater" | "higher" | "larger", "than") | ("at", "least"), _) => {
-                (Amount::Above(value), at - 2..end.end)
-            }
-            (_, ("or", "more" | "above" | "higher" | "greater")) => {
-                (Amount::Above(value), at..end.end + 2)
-            }
-            _ => (Amount::Exact(value), at..end.end),
-        })
     }
 
     /// `1,261` has a decimal comma where only that reading lies among the options.
@@ -223,7 +202,7 @@ impl Scanner<'_> {
     }
 
     fn noun_phrase(&self, at: usize) -> impl Iterator<Item = usize> {
-        (at..at + 5).take_while(|&at| self.prose.word(at) == "-" || is_noun(self.prose, at))
+        (at..at + 5).take_while(|&at| self.prose.word(at) == "-" || self.prose.is_noun(at))
     }
 
     fn counts_property(&self, at: usize) -> bool {
@@ -241,7 +220,7 @@ impl Scanner<'_> {
     fn is_incidental(&self, tokens: &Range<usize>, has_unit: bool) -> bool {
         let (prose, at, end) = (self.prose, tokens.start, tokens.end);
         let (last, next) = (prose.back(at, 1), prose.word(end));
-        let is_number = |at: usize| matches!(prose.kind(at), Kind::Number(_));
+        let is_number = |at: usize| prose.is_number(at);
         let in_name = (prose.glued(at)
             && last == "-"
             && prose.glued(at - 1)
@@ -249,7 +228,8 @@ impl Scanner<'_> {
             || (prose.glued(at) && prose.kind(at - 1) == Kind::Word)
             || (prose.glued(end) && (prose.kind(end) == Kind::Word || next == "+"))
             || (next == "-" && prose.glued(end) && !has_unit && !self.counts_property(end));
-        let is_operator = |word: &str| matches!(word, "+" | "×" | "x" | "/" | "÷" | "^" | "·");
+        let is_operator =
+            |word: &str| matches!(word, "+" | "×" | "x" | "/" | "÷" | "^" | "·" | "√");
         let is_operand = is_operator(last)
             || (is_operator(next) && !(has_unit && prose.kind(end + 1) == Kind::Word))
             || (last == "-" && is_number(at.wrapping_sub(2)))
@@ -260,51 +240,44 @@ impl Scanner<'_> {
                 && prose.glued(at - 1))
             || (next == "=" && !has_unit)
             || (next == ")" && matches!(prose.word(end + 1), "^" | "×" | "/" | "+"));
-        let is_index = !has_unit && (prose.cues(at.wrapping_sub(1)).has(Cue::Index) || next == "%");
+        let is_index = !has_unit && prose.cues(at.wrapping_sub(1)).has(Cue::Index);
         // "Any of the 230 space groups" counts what there is to choose from.
         let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
         let is_whole = !has_unit
             && (is_all || (last == "the" && matches!(prose.back(at, 2), "of" | "among")))
-            && is_noun(prose, end);
+            && prose.is_noun(end);
         in_name || is_operand || is_index || is_whole
     }
 
-    /// A length's place in `3.78 × 3.78 × 9.51 Å`.
-    fn place_in_dimensions(&self, at: usize) -> Option<usize> {
+    /// The place of a value in a row of three: `3.78 × 3.78 × 9.51 Å`, `α, β, γ = 90, 122, 90`.
+    fn place_in_row(&self, at: usize) -> Option<usize> {
         let prose = self.prose;
-        let is_number = |at: usize| matches!(prose.kind(at), Kind::Number(_));
-        let are_three = |first: usize| {
-            (0..3).all(|place| is_number(first + 2 * place))
-                && [1, 3].iter().all(|link| matches!(prose.word(first + link), "×" | "x"))
-                && matches!(self.suffix(first + 5).0, Suffix::Own)
-        };
         self.context.names.axis?;
-        (0..3).find(|place| at.checked_sub(2 * place).is_some_and(are_three))
-    }
+        let are_lengths = |first: usize| {
+            (0..3).all(|place| prose.is_number(first + 2 * place))
+                && [1, 3].iter().all(|link| prose.is(first + link, "× x"))
+                && self.unit.suffix(prose, first + 5).0 == Suffix::Own
+        };
+        let of_lengths = (0..3).find(|place| at.checked_sub(2 * place).is_some_and(are_lengths));
 
-    /// For `α, β, γ = 90, 122, 90`: whether this value is at the task's place in such a list.
-    fn place_in_triple(&self, at: usize) -> Option<Subject> {
-        let (prose, axis) = (self.prose, self.context.names.axis?);
-        if let Some(place) = self.place_in_dimensions(at) {
-            return Some(if place == axis { Subject::Asked } else { Subject::Other });
-        }
-        let symbol = prose.before(at).find(|&near| subject::axis_at(prose, near).is_some())?;
-        let is_triple = subject::axis_at(prose, symbol) == Some(2)
-            && prose.back(symbol, 1) == ","
-            && subject::axis_at(prose, symbol.checked_sub(2)?) == Some(1);
-        let is_number = |&at: &usize| matches!(prose.kind(at), Kind::Number(_));
-        let place = (symbol..at).filter(is_number).count();
-        let has_three = place + prose.after(&(at..at + 1)).filter(is_number).count() >= 2;
-        (is_triple && has_three).then_some(if place == axis {
-            Subject::Asked
-        } else {
-            Subject::Other
+        of_lengths.or_else(|| {
+            let symbol = prose.before(at).find(|&near| subject::axis_at(prose, near).is_some())?;
+            let is_triple = subject::axis_at(prose, symbol) == Some(2)
+                && prose.back(symbol, 1) == ","
+                && subject::axis_at(prose, symbol.checked_sub(2)?) == Some(1);
+            let is_number = |&at: &usize| prose.is_number(at);
+            let place = (symbol..at).filter(is_number).count();
+            let later = prose.after(&(at..at + 1)).filter(is_number).count();
+            (is_triple && place + later >= 2).then_some(place)
         })
     }
 
     /// Whether the amount is too vague to pick an option: a wide range, or a limit of a closed one.
     fn is_vague(&self, amount: Amount) -> bool {
-        let Some(options) = self.rubric.options else { return false };
+        let Some(options) = self.rubric.options else {
+            return self.rubric.task.is_value_form()
+                && matches!(amount, Amount::Below(_) | Amount::Above(_));
+        };
         let holder = options.holding(amount.point()).map(|letter| options.0[letter.index()]);
         match amount {
             Amount::Exact(_) => false,
@@ -335,18 +308,16 @@ impl Scanner<'_> {
         }
     }
 
-    fn weigh(
-        &self,
-        amount: Amount,
-        has_unit: bool,
-        tokens: Range<usize>,
-    ) -> Option<Candidate<Amount>> {
+    /// The amount as a candidate, unless it is plainly no answer.
+    pub fn weigh(&self, found: &Found) -> Option<Candidate<Found>> {
+        let Found { amount, has_unit, ref tokens, .. } = *found;
         let (context, prose, at) = (self.context, self.prose, tokens.start);
+        let place = self.place_in_row(at);
         let is_counted = !has_unit && self.counts_property(tokens.end);
         let is_announced = context.announced(at) == Some(Cue::Label);
         let is_ordinal = prose.back(at, 1) == "number" && prose.word(tokens.end) == "of";
         let counts_another =
-            !has_unit && !is_counted && !is_announced && !is_ordinal && is_noun(prose, tokens.end);
+            !has_unit && !is_counted && !is_announced && !is_ordinal && prose.is_noun(tokens.end);
         let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit;
         let is_vague = self.is_vague(amount);
         let is_near = matches!(prose.back(at, 1), "just" | "slightly" | "little" | "bit");
@@ -355,12 +326,14 @@ impl Scanner<'_> {
             || may_go_on
             || is_wide
             || (context.is_denied(at) && prose.word(at) != "any")
-            || (self.is_incidental(&tokens, has_unit) && self.place_in_dimensions(at).is_none())
+            || (self.is_incidental(tokens, has_unit) && place.is_none())
         {
             return None;
         }
-        let subject = match self.place_in_triple(at) {
-            Some(subject) => subject,
+
+        let subject = match place {
+            Some(_) if place == context.names.axis => Subject::Asked,
+            Some(_) => Subject::Other,
             None if is_counted => Subject::Asked,
             None if has_unit && prose.tokens[at].itemised => {
                 self.named_from(tokens.end).unwrap_or_else(|| context.subject(at))
@@ -375,47 +348,22 @@ impl Scanner<'_> {
                 && matches!(prose.back(at, 2), "up" | "down"));
         let evidence = [
             (has_unit, 1),
-            (self.unit.is_some() && !has_unit, -2),
+            (matches!(self.unit.meaning, Suffix::Unit(_)) && !has_unit, -2),
             (is_offered, 1),
             (self.rubric.options.is_some() && !is_offered, -1),
             (is_result, 1),
             (is_vague, -4),
         ];
         let own = evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum();
-        context.candidate(amount, tokens, subject, own)
-    }
-}
+        let weighed = context.candidate(found.clone(), tokens.clone(), subject, own)?;
 
-/// Whether a token could be what a number before it counts.
-pub fn is_noun(prose: &Prose, at: usize) -> bool {
-    let function_words = [
-        Cue::Copula,
-        Cue::Filler,
-        Cue::Joint,
-        Cue::Subordinate,
-        Cue::Turn,
-        Cue::Conclusion,
-        Cue::Roughly,
-        Cue::Estimate,
-        Cue::Condition,
-        Cue::Approval,
-        Cue::Option,
-        Cue::Negation,
-    ];
-    let word = prose.word(at);
-    prose.kind(at) == Kind::Word
-        && (!prose.cues(at).any(&function_words) || word == "of")
-        && !matches!(
-            word,
-            "at" | "for"
-                | "by"
-                | "as"
-                | "on"
-                | "or"
-                | "per"
-                | "from"
-                | "under"
-                | "according"
-                | "seems"
-        )
+        // A value in another unit counts only as the last resort of an answer line, or as all there is.
+        match found.other_unit {
+            None => Some(weighed),
+            Some(_) if weighed.labelled => Some(Candidate { weight: -20, ..weighed }),
+            Some(_) => (prose.sentences.len() == 1
+                && (subject == Subject::Asked || context.stands_alone(tokens)))
+            .then_some(Candidate { weight: 0, ..weighed }),
+        }
+    }
 }

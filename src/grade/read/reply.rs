@@ -5,48 +5,55 @@ use std::ops::Range;
 use super::cues::Cue;
 use super::plain::plain_text;
 use super::prose::Prose;
+use super::quantity::{Found, Scanner};
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Names;
-use super::{body, class, letter, phrase, quantity, structure};
-use crate::dataset::{AnswerKind, Rubric};
-use crate::grade::answer::Answer;
-use crate::grade::items;
-use crate::grade::outcome::Unanswered;
+use super::{body, class, letter, phrase, structure};
+use crate::dataset::{AnswerKind, Letter, ListItems, Rubric};
+use crate::grade::answer::{Answer, NoAnswer};
+use crate::grade::items::{self, Item};
 
 /// The answer and the bytes of the reply that give it, or why there is none.
 pub fn read(
     rubric: &Rubric,
     reply: &str,
     cut_off: bool,
-) -> Result<(Answer, Range<usize>), Unanswered> {
+) -> Result<(Answer, Range<usize>), NoAnswer> {
     let names = Names::of(&rubric.task);
     let mut stops_short = cut_off || body::is_still_thinking(reply);
+    let mut reason = NoAnswer::Nothing;
     for turn in body::turns(reply) {
         let is_last = turn.end == reply.len();
         let prose = Prose::of(reply, turn);
-        stops_short |= is_last && breaks_off(&prose);
-        let context = Context { prose: &prose, names: &names, cut_off: stops_short && is_last };
+        stops_short |= is_last && breaks_off(&prose, reply);
+        let context = Context::new(&prose, &names, rubric, stops_short && is_last);
+
         if let Some((answer, tokens)) = answer(&context, rubric) {
             return Ok((answer, prose.plain.origin(prose.bytes(tokens))));
         }
         if context.refuses() && !context.cut_off {
-            return Err(Unanswered::Declined);
+            return Err(NoAnswer::Declined);
+        }
+        if let Some(rivals) = context.rivals.take() {
+            reason = NoAnswer::Rivals(rivals.map(|tokens| prose.written(tokens).to_owned()));
         }
     }
-    Err(if stops_short { Unanswered::CutOff } else { Unanswered::Unreadable })
+    Err(if stops_short { NoAnswer::CutOff } else { reason })
 }
 
 /// Whether the text ends where no sentence can, which shows a cut that nobody reported.
-fn breaks_off(prose: &Prose) -> bool {
+fn breaks_off(prose: &Prose, reply: &str) -> bool {
     let Some(last) = prose.len().checked_sub(1) else { return false };
     let word = prose.word(last);
-    matches!(
-        word,
-        "×" | "=" | "≈" | "(" | "," | ":" | "the" | "of" | "to" | "an" | "or" | "is" | "we"
-    ) || (matches!(word, "+" | "a")
-        && !prose.glued(last)
-        && prose.len() > 20
-        && prose.written(last..last + 1) == word)
+    let line = reply.rsplit('\n').next().unwrap_or_default();
+    let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count();
+    let is_in_formula = prose.len() > 20 && (is_open || line.matches('$').count() % 2 == 1);
+    (is_in_formula && line.contains(' ') && !prose.tokens[last].in_sentence.has(Cue::Label))
+        || prose.is(last, "× = ≈ ( , : the of to an or is we can")
+        || (matches!(word, "+" | "a")
+            && !prose.glued(last)
+            && prose.len() > 20
+            && prose.written(last..last + 1) == word)
         || (prose.cues(last).has(Cue::Estimate)
             && matches!(prose.back(last, 1), "i" | "we")
             && word != "think")
@@ -59,15 +66,16 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
     };
     match &rubric.task.answer {
         AnswerKind::Class { classes, synonyms } => {
-            let found = context.choose(class::candidates(context, classes, synonyms))?;
+            let found = context.choose(match context.letters {
+                0 => class::candidates(context, classes, synonyms),
+                _ => letter::candidates(context, &letter::echoes(context)),
+            })?;
             Some((Answer::Class(classes[found.value].clone()), found.tokens))
         }
         AnswerKind::Formula => chosen(structure::formulas(context), Answer::Formula),
         AnswerKind::Smiles => chosen(structure::molecules(context), Answer::Smiles),
         AnswerKind::List { items: kind, .. } => {
-            let truths = rubric.truth.iter().chain(&rubric.counterpart);
-            let known: Vec<_> =
-                truths.flat_map(|truth| items::of_truth(&plain_text(truth), *kind)).collect();
+            let known = known_items(rubric, *kind);
             phrase::list(context, *kind, &known)
                 .map(|(items, tokens)| (Answer::List(items), tokens))
         }
@@ -88,19 +96,32 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
 /// Letters and values compete, but a stated letter wins over the value that comes with it.
 fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> {
     let echoes = letter::echoes(context);
-    let mut amounts = quantity::candidates(context, rubric);
-    amounts.retain(|found| !letter::is_echoed(&echoes, found.tokens.start));
-    let letters =
-        if rubric.options.is_some() { letter::candidates(context, &echoes) } else { Vec::new() };
+    let scanner = Scanner::new(context, rubric);
+    let mut found = scanner.amounts();
+    found.retain(|found| !letter::is_echoed(&echoes, found.tokens.start));
+    let answer = |Found { amount, other_unit, .. }| match other_unit {
+        Some(unit) => Answer::InOtherUnit(amount, unit),
+        None => Answer::Amount(amount),
+    };
+    let amounts: Vec<_> =
+        found.iter().filter_map(|found| Some(scanner.weigh(found)?.map(answer))).collect();
 
-    let letters = letters.into_iter().map(|found| found.map(|letter| Answer::Letter(letter, None)));
-    let all = letters.chain(amounts.iter().cloned().map(|found| found.map(Answer::Amount)));
-    let (letters, values): (Vec<_>, Vec<_>) = (context.standing(all.collect()).into_iter())
+    let mut all = amounts.clone();
+    if rubric.options.is_some() {
+        let letters = letter::candidates(context, &echoes).into_iter();
+        all.extend(
+            letters.map(|found| found.map(|place| Answer::Letter(Letter::ALL[place], None))),
+        );
+    }
+    let (letters, values): (Vec<_>, Vec<_>) = context
+        .standing(all)
+        .into_iter()
         .partition(|found| matches!(found.value, Answer::Letter(..)));
-    let value = context.best(&values, |a, b| match (a, b) {
-        (Answer::Amount(a), Answer::Amount(b)) => a.differs(*b, rubric),
-        _ => true,
-    });
+    let differ = |a: &Answer, b: &Answer| {
+        a.amount().zip(b.amount()).is_none_or(|(a, b)| a.differs(b, rubric))
+    };
+    let value = context.best(&values, differ);
+
     let outweighs = |letter: &&Candidate<Answer>| {
         value.is_none_or(|value| {
             let together =
@@ -108,17 +129,19 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
             together || letter.weight > STATED || letter.weight >= value.weight
         })
     };
-    match context.best(&letters, Answer::ne).filter(outweighs) {
-        Some(Candidate { value: Answer::Letter(letter, _), tokens, .. }) => {
-            let beside = match value {
-                Some(Candidate { value: Answer::Amount(amount), .. }) => Some(*amount),
-                _ => context
-                    .choose(amounts)
-                    .filter(|found| found.weight >= STATED)
-                    .map(|found| found.value),
-            };
-            Some((Answer::Letter(*letter, beside), tokens.clone()))
-        }
-        _ => value.map(|found| (found.value.clone(), found.tokens.clone())),
-    }
+    let Some(Candidate { value: Answer::Letter(letter, _), tokens, .. }) =
+        context.best(&letters, Answer::ne).filter(outweighs)
+    else {
+        return value.map(|found| (found.value.clone(), found.tokens.clone()));
+    };
+    let amounts = context.uncorrected(amounts);
+    let beside =
+        value.or_else(|| context.best(&amounts, differ).filter(|found| found.weight >= STATED));
+    Some((Answer::Letter(*letter, beside.and_then(|found| found.value.amount())), tokens.clone()))
+}
+
+/// The items that the task itself names, which shows where a name with a comma in it ends.
+fn known_items(rubric: &Rubric, kind: ListItems) -> Vec<Item> {
+    let truths = rubric.truth.iter().chain(&rubric.counterpart);
+    truths.flat_map(|truth| items::of_truth(&plain_text(truth), kind)).collect()
 }

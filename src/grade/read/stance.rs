@@ -1,10 +1,12 @@
 //! How strongly a text commits to each candidate answer, and which one that leaves.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::cues::Cue;
 use super::prose::{Kind, Prose, REACH};
 use super::subject::{Names, Subject};
+use crate::dataset::{AnswerKind, Letter, Rubric};
 
 /// The weight from which a candidate counts as stated, not merely mentioned.
 pub const STATED: i32 = 3;
@@ -31,23 +33,32 @@ impl<T> Candidate<T> {
 pub struct Context<'a> {
     pub prose: &'a Prose,
     pub names: &'a Names,
+    /// How many options have a letter.
+    pub letters: usize,
     /// Whether the text stops before its end.
     pub cut_off: bool,
+    /// The last two answers between which the text was found to waver.
+    pub rivals: Cell<Option<[Range<usize>; 2]>>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(prose: &'a Prose, names: &'a Names, rubric: &Rubric, cut_off: bool) -> Self {
+        let is_letter = |(class, letter): (&String, char)| class.chars().eq([letter]);
+        let letters = match &rubric.task.answer {
+            AnswerKind::Class { classes, .. } if classes.iter().zip('A'..).all(is_letter) => {
+                classes.len()
+            }
+            AnswerKind::Class { .. } => 0,
+            _ => Letter::ALL.len(),
+        };
+        Self { prose, names, letters, cut_off, rivals: Cell::default() }
+    }
+
     /// The cue, such as `Answer:` or `I'd go with`, that leads straight to a token.
     pub fn announced(&self, at: usize) -> Option<Cue> {
         let prose = self.prose;
-        let passed = [
-            Cue::Copula,
-            Cue::Filler,
-            Cue::Roughly,
-            Cue::Option,
-            Cue::Conclusion,
-            Cue::Estimate,
-            Cue::Approval,
-        ];
+        use Cue::{Approval, Conclusion, Copula, Estimate, Filler, Roughly};
+        let passed = [Copula, Filler, Roughly, Cue::Option, Conclusion, Estimate, Approval];
         for near in (0..at).rev().take(REACH) {
             let cues = prose.cues(near);
             if let Some(cue) = [Cue::Label, Cue::Pick].into_iter().find(|&cue| cues.has(cue)) {
@@ -76,6 +87,35 @@ impl Context<'_> {
         (introduces && !is_one_of_many).then_some(end)
     }
 
+    /// Whether the token opens a place kept for the answer: `Answer:`, a box, a tag or a key.
+    fn opens_answer(&self, at: usize) -> bool {
+        let prose = self.prose;
+        let lead = at.wrapping_sub(1);
+        prose.cues(at).has(Cue::Label)
+            && prose.word(at + 1) == ":"
+            && prose.word(at) != "answers"
+            && (prose.kind(lead) != Kind::Word
+                || prose.cues(lead).any(&[Cue::Label, Cue::Conclusion, Cue::Copula]))
+    }
+
+    /// Whether the token's sentence names the property.
+    pub fn is_on_topic(&self, at: usize) -> bool {
+        let mut near = self.prose.before(at).chain(self.prose.after(&(at..at + 1)));
+        near.any(|near| self.names.named_by(self.prose, near) == Subject::Asked)
+    }
+
+    /// Whether the token says outright that the property is not on record. What came before it
+    /// was then about other materials, such as the prompt's examples.
+    fn says_absent(&self, at: usize) -> bool {
+        let prose = self.prose;
+        let softeners = [Cue::Aside, Cue::Subordinate, Cue::Turn, Cue::Estimate, Cue::Condition];
+        let softens = |near| {
+            prose.cues(near).any(&softeners)
+                || prose.is(near, "exact precise experimental measured")
+        };
+        prose.cues(at).has(Cue::Absence) && !prose.before(at).any(softens) && self.is_on_topic(at)
+    }
+
     /// Whether the token's sentence opens with an answer label, or stands under one.
     fn is_in_answer(&self, at: usize) -> bool {
         let prose = self.prose;
@@ -84,6 +124,7 @@ impl Context<'_> {
                 prose.cues(at).has(Cue::Label) && matches!(prose.word(at + 1), ":" | "\n")
             };
             prose.sentence(at).take(4).any(is_label)
+                || prose.before(at).any(|near| self.opens_answer(near))
         };
         labels(at)
             || self.lead_in(at).is_some_and(|end| labels(end) && prose.sentence(end).len() < 9)
@@ -193,17 +234,32 @@ impl Context<'_> {
         (0..self.prose.len()).rev().find(refuses)
     }
 
-    /// The candidates that a later correction or label has not displaced.
-    pub fn standing<T>(&self, mut candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
-        let prose = self.prose;
+    /// The candidates that no later correction has withdrawn.
+    pub fn uncorrected<T>(&self, mut candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
         candidates.sort_by_key(|candidate| candidate.tokens.start);
-        let mut from = self.final_refusal().unwrap_or(0);
         let last_firm = candidates.iter().rfind(|found| found.labelled || found.weight >= 2);
-        if let Some(firm) = last_firm {
-            let corrects = |&at: &usize| prose.cues(at).has(Cue::Correction);
-            from = (from..firm.tokens.start).rev().find(corrects).unwrap_or(from);
-        }
+        // A correction counts once it has put something in their place, or was cut off in doing so.
+        let end = if self.cut_off {
+            self.prose.len()
+        } else {
+            last_firm.map_or(0, |firm| firm.tokens.start)
+        };
+        let correction = (0..end).rfind(|&at| self.prose.cues(at).has(Cue::Correction));
+
+        let from = correction.max(self.final_refusal()).unwrap_or(0);
         candidates.retain(|candidate| candidate.tokens.start >= from);
+        candidates
+    }
+
+    /// The candidates that nothing later has displaced. The place kept for the answer has the
+    /// last word, even when it holds none: the working before it is no answer.
+    pub fn standing<T>(&self, candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
+        let prose = self.prose;
+        let mut candidates = self.uncorrected(candidates);
+        let last_word = (0..prose.len()).rfind(|&at| self.opens_answer(at) || self.says_absent(at));
+        let from = last_word.map_or(0, |at| prose.sentence(at).start);
+        candidates.retain(|found| found.labelled || found.tokens.start >= from);
+
         if let Some(last) = candidates.iter().rfind(|candidate| candidate.labelled) {
             let sentence = prose.sentence(last.tokens.start);
             candidates.retain(|candidate| sentence.contains(&candidate.tokens.start));
@@ -225,12 +281,15 @@ impl Context<'_> {
         let best = standing.iter().max_by_key(rank)?;
         let is_rival =
             |other: &Candidate<T>| differ(&other.value, &best.value) && other.weight >= best.weight;
-        let needed = if self.cut_off || self.refuses() {
-            STATED + 1
-        } else if standing.iter().any(is_rival) {
-            STATED
-        } else {
-            0
+        let rival = standing.iter().find(|other| is_rival(other));
+        self.rivals.set(
+            rival.map(|rival| [rival.tokens.clone(), best.tokens.clone()]).or(self.rivals.take()),
+        );
+
+        let needed = match rival {
+            _ if self.cut_off || self.refuses() => STATED + 1,
+            Some(_) => STATED,
+            None => 0,
         };
         (best.labelled || best.weight >= needed).then_some(best)
     }
@@ -253,26 +312,12 @@ impl Context<'_> {
         for at in (1..found.len()).rev() {
             let (first, second) = (&found[at - 1], &found[at]);
             let gap = first.1.end..second.1.start;
-            let is_link = |at: usize| {
-                matches!(
-                    prose.word(at),
-                    "or" | "and"
-                        | "/"
-                        | ","
-                        | "("
-                        | ")"
-                        | "\""
-                        | "a"
-                        | "an"
-                        | "possibly"
-                        | "maybe"
-                        | "perhaps"
-                )
-            };
+            let is_link = |at| prose.is(at, "or and / , ( ) \" a an possibly maybe perhaps");
             if gap.len() < 6 && gap.clone().all(is_link) && differ(&first.0, &second.0) {
                 let has = |word: &str| gap.clone().any(|at| prose.word(at) == word);
                 if has("or") || has("and") || has("/") || (has(",") && offered[at]) {
-                    (offered[at - 1], offered[at]) = (true, true);
+                    offered[at - 1..=at].fill(true);
+                    self.rivals.set(Some([first.1.clone(), second.1.clone()]));
                 }
             }
         }

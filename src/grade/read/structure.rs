@@ -35,7 +35,9 @@ fn trimmed(prose: &Prose, mut run: Range<usize>) -> Option<Range<usize>> {
     while !run.is_empty() {
         let count = |bracket: &str| run.clone().filter(|&at| prose.word(at) == bracket).count();
         let (first, last) = (prose.word(run.start), prose.word(run.end - 1));
-        if last == "." || (last == ")" && count(")") > count("(")) {
+        // A stray bracket is part of the run, unless it closes a remark.
+        let closes = last == ")" && count(")") > count("(") && prose.tokens[run.start].bracketed;
+        if last == "." || closes {
             run.end -= 1;
         } else if first == "(" && (count("(") > count(")") || last == ")") {
             run.start += 1;
@@ -105,7 +107,7 @@ fn is_smiles(written: &str) -> bool {
             && (written.contains("CC") || written.contains("C(") || written.contains("COC")))
 }
 
-/// The candidates, each as its canonical SMILES.
+/// The candidates, each as its canonical SMILES, or as written if it is a faulty one.
 pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
     let prose = context.prose;
     let mut found = Vec::new();
@@ -113,18 +115,51 @@ pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
         let written = prose.written(run.clone());
         let is_word = written.chars().all(char::is_alphanumeric) && written.len() < 5;
         let may_go_on = context.cut_off && run.end == prose.len();
-        if !may_go_on && (!is_word || is_offered(context, &run)) {
-            found.extend(Molecule::parse(written).ok().map(|molecule| (molecule.canonical(), run)));
+        if may_go_on || (is_word && !is_offered(context, &run)) {
+            continue;
+        }
+        match Molecule::parse(written) {
+            Ok(molecule) => found.push((molecule.canonical(), run)),
+            Err(_) if resembles_smiles(written) => found.push((written.to_owned(), run)),
+            Err(_) => {}
         }
     }
+
     context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(smiles, run)| {
-        let is_reactant = matches!(prose.word(run.end), "+" | "→" | ">");
-        let is_product =
-            matches!(prose.back(run.start, 1), "→" | ">" | "gives" | "yields" | "affords");
-        weigh(context, smiles, run, 1 + 2 * i32::from(is_product) - 3 * i32::from(is_reactant))
+        let is_reactant = prose.is(run.end, "+ → >");
+        let is_product = prose.is(run.start.wrapping_sub(1), "→ > gives yields affords");
+        let own = 1 + 2 * i32::from(is_product) - 3 * i32::from(is_reactant);
+        let is_answer = is_product || !is_input(context, run.start);
+        weigh(context, smiles, run, own).filter(|_| is_answer)
     });
     weighed.collect()
+}
+
+/// Whether nothing but atoms, bonds and branches make up a text that is no word or formula.
+fn resembles_smiles(written: &str) -> bool {
+    let outside_brackets: String = written.split(['[', ']']).step_by(2).collect();
+    let organic = outside_brackets.replace("Cl", "C").replace("Br", "B");
+    organic.chars().all(|c| !c.is_alphabetic() || "BCFHINOPSbcnops".contains(c))
+        && written.matches(['C', 'c']).count() > 1
+        && written.contains(['(', ')', '=', '#', '[', '1'])
+        && (is_smiles(written) || Formula::parse(written).is_err())
+}
+
+/// Whether the text only repeats the question's structure here: `the input molecule CCO`.
+fn is_input(context: &Context, at: usize) -> bool {
+    let prose = context.prose;
+    let clause = (0..at).rev().take(14).take_while(|&near| !prose.is(near, ", . ;"));
+    let Some(sign) = clause
+        .into_iter()
+        .find(|&near| prose.is(near, "input given provided original starting represented"))
+    else {
+        return false;
+    };
+    // "The scaffold of the given molecule is …" goes on to the answer.
+    let is_linked = prose.word(sign) == "represented"
+        || (sign..at).any(|near| prose.cues(near).has(Cue::Copula));
+    context.announced(at).is_none() && !(is_linked && context.subject(at) == Subject::Asked)
 }
 
 /// Whether a word that could also be English, such as `NO` or `I`, is put forward as a structure.
@@ -134,7 +169,8 @@ fn is_offered(context: &Context, run: &Range<usize>) -> bool {
     let is_led_to = prose.before(run.start).take(3).any(|at| prose.cues(at).has(Cue::Copula))
         || context.names.named_by(prose, run.start.wrapping_sub(1)) == Subject::Asked;
     let is_stated = is_led_to && context.subject(run.start) == Subject::Asked;
-    is_closed && (is_stated || context.announced(run.start).is_some() || context.stands_alone(run))
+    let is_alone = context.stands_alone(run) && !prose.tokens[run.start].itemised;
+    is_closed && (is_stated || is_alone || context.announced(run.start).is_some())
 }
 
 fn weigh(
@@ -145,18 +181,8 @@ fn weigh(
 ) -> Option<Candidate<String>> {
     let prose = context.prose;
     let is_asked = context.subject(run.start) == Subject::Asked;
-    let is_partial = prose.before(run.start).take(6).any(|at| {
-        matches!(
-            prose.word(at),
-            "empirical"
-                | "salt"
-                | "fragment"
-                | "hydrochloride"
-                | "hydrate"
-                | "intermediate"
-                | "starting"
-        )
-    });
+    let parts = "empirical salt fragment hydrochloride hydrate intermediate starting";
+    let is_partial = prose.before(run.start).take(6).any(|at| prose.is(at, parts));
     let subject = if is_asked && !is_partial { Subject::Asked } else { Subject::Unnamed };
     let is_result = prose.cues(run.start.wrapping_sub(1)).has(Cue::Copula);
     let is_denied = context.is_denied(run.start);

@@ -9,7 +9,7 @@ use crate::dataset::Task;
 const COMMON: &[&str] = &[
     "of", "the", "per", "in", "is", "an", "or", "and", "above", "number", "count", "point", "hydrogen",
     "bond", "bonds", "h", "energy", "total", "molecular", "molar", "water", "unit",
-    "value", "type", "group", "state", "crystal", "material", "it", "has",
+    "value", "type", "group", "state", "crystal", "material", "molecule", "it", "has",
 ];
 
 /// Symbols that come in sets, of which a task asks for one.
@@ -39,6 +39,11 @@ impl Names {
         let symbol = split(&task.name).pop().unwrap_or_default();
         let mut words: Vec<_> =
             task.aliases.iter().chain([&task.name]).flat_map(|name| split(name)).collect();
+        // A solubility in log units is also "log S".
+        if words.iter().chain(&task.unit).any(|word| word.starts_with("log")) {
+            let initials = split(&task.name).into_iter().filter_map(|word| word.chars().next());
+            words.extend(initials.map(|initial| format!("log{initial}")));
+        }
         words.retain(|word| !COMMON.contains(&word.as_str()));
         words.retain(|word| word.len() > 1 && axis(word).is_none());
         Self { words, axis: axis(&symbol), is_length: is_length(&symbol) }
@@ -141,9 +146,6 @@ pub fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
     let is_prefix = prose.word(at + 1) == "-"
         && prose.glued(at + 1)
         && prose.kind(at + 2) == Kind::Word
-        && !matches!(
-            prose.word(at + 2),
-            "axis" | "parameter" | "angle" | "length" | "value" | "lattice" | "edge"
-        );
+        && !prose.is(at + 2, "axis parameter angle length value lattice edge");
     (!is_article && !is_capital && !is_prefix).then_some(found)
 }

@@ -1,0 +1,98 @@
+//! The unit that follows a number, and the way from it to the task's unit.
+
+use super::plain::plain_text;
+use super::prose::{Kind, Prose};
+use crate::chem::units::Unit;
+use crate::grade::answer::tidy;
+
+/// What follows a number.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Suffix {
+    None,
+    /// The task's unit, as the task spells it.
+    Own,
+    Unit(Unit),
+    /// `log mol/L`, or just `log units`.
+    Log(Option<Unit>),
+    /// Shaped like a unit, but in no table.
+    Unknown,
+}
+
+/// The unit that a task asks for, which may be none or in no table.
+pub struct TaskUnit {
+    pub written: String,
+    pub meaning: Suffix,
+}
+
+/// The characters that tell one spelling of a unit from another unit.
+fn squeezed(unit: &str) -> String {
+    unit.replace([' ', '·', '⋅', '^', '('], "").replace(')', "")
+}
+
+impl TaskUnit {
+    pub fn of(unit: Option<&str>) -> Self {
+        let written = plain_text(unit.unwrap_or_default());
+        let meaning = match written.strip_prefix("log") {
+            Some(of) => Suffix::Log(Unit::parse(of.trim_matches([' ', '1', '0', '(', ')']))),
+            None => Unit::parse(&written).map_or(Suffix::None, Suffix::Unit),
+        };
+        Self { written, meaning }
+    }
+
+    /// The longest unit at a token, and the token after it.
+    pub fn suffix(&self, prose: &Prose, at: usize) -> (Suffix, usize) {
+        let log = at + usize::from(prose.word(at) == "(");
+        if prose.is(log, "log log10 logs") && !self.written.is_empty() {
+            let inner = log + 1 + usize::from(prose.word(log + 1) == "(");
+            let (unit, end) = known(prose, inner).unzip();
+            let end = end.unwrap_or(log + 1 + usize::from(prose.is(log + 1, "unit units s")));
+            return (Suffix::Log(unit), end + usize::from(prose.word(end) == ")"));
+        }
+
+        let own = squeezed(&self.written);
+        let mut ends = (at + 1..=prose.len()).take(self.written.len());
+        let own = ends.find(|&end| squeezed(prose.written(at..end)) == own);
+        let is_compound =
+            prose.kind(at) == Kind::Word && prose.is(at + 1, "/ ^") && prose.glued(at + 1);
+        match (known(prose, at), own) {
+            (Some((unit, end)), _) if own.is_none_or(|own| own < end) => (Suffix::Unit(unit), end),
+            (_, Some(end)) => (Suffix::Own, end),
+            _ if is_compound && !self.written.is_empty() => {
+                (Suffix::Unknown, prose.len().min(at + 3))
+            }
+            _ => (Suffix::None, at),
+        }
+    }
+
+    /// The value in the task's unit; `None` when its own measures something else.
+    pub fn convert(&self, value: f64, suffix: Suffix) -> Option<f64> {
+        let converted = match (suffix, self.meaning) {
+            (Suffix::Log(Some(unit)), Suffix::Log(Some(own))) => {
+                value + unit.convert(1.0, own)?.log10()
+            }
+            (Suffix::None | Suffix::Own, _) | (Suffix::Log(_), Suffix::Log(_)) => value,
+            // No concentration is negative, so "-5.2 mol/L" is the logarithm.
+            (Suffix::Unit(unit), Suffix::Log(own)) if value < 0.0 && own == Some(unit) => value,
+            // Writers shorten "°C" to "°" or "degrees", and "eV/atom" to "eV".
+            (Suffix::Unit(unit), _)
+                if self.written.starts_with('°') && Unit::parse("°") == Some(unit) =>
+            {
+                value
+            }
+            (Suffix::Unit(unit), _) => {
+                let spellings = [&self.written, self.written.split('/').next()?];
+                spellings.into_iter().find_map(|own| unit.convert(value, Unit::parse(own)?))?
+            }
+            _ => return None,
+        };
+        Some(tidy(converted)).filter(|value| value.is_finite())
+    }
+}
+
+/// The unit of the table that starts at a token and ends with one, and the token after it.
+fn known(prose: &Prose, at: usize) -> Option<(Unit, usize)> {
+    let start = prose.tokens.get(at)?.bytes.start;
+    let (unit, length) = Unit::at_start(&prose.plain.text[start..])?;
+    let last = (at..prose.len()).find(|&next| prose.tokens[next].bytes.end >= start + length)?;
+    (prose.tokens[last].bytes.end == start + length).then_some((unit, last + 1))
+}
