@@ -11,6 +11,7 @@ mod error;
 mod file;
 mod grade;
 mod llm;
+mod message;
 #[cfg(test)]
 #[path = "../tests/it/mock.rs"]
 pub mod mock;

@@ -16,6 +16,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 pub mod units;
+mod variation;
 
 use unicode_width::UnicodeWidthStr;
 
@@ -29,6 +30,7 @@ pub use mentions::mentioned_smiles;
 pub use mol_block::smiles_of_mol_block;
 pub use molecule::Molecule;
 pub use substance::Notation;
+pub use variation::Variation;
 
 use crate::text::fit;
 

@@ -211,7 +211,7 @@ fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
             _ => (false, format!("one of {}", classes.join(", "))),
         },
         AnswerKind::Formula => (Formula::parse(&truth).is_ok(), "a formula".to_owned()),
-        AnswerKind::Smiles => (Molecule::parse(&truth).is_ok(), "a SMILES".to_owned()),
+        AnswerKind::Smiles { .. } => (Molecule::parse(&truth).is_ok(), "a SMILES".to_owned()),
         _ if task.is_value_form() => (
             Measured::parse(&truth).is_some(),
             "a plain number or a bound, such as >100".to_owned(),

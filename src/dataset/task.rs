@@ -1,9 +1,12 @@
 //! A task: one property to ask about, and the kind of answer that it takes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Form;
 use super::wording::with_unit;
+use crate::chem::Variation;
 
 /// One property to ask about. Task files and stored runs hold it in this shape.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -94,16 +97,23 @@ pub enum AnswerKind {
         classes: Vec<String>,
         /// Other words for a class, such as `Yes = ["stable"]`.
         #[serde(default)]
-        synonyms: std::collections::BTreeMap<String, Vec<String>>,
+        synonyms: BTreeMap<String, Vec<String>>,
     },
     Formula,
-    Smiles,
+    Smiles {
+        /// The differences that leave two structures the same.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        ignore: Vec<Variation>,
+    },
     /// A set of items. Truths separate them with `/`.
     List {
         #[serde(default)]
         items: ListItems,
         /// The task that holds the other side of a reaction, whose truth also counts.
         counterpart: Option<String>,
+        /// Other names of an item, such as `ethanol = ["EtOH"]`.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        synonyms: BTreeMap<String, Vec<String>>,
     },
     /// Free text, which only a judge can score unless it is the truth itself.
     #[default]

@@ -47,7 +47,7 @@ fn answer_form(task: &Task) -> String {
             _ => format!("one of: {}", classes.join(", ")),
         },
         (AnswerKind::Formula, _) => "the formula".to_owned(),
-        (AnswerKind::Smiles, _) => "the SMILES".to_owned(),
+        (AnswerKind::Smiles { .. }, _) => "the SMILES".to_owned(),
         (AnswerKind::List { items, .. }, _) => {
             let items = match items {
                 ListItems::Names => "names",

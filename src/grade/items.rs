@@ -151,13 +151,18 @@ impl Item {
 /// The items of a list in plain text that `/` separates.
 pub fn of_truth(truth: &str, kind: ListItems) -> Vec<Item> {
     let names = truth.split('/').map(str::trim).filter(|name| !name.is_empty());
-    let mut items: Vec<Item> = Vec::new();
-    for item in names.map(|name| Item::new(name, kind)) {
-        if !items.iter().any(|earlier| earlier.is_same(&item)) {
-            items.push(item);
+    distinct(names.map(|name| Item::new(name, kind)))
+}
+
+/// The first of each of the items that are the same.
+pub fn distinct(items: impl Iterator<Item = Item>) -> Vec<Item> {
+    let mut kept: Vec<Item> = Vec::new();
+    for item in items {
+        if !kept.iter().any(|earlier| earlier.is_same(&item)) {
+            kept.push(item);
         }
     }
-    items
+    kept
 }
 
 /// Whether the table of synonyms knows the item.

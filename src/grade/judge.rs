@@ -8,7 +8,7 @@ use super::outcome::{Grade, Unanswered};
 use super::read::split_thinking;
 use super::rule::grade;
 use crate::dataset::{AnswerKind, Letter, Rubric};
-use crate::prompt::{Message, Role};
+use crate::message::{Message, Role};
 use crate::{seed, text};
 
 /// Of a longer reply the judge sees this many bytes from each end.
@@ -89,7 +89,7 @@ pub fn hearing(rubric: &Rubric, reply: &str, by_rule: &Grade, scope: Scope) -> O
 
 fn duty(rubric: &Rubric, by_rule: &Grade, scope: Scope) -> Option<Duty> {
     use AnswerKind::{Class, Formula, List, Smiles, Text};
-    let is_open = matches!(rubric.task.answer, Formula | Smiles | List { .. } | Text);
+    let is_open = matches!(rubric.task.answer, Formula | Smiles { .. } | List { .. } | Text);
     let is_verbal = is_open || matches!(rubric.task.answer, Class { .. });
     let is_unreadable = by_rule.unanswered == Some(Unanswered::Unreadable);
     let is_in_doubt = is_unreadable || (by_rule.answered() && by_rule.score != Some(1.0));

@@ -2,10 +2,13 @@
 
 mod answer;
 mod compare;
+mod glossary;
 mod items;
 pub mod judge;
+mod mention;
 mod metrics;
 mod outcome;
+mod plain;
 mod read;
 mod rule;
 mod score;
@@ -15,6 +18,7 @@ mod value;
 mod vote;
 
 pub use compare::{Change, Comparison, Verdict, compare};
+pub use mention::{Mention, mention};
 pub use metrics::{Metrics, Scored, metrics};
 pub use outcome::{Grade, Unanswered};
 pub use read::split_thinking;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::answer::{Amount, Answer, tidy};
+use super::glossary::Glossary;
 use super::items::{self, Item};
 use super::outcome::Grade;
-use super::read::plain_text;
 use super::value;
-use crate::chem::{Formula, Molecule};
-use crate::dataset::{AnswerKind, Choice, Letter, ListItems, Options, Rubric};
+use crate::chem::{Formula, Molecule, Variation};
+use crate::dataset::{AnswerKind, Choice, Letter, Options, Rubric};
 use crate::text;
 
 /// What the option next to the right one earns.
@@ -85,7 +85,7 @@ fn mark(rubric: &Rubric, answer: &Answer, truth: &str) -> Option<Mark> {
             of_formula(&Formula::parse(said).ok()?, &Formula::parse(truth).ok()?)
         }
         Answer::Smiles(said) => match Molecule::parse(said) {
-            Ok(said) => of_molecule(&said, &Molecule::parse(truth).ok()?),
+            Ok(said) => of_variations(rubric, &said, &Molecule::parse(truth).ok()?),
             Err(fault) => (0.0, format!("not a valid SMILES: {fault}")),
         },
         Answer::List(said) => of_lists(rubric, said, truth),
@@ -183,6 +183,30 @@ fn of_formula(said: &Formula, truth: &Formula) -> (f64, String) {
     }
 }
 
+/// The better of the structures as written and of their parents, where the task allows those.
+fn of_variations(rubric: &Rubric, said: &Molecule, truth: &Molecule) -> (f64, String) {
+    let as_written = of_molecule(said, truth);
+    let ignored = match &rubric.task.answer {
+        AnswerKind::Smiles { ignore } if !ignore.is_empty() && as_written.0 < 1.0 => ignore,
+        _ => return as_written,
+    };
+
+    let parents = said.parent(ignored).zip(truth.parent(ignored));
+    match parents.map(|(said, truth)| of_molecule(&said, &truth)) {
+        Some((score, why)) if score > as_written.0 => {
+            let names = ignored.iter().map(|variation| match variation {
+                Variation::Tautomers => "tautomers",
+                Variation::Salts => "salts",
+            });
+            (
+                score,
+                format!("{why}, with {} counted as one", names.collect::<Vec<_>>().join(" and ")),
+            )
+        }
+        _ => as_written,
+    }
+}
+
 fn of_molecule(said: &Molecule, truth: &Molecule) -> (f64, String) {
     let (formula, true_formula) = (said.formula().hill(), truth.formula().hill());
     if said.canonical() == truth.canonical() {
@@ -197,13 +221,9 @@ fn of_molecule(said: &Molecule, truth: &Molecule) -> (f64, String) {
 }
 
 fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> (f64, String) {
-    let kind = match rubric.task.answer {
-        AnswerKind::List { items, .. } => items,
-        _ => ListItems::Names,
-    };
     let is_reaction = matches!(rubric.task.answer, AnswerKind::List { counterpart: Some(_), .. });
     let against =
-        |truth: &str| of_list(said, &items::of_truth(&plain_text(truth), kind), !is_reaction);
+        |truth: &str| of_list(said, &Glossary::of(&rubric.task).items(truth), !is_reaction);
 
     let own = against(truth);
     match rubric.counterpart.as_deref().map(against) {

@@ -1,5 +1,9 @@
 //! Tests of the reader as a whole, and of the metrics over its grades.
 
+mod parts;
+mod restyling;
+mod values;
+
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -34,7 +38,7 @@ fn every_kind() -> Vec<Rubric> {
         rubric("molecular_formula", "CH4", "null"),
         rubric("product", "ATP/urea", "null"),
         rubric("active_site", "H-57", "null"),
-        of_kind(AnswerKind::Smiles, "CCO"),
+        of_kind(AnswerKind::Smiles { ignore: Vec::new() }, "CCO"),
         of_kind(AnswerKind::Text, "acylation"),
     ]
 }
@@ -98,9 +102,9 @@ fn four_times_the_text_takes_four_times_the_looks_at_its_tokens() {
         let looks = |repeats: usize| {
             let reply =
                 format!("{}\nAnswer: {}", pattern.repeat(repeats), rubric.truth.as_ref().unwrap());
-            read::LOOKS.set(0);
+            read::prose::LOOKS.set(0);
             assert_eq!(grade(rubric, &reply, false).score, Some(1.0), "{pattern}");
-            read::LOOKS.get()
+            read::prose::LOOKS.get()
         };
 
         let short = looks(700);

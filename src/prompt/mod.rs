@@ -4,7 +4,7 @@ mod edit;
 mod examples;
 mod export;
 mod leak;
-mod message;
+mod passage;
 mod render;
 mod sandbox;
 mod section;
@@ -12,10 +12,10 @@ mod strategy;
 #[cfg(test)]
 mod tests;
 
+pub use crate::message::{Message, Part, Role, ToolCall, ToolResult};
 pub use edit::{has_marker, is_plain};
 pub use examples::Examples;
 pub use leak::Leak;
-pub use message::{Message, Part, Role, ToolCall, ToolResult};
 pub use render::{Prompt, Rendered};
 pub use section::{Marker, Section, marker_of, sections};
 pub use strategy::{DEFAULT_STRATEGY, STRATEGIES, built_in, starters};

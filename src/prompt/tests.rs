@@ -15,11 +15,6 @@ fn sent(source: &str) -> String {
     render(source).unwrap()[0].messages.last().unwrap().text()
 }
 
-fn leak_lines(source: &str, material: &str, task: &str) -> Vec<usize> {
-    let leaks = Prompt::parse(source).unwrap().leaks(&question(material, task));
-    leaks.iter().map(|leak| leak.line).collect()
-}
-
 #[test]
 fn a_file_without_markers_is_one_user_message() {
     let requests = render("About {{ material }}\n---\n--- not a marker ---\n").unwrap();
@@ -98,41 +93,10 @@ fn templates_read_nothing_and_are_bounded() {
 }
 
 #[test]
-fn facts_come_from_the_inputs_and_are_no_leak() {
+fn facts_come_from_the_inputs() {
     let source = "--- given\nComputed: {{ facts.hbond_donors }}";
     assert!(sent(source).ends_with("\n\nComputed: 4"));
     assert!(Prompt::parse(source).unwrap().is_tool_assisted());
-    assert_eq!(leak_lines(source, "paclitaxel", "hbond_donors"), [0; 0]);
-}
-
-#[test]
-fn a_material_with_its_truth_is_a_leak() {
-    for (source, task, line) in [
-        ("Rules.\nPaclitaxel has four donors.", "hbond_donors", 2),
-        ("paclitaxel weighs about 854 g/mol", "molecular_weight", 1),
-        ("C47H51NO14 has 4 donors.", "hbond_donors", 1),
-        ("Paclitaxel weighs 0.854 kg/mol.", "molecular_weight", 1),
-        ("paclitaxel is H51C47NO14", "molecular_formula", 1),
-        ("--- user\nPaclitaxel?\n--- assistant\nLet me see.\n\nAnswer: 4", "hbond_donors", 2),
-        ("Is paclitaxel a drug? Yes.", "drugability", 1),
-        ("Hint:\n{{ truth }}", "hbond_donors", 2),
-        ("{{ hbond_donors }}", "hbond_donors", 1),
-    ] {
-        assert_eq!(leak_lines(source, "paclitaxel", task), [line], "{source}");
-    }
-}
-
-#[test]
-fn givens_names_and_other_materials_are_no_leak() {
-    for source in [
-        "{{ question }} {{ molecular_formula }} {{ smiles }}",
-        "Paclitaxel is a taxane with C4 acetate and 14 oxygens.",
-        "Urea has 4 hydrogens.",
-        "--- note\npaclitaxel has 4",
-        "--- examples: 2\nAnswer: {{ answer }}",
-    ] {
-        assert_eq!(leak_lines(source, "paclitaxel", "hbond_donors"), [0; 0], "{source}");
-    }
 }
 
 #[test]

@@ -79,6 +79,14 @@ fn a_bad_line_is_named_and_the_others_are_graded() {
 }
 
 #[test]
+fn a_truth_of_nan_is_unknown_but_the_word_in_a_text_stays() {
+    let input = r#"{"id": "\" NaN", "task": "density", "truth": NaN, "reply": "Answer: 1.1"}"#;
+    let line = Home::new().run_with_input(&["grade"], input).ok().json();
+    assert_eq!([&line["id"], &line["extracted"]], ["\" NaN", "1.1"]);
+    assert_eq!(line["score"], Value::Null);
+}
+
+#[test]
 fn a_missing_file_is_bad_input() {
     Home::new().run(&["grade", "absent.jsonl"]).fails(2, "cannot read absent.jsonl");
 }

@@ -101,7 +101,7 @@ impl Row<'_> {
         match (&task.answer, task.id.as_str()) {
             // These are read further on.
             (_, "smiles" | "formula" | "molecular_formula") => {}
-            (AnswerKind::Smiles, id) => drop(self.parsed(id, Molecule::parse)),
+            (AnswerKind::Smiles { .. }, id) => drop(self.parsed(id, Molecule::parse)),
             (AnswerKind::Formula, id) => drop(self.parsed(id, Formula::parse)),
             _ => {}
         }

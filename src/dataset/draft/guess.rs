@@ -92,11 +92,15 @@ fn verbal(texts: &[String]) -> AnswerKind {
     if (2..=MOST_CLASSES.min(texts.len() / 2)).contains(&spellings.len()) && !has(&['/', ';'], 4) {
         class(spellings.into_values().cloned().collect())
     } else if mostly(tried, |text| !text.contains(' ') && Molecule::parse(text).is_ok()) {
-        AnswerKind::Smiles
+        AnswerKind::Smiles { ignore: Vec::new() }
     } else if has_digits && mostly(tried, |text| Formula::parse(text).is_ok()) {
         AnswerKind::Formula
     } else if has(&['/', ';', '|'], 4) {
-        AnswerKind::List { items: ListItems::Names, counterpart: None }
+        AnswerKind::List {
+            items: ListItems::Names,
+            counterpart: None,
+            synonyms: Default::default(),
+        }
     } else {
         AnswerKind::Text
     }

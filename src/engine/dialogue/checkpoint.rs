@@ -76,7 +76,7 @@ impl Checkpoint {
     fn task(&self) -> Task {
         let answer = match self.kind {
             Kind::Formula => AnswerKind::Formula,
-            Kind::Smiles => AnswerKind::Smiles,
+            Kind::Smiles => AnswerKind::Smiles { ignore: Vec::new() },
             Kind::Number => AnswerKind::Number {
                 tolerance: self.tolerance.unwrap_or(0.0),
                 relative: self.relative.unwrap_or(false),
@@ -84,9 +84,11 @@ impl Checkpoint {
             Kind::Class => {
                 AnswerKind::Class { classes: self.classes.clone(), synonyms: self.synonyms.clone() }
             }
-            Kind::List => {
-                AnswerKind::List { items: self.items.unwrap_or_default(), counterpart: None }
-            }
+            Kind::List => AnswerKind::List {
+                items: self.items.unwrap_or_default(),
+                counterpart: None,
+                synonyms: Default::default(),
+            },
         };
         Task {
             id: self.name.replace([' ', '-'], "_"),

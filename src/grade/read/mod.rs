@@ -2,24 +2,18 @@
 //! take the one that the text commits to most.
 
 mod body;
-mod class;
-mod cues;
-mod letter;
-mod number;
+pub mod class;
+pub mod cues;
+pub mod letter;
+pub mod number;
 mod phrase;
-mod plain;
-mod prose;
-mod quantity;
+pub mod prose;
+pub mod quantity;
 mod reply;
-mod stance;
-mod structure;
-mod subject;
-#[cfg(test)]
-mod tests;
+pub mod stance;
+pub mod structure;
+pub mod subject;
 mod unit;
 
 pub use body::split_thinking;
-pub use plain::plain_text;
-#[cfg(test)]
-pub use prose::LOOKS;
 pub use reply::read;

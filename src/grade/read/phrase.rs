@@ -213,17 +213,10 @@ fn residues(context: &Context, tokens: Range<usize>) -> Option<(Vec<Item>, Range
         found.retain(|(residue, _)| residue.position.is_some());
     }
     let span = found.first()?.1.start..found.last()?.1.end;
-    Some((distinct(found.into_iter().map(|(residue, _)| residue.into())), span))
-}
-
-fn distinct(found: impl Iterator<Item = Item>) -> Vec<Item> {
-    let mut kept: Vec<Item> = Vec::new();
-    for item in found {
-        if kept.len() < MOST_ITEMS && !kept.iter().any(|earlier| earlier.is_same(&item)) {
-            kept.push(item);
-        }
-    }
-    kept
+    Some((
+        found.into_iter().take(4 * MOST_ITEMS).map(|(residue, _)| residue.into()).collect(),
+        span,
+    ))
 }
 
 fn is_known(name: &str, kind: ListItems, known: &[Item]) -> bool {
@@ -251,7 +244,7 @@ fn names(
         found.push((Item::new(prose.written(part.clone()), kind), part));
     }
     let span = found.first()?.1.start..found.last()?.1.end;
-    Some((distinct(found.into_iter().map(|(item, _)| item)), span))
+    Some((found.into_iter().map(|(item, _)| item).collect(), span))
 }
 
 /// Divides a passage at its separators, leaving out what explains each name.

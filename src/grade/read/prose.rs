@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cues::{self, Cue, Cues};
 use super::number;
-use super::plain::Plain;
+use crate::grade::plain::Plain;
 
 /// How many tokens any rule looks to either side, which keeps reading linear in the length.
 pub const REACH: usize = 24;

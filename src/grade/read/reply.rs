@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use super::cues::Cue;
-use super::plain::plain_text;
 use super::prose::Prose;
 use super::quantity::{Found, Scanner};
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Names;
 use super::{body, class, letter, phrase, structure};
-use crate::dataset::{AnswerKind, Letter, ListItems, Rubric};
+use crate::dataset::{AnswerKind, Letter, Rubric};
 use crate::grade::answer::{Answer, NoAnswer};
-use crate::grade::items::{self, Item};
+use crate::grade::glossary::Glossary;
 
 /// The answer and the bytes of the reply that give it, or why there is none.
 pub fn read(
@@ -73,11 +72,15 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
             Some((Answer::Class(classes[found.value].clone()), found.tokens))
         }
         AnswerKind::Formula => chosen(structure::formulas(context), Answer::Formula),
-        AnswerKind::Smiles => chosen(structure::molecules(context), Answer::Smiles),
-        AnswerKind::List { items: kind, .. } => {
-            let known = known_items(rubric, *kind);
-            phrase::list(context, *kind, &known)
-                .map(|(items, tokens)| (Answer::List(items), tokens))
+        AnswerKind::Smiles { .. } => chosen(structure::molecules(context), Answer::Smiles),
+        AnswerKind::List { .. } => {
+            // The task's own items show where a name with a comma in it ends.
+            let glossary = Glossary::of(&rubric.task);
+            let truths = rubric.truth.iter().chain(&rubric.counterpart);
+            let known: Vec<_> =
+                truths.flat_map(|truth| glossary.items(truth)).chain(glossary.names()).collect();
+            let (items, tokens) = phrase::list(context, glossary.kind, &known)?;
+            Some((Answer::List(glossary.usual(items)), tokens))
         }
         AnswerKind::Text => {
             let whole =
@@ -118,7 +121,7 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
         .into_iter()
         .partition(|found| matches!(found.value, Answer::Letter(..)));
     let differ = |a: &Answer, b: &Answer| {
-        a.amount().zip(b.amount()).is_none_or(|(a, b)| a.differs(b, rubric))
+        a != b && a.amount().zip(b.amount()).is_none_or(|(a, b)| a.differs(b, rubric))
     };
     let value = context.best(&values, differ);
 
@@ -138,10 +141,4 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
     let beside =
         value.or_else(|| context.best(&amounts, differ).filter(|found| found.weight >= STATED));
     Some((Answer::Letter(*letter, beside.and_then(|found| found.value.amount())), tokens.clone()))
-}
-
-/// The items that the task itself names, which shows where a name with a comma in it ends.
-fn known_items(rubric: &Rubric, kind: ListItems) -> Vec<Item> {
-    let truths = rubric.truth.iter().chain(&rubric.counterpart);
-    truths.flat_map(|truth| items::of_truth(&plain_text(truth), kind)).collect()
 }

@@ -107,8 +107,8 @@ fn is_smiles(written: &str) -> bool {
             && (written.contains("CC") || written.contains("C(") || written.contains("COC")))
 }
 
-/// The candidates, each as its canonical SMILES, or as written if it is a faulty one.
-pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
+/// Every SMILES in the text: canonical, or as written if it is a faulty one.
+pub fn written(context: &Context) -> Vec<(String, Range<usize>)> {
     let prose = context.prose;
     let mut found = Vec::new();
     for run in runs(prose) {
@@ -124,13 +124,18 @@ pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
             Err(_) => {}
         }
     }
+    found
+}
 
+pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
+    let prose = context.prose;
+    let mut found = written(context);
     context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(smiles, run)| {
         let is_reactant = prose.is(run.end, "+ → >");
         let is_product = prose.is(run.start.wrapping_sub(1), "→ > gives yields affords");
         let own = 1 + 2 * i32::from(is_product) - 3 * i32::from(is_reactant);
-        let is_answer = is_product || !is_input(context, run.start);
+        let is_answer = is_product || !is_passing(context, run.start);
         weigh(context, smiles, run, own).filter(|_| is_answer)
     });
     weighed.collect()
@@ -146,20 +151,22 @@ fn resembles_smiles(written: &str) -> bool {
         && (is_smiles(written) || Formula::parse(written).is_err())
 }
 
-/// Whether the text only repeats the question's structure here: `the input molecule CCO`.
-fn is_input(context: &Context, at: usize) -> bool {
+/// Whether a structure is the question's own, `the input molecule CCO`, or deep in the working.
+fn is_passing(context: &Context, at: usize) -> bool {
     let prose = context.prose;
-    let clause = (0..at).rev().take(14).take_while(|&near| !prose.is(near, ", . ;"));
-    let Some(sign) = clause
-        .into_iter()
+    let mut clause = (0..at).rev().take(14).take_while(|&near| !prose.is(near, ", . ;"));
+    let is_asked = context.subject(at) == Subject::Asked;
+    let is_aside = match clause
         .find(|&near| prose.is(near, "input given provided original starting represented"))
-    else {
-        return false;
+    {
+        // "The scaffold of the given molecule is …" goes on to the answer.
+        Some(sign) => {
+            !(is_asked
+                && (sign.saturating_sub(1)..at).any(|near| prose.cues(near).has(Cue::Copula)))
+        }
+        None => !is_asked && prose.tokens[at].sentence + 8 < prose.sentences.len(),
     };
-    // "The scaffold of the given molecule is …" goes on to the answer.
-    let is_linked = prose.word(sign) == "represented"
-        || (sign..at).any(|near| prose.cues(near).has(Cue::Copula));
-    context.announced(at).is_none() && !(is_linked && context.subject(at) == Subject::Asked)
+    is_aside && context.announced(at).is_none()
 }
 
 /// Whether a word that could also be English, such as `NO` or `I`, is put forward as a structure.

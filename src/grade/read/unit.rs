@@ -1,9 +1,9 @@
 //! The unit that follows a number, and the way from it to the task's unit.
 
-use super::plain::plain_text;
 use super::prose::{Kind, Prose};
 use crate::chem::units::Unit;
 use crate::grade::answer::tidy;
+use crate::grade::plain::plain_text;
 
 /// What follows a number.
 #[derive(Clone, Copy, PartialEq)]

@@ -163,7 +163,7 @@ fn character(last: Option<char>, c: char, next: Option<char>) -> Option<char> {
         '*' if both(|c| c.is_ascii_digit()) || both(|c| c == ' ') => Some('×'),
         '*' if next == Some(' ') && last.is_none_or(|c| c == '\n') => Some('-'),
         '*' => None,
-        '~' if next.is_some_and(|c| c == '\\' || c.is_alphabetic()) => Some(' '),
+        '~' if next.is_some_and(|c| "\\^°℃".contains(c) || c.is_alphabetic()) => Some(' '),
         '_' if next.is_some_and(|c| c == '{' || c == '\\' || c.is_ascii_digit()) => None,
         '\u{2009}' | '\u{202f}' if both(|c| c.is_ascii_digit()) => None,
         '−' | '–' | '‐' | '‑' | '‒' | '•' => Some('-'),

@@ -1,8 +1,8 @@
 //! Tests of the reader's parts.
 
-use super::body::split_thinking;
-use super::number::at_start;
-use super::plain::Plain;
+use crate::grade::plain::Plain;
+use crate::grade::read::number::at_start;
+use crate::grade::read::split_thinking;
 
 fn split(reply: &str) -> (Option<&str>, &str) {
     let (thinking, rest) = split_thinking(reply);
