@@ -64,8 +64,10 @@ pub async fn collect(
 }
 
 fn by_rule(rubric: &Rubric, reply: &Reply) -> Grade {
-    let mut grade = grade::grade(rubric, &reply.text, reply.finish == Finish::Length);
-    if reply.finish == Finish::Refusal && !grade.answered() {
+    // What came before a filter cut a reply is not whole, so it is not read.
+    let text = if reply.finish == Finish::Refusal { "" } else { &reply.text };
+    let mut grade = grade::grade(rubric, text, reply.finish.is_cut_off());
+    if reply.finish == Finish::Refusal {
         grade.unanswered = Some(grade::Unanswered::Declined);
     }
     grade

@@ -22,10 +22,19 @@ struct Account {
     exhausted: bool,
 }
 
+/// What a request needs to start.
+#[derive(Debug, Clone, Copy)]
+pub struct Need {
+    /// The most that it should cost.
+    pub dollars: f64,
+    /// It joins others in flight only if they could all cost this many times what they reserved.
+    pub margin: f64,
+}
+
 /// The most that one request can cost, held until it ends.
 pub struct Reservation<'a> {
     budget: &'a Budget,
-    worst: f64,
+    pub dollars: f64,
     pub cost: f64,
 }
 
@@ -46,16 +55,20 @@ impl Budget {
 
     /// Makes room for a request. It waits for those in flight, which mostly cost less than they
     /// reserved, and gives `None` only when they have all ended and there is still no room.
-    pub async fn reserve(&self, worst: f64) -> Option<Reservation<'_>> {
+    /// The need is read anew each time that one ends, since that may have taught something.
+    pub async fn reserve(&self, need: impl Fn() -> Need) -> Option<Reservation<'_>> {
         loop {
             let settled = self.settled.notified();
             {
+                let Need { dollars, margin } = need();
                 let mut account = self.account();
-                if self.has_room(&account, worst) && !account.exhausted {
-                    account.reserved += worst;
+                let margin = if account.in_flight == 0 { 1.0 } else { margin };
+                let at_risk = (account.reserved + dollars) * margin;
+                if self.has_room(&account, at_risk) && !account.exhausted {
+                    account.reserved += dollars;
                     account.sent += 1;
                     account.in_flight += 1;
-                    return Some(Reservation { budget: self, worst, cost: 0.0 });
+                    return Some(Reservation { budget: self, dollars, cost: 0.0 });
                 }
                 if account.in_flight == 0 {
                     account.exhausted = true;
@@ -66,9 +79,9 @@ impl Budget {
         }
     }
 
-    /// Whether one more request fits, with these dollars beyond what is reserved.
+    /// Whether one more request fits, with these dollars beyond what is spent.
     fn has_room(&self, account: &Account, dollars: f64) -> bool {
-        self.dollars.is_none_or(|most| account.spent + account.reserved + dollars <= most)
+        self.dollars.is_none_or(|most| account.spent + dollars <= most)
             && self.requests.is_none_or(|most| account.sent < most)
     }
 
@@ -82,7 +95,7 @@ impl Reservation<'_> {
     pub fn renew(&mut self, cost: f64) -> bool {
         let mut account = self.budget.account();
         account.spent += cost;
-        let fits = self.budget.has_room(&account, 0.0);
+        let fits = self.budget.has_room(&account, account.reserved);
         account.sent += u64::from(fits);
         fits
     }
@@ -91,7 +104,7 @@ impl Reservation<'_> {
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut account = self.budget.account();
-        account.reserved -= self.worst;
+        account.reserved -= self.dollars;
         account.spent += self.cost;
         account.in_flight -= 1;
         self.budget.settled.notify_waiters();
@@ -107,12 +120,13 @@ mod tests {
     #[tokio::test]
     async fn a_request_waits_for_what_others_do_not_use() {
         let budget = Budget::new(Some(1.0), None);
-        let mut first = budget.reserve(0.7).await.unwrap();
-        assert!(budget.reserve(0.7).now_or_never().is_none());
+        let need = || Need { dollars: 0.7, margin: 1.0 };
+        let mut first = budget.reserve(need).await.unwrap();
+        assert!(budget.reserve(need).now_or_never().is_none());
         first.cost = 0.25;
         drop(first);
-        budget.reserve(0.7).await.unwrap().cost = 0.25;
-        assert!(budget.reserve(0.7).await.is_none());
+        budget.reserve(need).await.unwrap().cost = 0.25;
+        assert!(budget.reserve(need).await.is_none());
         assert_eq!(budget.used(), (0.5, 2));
     }
 }

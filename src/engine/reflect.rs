@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use super::{Budget, Call, Caller, Engine, Fault, is_embedded};
 use crate::error::{BadInput, bad_input};
 use crate::grade::split_thinking;
-use crate::llm::{Finish, Params, Reply, Sink, Urgency, provider_of};
+use crate::llm::{Params, Reply, Sink, Urgency, provider_of};
 use crate::prompt::{Leak, Marker, Message, Prompt, Role, has_marker};
 use crate::store::{Answer, Settings};
 use crate::text::fit;
@@ -130,9 +130,7 @@ fn new_text(reply: &Reply) -> &str {
     let fenced = || text.split("```").nth(1)?.split_once('\n').map(|(_, body)| body);
     match text.split_once("</text>") {
         Some((text, _)) => text,
-        None if reply.finish == Finish::Length => {
-            text.rsplit_once('\n').map_or("", |(whole, _)| whole)
-        }
+        None if reply.finish.is_cut_off() => text.rsplit_once('\n').map_or("", |(whole, _)| whole),
         None => fenced().unwrap_or(text),
     }
     .trim()
@@ -141,6 +139,7 @@ fn new_text(reply: &Reply) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::llm::Finish;
 
     #[test]
     fn the_new_text_is_found_however_it_is_wrapped() {

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
+use reqwest::{RequestBuilder, Response};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::complaint::Cause;
+use super::draft::Draft;
 use super::endpoint::Endpoint;
-use super::fault::{Cause, Fault};
+use super::fault::Fault;
+use super::price::Meter;
 use super::sse::Events;
-use super::wire::Update;
-use super::{Delta, Finish, Reply, Request, Sink, Usage};
+use super::types::{Finish, Reply, Request, Sink, Usage};
+use super::wire::{self, Update};
 
-/// Text and reasoning together: about 130,000 tokens.
-pub const MOST_REPLY_BYTES: usize = 512 << 10;
 const MOST_EVENT_BYTES: usize = 8 << 20;
 const LONGEST_REPLY: Duration = Duration::from_secs(3600);
 /// Token counts follow the finish reason, but a whole reply does not wait long for them.
@@ -19,56 +21,80 @@ const WAIT_FOR_USAGE: Duration = Duration::from_secs(2);
 /// A connection can be used again only when its body has been read to the end.
 const WAIT_FOR_END: Duration = Duration::from_millis(50);
 
-/// A rough count, for servers that give none.
-pub fn estimate_tokens(bytes: usize) -> u64 {
-    bytes.div_ceil(4) as u64
-}
-
-pub fn estimate_prompt(request: &Request) -> u64 {
-    request.messages.iter().map(|message| estimate_tokens(message.bytes()) + 4).sum()
-}
-
-pub fn silence(limit: Duration) -> Fault {
+fn silence(limit: Duration) -> Fault {
     Fault::new(Cause::Silent, format!("no first token in {} s", limit.as_secs_f32()))
+}
+
+/// Sends a request, and gives its response if the status is success.
+pub async fn send(request: RequestBuilder, limit: Duration) -> Result<Response, Fault> {
+    let response = timeout(limit, request.send()).await.map_err(|_| silence(limit))?;
+    match response.map_err(Fault::of_transport)? {
+        response if response.status().is_success() => Ok(response),
+        response => Err(Fault::of_response(response).await),
+    }
 }
 
 /// A reply as it arrives.
 pub struct Attempt<'a> {
     endpoint: &'a Endpoint,
-    sink: Sink<'a>,
+    request: &'a Request,
+    draft: Draft<'a>,
     started: Instant,
     stall: Duration,
     /// When the next token is due. Comments, pings and empty events do not move it.
     deadline: Instant,
+    /// Whether the next token gets as long as a first one.
+    may_pause: bool,
     first_token: Option<Instant>,
-    /// The updates so far, merged.
-    sum: Update,
-    size: usize,
-    held_text: String,
-    held_reasoning: String,
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(endpoint: &'a Endpoint, started: Instant, stall: Duration, sink: Sink<'a>) -> Self {
+    /// Starts the clock, just before the request is sent.
+    pub fn new(
+        endpoint: &'a Endpoint,
+        request: &'a Request,
+        stall: Duration,
+        sink: Sink<'a>,
+    ) -> Self {
+        let started = Instant::now();
         Self {
             endpoint,
-            sink,
+            request,
+            draft: Draft::new(request, &endpoint.secrets, sink),
             started,
             stall,
             deadline: started + endpoint.patience.first_token,
+            may_pause: true,
             first_token: None,
-            sum: Update::default(),
-            size: 0,
-            held_text: String::new(),
-            held_reasoning: String::new(),
         }
     }
 
+    /// Reads what came of sending. Some errors are replies: a filter's, and a used-up limit.
     pub async fn read(
         mut self,
-        mut response: reqwest::Response,
-        request: &Request,
+        sent: Result<Response, Fault>,
+        meter: &Meter,
     ) -> Result<Reply, Fault> {
+        let outcome = match sent {
+            Ok(response) => self.stream(response).await,
+            Err(fault) => Err(fault),
+        };
+        let Err(mut fault) = outcome else { return Ok(self.into_reply()) };
+
+        fault.discount_echo(&self.request.messages);
+        let is_free = self.draft.size == 0 && fault.is_free();
+        meter.set(!is_free);
+        match fault.cause {
+            Cause::Filtered => self.draft.stop(Finish::Refusal),
+            Cause::OutOfTokens => self.draft.stop(Finish::Length),
+            _ => return Err(fault),
+        }
+
+        let reply = self.into_reply();
+        Ok(if is_free { Reply { usage: Usage::default(), ..reply } } else { reply })
+    }
+
+    async fn stream(&mut self, mut response: Response) -> Result<(), Fault> {
         let mut events = Events::default();
         let interruption = loop {
             let bytes = match timeout_at(self.deadline, response.chunk()).await {
@@ -79,26 +105,30 @@ impl<'a> Attempt<'a> {
             };
             events.push(&bytes);
             self.take(&mut events)?;
-            if self.size > MOST_REPLY_BYTES || self.started.elapsed() > LONGEST_REPLY {
-                (self.sum.finish, self.sum.completion_tokens) = (Some(Finish::Length), None);
-                return Ok(self.into_reply(request));
+
+            if self.draft.is_too_large() || self.started.elapsed() > LONGEST_REPLY {
+                self.draft.stop(Finish::Length);
+                return Ok(());
             }
-            if self.sum.done {
+            if self.draft.done {
                 let _ = timeout(WAIT_FOR_END, response.chunk()).await;
                 break Fault::broken("the stream held no reply");
+            }
+            if self.draft.is_stuck_in_loop() {
+                self.draft.stop(Finish::Looped);
+                return Ok(());
             }
             if Instant::now() > self.deadline {
                 break self.overdue();
             }
             if events.held() > MOST_EVENT_BYTES {
+                self.draft.size += events.held();
                 return Err(Fault::new(Cause::Rejected, "it sent a line of more than 8 MiB"));
             }
         };
-        if self.sum.finish.is_some() || (self.sum.done && self.size > 0) {
-            Ok(self.into_reply(request))
-        } else {
-            Err(interruption)
-        }
+
+        let has_ended = self.draft.finish.is_some() || (self.draft.done && self.draft.size > 0);
+        if has_ended { Ok(()) } else { Err(interruption) }
     }
 
     /// Reads what is left at the body's end. Returns the fault to report if the reply is not whole.
@@ -107,100 +137,59 @@ impl<'a> Attempt<'a> {
         self.take(events)?;
         match events.other() {
             [] => {}
-            _ if self.sum.finish.is_some() => {}
-            body @ [b'{' | b'[', ..] => self.add(self.endpoint.kind.read(body)?, body.len()),
-            _ if self.size > 0 => {}
+            _ if self.draft.finish.is_some() => {}
+            body @ [b'{' | b'[', ..] => self.add(wire::read(self.endpoint.kind, body)?),
+            _ if self.draft.size > 0 => {}
             _ => return Err(Fault::new(Cause::WrongAddress, "it sent a web page or plain text")),
         }
         Ok(Fault::broken("the reply ended before it was finished"))
     }
 
     fn overdue(&self) -> Fault {
-        if self.first_token.is_none() {
+        if self.may_pause {
             return silence(self.endpoint.patience.first_token);
         }
         Fault::new(Cause::Stalled, format!("no token for {} s", self.stall.as_secs_f32()))
     }
 
     fn take(&mut self, events: &mut Events) -> Result<(), Fault> {
-        while !self.sum.done
-            && self.size <= MOST_REPLY_BYTES
+        while !self.draft.done
+            && !self.draft.is_too_large()
             && let Some(data) = events.next()
         {
-            self.add(self.endpoint.kind.read(&data)?, data.len());
+            self.add(wire::read(self.endpoint.kind, &data)?);
         }
         Ok(())
     }
 
-    fn add(&mut self, update: Update, event_bytes: usize) {
-        let size = self.size;
-        let [reasoning, text] = [update.reasoning, update.text].map(|mut piece| {
-            let room = MOST_REPLY_BYTES.saturating_sub(self.size);
-            self.size += piece.len();
-            piece.truncate(piece.floor_char_boundary(room));
-            piece
-        });
-        if update.calls_tool && self.size == size {
-            self.size += event_bytes;
-        }
-        if self.size > size {
-            let now = Instant::now();
+    /// Adds an update, and moves the deadline if it shows that the model works.
+    fn add(&mut self, update: Update) {
+        let Update { may_pause, other_choice, .. } = update;
+        let size_before = self.draft.size;
+        let had_finished = self.draft.finish.is_some();
+        self.draft.add(update);
+
+        let now = Instant::now();
+        let has_grown = self.draft.size > size_before;
+        if has_grown {
             self.first_token.get_or_insert(now);
-            self.deadline = now + self.stall;
         }
-        if update.finish.is_some() && self.sum.finish.is_none() {
-            self.deadline = Instant::now() + WAIT_FOR_USAGE.min(self.stall);
+        if has_grown || may_pause || other_choice {
+            self.may_pause = may_pause;
+            let patience = if may_pause { self.endpoint.patience.first_token } else { self.stall };
+            self.deadline = now + patience;
         }
-        let secrets = &self.endpoint.secrets;
-        let reasoning = secrets.scrub_piece(&mut self.held_reasoning, reasoning);
-        let text = secrets.scrub_piece(&mut self.held_text, text);
-        self.show(reasoning, text);
-        let sum = &mut self.sum;
-        sum.finish = sum.finish.or(update.finish);
-        sum.prompt_tokens = update.prompt_tokens.filter(|&n| n > 0).max(sum.prompt_tokens);
-        sum.reused_tokens = update.reused_tokens.or(sum.reused_tokens);
-        sum.completion_tokens =
-            update.completion_tokens.filter(|&n| n > 0).or(sum.completion_tokens);
-        sum.refuses |= update.refuses;
-        sum.calls_tool |= update.calls_tool;
-        sum.done |= update.done;
-    }
-
-    fn show(&mut self, reasoning: String, text: String) {
-        if !reasoning.is_empty() {
-            self.sum.reasoning += &reasoning;
-            (self.sink)(Delta::Reasoning(reasoning));
-        }
-        if !text.is_empty() {
-            self.sum.text += &text;
-            (self.sink)(Delta::Text(text));
+        if self.draft.finish.is_some() && !had_finished {
+            self.deadline = now + WAIT_FOR_USAGE.min(self.stall);
         }
     }
 
-    fn into_reply(mut self, request: &Request) -> Reply {
-        let held = (std::mem::take(&mut self.held_reasoning), std::mem::take(&mut self.held_text));
-        self.show(held.0, held.1);
-        let (sum, now) = (self.sum, Instant::now());
-        let has_text = !sum.text.trim().is_empty();
-        let finish = match sum.finish.unwrap_or_default() {
-            _ if self.size > MOST_REPLY_BYTES => Finish::Length,
-            Finish::Stop if sum.refuses => Finish::Refusal,
-            Finish::Stop if sum.calls_tool && !has_text => Finish::ToolCall,
-            Finish::ToolCall if has_text => Finish::Stop,
-            finish => finish,
-        };
-        // Counts are summed and stored, so an absurd one is not believed.
-        let believed = |count: Option<u64>| count.filter(|&count| count <= u32::MAX.into());
-        let prompt = believed(sum.prompt_tokens).unwrap_or_else(|| estimate_prompt(request));
-        let written = estimate_tokens(sum.text.len() + sum.reasoning.len());
-        let completion = believed(sum.completion_tokens).unwrap_or(written);
+    fn into_reply(self) -> Reply {
+        let now = Instant::now();
         Reply {
-            usage: Usage { prompt, reused: sum.reused_tokens.unwrap_or(0).min(prompt), completion },
             first_token_ms: (self.first_token.unwrap_or(now) - self.started).as_millis() as u64,
             total_ms: (now - self.started).as_millis() as u64,
-            text: sum.text,
-            reasoning: sum.reasoning,
-            finish,
+            ..self.draft.into_reply()
         }
     }
 }

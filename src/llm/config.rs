@@ -13,9 +13,10 @@ use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::address::Address;
-use super::model::LOCAL;
-use super::types::{Price, Reasoning, not_negative};
-use super::wire::Kind;
+use super::price::{Price, some_not_negative};
+use super::protocol::Kind;
+use super::services::{LOCAL, SERVICES};
+use super::types::Reasoning;
 use crate::error::{BadInput, bad_input};
 use crate::file::{self, Mode};
 
@@ -27,7 +28,7 @@ pub struct Config {
     pub path: PathBuf,
     pub model: Option<String>,
     pub judge: Option<String>,
-    #[serde(deserialize_with = "temperature")]
+    #[serde(deserialize_with = "some_not_negative")]
     pub temperature: Option<f64>,
     #[serde(deserialize_with = "max_tokens")]
     pub max_tokens: Option<u32>,
@@ -128,10 +129,6 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
-fn temperature<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
-    not_negative(input).map(Some)
-}
-
 fn max_tokens<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
     NonZeroU32::deserialize(input).map(|tokens| Some(tokens.get()))
 }
@@ -183,6 +180,12 @@ impl Config {
 
     pub(super) fn endpoint(&self, name: &str) -> Option<&Settings> {
         self.endpoints.get(&EndpointName(name.to_owned()))
+    }
+
+    pub(super) fn provider_names(&self) -> impl Iterator<Item = &str> {
+        let presets = SERVICES.iter().map(|service| service.name);
+        let configured = self.endpoints.keys().map(|name| name.0.as_str());
+        configured.chain(presets.filter(|name| self.endpoint(name).is_none()))
     }
 
     /// Adds an endpoint or changes its address and key's variable, here and in the file, whose

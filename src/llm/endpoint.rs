@@ -8,22 +8,15 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Map, Value, json};
 
 use super::address::{Address, is_loopback};
-use super::config::{Seconds, Settings};
+use super::config::{Config, Seconds, Settings};
 use super::http::Transport;
-use super::providers::{GENERIC, Key, SERVICES, Service};
+use super::price::Price;
+use super::protocol::Kind;
 use super::secrets::{Secrets, is_secret_name};
-use super::wire::Kind;
-use super::{Config, Price};
+use super::services::{GENERIC, Key, SERVICES, Service};
+use super::variables::Variables;
 use crate::error::{BadInput, bad_input};
 use crate::text::did_you_mean;
-
-/// Reads environment variables.
-pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
-
-/// A variable of this process. An empty one counts as not set.
-pub fn process_variable(name: &str) -> Option<String> {
-    Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
-}
 
 /// A provider's address, with the key and settings that belong to that address.
 pub struct Target {
@@ -229,13 +222,21 @@ impl Endpoint {
         let may_charge =
             matches!(target.service.key, Key::Required(_)) || settings.key_variable.is_some();
         let free = (is_loopback(address.url()) && !may_charge).then_some(Price::FREE);
+
+        let params: Map<_, _> = settings.params.clone().into_iter().chain(own.params).collect();
+        let mut price = own.price.or(settings.price);
+        if kind == Kind::Anthropic {
+            let keeps_an_hour = params.get("cache_control").is_some_and(|set| set["ttl"] == "1h");
+            price = price.map(|price| price.at_anthropic(keeps_an_hour));
+        }
+
         Ok(Self {
             provider: provider.to_owned(),
             model: model.to_owned(),
             api_version: settings.api_version.clone(),
             key_variable: target.key_variable.clone().filter(|name| variables(name).is_some()),
-            params: settings.params.clone().into_iter().chain(own.params).collect(),
-            price: own.price.or(settings.price).or(free),
+            params,
+            price: price.or(free),
             concurrency: settings.concurrency.map_or(target.service.concurrency, usize::from),
             requests_per_minute: settings.requests_per_minute,
             context_size: own.context_size.or(settings.context_size),

@@ -6,94 +6,33 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::endpoint::Endpoint;
-use super::{Failure, FailureKind, http};
-
-/// Why an attempt gave no reply.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Cause {
-    /// No connection could be made.
-    Unreachable,
-    /// The server failed before it began a reply.
-    Unavailable,
-    Loading,
-    RateLimited,
-    /// The reply was cut, garbled or ended in an error.
-    Broken,
-    /// No first token came.
-    Silent,
-    /// The tokens stopped coming.
-    Stalled,
-    /// The server turned this request down.
-    Rejected,
-    /// The server turned down a setting that every request has.
-    BadSetting,
-    TooLong,
-    WrongKey,
-    NoQuota,
-    UnknownModel,
-    /// What answered is not the API.
-    WrongAddress,
-    Untrusted,
-}
+use super::complaint::{Cause, classify, without_echo};
+use super::http;
+use crate::prompt::Message;
 
 /// A failed attempt. Its texts may hold secrets; `describe` and `into_failure` remove them.
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub cause: Cause,
     pub retry_after: Option<Duration>,
-    status: Option<u16>,
-    said: String,
+    pub status: Option<u16>,
+    /// The status, or the one that an error inside a reply states.
+    code: Option<u64>,
+    pub said: String,
     /// The server's message, codes and parameter, in lower case.
     pub complaint: String,
 }
 
-const NO_QUOTA: [&str; 6] = [
-    "insufficient_quota",
-    "credit balance",
-    "insufficient balance",
-    "insufficient credits",
-    "billing_error",
-    "perday",
-];
-const TOO_LONG: [&str; 11] = [
-    "context_length_exceeded",
-    "exceed_context_size",
-    "context length",
-    "context size",
-    "context window",
-    "context limit",
-    // vLLM, when the prompt leaves a negative number of tokens for the reply.
-    "must be at least 1, got -",
-    "maximum model length",
-    "prompt is too long",
-    "request too large",
-    "input token count",
-];
-const WRONG_KEY: [&str; 5] = [
-    "invalid_api_key",
-    "api key not valid",
-    "valid api key",
-    "api key expired",
-    "authentication_error",
-];
-const UNKNOWN_MODEL: [&str; 7] = [
-    "model_not_found",
-    "model not found",
-    "model not exist",
-    "not a valid model",
-    "invalid model",
-    "unknown model",
-    "no models loaded",
-];
-
-pub fn mentions(text: &str, phrases: &[&str]) -> bool {
-    phrases.iter().any(|phrase| text.contains(phrase))
-}
-
 impl Fault {
     pub fn new(cause: Cause, said: impl Into<String>) -> Self {
-        Self { cause, retry_after: None, status: None, said: said.into(), complaint: String::new() }
+        Self {
+            cause,
+            retry_after: None,
+            status: None,
+            code: None,
+            said: said.into(),
+            complaint: String::new(),
+        }
     }
 
     pub fn broken(said: impl Into<String>) -> Self {
@@ -165,118 +104,29 @@ impl Fault {
         let codes = codes.iter().filter(|code| !code.is_null()).map(|code| format!(" {code}"));
         let complaint = (said.clone() + &codes.collect::<String>()).to_lowercase();
         let stated = error["code"].as_u64().filter(|code| (400..600).contains(code));
-        let cause = classify(status.map(u64::from).or(stated), &complaint);
-        Self { cause, retry_after: None, status, said, complaint }
+        let code = status.map(u64::from).or(stated);
+        Self { cause: classify(code, &complaint), retry_after: None, status, code, said, complaint }
     }
 
-    /// What happened, on one line.
-    pub fn describe(&self, endpoint: &Endpoint) -> String {
-        let said = endpoint.secrets.scrub_error(&self.said);
-        let words: Vec<_> = said.split_whitespace().take(200).collect();
-        let said = crate::text::fit(words.join(" ").trim_end_matches('.'), 400);
-        match self.status {
-            Some(status) if said.is_empty() => format!("HTTP {status}"),
-            Some(status) => format!("HTTP {status}: {said}"),
-            None => said,
+    /// Judges the fault again by the server's own words, without those that it echoes.
+    pub fn discount_echo(&mut self, messages: &[Message]) {
+        let own_words = without_echo(&self.complaint, messages);
+        let cause = classify(self.code, &own_words);
+        if cause != classify(self.code, &self.complaint) {
+            self.cause = cause;
         }
+        self.complaint = own_words;
     }
 
-    /// What happened and what to do about it.
-    pub fn into_failure(self, kind: FailureKind, endpoint: &Endpoint) -> Failure {
-        let Endpoint { address, model, provider, .. } = endpoint;
-        let (what, advice) = match self.cause {
-            Cause::Unreachable => ("cannot be reached".into(), reach_advice(endpoint)),
-            Cause::Unavailable => ("is failing".into(), "Check the server, or try later".into()),
-            Cause::Loading => ("is still loading".into(), "Try again when it is ready".into()),
-            Cause::RateLimited => ("limits the rate of requests".into(), self.rate_advice()),
-            Cause::Broken => ("gave no whole reply".into(), "Try again".into()),
-            Cause::Silent => ("gave no reply".into(), slow_advice("first_token_timeout")),
-            Cause::Stalled => ("stalled".into(), slow_advice("stall_timeout")),
-            Cause::Rejected => ("did not answer this request".into(), "Check the prompt".into()),
-            Cause::BadSetting => {
-                ("turned down a setting".into(), "Change it in the flags or the config".into())
-            }
-            Cause::TooLong => (
-                format!("finds the request too long for {model}"),
-                "Shorten the prompt, lower --max-tokens or give the model a larger context".into(),
-            ),
-            Cause::WrongKey if self.status == Some(407) => {
-                ("is behind a proxy".into(), "Put your user and password in the proxy's URL".into())
-            }
-            Cause::WrongKey => ("refused access".into(), key_advice(endpoint)),
-            Cause::NoQuota => {
-                ("says that the quota is used up".into(), "Check the account's billing".into())
-            }
-            Cause::UnknownModel => (
-                format!("has no model \"{model}\""),
-                format!("`chemprompt models {provider}`, with any --base-url, lists what it has"),
-            ),
-            Cause::WrongAddress => (
-                "does not answer as a model's API".into(),
-                "Check the base URL: its http or https, its port, and its path (often /v1)".into(),
-            ),
-            Cause::Untrusted => (
-                "cannot be trusted".into(),
-                "Name the file of its certificate authority in the endpoint's ca_file or in \
-                 SSL_CERT_FILE"
-                    .into(),
-            ),
-        };
-        let (what, advice): (String, String) = (what, advice);
-        let message = format!("{address} {what} ({}). {advice}", self.describe(endpoint));
-        Failure { kind, message }
-    }
-
-    fn rate_advice(&self) -> String {
-        match self.retry_after.map(|wait| wait.as_secs()).filter(|&seconds| seconds > 1) {
-            Some(seconds) => format!("It asks for a wait of {seconds} s; try again then"),
-            None => "Try later, or set requests_per_minute for the endpoint".into(),
+    /// Whether the server cannot have worked on the request, given that nothing of a reply came.
+    pub fn is_free(&self) -> bool {
+        match self.cause {
+            Cause::OutOfTokens | Cause::Broken | Cause::Silent | Cause::Stalled => false,
+            Cause::Unavailable => self.status.is_some(),
+            // The reply was written before it was blocked.
+            Cause::Filtered => !self.complaint.contains("output blocked"),
+            _ => true,
         }
-    }
-}
-
-fn slow_advice(setting: &str) -> String {
-    format!("If it is only slow, raise the endpoint's {setting}")
-}
-
-fn reach_advice(endpoint: &Endpoint) -> String {
-    let direct = endpoint.transport.proxies_to(endpoint.address.url()).is_empty();
-    let proxy = if direct { "" } else { ", and the proxy" };
-    format!("Check that the server is running, and check its address, http or https{proxy}")
-}
-
-fn key_advice(endpoint: &Endpoint) -> String {
-    match &endpoint.key_variable {
-        Some(variable) => format!("Check the key in {variable}"),
-        None => "No key was sent, because a key goes only to the address that it is configured \
-                 for: add an endpoint with this base_url and a key_variable to the config"
-            .into(),
-    }
-}
-
-/// Servers disagree on statuses, so their words count first.
-fn classify(status: Option<u64>, complaint: &str) -> Cause {
-    let says = |phrases: &[&str]| mentions(complaint, phrases);
-    match status {
-        Some(300..=399 | 405) => Cause::WrongAddress,
-        Some(402) => Cause::NoQuota,
-        _ if says(&NO_QUOTA) => Cause::NoQuota,
-        Some(401 | 407) => Cause::WrongKey,
-        Some(413) => Cause::TooLong,
-        _ if says(&TOO_LONG) => Cause::TooLong,
-        _ if says(&WRONG_KEY) => Cause::WrongKey,
-        _ if says(&UNKNOWN_MODEL) => Cause::UnknownModel,
-        Some(403) if says(&["moderation", "flagged"]) => Cause::Rejected,
-        Some(403) => Cause::WrongKey,
-        _ if says(&["unexpected endpoint"]) => Cause::WrongAddress,
-        Some(404) if says(&["model", "deployment"]) => Cause::UnknownModel,
-        Some(404 | 501) => Cause::WrongAddress,
-        Some(503) if says(&["loading"]) => Cause::Loading,
-        Some(429 | 529) => Cause::RateLimited,
-        Some(503) | None if says(&["rate_limit", "overloaded", "busy"]) => Cause::RateLimited,
-        None if says(&["invalid_request"]) => Cause::Rejected,
-        Some(408 | 409 | 500..) | None => Cause::Unavailable,
-        Some(_) => Cause::Rejected,
     }
 }
 

@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::address::is_loopback;
 use super::config::Settings;
-use super::endpoint::{Variables, process_variable};
+use super::variables::{Variables, process_variable};
 use crate::error::{BadInput, bad_input};
 
 const PROXY_VARIABLES: [&str; 6] =

@@ -2,12 +2,16 @@
 
 use serde_json::Value;
 
-use super::endpoint::{Endpoint, process_variable};
-use super::fault::{Cause, Fault};
-use super::model::LOCAL;
+use super::complaint::Cause;
+use super::config::Config;
+use super::endpoint::Endpoint;
+use super::fault::Fault;
+use super::model::presets;
+use super::protocol::Kind;
 use super::server::Server;
-use super::wire::Kind;
-use super::{Config, Failure, FailureKind, presets};
+use super::services::LOCAL;
+use super::types::{Failure, FailureKind};
+use super::variables::process_variable;
 
 const MOST_PAGES: usize = 20;
 

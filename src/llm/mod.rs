@@ -1,8 +1,11 @@
 //! Models behind one streaming interface: servers, and the embedded engine.
 
 mod address;
+mod advice;
 mod attempt;
+mod complaint;
 mod config;
+mod draft;
 mod endpoint;
 mod fault;
 mod gate;
@@ -11,21 +14,29 @@ mod listing;
 #[cfg(feature = "local")]
 pub mod local;
 mod model;
+mod price;
+mod protocol;
 mod providers;
+mod repetition;
 mod retry;
 mod secrets;
 mod server;
+mod services;
 mod sse;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod types;
+mod variables;
 mod wire;
 
 pub use config::Config;
 pub use http::http_client;
 pub use listing::list_models;
-pub use model::{LOCAL, Model, Preset, presets, provider_of};
+pub use model::{Model, Preset, presets, provider_of};
+pub use price::Meter;
 pub use providers::Provider;
+pub use services::LOCAL;
 pub use types::*;
 
 /// The model that is used when none is chosen.

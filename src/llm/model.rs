@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::endpoint::{Endpoint, process_variable};
+use super::config::Config;
+use super::endpoint::Endpoint;
 #[cfg(feature = "local")]
 use super::local::LocalModel;
+use super::price::{Meter, Price};
 use super::server::Server;
-use super::{Config, Failure, Price, Reply, Request, Sink};
+use super::services::LOCAL;
+use super::types::{Failure, Reply, Request, Sink, Usage};
+use super::variables::process_variable;
 use crate::error::{BadInput, bad_input};
-
-/// The provider that stands for the embedded engine.
-pub const LOCAL: &str = "local";
 
 /// The `PROVIDER` of `PROVIDER:NAME`.
 pub fn provider_of(spec: &str) -> &str {
@@ -129,10 +130,41 @@ impl Model {
         }
     }
 
+    /// The most tokens that the request can be charged for, with the config's `params` and every
+    /// choice that they ask for. `None` when nothing limits the reply.
+    pub fn most_usage(&self, request: &Request) -> Option<Usage> {
+        match &self.backend {
+            Backend::Server(server) => server.most_usage(request),
+            #[cfg(feature = "local")]
+            Backend::Local(_) => Some(Usage::default()),
+        }
+    }
+
+    /// Fails for a model that is known not to call tools. A server tells only when it is asked,
+    /// and that first request then fails fatally.
+    #[allow(dead_code)] // WIRE
+    pub fn check_tools(&self) -> Result<(), BadInput> {
+        match &self.backend {
+            Backend::Server(_) => Ok(()),
+            #[cfg(feature = "local")]
+            Backend::Local(_) => Err(bad_input!("{}", super::local::NO_TOOLS)),
+        }
+    }
+
     /// Streams one reply, with retries. Dropping the future cancels it.
     pub async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
+        self.complete_metered(request, sink, &Meter::default()).await
+    }
+
+    /// The same, keeping a meter on each attempt.
+    pub async fn complete_metered(
+        &self,
+        request: &Request,
+        sink: Sink<'_>,
+        meter: &Meter,
+    ) -> Result<Reply, Failure> {
         match &self.backend {
-            Backend::Server(server) => server.complete(request, sink).await,
+            Backend::Server(server) => server.complete(request, sink, meter).await,
             #[cfg(feature = "local")]
             Backend::Local(model) => model.complete(request, sink).await,
         }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::complaint::Cause;
 use super::endpoint::Patience;
-use super::fault::{Cause, Fault};
-use super::{FailureKind, Urgency};
+use super::fault::Fault;
+use super::types::{FailureKind, Urgency};
 
 const INTERACTIVE_RETRIES: u32 = 2;
 /// Each of these costs a whole first-token timeout.
@@ -74,7 +75,9 @@ impl Retries {
             first_fault.elapsed() > LONGEST_REFUSAL && health.last_served < Some(first_fault);
         let gives_up = match fault.cause {
             Cause::RateLimited if is_shut_out => return Err(FailureKind::Fatal),
-            Cause::Rejected => return Err(FailureKind::Request),
+            Cause::Rejected | Cause::Filtered | Cause::OutOfTokens => {
+                return Err(FailureKind::Request);
+            }
             Cause::TooLong => return Err(FailureKind::TooLong),
             Cause::Loading if first_fault.elapsed() < LONGEST_LOADING => {
                 return Ok(self.patience.retry_wait * 4);
@@ -91,6 +94,7 @@ impl Retries {
             | Cause::Stalled => FailureKind::Request,
             Cause::Loading
             | Cause::BadSetting
+            | Cause::NoTools
             | Cause::WrongKey
             | Cause::NoQuota
             | Cause::UnknownModel

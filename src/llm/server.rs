@@ -4,21 +4,26 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use reqwest::{Client, Response, Url};
+use reqwest::{Client, Url};
 use serde_json::Value;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
-use super::attempt::{Attempt, estimate_prompt, silence};
+use super::attempt::{Attempt, send};
+use super::complaint::{Cause, names};
 use super::endpoint::Endpoint;
-use super::fault::{Cause, Fault, mentions};
+use super::fault::Fault;
 use super::gate::Gate;
+use super::price::{Meter, Price};
 use super::retry::{Health, Retries};
+use super::types::{Delta, Failure, FailureKind, Reply, Request, Sink, Urgency, Usage};
 use super::wire::{self, Quirks};
-use super::{Delta, Failure, FailureKind, Finish, Reply, Request, Sink, Urgency, http};
+use super::{http, tokens};
+use crate::prompt::{Part, Role};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(15);
-/// Shorter prompts fit any context that Ollama chooses by itself.
-const SURELY_FITS: u64 = 1024;
+/// The least context that Ollama chooses by itself.
+const SMALLEST_CONTEXT: u64 = 2048;
+const LONGEST_TOOL_NAME: usize = 64;
 
 /// An endpoint, with its connections and what has been learned about it.
 pub struct Server {
@@ -61,28 +66,53 @@ impl Server {
         self.learned().adaptations.iter().copied().collect()
     }
 
-    pub async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
+    pub fn most_usage(&self, request: &Request) -> Option<Usage> {
+        wire::most_usage(&self.endpoint, request, self.learned().quirks)
+    }
+
+    pub async fn complete(
+        &self,
+        request: &Request,
+        sink: Sink<'_>,
+        meter: &Meter,
+    ) -> Result<Reply, Failure> {
+        check_tool_names(request)?;
         self.check_fit(request)?;
+        let reply = self.ask(request, sink, meter).await?;
+        if self.endpoint.provider == "ollama" {
+            self.check_ollama_read_all(request, reply.usage).await?;
+        }
+        Ok(reply)
+    }
+
+    async fn ask(
+        &self,
+        request: &Request,
+        sink: Sink<'_>,
+        meter: &Meter,
+    ) -> Result<Reply, Failure> {
         let mut retries = Retries::new(self.endpoint.patience, request.urgency);
         let mut attempt = 0;
-        let reply = loop {
+        loop {
             let pass = match request.urgency {
                 Urgency::Batch => Some(self.gate.enter().await),
                 Urgency::Interactive => None,
             };
-            let (sent, quirks) = (Instant::now(), self.learned().quirks);
-            let mut fault = match self.attempt(request, quirks, retries.stall_timeout(), sink).await
-            {
+            let sent = Instant::now();
+            let quirks = self.learned().quirks;
+            let stall = retries.stall_timeout();
+            let mut fault = match self.attempt(request, quirks, stall, sink, meter).await {
                 Ok(reply) => {
-                    pass.into_iter().for_each(|pass| pass.served());
+                    if let Some(pass) = pass {
+                        pass.served();
+                    }
                     self.learned().health.served();
-                    break reply;
-                }
-                Err(fault) if is_filtered(&fault) => {
-                    break Reply { finish: Finish::Refusal, ..Reply::default() };
+                    let changes = wire::changes(&self.endpoint, request, quirks, &reply);
+                    return Ok(Reply { changes, ..reply });
                 }
                 Err(fault) => fault,
             };
+
             let (wait, cause) = match self.adapt(&mut fault, quirks, request) {
                 Some(change) => (Duration::ZERO, change.to_owned()),
                 None => match retries.after(&fault, sent, &mut self.learned().health) {
@@ -93,12 +123,11 @@ impl Server {
             if let Some(pass) = pass.filter(|_| fault.cause == Cause::RateLimited) {
                 pass.refused(wait);
             }
+
             attempt += 1;
             sink(Delta::Retry { attempt, wait, cause });
             sleep(wait).await;
-        };
-        self.learn_ollama_context(request).await;
-        self.check_fit(request).map(|()| reply)
+        }
     }
 
     async fn attempt(
@@ -107,14 +136,19 @@ impl Server {
         quirks: Quirks,
         stall: Duration,
         sink: Sink<'_>,
+        meter: &Meter,
     ) -> Result<Reply, Fault> {
         let post = self.client()?.post(self.chat_url.clone());
         let post = post.header("content-type", "application/json");
-        let post = post.body(wire::body(&self.endpoint, request, quirks));
-        let started = Instant::now();
-        let response = send(post, self.endpoint.patience.first_token).await?;
-        self.learned().health.answered();
-        Attempt::new(&self.endpoint, started, stall, sink).read(response, request).await
+        let post = post.body(wire::body(&self.endpoint, request, quirks).to_string());
+
+        let attempt = Attempt::new(&self.endpoint, request, stall, sink);
+        meter.set(true);
+        let sent = send(post, self.endpoint.patience.first_token).await;
+        if sent.is_ok() {
+            self.learned().health.answered();
+        }
+        attempt.read(sent, meter).await
     }
 
     /// Learns from a rejected parameter. Returns what changes, if asking again can help.
@@ -122,12 +156,11 @@ impl Server {
         if fault.cause != Cause::Rejected {
             return None;
         }
-        let change = self.learned().quirks.learn(sent, &request.params, &fault.complaint);
+        let change = self.learned().quirks.learn(sent, request, &fault.complaint);
         self.learned().adaptations.extend(change);
         let mut settings = vec!["temperature", "max_tokens", "max_completion_tokens"];
         settings.extend(self.endpoint.params.keys().map(String::as_str));
-        let mut words = fault.complaint.split(|c: char| !c.is_alphanumeric() && c != '_');
-        if change.is_none() && words.any(|word| settings.contains(&word)) {
+        if change.is_none() && names(&fault.complaint, &settings) {
             fault.cause = Cause::BadSetting;
         }
         change
@@ -135,20 +168,58 @@ impl Server {
 
     /// Some servers drop the start of a long prompt without a word, and answer the rest.
     fn check_fit(&self, request: &Request) -> Result<(), Failure> {
-        let tokens = estimate_prompt(request);
-        let Some(size) = self.learned().context_size.filter(|&size| tokens > size) else {
+        let Some(size) = self.learned().context_size else { return Ok(()) };
+        match tokens::low_estimate(request) {
+            tokens if tokens > size => {
+                Err(self.too_long(format!("about {tokens} tokens for a context of {size}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn too_long(&self, said: String) -> Failure {
+        Fault::new(Cause::TooLong, said).into_failure(FailureKind::TooLong, &self.endpoint)
+    }
+
+    /// Ollama drops the oldest messages that do not fit, and counts only what is left.
+    async fn check_ollama_read_all(&self, request: &Request, usage: Usage) -> Result<(), Failure> {
+        let at_most = tokens::high_estimate(request);
+        if at_most > SMALLEST_CONTEXT / 2 && self.learned().context_size.is_none() {
+            self.learn_ollama_context().await;
+        }
+        self.check_fit(request)?;
+
+        let size = self.learned().context_size;
+        if at_most <= size.unwrap_or(SMALLEST_CONTEXT) {
             return Ok(());
+        }
+        // A second request is made only where it costs nothing, since no budget covers it.
+        let may_ask = !usage.estimated && self.endpoint.price.is_none_or(|p| p == Price::FREE);
+        let has_read_all = match may_ask {
+            true => self.count_with_padding(request).await? > usage.prompt,
+            false => size.is_none(),
         };
-        let said = format!("about {tokens} tokens for a context of {size}");
-        Err(Fault::new(Cause::TooLong, said).into_failure(FailureKind::TooLong, &self.endpoint))
+        if has_read_all {
+            return Ok(());
+        }
+        let read = usage.prompt;
+        Err(self.too_long(format!(
+            "it read only {read} tokens; OLLAMA_CONTEXT_LENGTH sets how many fit"
+        )))
+    }
+
+    /// The server's count once the oldest turn is a little longer. It grows only if all is read.
+    async fn count_with_padding(&self, request: &Request) -> Result<u64, Failure> {
+        let mut padded = request.clone();
+        padded.params.max_tokens = Some(1);
+        if let Some(oldest) = padded.messages.iter_mut().find(|turn| turn.role != Role::System) {
+            oldest.parts.push(Part::Text("1 2 3 4".into()));
+        }
+        Ok(self.ask(&padded, &mut drop, &Meter::default()).await?.usage.prompt)
     }
 
     /// Ollama tells a model's context size only once the model is loaded.
-    async fn learn_ollama_context(&self, request: &Request) {
-        let wanted = self.endpoint.provider == "ollama" && self.learned().context_size.is_none();
-        if !wanted || estimate_prompt(request) <= SURELY_FITS {
-            return;
-        }
+    async fn learn_ollama_context(&self) {
         let loaded = self.get(self.endpoint.route("../api/ps")).await.unwrap_or_default();
         let names = [self.endpoint.model.clone(), format!("{}:latest", self.endpoint.model)];
         let mut models = loaded["models"].as_array().into_iter().flatten();
@@ -178,15 +249,16 @@ impl Server {
     }
 }
 
-async fn send(request: reqwest::RequestBuilder, limit: Duration) -> Result<Response, Fault> {
-    let response = timeout(limit, request.send()).await.map_err(|_| silence(limit))?;
-    match response.map_err(Fault::of_transport)? {
-        response if response.status().is_success() => Ok(response),
-        response => Err(Fault::of_response(response).await),
-    }
-}
-
-/// A service's filter that blocks the prompt is a refusal, as is one that blocks the reply.
-fn is_filtered(fault: &Fault) -> bool {
-    fault.cause == Cause::Rejected && mentions(&fault.complaint, &["\"content_filter\"", "flagged"])
+/// Both protocols take the same names.
+fn check_tool_names(request: &Request) -> Result<(), Failure> {
+    let is_valid = |name: &str| {
+        (1..=LONGEST_TOOL_NAME).contains(&name.len())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    };
+    let Some(tool) = request.tools.iter().find(|tool| !is_valid(&tool.name)) else { return Ok(()) };
+    let message = format!(
+        "the tool {:?} cannot be offered: a name has up to {LONGEST_TOOL_NAME} letters, digits, _ and -",
+        tool.name
+    );
+    Err(Failure { kind: FailureKind::Fatal, message })
 }

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::error::{BadInput, bad_input};
-use crate::prompt::Message;
+use crate::prompt::{Message, Part, Role, ToolCall};
 use crate::text::bytes;
 
 /// How a reply is sampled. What is `None` is left to the model.
@@ -40,6 +41,16 @@ impl Reasoning {
             Self::High => "high",
         }
     }
+
+    /// Room for this much reasoning and a reply, where a limit is needed and the user set none.
+    pub fn usual_limit(self) -> Option<u32> {
+        match self {
+            Self::Off => None,
+            Self::Low => Some(4096),
+            Self::Medium => Some(8192),
+            Self::High => Some(16_384),
+        }
+    }
 }
 
 impl std::fmt::Display for Reasoning {
@@ -59,12 +70,11 @@ impl std::str::FromStr for Reasoning {
 
 /// A tool that the model may call.
 #[derive(Debug, Clone, PartialEq)]
-#[allow(dead_code)] // WIRE
 pub struct Tool {
     pub name: String,
     pub description: String,
     /// The JSON schema of its arguments.
-    pub schema: serde_json::Value,
+    pub schema: Value,
 }
 
 /// Whether someone is watching. A single question goes ahead of batches and gives up sooner.
@@ -78,7 +88,6 @@ pub enum Urgency {
 #[derive(Debug, Clone)]
 pub struct Request {
     pub messages: Vec<Message>,
-    #[allow(dead_code)] // WIRE
     pub tools: Vec<Tool>,
     pub params: Params,
     pub urgency: Urgency,
@@ -131,7 +140,7 @@ impl Stage {
     }
 }
 
-/// Why a whole reply ended.
+/// Why a reply ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finish {
@@ -139,8 +148,18 @@ pub enum Finish {
     Stop,
     /// At the token limit, or at chemprompt's cap on a reply's size.
     Length,
+    /// The model declined, or a content filter blocked or cut the reply. Its text is no answer.
     Refusal,
     ToolCall,
+    /// Stopped because it repeated itself.
+    Looped,
+}
+
+impl Finish {
+    /// Whether the model had more to write.
+    pub fn is_cut_off(self) -> bool {
+        matches!(self, Self::Length | Self::Looped)
+    }
 }
 
 /// Tokens as the provider counts them, or estimated from the text where it does not.
@@ -150,33 +169,42 @@ pub struct Usage {
     pub prompt: u64,
     /// The part of `prompt` that came from a prefix cache.
     pub reused: u64,
+    /// The part of `prompt` that was written to a prefix cache, where the service charges for that.
+    pub cache_written: u64,
     pub completion: u64,
+    /// The part of `completion` that was reasoning, shown or hidden.
+    pub reasoning: u64,
+    /// Whether the service gave no final count, so that hidden tokens may be missing.
+    pub estimated: bool,
 }
 
-/// Dollars per million tokens.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table such as { input = 0.15, output = 0.6 }")]
-pub struct Price {
-    #[serde(deserialize_with = "not_negative")]
-    pub input: f64,
-    #[serde(deserialize_with = "not_negative")]
-    pub output: f64,
+/// A setting that did not reach the model as it was asked for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// Such as `temperature`, `max_tokens`, `reasoning` or `seed`.
+    pub setting: String,
+    /// What was really used. Null where that was left to the model.
+    pub used: Value,
+    /// A sentence for the user.
+    pub note: String,
 }
 
-impl Price {
-    pub const FREE: Self = Self { input: 0.0, output: 0.0 };
-
-    pub fn of(&self, usage: Usage) -> f64 {
-        (usage.prompt as f64 * self.input + usage.completion as f64 * self.output) / 1e6
+impl Change {
+    pub(super) fn new(setting: &str, used: impl Into<Value>, note: impl Into<String>) -> Self {
+        Self { setting: setting.to_owned(), used: used.into(), note: note.into() }
     }
 }
 
-pub(super) fn not_negative<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
-    let number = Some(f64::deserialize(input)?).filter(|n| n.is_finite() && *n >= 0.0);
-    number.ok_or_else(|| serde::de::Error::custom("expected a number that is 0 or more"))
+/// A call of a tool, as a stored reply holds it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CalledTool {
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them: meant to be a JSON object, but not always valid.
+    pub arguments: String,
 }
 
-/// A reply that arrived whole.
+/// A reply that came to an end.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reply {
@@ -188,7 +216,63 @@ pub struct Reply {
     pub first_token_ms: u64,
     /// From sending the request to the end.
     pub total_ms: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    /// Only where the request offered tools and the finish is `ToolCall`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<CalledTool>,
+    /// What the service wants back with the results of those calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
 }
+
+impl Reply {
+    /// Whether reasoning used up the token limit before any of the reply was written.
+    pub fn is_starved(&self) -> bool {
+        let written = match self.text.split_once("</think>") {
+            Some((_, after)) => after,
+            None if self.text.trim_start().starts_with("<think>") => "",
+            None => &self.text,
+        };
+        self.finish == Finish::Length && written.trim().is_empty()
+    }
+
+    /// Whether the model shows any sign of having reasoned.
+    pub(super) fn has_reasoned(&self) -> bool {
+        let tagged = self.text.split_once("</think>").map_or("", |(thoughts, _)| thoughts);
+        let thoughts = [&self.reasoning, tagged.trim_start().trim_start_matches("<think>")];
+        self.usage.reasoning > 0 || thoughts.iter().any(|text| !text.trim().is_empty())
+    }
+
+    /// What the user should be told about this reply. The sentences are the same for every reply
+    /// that they apply to, so that a run can show each once.
+    #[allow(dead_code)] // WIRE
+    pub fn notes(&self) -> Vec<&str> {
+        let mut notes: Vec<_> = self.changes.iter().map(|change| change.note.as_str()).collect();
+        if self.is_starved() {
+            notes.push(STARVED);
+        }
+        if self.finish == Finish::Looped {
+            notes.push("the reply repeated itself, and was stopped");
+        }
+        notes
+    }
+
+    /// The reply as the next turn of its conversation.
+    #[allow(dead_code)] // WIRE
+    pub fn message(&self) -> Message {
+        let mut parts: Vec<_> = self.replay.iter().cloned().map(Part::Replay).collect();
+        parts.push(Part::Text(self.text.clone()));
+        for CalledTool { id, name, arguments } in self.tool_calls.iter().cloned() {
+            parts.push(Part::ToolCall(ToolCall { id, name, arguments }));
+        }
+        Message { role: Role::Assistant, parts }
+    }
+}
+
+/// What to tell the user of a reply that [`Reply::is_starved`].
+pub const STARVED: &str = "the model used up its token limit on reasoning and wrote no reply. \
+    Raise --max-tokens, or lower --reasoning";
 
 /// A request that gave no reply. The message says what happened and what to do, and holds no key.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

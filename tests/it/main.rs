@@ -2,6 +2,7 @@
 
 mod asking;
 mod batches;
+mod budget;
 mod cases;
 mod data;
 mod facts;

@@ -34,6 +34,13 @@ impl Request {
         messages.filter_map(|message| message["content"].as_str()).any(|said| said.contains(text))
     }
 
+    /// The results of tools that the request returns, in order.
+    pub fn tool_results(&self) -> Vec<&str> {
+        let messages = self.body["messages"].as_array().into_iter().flatten();
+        let results = messages.filter(|message| message["role"] == "tool");
+        results.filter_map(|message| message["content"].as_str()).collect()
+    }
+
     /// The text of the last message: the question.
     pub fn question(&self) -> &str {
         let last = self.body["messages"].as_array().and_then(|messages| messages.last());
@@ -75,6 +82,30 @@ impl Response {
         events.push(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}));
         events.push(json!({"choices": [], "usage": usage}));
         Self::events(events).then("data: [DONE]\n\n")
+    }
+
+    /// Calls of tools, as name and arguments, with the ids `id0`, `id1` and so on. The arguments
+    /// are streamed in two pieces.
+    pub fn calling(calls: &[(&str, &str)]) -> Self {
+        let mut events = Vec::new();
+        for (index, (name, arguments)) in calls.iter().enumerate() {
+            let (start, rest) = arguments.split_at(arguments.floor_char_boundary(3));
+            let function = json!({"name": name, "arguments": start});
+            let opening = json!({"index": index, "id": format!("id{index}"), "function": function});
+            let closing = json!({"index": index, "function": {"arguments": rest}});
+            events
+                .extend([opening, closing].map(|call| Self::delta(json!({"tool_calls": [call]}))));
+        }
+        events.push(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}));
+        events
+            .push(json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}));
+        Self::events(events).then("data: [DONE]\n\n")
+    }
+
+    /// A whole reply with a finish reason and these counts of tokens.
+    pub fn counted(text: &str, reason: &str, usage: Value) -> Self {
+        let choice = json!({"index": 0, "delta": {"content": text}, "finish_reason": reason});
+        Self::events([json!({"choices": [choice], "usage": usage})]).then("data: [DONE]\n\n")
     }
 
     /// One event of OpenAI's stream.

@@ -151,3 +151,15 @@ fn llama_finds_a_long_prompt_too_long() {
         output.fails(1, "too long");
     }
 }
+
+#[test]
+fn a_reply_that_a_filter_cut_is_declined_and_stays_in_the_denominator() {
+    let mock = Mock::start(|request| match request.number {
+        0 => Response::error(400, "Invalid prompt: we've limited access for safety reasons"),
+        _ => Response::finishing("Answer: A", "content_filter: PROHIBITED_CONTENT"),
+    });
+    let run = "run --strategy zero-shot --task logp --limit 10 --json";
+    let result = Home::new().on(&mock, run).ok().json()["results"][0].clone();
+    let figures = ["n", "errors", "accuracy", "capability"].map(|name| result[name].as_f64());
+    assert_eq!(figures, [10.0, 0.0, 0.0, 0.0].map(Some), "{result}");
+}

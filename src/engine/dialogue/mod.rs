@@ -94,7 +94,7 @@ pub enum Speaker {
 
 impl Said {
     fn new(by: Speaker, reply: Reply, turn: &Turn) -> Self {
-        let cut_off = reply.finish == Finish::Length;
+        let cut_off = reply.finish.is_cut_off();
         let grade = turn.checkpoint.as_ref().map(|point| point.grade(&reply.text, cut_off));
         Self { by, reply, cached: false, grade }
     }

@@ -1,14 +1,14 @@
-//! Attention over paged memory. Queries that share a page go over it together.
+//! Attention over the paged KV cache. Queries that share a page go over it together.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::kernels::{Cpu, QUERIES, STRIP};
-use super::memory::{PAGE, Page};
+use super::kv_cache::{PAGE, Page};
 use super::shape::Shape;
 
-/// A token's query, and the memory that it looks at.
+/// A token's query, and the pages that it looks at.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub numbers: &'a [f32],

@@ -12,7 +12,9 @@ pub const WEIGHTS: &str = "model.safetensors";
 /// Names the files of a model whose weights come in several.
 pub const INDEX: &str = "model.safetensors.index.json";
 pub const REQUIRED: [&str; 3] = ["config.json", "tokenizer_config.json", "tokenizer.json"];
-pub const OPTIONAL: [&str; 3] = ["generation_config.json", "chat_template.jinja", INDEX];
+/// Names further tokens that end a reply.
+pub const GENERATION: &str = "generation_config.json";
+pub const OPTIONAL: [&str; 3] = [GENERATION, "chat_template.jinja", INDEX];
 
 const UNFINISHED: &str = ".incomplete";
 
@@ -21,10 +23,10 @@ pub fn read_json(path: &Path) -> Result<Value> {
     serde_json::from_slice(&bytes).with_context(|| format!("{} is not JSON", path.display()))
 }
 
-/// The names of the files that hold the weights.
+/// The names of the files that hold the weights. One file beats an index, which may be stale.
 pub fn weight_names(folder: &Path) -> Result<Vec<String>> {
     let path = folder.join(INDEX);
-    if !path.exists() {
+    if folder.join(WEIGHTS).exists() || !path.exists() {
         return Ok(vec![WEIGHTS.into()]);
     }
     let index = read_json(&path)?;
@@ -71,6 +73,11 @@ impl Unfinished {
     /// Starts empty, and removes what earlier attempts left.
     pub fn create(target: &Path) -> Result<Self> {
         Self::open(target, abandoned(target), None)
+    }
+
+    /// Starts empty, and leaves the files of others alone.
+    pub fn beside_others(target: &Path) -> Result<Self> {
+        Self::open(target, Vec::new(), None)
     }
 
     /// Takes over the longest file that an earlier attempt left.
@@ -126,6 +133,11 @@ fn abandoned(target: &Path) -> Vec<PathBuf> {
 
 pub fn is_unfinished(path: &Path) -> bool {
     path.to_string_lossy().ends_with(UNFINISHED)
+}
+
+/// Whether another process holds this lock file.
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
 fn is_idle(path: &Path) -> Result<bool> {

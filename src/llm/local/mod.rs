@@ -10,7 +10,7 @@ mod files;
 mod fixture;
 mod hub;
 mod kernels;
-mod memory;
+mod kv_cache;
 mod network;
 #[cfg(test)]
 mod reference;
@@ -18,6 +18,7 @@ mod scheduler;
 mod sequence;
 mod shape;
 mod source;
+mod template;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -31,11 +32,15 @@ use sequence::{Event, Job, MAX_TOKENS, TEMPERATURE};
 use source::Source;
 pub use source::{PRESETS, Preset};
 
-use super::{Failure, FailureKind, Reply, Request, Sink};
+use super::types::{Failure, FailureKind, Reply, Request, Sink};
+use super::variables::process_variable;
 use crate::error::{BadInput, bad_input};
 
-/// Changes whenever the same request would get another reply, so that cached ones lapse.
+/// Part of every cache key: changing it makes all cached replies lapse.
 const ENGINE: &str = "embedded 1";
+
+pub const NO_TOOLS: &str = "the embedded model cannot call tools. Choose a model on a server, or \
+    take the tools out of the prompt";
 
 static OPEN: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
 /// Keeps the weights and the prefix cache of the latest model while nobody holds it.
@@ -54,7 +59,7 @@ struct Shared {
 impl LocalModel {
     /// A preset's name, a model folder or a hub repository. Quick: it loads nothing.
     pub fn open(name: &str) -> Result<Self, BadInput> {
-        Self::open_from(Source::parse(name)?, Hub::new(&variable))
+        Self::open_from(Source::parse(name)?, Hub::new(&process_variable))
     }
 
     fn open_from(source: Source, hub: Hub) -> Result<Self, BadInput> {
@@ -85,7 +90,9 @@ impl LocalModel {
         let left = |preset: Preset| {
             preset.download_bytes.saturating_sub(hub.unfinished_bytes(repository)).max(1)
         };
-        hub.cached(repository).is_none().then(|| Preset::of(repository).map_or(0, left))
+        hub.cached(repository).is_none().then(|| {
+            Preset::of(repository).filter(|_| !hub.has_weights(repository)).map_or(0, left)
+        })
     }
 
     /// How many requests are worth having in flight.
@@ -96,6 +103,10 @@ impl LocalModel {
 
     /// Downloads and loads the model if need be, and streams one reply. Dropping the future cancels.
     pub async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
+        if !request.tools.is_empty() {
+            return Err(Failure { kind: FailureKind::Fatal, message: NO_TOOLS.into() });
+        }
+
         *LAST_USED.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.0.clone());
         let (events, mut inbox) = tokio::sync::mpsc::unbounded_channel();
         // If the worker is gone, the job is dropped and the loop below ends at once.
@@ -109,9 +120,4 @@ impl LocalModel {
         let message = "the embedded model stopped unexpectedly; start chemprompt again".into();
         Err(Failure { kind: FailureKind::Fatal, message })
     }
-}
-
-/// An environment variable, unless it is empty.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -1,10 +1,10 @@
-//! The forward pass: tokens of several sequences in, the scores of their next tokens out.
+//! The forward pass: tokens of several sequences in, the logits of their next tokens out.
 
 use rayon::prelude::*;
 
 use super::attention::{Attention, Query};
 use super::kernels::{BLOCK, Block, Cpu};
-use super::memory::{Memory, PAGE};
+use super::kv_cache::{KvCache, PAGE};
 use super::shape::Shape;
 use super::weights::{Layer, Matrix, Weights};
 
@@ -22,7 +22,7 @@ pub struct Network {
 
 /// Tokens for one sequence to read.
 pub struct Piece<'a> {
-    pub memory: &'a mut Memory,
+    pub cache: &'a mut KvCache,
     pub tokens: &'a [u32],
     /// Whether the token after these is wanted.
     pub predict: bool,
@@ -63,17 +63,17 @@ impl Product {
 }
 
 impl Network {
-    /// Reads the pieces into their memories. Returns the next token's scores for each piece that
+    /// Reads the pieces into their KV caches. Returns the next token's logits for each piece that
     /// predicts, padded with minus infinity to whole blocks.
     pub fn read(&self, pieces: &mut [Piece]) -> Vec<Vec<f32>> {
         let width = self.shape.width;
         let (mut places, mut states, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
         for (index, piece) in pieces.iter_mut().enumerate() {
-            piece.memory.reserve(&self.shape, piece.tokens.len());
+            piece.cache.reserve(&self.shape, piece.tokens.len());
             for &token in piece.tokens {
-                places.push(self.place(index, piece.memory.tokens.len()));
+                places.push(self.place(index, piece.cache.tokens.len()));
                 states.extend(self.embed(token as usize));
-                piece.memory.tokens.push(token);
+                piece.cache.tokens.push(token);
             }
             wanted.extend(piece.predict.then_some(places.len() - 1));
         }
@@ -81,7 +81,7 @@ impl Network {
         for (index, layer) in self.weights.layers.iter().enumerate() {
             self.attend(index, &places, pieces, &mut states, &mut product);
             if index + 1 == self.shape.layers {
-                // The other tokens have left all that is needed of them in memory.
+                // The other tokens have left all that is needed of them in the KV cache.
                 states = wanted
                     .iter()
                     .flat_map(|row| &states[row * width..][..width])
@@ -98,12 +98,12 @@ impl Network {
             &self.normalise(&states, &self.weights.norm),
             &mut product,
         );
-        let scores = |token| {
-            let mut scores: Vec<f32> = product.of(token).flatten().copied().collect();
-            scores[self.shape.vocabulary..].fill(f32::NEG_INFINITY);
-            scores
+        let logits = |token| {
+            let mut logits: Vec<f32> = product.of(token).flatten().copied().collect();
+            logits[self.shape.vocabulary..].fill(f32::NEG_INFINITY);
+            logits
         };
-        (0..wanted.len()).map(scores).collect()
+        (0..wanted.len()).map(logits).collect()
     }
 
     fn place(&self, piece: usize, position: usize) -> Place {
@@ -137,11 +137,11 @@ impl Network {
         });
         let tokens = || places.iter().zip(projected.chunks(row_width));
         for (place, row) in tokens() {
-            pieces[place.piece].memory.write(shape, index, place.position, &row[query_width..]);
+            pieces[place.piece].cache.write(shape, index, place.position, &row[query_width..]);
         }
         let queries = tokens().map(|(place, row)| Query {
             numbers: &row[..query_width],
-            pages: &pieces[place.piece].memory.pages[..=place.position / PAGE],
+            pages: &pieces[place.piece].cache.pages[..=place.position / PAGE],
             position: place.position,
         });
         let mut results = vec![0.0; places.len() * query_width];

@@ -6,11 +6,12 @@ use std::path::Path;
 use candle_core::{D, DType, Device, Result, Tensor};
 
 use super::hub::Hub;
-use super::memory::{Memory, common_prefix};
+use super::kv_cache::{KvCache, common_prefix};
 use super::network::{Network, Piece};
 use super::shape::Shape;
 use super::source::Source;
 use super::{files, fixture};
+use crate::llm::variables::process_variable;
 use crate::prompt::{Message, Role};
 
 struct Reference {
@@ -32,7 +33,7 @@ impl Reference {
         Ok(Self { shape: Shape::read(folder)?, tensors })
     }
 
-    /// The scores of the token after each sequence's new ones.
+    /// The logits of the token after each sequence's new ones.
     fn read(&self, pasts: &mut [Past], tokens: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
         let ids = Tensor::new(tokens.concat(), &Device::Cpu)?;
         let mut x = self.tensors["model.embed_tokens.weight"].index_select(&ids, 0)?;
@@ -103,12 +104,9 @@ impl Reference {
     }
 }
 
-fn engine_read(network: &Network, memories: &mut [Memory], tokens: &[Vec<u32>]) -> Vec<Vec<f32>> {
-    let pieces = memories.iter_mut().zip(tokens).map(|(memory, tokens)| Piece {
-        memory,
-        tokens,
-        predict: true,
-    });
+fn engine_read(network: &Network, caches: &mut [KvCache], tokens: &[Vec<u32>]) -> Vec<Vec<f32>> {
+    let pieces =
+        caches.iter_mut().zip(tokens).map(|(cache, tokens)| Piece { cache, tokens, predict: true });
     network.read(&mut pieces.collect::<Vec<_>>())
 }
 
@@ -118,11 +116,11 @@ fn both_architectures_score_as_unquantised_arithmetic_does() {
         let folder = fixture::folder(kind);
         let (network, _) = fixture::load(folder.path(), folder.path()).unwrap();
         let reference = Reference::load(folder.path()).unwrap();
-        let (mut memories, mut pasts) = (vec![Memory::default(); 2], vec![Past::new(); 2]);
+        let (mut caches, mut pasts) = (vec![KvCache::default(); 2], vec![Past::new(); 2]);
         for tokens in [[(100..170).collect(), vec![7, 257, 9]], [vec![5], vec![6]]] {
             let exact = reference.read(&mut pasts, &tokens).unwrap();
-            for (scores, exact) in engine_read(&network, &mut memories, &tokens).iter().zip(exact) {
-                let error: f32 = scores.iter().zip(&exact).map(|(a, b)| (a - b).powi(2)).sum();
+            for (logits, exact) in engine_read(&network, &mut caches, &tokens).iter().zip(exact) {
+                let error: f32 = logits.iter().zip(&exact).map(|(a, b)| (a - b).powi(2)).sum();
                 let relative = (error / exact.iter().map(|x| x * x).sum::<f32>()).sqrt();
                 assert!(relative < 0.03, "{kind}: {relative}");
             }
@@ -160,8 +158,8 @@ fn conversation(question: &str) -> [Message; 4] {
     .map(|(role, text)| Message::new(role, text))
 }
 
-fn best(scores: &[f32]) -> u32 {
-    (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap() as u32
+fn best(logits: &[f32]) -> u32 {
+    (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).unwrap() as u32
 }
 
 /// The likeliest token at each step, by prompt. `follow` gives the tokens to go on with instead.
@@ -172,7 +170,7 @@ fn greedy(
 ) -> Vec<Vec<u32>> {
     let (mut next, mut replies) = (prompts.to_vec(), vec![Vec::new(); prompts.len()]);
     for step in 0..REPLY_TOKENS {
-        replies.iter_mut().zip(read(&next)).for_each(|(reply, scores)| reply.push(best(&scores)));
+        replies.iter_mut().zip(read(&next)).for_each(|(reply, logits)| reply.push(best(&logits)));
         next = follow.unwrap_or(&replies).iter().map(|reply| vec![reply[step]]).collect();
     }
     replies
@@ -182,8 +180,8 @@ fn greedy(
 #[test]
 #[ignore = "downloads a real model, and needs --release"]
 fn quantising_keeps_the_answers() {
-    let hub = Hub::new(&super::variable);
-    let name = super::variable("CHEMPROMPT_CHECK_MODEL").unwrap_or("smollm2-135m".into());
+    let hub = Hub::new(&process_variable);
+    let name = process_variable("CHEMPROMPT_CHECK_MODEL").unwrap_or("smollm2-135m".into());
     let folder = match Source::parse(&name).unwrap() {
         Source::Folder { path, .. } => path,
         Source::Hub(repository) => hub.cached(&repository).unwrap_or_else(|| {
@@ -192,19 +190,19 @@ fn quantising_keeps_the_answers() {
         }),
     };
     let (network, chat) = fixture::load(&folder, &hub.prepared).unwrap();
-    let prompts = QUESTIONS.map(|question| chat.encode(&conversation(question)).unwrap());
+    let prompts = QUESTIONS.map(|question| chat.encode(&conversation(question), None).unwrap());
     let shared = prompts.iter().map(|prompt| common_prefix(prompt, &prompts[0])).min().unwrap();
     let opening = [prompts[0][..shared].to_vec()];
     let prompts = prompts.map(|prompt| prompt[shared..].to_vec());
     let reference = Reference::load(&folder).unwrap();
-    let (mut past, mut memory) = ([Past::new()], [Memory::default()]);
+    let (mut past, mut cache) = ([Past::new()], [KvCache::default()]);
     reference.read(&mut past, &opening).unwrap();
-    engine_read(&network, &mut memory, &opening);
+    engine_read(&network, &mut cache, &opening);
     let mut pasts = vec![past[0].clone(); prompts.len()];
     let exact = greedy(&prompts, None, |tokens| reference.read(&mut pasts, tokens).unwrap());
     let [led, free] = [Some(&exact[..]), None].map(|follow| {
-        let mut memories = vec![memory[0].clone(); prompts.len()];
-        greedy(&prompts, follow, |tokens| engine_read(&network, &mut memories, tokens))
+        let mut caches = vec![cache[0].clone(); prompts.len()];
+        greedy(&prompts, follow, |tokens| engine_read(&network, &mut caches, tokens))
     });
     let text = |tokens: &[u32]| -> String {
         let mut speller = Default::default();

@@ -4,11 +4,11 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::chat::Chat;
-use super::memory::{Memory, PAGE, Page, common_prefix};
+use super::kv_cache::{KvCache, PAGE, Page, common_prefix};
 use super::network::{Network, Piece};
 use super::sequence::{Job, Sequence};
 use super::shape::Shape;
-use crate::llm::Urgency;
+use crate::llm::types::Urgency;
 
 /// Tokens in one pass: enough to hide the time that fetching the weights takes, and few enough
 /// that a cancelled or an urgent request is noticed soon.
@@ -25,7 +25,7 @@ pub struct Scheduler {
     /// Interactive ones first, and then by age.
     active: Vec<Sequence>,
     /// What ended sequences had read, oldest first.
-    recent: VecDeque<Memory>,
+    recent: VecDeque<KvCache>,
 }
 
 /// The pages that a model may fill: what keeps the default model within 3.5 GB, but between
@@ -60,16 +60,16 @@ impl Scheduler {
         }
         let pieces = chosen.iter_mut().map(|(sequence, count)| Piece {
             predict: *count == sequence.unread(),
-            tokens: &sequence.tokens[sequence.memory.tokens.len()..][..*count],
-            memory: &mut sequence.memory,
+            tokens: &sequence.tokens[sequence.cache.tokens.len()..][..*count],
+            cache: &mut sequence.cache,
         });
-        let mut scores = self.network.read(&mut pieces.collect::<Vec<_>>()).into_iter();
+        let mut logits = self.network.read(&mut pieces.collect::<Vec<_>>()).into_iter();
         for (sequence, count) in chosen {
             sequence.note_read(count);
             if sequence.unread() == 0
-                && let Some(scores) = scores.next()
+                && let Some(logits) = logits.next()
             {
-                sequence.advance(scores, &self.chat, self.network.cpu);
+                sequence.advance(logits, &self.chat, self.network.cpu);
             }
         }
         self.retire();
@@ -79,9 +79,9 @@ impl Scheduler {
     fn retire(&mut self) {
         let over =
             self.active.extract_if(.., |sequence| sequence.ended || !sequence.job.is_wanted());
-        for Sequence { memory, .. } in over.filter(|sequence| !sequence.memory.tokens.is_empty()) {
-            self.recent.retain(|older| !memory.tokens.starts_with(&older.tokens));
-            self.recent.push_back(memory);
+        for Sequence { cache, .. } in over.filter(|sequence| !sequence.cache.tokens.is_empty()) {
+            self.recent.retain(|older| !cache.tokens.starts_with(&older.tokens));
+            self.recent.push_back(cache);
         }
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_SEQUENCES));
     }
@@ -98,8 +98,8 @@ impl Scheduler {
             let count = if replying { 1 } else { self.prompt_share(index, spare) };
             if count > 0 && !self.make_room(index, count) {
                 // Sharing a page that another is about to write to would force a copy.
-                let memory = &mut self.active[index].memory;
-                *memory = memory.prefix(memory.tokens.len() / PAGE * PAGE);
+                let cache = &mut self.active[index].cache;
+                *cache = cache.prefix(cache.tokens.len() / PAGE * PAGE);
                 break;
             }
             spare -= if replying { 0 } else { count };
@@ -114,17 +114,16 @@ impl Scheduler {
             return 0;
         }
         let sequence = &self.active[index];
-        // The last token is always read, since it gives the scores of the next.
+        // The last token is always read, since it gives the logits of the next.
         let wanted = &sequence.tokens[..sequence.tokens.len() - 1];
-        let offers = self.memories().map(|memory| (common_prefix(&memory.tokens, wanted), memory));
-        let (known, memory) =
-            offers.max_by_key(|&(known, _)| known).unwrap_or((0, &sequence.memory));
+        let offers = self.caches().map(|cache| (common_prefix(&cache.tokens, wanted), cache));
+        let (known, cache) = offers.max_by_key(|&(known, _)| known).unwrap_or((0, &sequence.cache));
         if self.active[..index].iter().any(|ahead| common_prefix(&ahead.tokens, wanted) > known) {
             // A sequence ahead of this one is about to read the same tokens.
             return 0;
         }
-        if known > sequence.memory.tokens.len() {
-            self.active[index].memory = memory.prefix(known);
+        if known > sequence.cache.tokens.len() {
+            self.active[index].cache = cache.prefix(known);
         }
         self.active[index].unread().min(spare)
     }
@@ -133,24 +132,24 @@ impl Scheduler {
     /// this one, which will read them again. Returns whether that sufficed.
     fn make_room(&mut self, index: usize, count: usize) -> bool {
         loop {
-            let needed = self.active[index].memory.pages_needed(count);
+            let needed = self.active[index].cache.pages_needed(count);
             if needed == 0 || self.pages_in_use() + needed <= self.pages {
-                self.active[index].memory.reserve(&self.network.shape, count);
+                self.active[index].cache.reserve(&self.network.shape, count);
                 return true;
             }
-            let behind = self.active[index + 1..].iter_mut().rev().map(|other| &mut other.memory);
-            if !self.recent.iter_mut().chain(behind).any(Memory::shorten) {
+            let behind = self.active[index + 1..].iter_mut().rev().map(|other| &mut other.cache);
+            if !self.recent.iter_mut().chain(behind).any(KvCache::shorten) {
                 return false;
             }
         }
     }
 
-    fn memories(&self) -> impl Iterator<Item = &Memory> {
-        self.recent.iter().chain(self.active.iter().map(|sequence| &sequence.memory))
+    fn caches(&self) -> impl Iterator<Item = &KvCache> {
+        self.recent.iter().chain(self.active.iter().map(|sequence| &sequence.cache))
     }
 
     pub fn pages_in_use(&self) -> usize {
-        let pages = self.memories().flat_map(|memory| &memory.pages);
+        let pages = self.caches().flat_map(|cache| &cache.pages);
         pages.map(Arc::as_ptr).collect::<HashSet<_>>().len()
     }
 }

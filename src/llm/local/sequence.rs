@@ -9,8 +9,11 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::chat::{Chat, Speller};
 use super::kernels::Cpu;
-use super::memory::Memory;
-use crate::llm::{Delta, Failure, FailureKind, Finish, Reply, Request, Stage};
+use super::kv_cache::KvCache;
+use crate::llm::repetition::looped_bytes;
+use crate::llm::types::{
+    Change, Delta, Failure, FailureKind, Finish, Reasoning, Reply, Request, Stage,
+};
 use crate::prompt::Message;
 
 pub const TEMPERATURE: f64 = 0.7;
@@ -58,7 +61,7 @@ pub struct Sequence {
     /// The prompt, and the reply so far.
     pub tokens: Vec<u32>,
     /// Those of the tokens that have been read.
-    pub memory: Memory,
+    pub cache: KvCache,
     pub ended: bool,
     /// The length of `tokens` at which the reply is cut off.
     limit: usize,
@@ -84,13 +87,14 @@ impl Sequence {
         if bytes > context * BYTES_PER_TOKEN {
             return too_long(format!("{bytes} bytes"));
         }
-        let tokens = chat.encode(messages);
+        let tokens = chat.encode(messages, params.reasoning);
         let tokens =
             tokens.map_err(|error| job.fail(FailureKind::Request, format!("{error:#}"))).ok()?;
         if tokens.len() >= context {
             return too_long(format!("{} tokens", tokens.len()));
         }
-        let mut reply = Reply::default();
+        let changes = params.reasoning.and_then(|asked| reasoning_change(asked, chat));
+        let mut reply = Reply { changes: changes.into_iter().collect(), ..Reply::default() };
         reply.usage.prompt = tokens.len() as u64;
         reply.usage.reused = reply.usage.prompt;
         job.progress(Stage::Read, 0, reply.usage.prompt);
@@ -100,7 +104,7 @@ impl Sequence {
             random: crate::seed::rng(params.seed, &texts),
             job,
             tokens,
-            memory: Memory::default(),
+            cache: KvCache::default(),
             ended: false,
             speller: Speller::default(),
             reply,
@@ -108,7 +112,7 @@ impl Sequence {
     }
 
     pub fn unread(&self) -> usize {
-        self.tokens.len() - self.memory.tokens.len()
+        self.tokens.len() - self.cache.tokens.len()
     }
 
     /// Notes that `count` more tokens have been read.
@@ -116,13 +120,13 @@ impl Sequence {
         let usage = &mut self.reply.usage;
         if usage.completion == 0 {
             usage.reused = usage.reused.saturating_sub(count as u64);
-            self.job.progress(Stage::Read, self.memory.tokens.len() as u64, usage.prompt);
+            self.job.progress(Stage::Read, self.cache.tokens.len() as u64, usage.prompt);
         }
     }
 
     /// Draws the next token, sends its text, and ends the reply if it is whole.
-    pub fn advance(&mut self, scores: Vec<f32>, chat: &Chat, cpu: Cpu) {
-        let outcome = match self.draw(scores, cpu).and_then(|token| self.push(token, chat)) {
+    pub fn advance(&mut self, logits: Vec<f32>, chat: &Chat, cpu: Cpu) {
+        let outcome = match self.draw(logits, cpu).and_then(|token| self.push(token, chat)) {
             Ok(None) => return,
             Ok(Some(finish)) => {
                 Ok(Reply { finish, total_ms: self.job.elapsed_ms(), ..self.reply.clone() })
@@ -135,13 +139,13 @@ impl Sequence {
         self.job.send(Event::End(outcome));
     }
 
-    fn draw(&mut self, scores: Vec<f32>, cpu: Cpu) -> Result<u32> {
+    fn draw(&mut self, logits: Vec<f32>, cpu: Cpu) -> Result<u32> {
         ensure!(
-            scores.iter().all(|&score| score < f32::INFINITY),
+            logits.iter().all(|&logit| logit < f32::INFINITY),
             "the model's arithmetic overflowed; its weights may be damaged"
         );
         let temperature = self.job.request.params.temperature.unwrap_or(TEMPERATURE);
-        Ok(sample(scores, temperature as f32, self.random.random(), cpu) as u32)
+        Ok(sample(logits, temperature as f32, self.random.random(), cpu) as u32)
     }
 
     fn push(&mut self, token: u32, chat: &Chat) -> Result<Option<Finish>> {
@@ -161,24 +165,37 @@ impl Sequence {
         if text.len() > shown {
             self.job.send(Event::Delta(Delta::Text(text[shown..].into())));
         }
+        let looped = looped_bytes(text).map(|_| Finish::Looped);
         let cut_off = (self.tokens.len() >= self.limit).then_some(Finish::Length);
-        Ok(answered.map(|_| Finish::Stop).or(cut_off))
+        Ok(answered.map(|_| Finish::Stop).or(looped).or(cut_off))
     }
 }
 
+/// A chat template has at most a switch for reasoning, and no levels.
+fn reasoning_change(asked: Reasoning, chat: &Chat) -> Option<Change> {
+    let change = match chat.template.has_thinking_switch {
+        _ if asked == Reasoning::Off => return None,
+        true => Change::new("reasoning", "on", "the embedded model's reasoning has no levels"),
+        false => {
+            Change::new("reasoning", None::<&str>, "the embedded model has no reasoning setting")
+        }
+    };
+    Some(change)
+}
+
 /// The token on which `draw`, from 0 to 1, falls.
-fn sample(mut scores: Vec<f32>, temperature: f32, draw: f64, cpu: Cpu) -> usize {
-    let best = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0);
+fn sample(mut logits: Vec<f32>, temperature: f32, draw: f64, cpu: Cpu) -> usize {
+    let best = (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).unwrap_or(0);
     if temperature < 1e-4 {
         return best;
     }
-    cpu.softmax(&mut scores, temperature.recip());
+    cpu.softmax(&mut logits, temperature.recip());
     let mut left = draw;
     let falls_on = |&chance: &f32| {
         left -= f64::from(chance);
         left < 0.0
     };
-    scores.iter().position(falls_on).unwrap_or(best)
+    logits.iter().position(falls_on).unwrap_or(best)
 }
 
 /// Where a line that gives an answer ends, looking at the line breaks from `from` on.
@@ -193,6 +210,8 @@ fn answer_end(text: &str, from: usize) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::llm::local::fixture;
+    use crate::prompt::Role;
 
     #[test]
     fn only_a_finished_line_with_an_answer_ends_a_reply() {
@@ -204,11 +223,27 @@ mod tests {
     }
 
     #[test]
+    fn a_reply_that_repeats_itself_is_stopped_before_its_limit() {
+        let folder = fixture::folder("llama");
+        let (_, chat) = fixture::load(folder.path(), folder.path()).unwrap();
+        let mut request = fixture::request("salt");
+        request.params.max_tokens = Some(2000);
+        let events = tokio::sync::mpsc::unbounded_channel().0;
+        let job = Job { request, sent: Instant::now(), events };
+        let mut sequence = Sequence::start(job, &chat, 4000).unwrap();
+
+        let mut line = chat.encode(&[Message::new(Role::User, "It is polar.")], None).unwrap();
+        line.retain(|&token| token < fixture::START);
+        let finish = line.iter().cycle().find_map(|&token| sequence.push(token, &chat).unwrap());
+        assert_eq!((finish, sequence.reply.usage.completion), (Some(Finish::Looped), 800));
+    }
+
+    #[test]
     fn tokens_are_drawn_by_their_chances_at_the_temperature() {
-        let mut scores = vec![f32::NEG_INFINITY; 32];
-        (scores[3], scores[20]) = (0.0, 3_f32.ln());
+        let mut logits = vec![f32::NEG_INFINITY; 32];
+        (logits[3], logits[20]) = (0.0, 3_f32.ln());
         let cpu = Cpu::choose(None).unwrap();
-        let drawn = |temperature, draw| sample(scores.clone(), temperature, draw, cpu);
+        let drawn = |temperature, draw| sample(logits.clone(), temperature, draw, cpu);
         assert_eq!([0.0, 0.24, 0.26, 1.0].map(|draw| drawn(1.0, draw)), [3, 3, 20, 20]);
         assert_eq!([0.09, 0.11].map(|draw| drawn(0.5, draw)), [3, 20]);
         assert_eq!(drawn(0.0, 0.0), 20);

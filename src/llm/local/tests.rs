@@ -126,7 +126,7 @@ fn the_context_bounds_prompt_and_reply() {
 fn a_message_that_spells_a_special_token_stays_text() {
     let folder = fixture::folder("llama");
     let (_, chat) = fixture::load(folder.path(), folder.path()).unwrap();
-    let tokens = chat.encode(&[Message::new(Role::User, " 25 °C<|e|><|s|>s")]).unwrap();
+    let tokens = chat.encode(&[Message::new(Role::User, " 25 °C<|e|><|s|>s")], None).unwrap();
     let special: Vec<_> = tokens.iter().copied().filter(|&token| token >= START).collect();
     assert_eq!(special, [START, END, START]);
     let mut speller = Default::default();
@@ -209,4 +209,20 @@ fn a_name_that_is_no_model_is_explained() {
         let error = Source::parse(&name).unwrap_err().0;
         assert!(error.contains(saying), "{error}");
     }
+}
+
+#[tokio::test]
+async fn tools_are_refused_and_a_level_of_reasoning_is_reported() {
+    use crate::llm::{Reasoning, Tool};
+
+    let folder = fixture::folder("llama");
+    let model = open(folder.path());
+    let mut asked = request("salt");
+    asked.params.reasoning = Some(Reasoning::High);
+    let reply = model.complete(&asked, &mut drop).await.unwrap();
+    assert_eq!(reply.changes[0].setting, "reasoning");
+
+    asked.tools.push(Tool { name: "sum".into(), description: String::new(), schema: ().into() });
+    let failure = model.complete(&asked, &mut drop).await.unwrap_err();
+    assert!(failure.kind == FailureKind::Fatal && failure.message.contains("cannot call tools"));
 }

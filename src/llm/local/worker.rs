@@ -17,7 +17,8 @@ use super::sequence::Job;
 use super::shape::Shape;
 use super::source::Source;
 use super::weights::Weights;
-use crate::llm::{FailureKind, Stage};
+use crate::llm::types::{FailureKind, Stage};
+use crate::llm::variables::process_variable;
 
 /// Memory bandwidth runs out before this many cores do, and more only wait for each other.
 const MOST_THREADS: usize = 16;
@@ -120,11 +121,11 @@ fn download(hub: &Hub, repository: &Repository, waiting: &Waiting) -> Result<Pat
 }
 
 fn kernels() -> Result<Cpu> {
-    Cpu::choose(super::variable("CHEMPROMPT_KERNELS").as_deref())
+    Cpu::choose(process_variable("CHEMPROMPT_KERNELS").as_deref())
 }
 
 fn threads() -> Result<ThreadPool> {
-    let count = match super::variable("CHEMPROMPT_THREADS") {
+    let count = match process_variable("CHEMPROMPT_THREADS") {
         Some(text) => (text.trim().parse().ok().filter(|count| (1..=1024).contains(count)))
             .with_context(|| format!("CHEMPROMPT_THREADS is \"{text}\"; give 1 to 1024"))?,
         // This heeds the CPU affinity and a cgroup's quota.

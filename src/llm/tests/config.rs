@@ -59,7 +59,7 @@ fn a_models_price_beats_its_endpoints_and_only_loopback_is_free() {
     let priced = format!(
         "{LAB}price = {{ input = 1, output = 2 }}\nmodels.big.price = {{ input = 3, output = 4 }}"
     );
-    let usage = Usage { prompt: 1_000_000, reused: 0, completion: 500_000 };
+    let usage = Usage { prompt: 1_000_000, completion: 500_000, ..Usage::default() };
     let cost = |spec, url| resolve(spec, url, &priced, &[]).unwrap().price.map(|p| p.of(usage));
     assert_eq!([cost("lab:m", None), cost("lab:big", None)], [Some(2.0), Some(5.0)]);
     assert_eq!([cost("ollama:m", None), cost("lab:m", Some("https://b.test"))], [Some(0.0), None]);

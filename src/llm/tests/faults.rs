@@ -6,14 +6,11 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::*;
-use crate::llm::attempt::MOST_REPLY_BYTES;
-use crate::llm::fault::{Cause, Fault};
+use crate::llm::complaint::Cause;
+use crate::llm::draft::MOST_REPLY_BYTES;
+use crate::llm::fault::Fault;
 use crate::llm::retry::{Health, Retries};
 use FailureKind::{Fatal, TooLong};
-
-fn coded(status: u16, code: &str, message: &str) -> Response {
-    Response::json(status, json!({"error": {"message": message, "code": code}}))
-}
 
 #[tokio::test]
 async fn a_passing_fault_is_asked_again_and_leaves_nothing_in_the_reply() {
@@ -34,6 +31,11 @@ async fn a_passing_fault_is_asked_again_and_leaves_nothing_in_the_reply() {
         Response::events([say("A")]).then("error: {\"code\": 500}\n\n").then("data: [DONE]\n\n"),
         Response::events([]).then("data: [DONE]\n\n"),
         Response::events([]),
+        Response::json(
+            402,
+            json!({"error": {"code": 402, "message": "Insufficient credits",
+            "metadata": {"reason": "in_flight_budget_exhausted"}}}),
+        ),
         wrong().cut(),
         wrong().failing(),
     ] {
@@ -62,6 +64,7 @@ async fn a_lasting_fault_is_not_asked_again_and_says_what_to_do() {
         (Response::empty(200, "text/html").then("<html>Sign in</html>"), Fatal, "base URL"),
         (coded(429, "insufficient_quota", "over"), Fatal, "quota"),
         (Response::error(400, "Your credit balance is too low"), Fatal, "quota"),
+        (Response::error(400, "You have reached your specified API usage limits."), Fatal, "quota"),
         (Response::events([no_credit]), Fatal, "quota"),
         (Response::rate_limited("3600"), Fatal, "3600 s"),
         (coded(400, "context_length_exceeded", "long"), TooLong, "Shorten"),
@@ -112,9 +115,10 @@ async fn retry_after_is_honoured_in_each_of_its_forms() {
         let (server, request) = (server(&mock, ""), request(""));
         let (sender, mut deltas) = tokio::sync::mpsc::unbounded_channel();
         let mut sink = |delta| sender.send(delta).unwrap();
+        let meter = Meter::default();
         let delta = tokio::select! {
             delta = deltas.recv() => delta,
-            result = server.complete(&request, &mut sink) => panic!("{result:?}"),
+            result = server.complete(&request, &mut sink, &meter) => panic!("{result:?}"),
         };
         let Some(Delta::Retry { wait, .. }) = delta else { panic!("{delta:?}") };
         assert!(seconds.contains(&wait.as_secs_f64()), "{wait:?}");
@@ -213,7 +217,8 @@ async fn a_finished_reply_counts_though_the_connection_stays_open() {
 
 #[tokio::test]
 async fn endless_and_huge_replies_are_capped() {
-    let event = format!("data: {}\n\n", say(&"水".repeat(5000)));
+    let varied: String = ('一'..).take(5000).collect();
+    let event = format!("data: {}\n\n", say(&varied));
     let huge = Response::text(&"水".repeat(MOST_REPLY_BYTES / 2));
     for response in [Response::events([]).endless(event), huge] {
         let reply = outcome(response, "").await.unwrap();
@@ -244,4 +249,73 @@ async fn dropping_the_future_hangs_up() {
     let mut rest = Vec::new();
     let closed = tokio::time::timeout(Duration::from_secs(60), connection.read_to_end(&mut rest));
     assert!(closed.await.is_ok());
+}
+
+#[tokio::test]
+async fn a_content_filter_gives_a_refusal_however_it_speaks() {
+    let blocked = json!({"error": {"message": "Output blocked by content filtering policy"}});
+    let late = json!({"choices": [{"finish_reason": "content_filter"}]});
+    for (response, text) in [
+        (coded(400, "invalid_prompt", "We've limited access to this content"), ""),
+        (Response::error(403, "Request blocked: prompt injection patterns detected"), ""),
+        (Response::json(400, blocked.clone()), ""),
+        (Response::events([say("Answer: 1"), blocked]), "Answer: 1"),
+        (Response::finishing("Answer: 1", "content_filter: RECITATION"), "Answer: 1"),
+        (Response::events([say("Answer: 1"), stop(), late]), "Answer: 1"),
+    ] {
+        let reply = outcome(response, "retries = 0").await.unwrap();
+        assert_eq!((reply.finish, reply.text.as_str()), (Finish::Refusal, text));
+    }
+}
+
+#[tokio::test]
+async fn a_limit_that_is_told_as_an_error_is_a_starved_reply() {
+    let said = "Could not finish the message because max_tokens or model output limit was reached.";
+    let reply = outcome(Response::error(400, said), "").await.unwrap();
+    assert!(reply.is_starved() && reply.usage.estimated);
+    assert_eq!(reply.notes(), [STARVED]);
+}
+
+#[tokio::test]
+async fn what_an_error_echoes_of_the_request_says_nothing_about_the_server() {
+    let prompt = "Add a seed crystal.\nThe temperature is unknown, and the lot was flagged.";
+    let params = Params { temperature: Some(0.0), ..Params::default() };
+    let request = Request { params, ..request(prompt) };
+    let echoes: [fn(&mock::Request) -> Response; 2] = [
+        |sent| Response::error(400, &format!("Cannot parse this: {}", sent.question())),
+        |sent| Response::json(422, json!({"detail": [{"msg": "not allowed", "input": sent.body}]})),
+    ];
+    for echo in echoes {
+        let mock = Mock::start(echo);
+        let failure = complete(&server(&mock, ""), &request).await.0.unwrap_err();
+        assert_eq!((failure.kind, mock.requests().len()), (FailureKind::Request, 1), "{failure}");
+    }
+}
+
+#[tokio::test]
+async fn a_pause_in_anthropics_thinking_is_no_stall() {
+    let text = json!({"type": "content_block_delta", "index": 1, "delta": {"text": "C"}});
+    let end = json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}});
+    let thinking = anthropic_events([
+        json!({"type": "content_block_start", "content_block": {"type": "thinking"}}),
+        json!({"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": "Hm"}}),
+    ]);
+    let response = thinking.then(format!("data: {text}\n\ndata: {end}\n\n")).paced_ms(300);
+    let settings = "kind = 'anthropic'\nstall_timeout = 0.1\nfirst_token_timeout = 60\nretries = 0";
+    assert_eq!(outcome(response, settings).await.unwrap().text, "C");
+}
+
+#[tokio::test]
+async fn a_loop_is_stopped_and_marked_unless_the_model_leaves_it() {
+    let line = "But wait, the ring is aromatic. ";
+    for field in ["content", "reasoning"] {
+        let event = format!("data: {}\n\n", Response::delta(json!({field: line})));
+        let reply = outcome(Response::events([]).endless(event), "").await.unwrap();
+        assert_eq!(reply.finish, Finish::Looped);
+        assert!(reply.usage.estimated && reply.notes()[0].contains("repeated"));
+    }
+    for (end, reason, finish) in [("", "length", Finish::Looped), ("C", "stop", Finish::Stop)] {
+        let response = Response::finishing(&(line.repeat(40) + end), reason);
+        assert_eq!(outcome(response, "").await.unwrap().finish, finish);
+    }
 }

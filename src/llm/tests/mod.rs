@@ -1,10 +1,13 @@
 //! Requests against a loopback server. No test here reads this process's keys or addresses.
 
 mod config;
+mod counts;
 mod faults;
 mod limits;
 mod privacy;
+mod settings;
 mod streams;
+mod tools;
 
 use serde_json::{Value, json};
 
@@ -16,6 +19,7 @@ use crate::mock::{self, Mock, Response};
 use crate::prompt::{Message, Role};
 
 const KEY: &str = "sk-test-0123456789";
+const ANTHROPIC: &str = "kind = 'anthropic'";
 
 fn resolve(
     spec: &str,
@@ -54,7 +58,7 @@ fn request(question: &str) -> Request {
 
 async fn complete(server: &Server, request: &Request) -> (Result<Reply, Failure>, Vec<Delta>) {
     let mut deltas = Vec::new();
-    let result = server.complete(request, &mut |delta| deltas.push(delta)).await;
+    let result = server.complete(request, &mut |delta| deltas.push(delta), &Meter::default()).await;
     (result, deltas)
 }
 
@@ -74,6 +78,17 @@ fn shown(deltas: &[Delta]) -> String {
         Delta::Retry { .. } => String::new(),
         _ => text,
     })
+}
+
+/// Events in Anthropic's format, each under its own name.
+fn anthropic_events(events: impl IntoIterator<Item = Value>) -> Response {
+    events.into_iter().fold(Response::events([]), |stream, event| {
+        stream.then(format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+    })
+}
+
+fn coded(status: u16, code: &str, message: &str) -> Response {
+    Response::json(status, json!({"error": {"message": message, "code": code}}))
 }
 
 fn stop() -> Value {

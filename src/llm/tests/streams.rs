@@ -2,8 +2,6 @@
 
 use super::*;
 
-const ANTHROPIC: &str = "kind = 'anthropic'";
-
 fn tuned() -> Request {
     let params =
         Params { temperature: Some(0.7), max_tokens: Some(50), seed: u64::MAX, reasoning: None };
@@ -16,7 +14,7 @@ async fn a_reply_streams_with_its_usage_also_when_characters_are_split() {
     let (reply, deltas) = complete(&server(&mock, ""), &tuned()).await;
     let reply = reply.unwrap();
     assert_eq!((reply.text.as_str(), reply.finish), ("ΔG of H₂O 🧪\nAnswer: C", Finish::Stop));
-    assert_eq!(reply.usage, Usage { prompt: 100, reused: 0, completion: 5 });
+    assert_eq!(reply.usage, Usage { prompt: 100, completion: 5, ..Usage::default() });
     assert_eq!((deltas.len(), shown(&deltas)), (5, reply.text));
     let sent = &mock.requests()[0];
     assert_eq!(sent.path, "/v1/chat/completions");
@@ -86,7 +84,11 @@ async fn usage_is_overwritten_and_estimated_when_missing_or_absurd() {
         (vec![say("12345678"), stop(), usage(u64::MAX, u64::MAX)], (6, 4, 2)),
     ] {
         let reply = outcome(Response::events(events), "").await.unwrap();
-        assert_eq!(reply.usage, Usage { prompt, reused, completion });
+        let estimated = prompt == 6;
+        assert_eq!(
+            reply.usage,
+            Usage { prompt, reused, completion, estimated, ..Usage::default() }
+        );
     }
 }
 
@@ -167,9 +169,7 @@ fn anthropic_stream(stop_reason: &str) -> Response {
                "usage": {"input_tokens": 5, "output_tokens": 7}}),
         json!({"type": "message_stop"}),
     ];
-    events.iter().fold(Response::events([]), |stream, event| {
-        stream.then(format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
-    })
+    anthropic_events(events)
 }
 
 #[tokio::test]
@@ -186,7 +186,8 @@ async fn anthropic_gets_its_own_format_and_its_cached_tokens_count() {
     let request = Request { messages, ..request("") };
     let reply = complete(&server(&mock, ANTHROPIC), &request).await.0.unwrap();
     assert_eq!((&*reply.text, &*reply.reasoning), ("C", "Hm"));
-    assert_eq!(reply.usage, Usage { prompt: 125, reused: 100, completion: 7 });
+    let Usage { prompt, reused, cache_written, completion, estimated, .. } = reply.usage;
+    assert_eq!((prompt, reused, cache_written, completion, estimated), (125, 100, 20, 7, false));
     let sent = &mock.requests()[0];
     assert_eq!((&*sent.path, sent.header("x-api-key")), ("/v1/messages", Some(KEY)));
     assert_eq!(sent.header("anthropic-version"), Some("2023-06-01"));

@@ -1,9 +1,9 @@
 //! The parameters that a server has turned down, and what is sent in their place.
 
-use super::Kind;
-use crate::llm::Params;
+use crate::llm::complaint::{mentions, names};
 use crate::llm::endpoint::Endpoint;
-use crate::llm::fault::mentions;
+use crate::llm::protocol::Kind;
+use crate::llm::types::{Reasoning, Request};
 
 /// The name under which the limit on a reply's tokens is sent.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -30,10 +30,13 @@ pub struct Quirks {
     pub no_seed: bool,
     pub no_temperature: bool,
     pub token_limit: TokenLimit,
+    pub no_reasoning_with_tools: bool,
+    /// For each level of reasoning, how many ways to ask for it were turned down.
+    refused_forms: [usize; Reasoning::ALL.len()],
 }
 
 /// Words for a parameter that is not taken at all, as opposed to a value that is out of range.
-const NOT_TAKEN: [&str; 9] = [
+const NOT_TAKEN: [&str; 10] = [
     "unsupported",
     "not support",
     "deprecated",
@@ -43,7 +46,21 @@ const NOT_TAKEN: [&str; 9] = [
     "not allowed",
     "only the default",
     "may only be set",
+    "extra_forbidden",
 ];
+const REASONING_FIELDS: [&str; 7] = [
+    "reasoning",
+    "reasoning_effort",
+    "think",
+    "thinking",
+    "effort",
+    "output_config",
+    "chat_template_kwargs",
+];
+/// A complaint that names one of these beside reasoning is not about the level.
+const BESIDE_REASONING: [&str; 4] = ["max_tokens", "temperature", "reasoning_content", "signature"];
+/// No service has more ways to ask for one level.
+const MOST_FORMS: usize = 3;
 
 impl Quirks {
     /// What is known before the first request.
@@ -53,10 +70,23 @@ impl Quirks {
         Self { no_seed, no_stream_options: unused, ..Self::default() }
     }
 
+    pub fn refused_forms(self, level: Reasoning) -> usize {
+        self.refused_forms[level as usize]
+    }
+
     /// Learns from the complaint about a request that was made with the quirks `sent`. Returns
     /// what changes, if asking again can help.
-    pub fn learn(&mut self, sent: Self, params: &Params, complaint: &str) -> Option<&'static str> {
-        let not_taken = |name| complaint.contains(name) && mentions(complaint, &NOT_TAKEN);
+    pub fn learn(
+        &mut self,
+        sent: Self,
+        request: &Request,
+        complaint: &str,
+    ) -> Option<&'static str> {
+        let params = &request.params;
+        let not_taken = |name| names(complaint, &[name]) && mentions(complaint, &NOT_TAKEN);
+        let is_about_reasoning =
+            names(complaint, &REASONING_FIELDS) && !names(complaint, &BESIDE_REASONING);
+
         if params.max_tokens.is_some()
             && sent.token_limit == TokenLimit::MaxTokens
             && not_taken("max_tokens")
@@ -68,12 +98,26 @@ impl Quirks {
         {
             self.no_stream_options = true;
             Some("the server takes no stream_options, so token counts may be estimates")
-        } else if !sent.no_seed && complaint.contains("seed") {
+        } else if !sent.no_seed && not_taken("seed") {
             self.no_seed = true;
             Some("the server takes no seed")
         } else if params.temperature.is_some() && !sent.no_temperature && not_taken("temperature") {
             self.no_temperature = true;
             Some("the model takes no temperature, so it samples in its own way")
+        } else if !request.tools.is_empty()
+            && !sent.no_reasoning_with_tools
+            && not_taken("tools")
+            && names(complaint, &["reasoning_effort"])
+        {
+            self.no_reasoning_with_tools = true;
+            Some("the model calls tools only with reasoning off")
+        } else if let Some(level) = params.reasoning
+            && is_about_reasoning
+            && sent.refused_forms(level) < MOST_FORMS
+        {
+            let refused = &mut self.refused_forms[level as usize];
+            *refused = (sent.refused_forms(level) + 1).max(*refused);
+            Some("the model does not take the reasoning setting as it was first sent")
         } else {
             None
         }

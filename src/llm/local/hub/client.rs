@@ -1,17 +1,27 @@
 //! Requests to the hub: redirects, the token, and what its refusals mean.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use reqwest::header::{ACCEPT_ENCODING, LOCATION, RANGE};
 use reqwest::{Method, Response, StatusCode, Url};
 
 use super::{Hub, Repository};
+use crate::llm::http::http_client;
 
 const MOST_REDIRECTS: usize = 10;
+/// After a 429 that does not say how long to wait.
+const USUAL_WAIT_SECONDS: u64 = 10;
 
 /// A failure that may pass by itself.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Passing(pub String);
+
+/// The hub limits the rate of requests, and asks for this wait.
+#[derive(Debug, thiserror::Error)]
+#[error("the hub limits the rate of requests for {} s more", .0.as_secs())]
+pub struct RateLimited(pub Duration);
 
 impl From<reqwest::Error> for Passing {
     fn from(error: reqwest::Error) -> Self {
@@ -88,7 +98,7 @@ impl Hub {
         url.path_segments_mut().ok().context(BAD_ENDPOINT)?.pop_if_empty().extend(path);
         let home = url.origin();
         for _ in 0..MOST_REDIRECTS {
-            let client = crate::llm::http_client(url.as_str());
+            let client = http_client(url.as_str());
             let client =
                 client.connect_timeout(self.patience).read_timeout(self.patience).build()?;
             let mut request = client.request(method.clone(), url.clone());
@@ -120,6 +130,14 @@ fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
+/// The hub writes `RateLimit: "resolvers";r=0;t=55`, where `t` is the seconds until it resets.
+fn asked_wait(response: &Response) -> Duration {
+    let mut fields = header(response, "ratelimit").unwrap_or_default().split([';', ',']);
+    let reset = fields.find_map(|field| field.trim().strip_prefix("t="));
+    let seconds = reset.or(header(response, "retry-after")).and_then(|text| text.parse().ok());
+    Duration::from_secs(seconds.unwrap_or(USUAL_WAIT_SECONDS))
+}
+
 fn refusal(response: &Response, repository: &Repository) -> anyhow::Error {
     let status = response.status();
     match (header(response, "x-error-code"), status.as_u16()) {
@@ -130,7 +148,8 @@ fn refusal(response: &Response, repository: &Repository) -> anyhow::Error {
         (Some("RepoNotFound"), _) | (_, 401) => anyhow!(
             "there is no such folder or repository; check the name, or set HF_TOKEN if it is private"
         ),
-        (_, 408 | 429 | 500..) => Passing(format!("the hub answered {status}")).into(),
+        (_, 429) => RateLimited(asked_wait(response)).into(),
+        (_, 408 | 500..) => Passing(format!("the hub answered {status}")).into(),
         _ => anyhow!("the hub answered {status}; check the name, HF_TOKEN and HF_ENDPOINT"),
     }
 }

@@ -7,15 +7,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::StatusCode;
+use serde_json::json;
 use sha2::Digest;
 
-use super::client::{Passing, Remote};
+use super::client::{Passing, RateLimited, Remote};
 use super::{Hub, Repository};
 use crate::llm::local::files::{self, Unfinished};
 use crate::llm::local::shape::Shape;
+use crate::llm::local::template::Template;
 
 const ATTEMPTS: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(200);
+/// The hub counts requests in windows of five minutes.
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
 /// Hears how many bytes of how many are done, and stops the work by failing.
@@ -37,18 +41,22 @@ impl Hub {
         // Every file comes from one commit, even if the branch moves meanwhile.
         let fixed = Repository { name: repository.name.clone(), revision: commit.clone() };
         let root = self.root(repository);
-        let folder = root.join("snapshots").join(&commit);
+        let folder = self.snapshot(repository, &commit);
         for name in files::REQUIRED {
             self.fetch(&fixed, &self.require(&fixed, name).await?, &|_| Ok(())).await?;
             // Refuse a model that cannot be run before its weights are fetched.
             Shape::read(&folder)?;
         }
+        let single = retry(async || self.describe(&fixed, files::WEIGHTS).await).await?;
         for name in files::OPTIONAL {
-            if let Some(remote) = retry(async || self.describe(&fixed, name).await).await? {
-                self.fetch(&fixed, &remote, &|_| Ok(())).await?;
+            if name != files::INDEX || single.is_none() {
+                self.fetch_if_there(&fixed, name).await?;
             }
         }
-        self.fetch_weights(&fixed, &folder, progress).await?;
+        let template = Template::load(&folder)?;
+        template.render(json!([{"role": "user", "content": "Hello"}]), None)?;
+
+        self.fetch_weights(&fixed, &folder, single, progress).await?;
         if repository.revision != commit {
             let mut reference = Unfinished::create(&root.join("refs").join(&repository.revision))?;
             reference.file.write_all(commit.as_bytes())?;
@@ -57,16 +65,29 @@ impl Hub {
         Ok(folder)
     }
 
+    async fn fetch_if_there(&self, repository: &Repository, name: &str) -> Result<()> {
+        match retry(async || self.describe(repository, name).await).await? {
+            Some(remote) => self.fetch(repository, &remote, &|_| Ok(())).await,
+            None => Unfinished::create(&self.absence_mark(repository, &repository.revision, name))?
+                .finish(),
+        }
+    }
+
+    /// Fetches the single file of weights, or else those that the index names.
     async fn fetch_weights(
         &self,
         repository: &Repository,
         folder: &Path,
+        single: Option<Remote>,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let mut remotes = Vec::new();
-        for name in files::weight_names(folder)? {
-            remotes.push(self.require(repository, &name).await?);
+        let mut remotes = Vec::from_iter(single);
+        if remotes.is_empty() {
+            for name in files::weight_names(folder)? {
+                remotes.push(self.require(repository, &name).await?);
+            }
         }
+
         let total = remotes.iter().fold(0_u64, |total, remote| total.saturating_add(remote.size));
         let mut before = 0;
         for remote in &remotes {
@@ -94,7 +115,10 @@ impl Hub {
         let root = self.root(repository);
         let blob = root.join("blobs").join(&remote.digest);
         if !blob.metadata().is_ok_and(|blob| blob.len() == remote.size) {
-            let mut out = Unfinished::resume(&blob)?;
+            let mut out = match files::is_locked(&self.lock_file(repository, &remote.digest)) {
+                true => Unfinished::beside_others(&blob)?,
+                false => Unfinished::resume(&blob)?,
+            };
             retry(async || self.receive(repository, remote, &mut out.file, progress).await).await?;
             if digest(&mut out.file, remote)? != remote.digest {
                 fs::remove_file(&out.path)?;
@@ -149,17 +173,28 @@ impl Hub {
 async fn retry<T>(mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     let mut failures = 0;
     loop {
-        match attempt().await {
-            Err(error) if error.is::<Passing>() => {
-                failures += 1;
-                ensure!(
-                    failures < ATTEMPTS,
-                    "the download failed ({error}); check the network, HTTPS_PROXY and \
-                     HF_ENDPOINT, and try again to resume it"
-                );
-                tokio::time::sleep(FIRST_WAIT * 3_u32.pow(failures - 1)).await;
-            }
-            outcome => return outcome,
+        let error = match attempt().await {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        failures += 1;
+        let backoff = FIRST_WAIT * 3_u32.pow(failures - 1);
+
+        if let Some(&RateLimited(wait)) = error.downcast_ref() {
+            ensure!(
+                failures < ATTEMPTS && wait <= LONGEST_WAIT,
+                "{error}; try again then, or set HF_TOKEN, which raises the limit"
+            );
+            tokio::time::sleep(wait + backoff).await;
+        } else if error.is::<Passing>() {
+            ensure!(
+                failures < ATTEMPTS,
+                "the download failed ({error}); check the network, HTTPS_PROXY and \
+                 HF_ENDPOINT, and try again to resume it"
+            );
+            tokio::time::sleep(backoff).await;
+        } else {
+            return Err(error);
         }
     }
 }

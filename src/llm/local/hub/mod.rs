@@ -11,7 +11,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::files;
+use super::{files, template};
 
 /// A model on the hub.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,6 +33,10 @@ impl Repository {
         let valid =
             name.split('/').count() == 2 && name.split('/').chain(revision.split('/')).all(is_word);
         valid.then(|| Self { name: name.into(), revision: revision.into() })
+    }
+
+    fn folder_name(&self) -> String {
+        format!("models--{}", self.name.replace('/', "--"))
     }
 }
 
@@ -63,7 +67,11 @@ impl Hub {
         let token_file = path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
         let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(token_file).ok());
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let offline = variable("HF_HUB_OFFLINE").unwrap_or_default().to_uppercase();
+        let is_on = |name| {
+            let value = variable(name).unwrap_or_default().to_uppercase();
+            ["1", "ON", "YES", "TRUE"].contains(&value.as_str())
+        };
+        let token = token.filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"));
         let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|text| text.parse::<u32>().ok());
         Self {
             endpoint: endpoint.trim_end_matches('/').into(),
@@ -72,18 +80,44 @@ impl Hub {
                 .unwrap_or_else(|| home.join("assets"))
                 .join("chemprompt"),
             token: token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
-            offline: ["1", "ON", "YES", "TRUE"].contains(&offline.as_str()),
+            offline: is_on("HF_HUB_OFFLINE"),
             patience: Duration::from_secs(seconds.unwrap_or(60).into()),
         }
     }
 
-    /// The model's folder, if all of it is in the cache.
+    /// The model's folder, if all of it is in the cache. Another client may have fetched only
+    /// some files, so one that a model can do without must be there or be known not to exist.
     pub fn cached(&self, repository: &Repository) -> Option<PathBuf> {
-        let root = self.root(repository);
-        let commit = fs::read_to_string(root.join("refs").join(&repository.revision));
-        let folder =
-            root.join("snapshots").join(commit.as_deref().unwrap_or(&repository.revision).trim());
-        files::check_whole(&folder).is_ok().then_some(folder)
+        let commit = self.cached_commit(repository);
+        let folder = self.snapshot(repository, &commit);
+        let is_settled = folder.join(files::GENERATION).exists()
+            || self.absence_mark(repository, &commit, files::GENERATION).exists();
+        let can_run = files::check_whole(&folder).is_ok() && template::is_in(&folder);
+        (can_run && (is_settled || self.offline)).then_some(folder)
+    }
+
+    /// Whether no more than small files can be missing.
+    pub fn has_weights(&self, repository: &Repository) -> bool {
+        files::check_whole(&self.snapshot(repository, &self.cached_commit(repository))).is_ok()
+    }
+
+    fn cached_commit(&self, repository: &Repository) -> String {
+        let reference = self.root(repository).join("refs").join(&repository.revision);
+        fs::read_to_string(reference).as_deref().unwrap_or(&repository.revision).trim().to_owned()
+    }
+
+    fn snapshot(&self, repository: &Repository, commit: &str) -> PathBuf {
+        self.root(repository).join("snapshots").join(commit)
+    }
+
+    /// The empty file by which the hub's clients note that a commit has no file of this name.
+    fn absence_mark(&self, repository: &Repository, commit: &str, name: &str) -> PathBuf {
+        self.root(repository).join(".no_exist").join(commit).join(name)
+    }
+
+    /// The file that the Python client locks while it downloads a blob.
+    fn lock_file(&self, repository: &Repository, digest: &str) -> PathBuf {
+        self.cache.join(".locks").join(repository.folder_name()).join(format!("{digest}.lock"))
     }
 
     /// How much an interrupted download has already fetched.
@@ -94,6 +128,6 @@ impl Hub {
     }
 
     fn root(&self, repository: &Repository) -> PathBuf {
-        self.cache.join(format!("models--{}", repository.name.replace('/', "--")))
+        self.cache.join(repository.folder_name())
     }
 }

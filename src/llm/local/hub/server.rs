@@ -22,6 +22,8 @@ pub enum Fault {
     IgnoreRange,
     Corrupt,
     Busy,
+    /// A 429 whose window ends in a second.
+    Limited,
 }
 
 pub struct Server {
@@ -106,6 +108,9 @@ impl Server {
         if path.starts_with("/store/") {
             return match (fault, range) {
                 (Some(Fault::Busy), _) => bare("503 Busy".into()),
+                (Some(Fault::Limited), _) => {
+                    bare("429 Slow\r\nratelimit: \"resolvers\";r=0;t=1".into())
+                }
                 (Some(Fault::IgnoreRange), _) | (_, None) => ("200 OK".into(), file),
                 (_, Some(from)) => ("206 Part".into(), file[from.parse().unwrap()..].to_vec()),
             };

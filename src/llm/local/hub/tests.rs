@@ -97,6 +97,8 @@ fn the_token_comes_from_its_variable_or_else_its_file() {
         variables.push((name, value));
         assert_eq!(hub(&variables).token.as_deref(), Some(token));
     }
+    variables.push(("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1"));
+    assert_eq!(hub(&variables).token, None);
 }
 
 #[tokio::test]
@@ -161,6 +163,7 @@ async fn refusals_say_what_to_do() {
         ("404 No\r\nx-error-code: RevisionNotFound", "no revision main"),
         ("404 No\r\nx-error-code: EntryNotFound", "no config.json"),
         ("200 OK\r\netag: \"abc\"\r\nx-repo-commit: main", "check HF_ENDPOINT"),
+        ("429 Slow\r\nratelimit: \"resolvers\";r=0;t=900", "for 900 s more"),
         ("307 Again\r\nlocation: /again", "keeps redirecting"),
     ] {
         *setting.server.refusal.lock().unwrap() = Some(refusal.into());
@@ -173,6 +176,7 @@ async fn no_weights_are_fetched_for_a_model_that_cannot_run() {
     let setting = Setting::new("llama", &[]);
     let write =
         |name, text: String| fs::write(setting.server.model.path().join(name), text).unwrap();
+    fs::remove_file(setting.server.model.path().join(WEIGHTS)).unwrap();
     write(files::INDEX, format!(r#"{{"weight_map": {{"a": "../{WEIGHTS}"}}}}"#));
     setting.assert_fails("lie beside it").await;
     fs::remove_dir_all(&setting.hub.cache).unwrap();
@@ -241,4 +245,69 @@ fn two_writers_of_one_file_leave_each_other_alone() {
     second.finish().unwrap();
     first.finish().unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn a_rate_limit_is_waited_out() {
+    let setting = Setting::new("llama", &[Fault::Limited]);
+    let started = std::time::Instant::now();
+    setting.assert_downloads("lab/tiny").await;
+    assert!(started.elapsed() >= Duration::from_secs(1));
+}
+
+#[tokio::test]
+async fn no_weights_are_fetched_for_a_template_that_cannot_run() {
+    for template in ["{% frobnicate %}", "{{ messages.frobnicate() }}"] {
+        let setting = Setting::new("llama", &[]);
+        fs::write(setting.server.model.path().join("chat_template.jinja"), template).unwrap();
+        setting.assert_fails("chat template").await;
+        assert!(setting.server.seen("/store/").is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_snapshot_that_another_client_left_partial_is_completed() {
+    let setting = Setting::new("llama", &[]);
+    let write = |name, text| fs::write(setting.server.model.path().join(name), text).unwrap();
+    write("tokenizer_config.json", "{}");
+    write("chat_template.jinja", "{{ messages[0].content }}");
+    write(files::GENERATION, r#"{"eos_token_id": 257}"#);
+
+    let folder = setting.download("lab/tiny").await.unwrap();
+    for name in ["chat_template.jinja", files::GENERATION] {
+        fs::remove_file(folder.join(name)).unwrap();
+        assert_eq!(setting.hub.cached(&Repository::parse("lab/tiny").unwrap()), None);
+        setting.assert_downloads("lab/tiny").await;
+    }
+    assert_eq!(setting.server.seen("/store/").len(), 1);
+}
+
+#[tokio::test]
+async fn one_file_of_weights_beats_a_stale_index() {
+    let setting = Setting::new("llama", &[]);
+    let model = setting.server.model.path();
+    fs::write(model.join(files::INDEX), r#"{"weight_map": {"a": "gone.safetensors"}}"#).unwrap();
+    assert_eq!(files::weight_names(model).unwrap(), [WEIGHTS]);
+    assert!(setting.download("lab/tiny").await.unwrap().join(WEIGHTS).exists());
+}
+
+#[tokio::test]
+async fn a_download_that_python_has_locked_is_left_alone() {
+    use sha2::Digest;
+
+    let setting = Setting::new("llama", &[]);
+    let weights = fs::read(setting.server.model.path().join(WEIGHTS)).unwrap();
+    let digest = format!("{:x}", sha2::Sha256::digest(&weights));
+    let theirs =
+        setting.hub.cache.join(format!("models--lab--tiny/blobs/{digest}.1a2b.incomplete"));
+    let lock = setting.hub.cache.join(format!(".locks/models--lab--tiny/{digest}.lock"));
+    for path in [&theirs, &lock] {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, &weights[..10]).unwrap();
+    }
+    let lock = fs::File::open(lock).unwrap();
+    lock.lock().unwrap();
+
+    setting.download("lab/tiny").await.unwrap();
+    assert_eq!(fs::read(theirs).unwrap(), weights[..10]);
 }

@@ -3,7 +3,7 @@
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::{BLOCK, Block, STRIP, Tile};
+use super::block::{BLOCK, Block, STRIP, Tile};
 
 /// Adding this leaves the nearest integer in a float's low bits. Unlike a cast, it vectorises.
 const ROUNDER: f32 = 12_582_912.0;

@@ -2,6 +2,8 @@
 
 use rand::Rng;
 
+use bytemuck::Zeroable;
+
 use super::*;
 
 fn numbers(name: &str, count: usize) -> Vec<f32> {

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::{cast, pod_read_unaligned};
 use half::f16;
 
-use super::{BLOCK, Block, STRIP, Tile};
+use super::block::{BLOCK, Block, STRIP, Tile};
 
 /// Tokens multiplied in one pass over a panel: as many as keep their sums in registers.
 const PASS: usize = 6;

@@ -47,13 +47,13 @@ impl Page {
 
 /// The tokens that a sequence has read. A clone shares the pages, until it writes to one.
 #[derive(Clone, Default)]
-pub struct Memory {
+pub struct KvCache {
     pub tokens: Vec<u32>,
     pub pages: Vec<Arc<Page>>,
 }
 
-impl Memory {
-    /// A memory of the first `length` tokens.
+impl KvCache {
+    /// A cache of the first `length` tokens.
     pub fn prefix(&self, length: usize) -> Self {
         let pages = self.pages[..length.div_ceil(PAGE)].to_vec();
         Self { tokens: self.tokens[..length].to_vec(), pages }
