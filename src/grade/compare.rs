@@ -1,21 +1,21 @@
 //! The paired comparison of two sets of results.
 
+mod evidence;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use rand::Rng;
 use serde::Serialize;
 
-use super::metrics::{Scored, Tally, material};
-use crate::dataset::Question;
-use crate::seed;
+use super::metrics::errors::{Charge, Repeats, has_error, is_one_value_task};
+use super::scored::{Scored, Tally, material, mean};
+use crate::dataset::{AnswerKind, Question};
+use evidence::{Difference, Evidence, mean_size};
 
-/// Up to this many changed materials, every pattern of signs is tried.
-const EXACT: usize = 13;
-const PATTERNS: usize = 1 << EXACT;
-/// How many patterns make 2.5%.
-const TAIL: usize = PATTERNS / 40;
-/// The same less three standard errors, so that the luck of a sample of patterns decides nothing.
-const SAMPLED_TAIL: usize = TAIL - 3 * TAIL.isqrt();
+/// The chance that equal prompts ever get a verdict.
+const LEVEL: f64 = 0.05;
 
 /// What a paired difference amounts to. Displays as `better`, `worse` or `could be noise`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, serde::Deserialize)]
@@ -36,7 +36,40 @@ impl std::fmt::Display for Verdict {
     }
 }
 
-/// A question whose mean score over its repeats differs between two runs.
+/// The figure that is compared.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    #[default]
+    Accuracy,
+    /// For one task in value form. Lower is better.
+    Mae,
+}
+
+impl Measure {
+    /// A difference, after minus before, with its sign turned so that more is better.
+    pub fn gain(self, difference: f64) -> f64 {
+        match self {
+            Self::Accuracy => difference,
+            Self::Mae => -difference,
+        }
+    }
+
+    /// Scores are kept to millionths, so that gains and losses cancel exactly.
+    fn rounded(self, figure: f64) -> f64 {
+        self.mean([figure].into_iter())
+    }
+
+    fn mean(self, figures: impl Iterator<Item = f64>) -> f64 {
+        let mean = match self {
+            Self::Accuracy => figures.map(Tally::of).sum::<Tally>().mean(),
+            Self::Mae => mean(figures),
+        };
+        mean.unwrap_or(0.0)
+    }
+}
+
+/// A question whose score, or absolute error, differs between two runs.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Change {
     pub id: String,
@@ -47,86 +80,191 @@ pub struct Change {
 /// Two sets of results compared on the questions that both scored.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Comparison {
+    /// What `before`, `after` and all that follows from them are.
+    pub metric: Measure,
     pub n: usize,
     pub before: f64,
     pub after: f64,
+    /// After minus before.
     pub difference: f64,
+    /// A 95% interval that holds whenever the user stops. It leaves out 0 if there is a verdict.
     pub difference_ci: [f64; 2],
     pub verdict: Verdict,
+    /// About the least gain that these materials can show. `None` when they are too few for any.
+    pub detectable: Option<f64>,
+    /// Questions that both sides scored, left out because their text, options or truth differ.
+    pub changed_questions: usize,
     /// The largest loss first.
     pub changed: Vec<Change>,
 }
 
-/// Pairs results by question id. `None` when they share no scored question.
+/// Whether answers to the two can be paired: the same was asked, and the same counts as right.
+pub fn same_question(one: &Question, other: &Question) -> bool {
+    let tolerance = |question: &Question| match question.task().answer {
+        AnswerKind::Number { tolerance, relative } => Some((tolerance, relative)),
+        _ => None,
+    };
+    one.id == other.id
+        && one.text == other.text
+        && one.rubric.options == other.rubric.options
+        && one.rubric.truth == other.rubric.truth
+        && one.rubric.counterpart == other.rubric.counterpart
+        && one.task().log == other.task().log
+        && tolerance(one) == tolerance(other)
+}
+
+/// `None` when the two have scored no question that is the same.
 pub fn compare(before: &[Scored], after: &[Scored]) -> Option<Comparison> {
-    let after = by_question(after);
-    let (mut all_before, mut all_after) = (Tally::default(), Tally::default());
-    let (mut gains, mut changed) = (BTreeMap::<_, Tally>::new(), Vec::new());
-    for (id, (question, old)) in by_question(before) {
-        let Some((_, new)) = after.get(id) else { continue };
-        let (before, after) = (old.mean()?, new.mean()?);
-        let (old, new) = (Tally::of(before), Tally::of(after));
-        all_before += old;
-        all_after += new;
-        let gain = Tally { millionths: new.millionths - old.millionths, n: 1 };
-        *gains.entry(material(question)).or_default() += gain;
-        if gain.millionths != 0 {
-            changed.push((gain.millionths, Change { id: id.to_owned(), before, after }));
-        }
+    compare_among(before, after, 1)
+}
+
+/// One of several comparisons. The chance of a false verdict in any of them is that of one alone.
+pub fn compare_among(
+    before: &[Scored],
+    after: &[Scored],
+    comparisons: usize,
+) -> Option<Comparison> {
+    let (pairs, changed_questions) = paired(before, after);
+    if pairs.is_empty() {
+        return None;
     }
-    changed.sort_by_key(|(gain, _)| *gain);
-    let difference = gains.values().copied().sum::<Tally>().mean()?;
-    let [low, high] = sign_flip_interval(gains.into_values().collect());
+    let is_value_form = is_one_value_task(pairs.iter().map(|[(question, _), _]| *question))
+        && pairs.iter().all(|[(question, _), _]| has_error(question));
+    let metric = if is_value_form { Measure::Mae } else { Measure::Accuracy };
+    let figures = match metric {
+        Measure::Accuracy => scores(&pairs),
+        Measure::Mae => absolute_errors(pairs),
+    };
+
+    let materials = by_material(&figures, metric);
+    let largest = figures.iter().map(|one| one.before.max(one.after)).fold(0.0, f64::max);
+    let level = LEVEL / comparisons.max(1) as f64;
+    let (unit, limit) = match metric {
+        Measure::Accuracy => (1.0, 1.0),
+        Measure::Mae => (mean_size(&materials).unwrap_or(typical_error(&figures)), largest),
+    };
+    let evidence = Evidence { materials: &materials, unit, level };
+
     Some(Comparison {
-        n: all_before.n,
-        before: all_before.mean()?,
-        after: all_after.mean()?,
-        difference,
-        difference_ci: [low, high],
-        verdict: match (low > 0.0, high < 0.0) {
-            (true, _) => Verdict::Better,
-            (_, true) => Verdict::Worse,
-            _ => Verdict::Noise,
+        metric,
+        n: figures.len(),
+        before: metric.mean(figures.iter().map(|one| one.before)),
+        after: metric.mean(figures.iter().map(|one| one.after)),
+        difference: metric.mean(figures.iter().map(Figures::difference)),
+        difference_ci: evidence.interval(limit),
+        verdict: match (evidence.direction(), metric) {
+            (Ordering::Equal, _) => Verdict::Noise,
+            (Ordering::Greater, Measure::Accuracy) | (Ordering::Less, Measure::Mae) => {
+                Verdict::Better
+            }
+            _ => Verdict::Worse,
         },
-        changed: changed.into_iter().map(|(_, change)| change).collect(),
+        detectable: evidence.detectable().map(|gain| gain.min(limit)),
+        changed_questions,
+        changed: changes(&figures, metric),
     })
 }
 
-fn by_question<'a>(results: &[Scored<'a>]) -> BTreeMap<&'a str, (&'a Question, Tally)> {
-    let mut questions = BTreeMap::new();
+/// The repeats of each question that is the same on both sides, and how many others share an id.
+fn paired<'a>(before: &[Scored<'a>], after: &[Scored<'a>]) -> (Vec<[Repeats<'a>; 2]>, usize) {
+    let mut after = by_question(after);
+    let mut pairs = Vec::new();
+    let mut changed = 0;
+    for (id, old_versions) in by_question(before) {
+        let Some(new_versions) = after.remove(id) else { continue };
+        let pair = old_versions.into_iter().find_map(|old| {
+            let new = new_versions.iter().find(|new| same_question(old.0, new.0))?;
+            Some([old, new.clone()])
+        });
+        changed += usize::from(pair.is_none());
+        pairs.extend(pair);
+    }
+    (pairs, changed)
+}
+
+/// For each id, the versions of the question that were scored.
+fn by_question<'a>(results: &[Scored<'a>]) -> BTreeMap<&'a str, Vec<Repeats<'a>>> {
+    let mut questions = BTreeMap::<_, Vec<Repeats>>::new();
     for &Scored { question, grade } in results {
-        if let Some(score) = grade.and_then(|grade| grade.score) {
-            let (_, tally) = questions.entry(&*question.id).or_insert((question, Tally::default()));
-            *tally += Tally::of(score);
+        let Some(grade) = grade.filter(|grade| grade.score.is_some()) else { continue };
+        let versions = questions.entry(question.id.as_str()).or_default();
+        match versions.iter_mut().find(|(version, _)| same_question(version, question)) {
+            Some((_, grades)) => grades.push(grade),
+            None => versions.push((question, vec![grade])),
         }
     }
     questions
 }
 
-/// The differences that a two-sided sign-flip test over materials does not reject at 5%.
-///
-/// Flipping a subset moves the total up exactly when the subset's mean lies below the difference
-/// under test, so the limits are quantiles of the subsets' means (Hartigan's typical values).
-fn sign_flip_interval(mut gains: Vec<Tally>) -> [f64; 2] {
-    // Only the materials that changed bear on the verdict, so they get the exhaustive patterns.
-    gains.sort_by_key(|gain| gain.millionths == 0);
-    let is_exact = gains.get(EXACT).is_none_or(|gain| gain.millionths == 0);
-    let (listed, sampled) = gains.split_at(gains.len().min(EXACT));
-    let mut rng = seed::rng(0, &["sign flips"]);
-    let subset = |gains: &[Tally], bits: u64| -> Tally {
-        gains.iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(gain, _)| *gain).sum()
-    };
-    let mut mean_of = |pattern: usize| {
-        let mut sum = subset(listed, pattern as u64);
-        sampled.chunks(64).for_each(|gains| sum += subset(gains, rng.random()));
-        sum.mean()
-    };
-    let mut means: Vec<_> = (0..PATTERNS).filter_map(&mut mean_of).collect();
-    means.sort_unstable_by(f64::total_cmp);
-    // The empty subset is the outcome that was observed, which counts in both tails.
-    let tail = if is_exact { TAIL } else { SAMPLED_TAIL };
-    match tail.checked_sub(PATTERNS - means.len()) {
-        Some(beyond) => [means[beyond], means[means.len() - 1 - beyond]],
-        None => [-1.0, 1.0],
+/// One question's score or absolute error on each side.
+struct Figures<'a> {
+    question: &'a Question,
+    before: f64,
+    after: f64,
+}
+
+impl Figures<'_> {
+    fn difference(&self) -> f64 {
+        self.after - self.before
     }
+}
+
+fn scores<'a>(pairs: &[[Repeats<'a>; 2]]) -> Vec<Figures<'a>> {
+    let mean = |(_, grades): &Repeats| {
+        let mean = Measure::Accuracy.mean(grades.iter().filter_map(|grade| grade.score));
+        Measure::Accuracy.rounded(mean)
+    };
+    let figures = |[old, new]: &[Repeats<'a>; 2]| Figures {
+        question: old.0,
+        before: mean(old),
+        after: mean(new),
+    };
+    pairs.iter().map(figures).collect()
+}
+
+/// Both sides have the same number of repeats, since a median of more is closer to the truth, and
+/// the same charge, so that no answer never beats an answer.
+fn absolute_errors<'a>(mut pairs: Vec<[Repeats<'a>; 2]>) -> Vec<Figures<'a>> {
+    for [(_, old), (_, new)] in &mut pairs {
+        old.truncate(new.len());
+        new.truncate(old.len());
+    }
+
+    let charge = Charge::among(pairs.iter().flatten());
+    let size = |(question, grades): &Repeats| charge.error(question, grades).error.abs();
+    let figures = |[old, new]: &[Repeats<'a>; 2]| Figures {
+        question: old.0,
+        before: size(old),
+        after: size(new),
+    };
+    pairs.iter().map(figures).collect()
+}
+
+/// Stands for the size of a difference where there is none.
+fn typical_error(figures: &[Figures]) -> f64 {
+    let mean = Measure::Mae.mean(figures.iter().map(|one| one.before));
+    if mean > 0.0 { mean } else { 1.0 }
+}
+
+fn by_material(figures: &[Figures], metric: Measure) -> Vec<Difference> {
+    let mut materials = BTreeMap::<_, Difference>::new();
+    for one in figures {
+        let difference = materials.entry(material(one.question)).or_default();
+        difference.sum = metric.rounded(difference.sum + one.difference());
+        difference.questions += 1;
+    }
+    materials.into_values().collect()
+}
+
+fn changes(figures: &[Figures], metric: Measure) -> Vec<Change> {
+    let gain = |one: &Figures| metric.gain(metric.rounded(one.difference()));
+    let mut changed: Vec<_> = figures.iter().filter(|one| gain(one) != 0.0).collect();
+    changed.sort_by(|one, other| gain(one).total_cmp(&gain(other)));
+
+    let change = |one: &Figures| Change {
+        id: one.question.id.clone(),
+        before: one.before,
+        after: one.after,
+    };
+    changed.into_iter().map(change).collect()
 }

@@ -1,76 +1,75 @@
-//! Capability, accuracy with its interval, F1, hallucination drop and the baseline.
+//! The figures of a group of results, each beside the constant answer's.
+
+mod classes;
+pub(super) mod errors;
+pub(super) mod interval;
+mod regression;
+#[cfg(test)]
+pub(super) mod tests;
 
 use std::collections::BTreeMap;
 
-use rand::Rng;
 use serde::Serialize;
 
-use super::{Grade, score};
-use crate::dataset::{AnswerKind, Letter, Question};
-use crate::seed;
-
-const RESAMPLES: usize = 2000;
-
-/// One question's final result, as the metrics see it. `grade` is `None` when the request failed.
-#[derive(Debug, Clone, Copy)]
-pub struct Scored<'a> {
-    pub question: &'a Question,
-    pub grade: Option<&'a Grade>,
-}
+use super::answer::tidy;
+use super::score;
+use super::scored::{Answers, Scored, Tally, material, mean};
+use crate::dataset::{AnswerKind, Bound, Letter, Rubric};
+use classes::Confusion;
+use errors::Errors;
+use regression::Regression;
 
 /// The metrics of a group of results. Figures that are undefined are `None`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Metrics {
     /// Scored answers, which leaves out errors and questions without a score.
     pub n: usize,
     pub errors: usize,
     pub capability: Option<f64>,
     pub accuracy: Option<f64>,
-    /// 95% interval, seeded, resampling materials.
+    /// 95% interval, with the material as the unit of chance.
     pub accuracy_ci: Option<[f64; 2]>,
     pub f1: Option<f64>,
     pub hallucination_drop: Option<f64>,
+    /// The same as the constant answer's accuracy.
     pub baseline: Option<f64>,
+    /// Those of the `n` that give no answer.
+    pub unanswered: usize,
+    /// From here to `error_unit`: for one task in value form.
+    pub mae: Option<f64>,
+    pub mae_ci: Option<[f64; 2]>,
+    pub rmse: Option<f64>,
+    /// The mean of answer minus truth.
+    pub bias: Option<f64>,
+    pub r2: Option<f64>,
+    pub spearman: Option<f64>,
+    /// Questions with no usable value in any repeat, whose error is a `Charge`.
+    pub charged: usize,
+    pub error_unit: Option<String>,
+    /// This and `mcc`: the mean over the tasks with classes.
+    pub balanced_accuracy: Option<f64>,
+    pub mcc: Option<f64>,
+    pub baselines: Baselines,
 }
 
-/// Scores added up in millionths, which is exact, so that their order cannot matter.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Tally {
-    pub millionths: i64,
-    pub n: usize,
+/// What is scored with no model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Baselines {
+    pub constant: Baseline,
 }
 
-impl Tally {
-    pub fn of(score: f64) -> Self {
-        Self { millionths: (score * 1e6).round() as i64, n: 1 }
-    }
-
-    pub fn mean(self) -> Option<f64> {
-        (self.n > 0).then(|| self.millionths as f64 / (1e6 * self.n as f64))
-    }
+/// The figures of a way to answer with no model, with the meanings that they have in `Metrics`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Baseline {
+    pub accuracy: Option<f64>,
+    pub mae: Option<f64>,
+    pub rmse: Option<f64>,
+    pub bias: Option<f64>,
+    pub r2: Option<f64>,
+    pub spearman: Option<f64>,
+    pub balanced_accuracy: Option<f64>,
+    pub mcc: Option<f64>,
 }
-
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, other: Self) {
-        self.millionths += other.millionths;
-        self.n += other.n;
-    }
-}
-
-impl std::iter::Sum for Tally {
-    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
-        let mut sum = Self::default();
-        tallies.for_each(|tally| sum += tally);
-        sum
-    }
-}
-
-/// Answers about one material rise and fall together, so the material is the unit of chance.
-pub(super) fn material(question: &Question) -> (&str, &str) {
-    (&question.domain, &question.material.name)
-}
-
-type Answers<'a> = Vec<(&'a Question, &'a Grade)>;
 
 /// The same results give the same metrics, in whatever order they come.
 pub fn metrics(results: &[Scored]) -> Metrics {
@@ -85,37 +84,61 @@ pub fn metrics(results: &[Scored]) -> Metrics {
         tasks.entry((&question.domain, &question.task().id)).or_default().push((question, grade));
         answered += usize::from(grade.answered());
     }
+
     let materials: Vec<_> = materials.into_values().collect();
     let total: Tally = materials.iter().copied().sum();
     let constant: Tally = tasks.values().map(best_constant).sum();
-    Metrics {
+    let baseline = Tally { n: total.n, ..constant }.mean();
+
+    let mut metrics = Metrics {
         n: total.n,
         errors: results.iter().filter(|result| result.grade.is_none()).count(),
         capability: (total.n > 0).then(|| answered as f64 / total.n as f64),
         accuracy: total.mean(),
-        accuracy_ci: (total.n > 0).then(|| bootstrap(&materials)),
+        accuracy_ci: (total.n > 0).then(|| interval::of_accuracy(&materials)),
         f1: mean(tasks.values().filter_map(f1)),
         hallucination_drop: Tally { n: answered, ..total }.mean().map(|right| 1.0 - right),
-        baseline: Tally { n: total.n, ..constant }.mean(),
+        baseline,
+        unanswered: total.n - answered,
+        ..Metrics::default()
+    };
+    metrics.baselines.constant.accuracy = baseline;
+
+    metrics.add_classes(&tasks.values().filter_map(Confusion::of).collect::<Vec<_>>());
+    if let Some(errors) = Errors::of(results) {
+        metrics.add_errors(&errors);
     }
+    metrics
 }
 
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, n) = values.fold((0.0, 0u32), |(sum, n), value| (sum + value, n + 1));
-    (n > 0).then(|| sum / f64::from(n))
-}
+impl Metrics {
+    fn add_classes(&mut self, tasks: &[Confusion]) {
+        self.balanced_accuracy = mean(tasks.iter().filter_map(Confusion::balanced_accuracy));
+        self.mcc = mean(tasks.iter().map(Confusion::mcc));
 
-/// The 95% percentile interval of the mean. One material says nothing of the others.
-fn bootstrap(materials: &[Tally]) -> [f64; 2] {
-    if materials.len() < 2 {
-        return [0.0, 1.0];
+        let constant = &mut self.baselines.constant;
+        constant.balanced_accuracy = mean(tasks.iter().map(Confusion::constant_balanced_accuracy));
+        constant.mcc = self.mcc.map(|_| 0.0);
     }
-    let mut rng = seed::rng(0, &["bootstrap"]);
-    let mut draw = || materials[rng.random_range(0..materials.len() as u32) as usize];
-    let mut resample = || materials.iter().map(|_| draw()).sum::<Tally>().mean();
-    let mut means: Vec<_> = (0..RESAMPLES).filter_map(|_| resample()).collect();
-    means.sort_unstable_by(f64::total_cmp);
-    [means[RESAMPLES / 40], means[RESAMPLES - 1 - RESAMPLES / 40]]
+
+    fn add_errors(&mut self, Errors { questions, .. }: &Errors) {
+        let Some(value) = regression::best_constant(questions) else { return };
+        let Regression { mae, rmse, bias, r2, spearman } =
+            Regression::of_constant(questions, value);
+        let constant = &mut self.baselines.constant;
+        *constant = Baseline { mae, rmse, bias, r2, spearman, ..*constant };
+
+        let own = Regression::of(questions);
+        let sizes: Vec<_> = questions.iter().map(|one| one.error.abs()).collect();
+        self.mae = own.mae;
+        self.mae_ci = interval::of_mae(&sizes, constant.mae.unwrap_or(0.0));
+        self.rmse = own.rmse;
+        self.bias = own.bias;
+        self.r2 = own.r2;
+        self.spearman = own.spearman;
+        self.charged = questions.iter().filter(|one| one.value.is_none()).count();
+        self.error_unit = questions[0].question.task().error_unit().map(str::to_owned);
+    }
 }
 
 /// The mean F1 of the options that are true or chosen anywhere in one task.
@@ -140,10 +163,8 @@ fn best_constant(answers: &Answers) -> Tally {
                 |class: &String| truths().filter(|truth| truth.eq_ignore_ascii_case(class)).count();
             classes.iter().map(count).max().unwrap_or(0) as f64
         }
-        &AnswerKind::Number { tolerance, relative } => {
-            let numbers = truths().filter_map(|truth| truth.parse().ok());
-            most_overlapping(numbers.map(|truth| score::accepted(truth, tolerance, relative)))
-                as f64
+        _ if answers[0].0.rubric.is_value_form() => {
+            most_overlapping(rubrics().filter_map(accepted)) as f64
         }
         _ => {
             let keys: Vec<_> = rubrics().filter_map(|rubric| rubric.key()).collect();
@@ -152,6 +173,20 @@ fn best_constant(answers: &Answers) -> Tally {
         }
     };
     Tally::of(best)
+}
+
+/// The lowest and the highest value that count as right, on the scale of the errors.
+fn accepted(rubric: &Rubric) -> Option<[f64; 2]> {
+    let truth = rubric.measured()?;
+    let centre = rubric.task.on_scale(truth.value)?;
+    let margin = rubric.task.tolerance(truth.value)?;
+
+    let [low, high] = [centre - margin, centre + margin].map(tidy);
+    Some(match truth.bound {
+        None => [low, high],
+        Some(Bound::Below) => [f64::NEG_INFINITY, high],
+        Some(Bound::Above) => [low, f64::INFINITY],
+    })
 }
 
 fn most_overlapping(ranges: impl Iterator<Item = [f64; 2]>) -> usize {

@@ -5,6 +5,7 @@ mod compare;
 mod glossary;
 mod items;
 pub mod judge;
+mod median;
 mod mention;
 mod metrics;
 mod outcome;
@@ -12,15 +13,23 @@ mod plain;
 mod read;
 mod rule;
 mod score;
+mod scored;
 #[cfg(test)]
 mod tests;
 mod value;
 mod vote;
 
 pub use compare::{Change, Comparison, Verdict, compare};
+#[allow(unused_imports)] // WIRE
+pub use compare::{Measure, compare_among, same_question};
 pub use mention::{Mention, mention};
-pub use metrics::{Metrics, Scored, metrics};
+#[allow(unused_imports)] // WIRE
+pub use metrics::{
+    Baseline, errors::Errors, errors::QuestionError, interval::conformal_half_width,
+};
+pub use metrics::{Metrics, metrics};
 pub use outcome::{Grade, Unanswered};
 pub use read::split_thinking;
 pub use rule::grade;
+pub use scored::Scored;
 pub use vote::{Vote, vote};

@@ -1,4 +1,4 @@
-//! Tests of the reader as a whole, and of the metrics over its grades.
+//! Tests of the reader as a whole.
 
 mod parts;
 mod restyling;
@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::dataset::{AnswerKind, Dataset, Material, Question, Rubric, Split, Task};
+use crate::dataset::{AnswerKind, Dataset, Question, Rubric, Split, Task};
 
 const FIFTHS: &str = "[[0, 1], [1, 2], [2, 3], [3, 4], [4, 5]]";
 
@@ -24,7 +24,7 @@ pub fn rubric(task: &str, truth: &str, options: &str) -> Rubric {
     }
 }
 
-fn of_kind(answer: AnswerKind, truth: &str) -> Rubric {
+pub fn of_kind(answer: AnswerKind, truth: &str) -> Rubric {
     let base = rubric("logp", truth, "null");
     Rubric { task: Arc::new(Task { answer, ..(*base.task).clone() }), ..base }
 }
@@ -143,135 +143,6 @@ fn without_a_truth_or_a_rule_a_reply_is_read_but_not_scored() {
     assert_eq!((read.extracted.as_deref(), read.score), (Some("0.9"), None));
     let text = grade(&of_kind(AnswerKind::Text, "acylation"), "Answer: esterification", false);
     assert_eq!((text.answered(), text.score), (true, None));
-}
-
-/// Graded answers, the first about material 0, the next about material 1, and so on.
-struct Run(Vec<(Question, Option<Grade>)>);
-
-impl Run {
-    fn of(answers: impl IntoIterator<Item = (Rubric, String)>) -> Self {
-        let graded = |(at, (rubric, reply)): (usize, (Rubric, String))| {
-            let grade = grade(&rubric, &reply, false);
-            let material = Material { name: at.to_string(), split: Split::Dev, values: [].into() };
-            let question = Question {
-                id: format!("{at}/{}", rubric.task.id),
-                domain: String::new(),
-                material: Arc::new(material),
-                rubric,
-                text: String::new(),
-                inputs: Vec::new(),
-                traits: [].into(),
-            };
-            (question, Some(grade))
-        };
-        Self(answers.into_iter().enumerate().map(graded).collect())
-    }
-
-    /// A letter for each key and each reply; `-` is no answer.
-    fn lettered(task: &str, keys: &str, replies: &str) -> Self {
-        let asked = |key: u8| rubric(task, &(key - b'A').to_string(), FIFTHS);
-        Self::of(keys.bytes().map(asked).zip(replies.chars().map(String::from)))
-    }
-
-    /// Replies to questions whose key is A.
-    fn all_a(replies: &str) -> Self {
-        Self::lettered("band_gap", &"A".repeat(replies.len()), replies)
-    }
-
-    fn scored(&self) -> Vec<Scored<'_>> {
-        self.0.iter().map(|(question, grade)| Scored { question, grade: grade.as_ref() }).collect()
-    }
-}
-
-#[track_caller]
-fn assert_near(found: Option<f64>, wanted: f64) {
-    assert!((found.unwrap() - wanted).abs() < 1e-12, "{found:?} is not {wanted}");
-}
-
-/// The values are from `sklearn.metrics.f1_score(average="macro")` over the letters that occur.
-#[test]
-fn f1_agrees_with_scikit_learn() {
-    for (keys, replies, f1) in [
-        ("AABBCCDDEE", "ABBBC-DEEA", 0.6266666666666667),
-        ("AAABBC", "AAABBC", 1.0),
-        ("AAAB", "ACC-", 0.16666666666666666),
-        ("BBCCCD", "--CBCD", 0.6),
-    ] {
-        assert_near(metrics(&Run::lettered("band_gap", keys, replies).scored()).f1, f1);
-    }
-    let tasks = [Run::lettered("band_gap", "BBCCCD", "--CBCD"), Run::lettered("logp", "A", "A")];
-    assert_near(metrics(&[tasks[0].scored(), tasks[1].scored()].concat()).f1, 0.8);
-}
-
-#[test]
-fn errors_are_counted_apart_and_order_does_not_matter() {
-    let mut run = Run::lettered("band_gap", "AABCE", "AB-EE");
-    run.0[4].1 = None;
-    let mut scored = run.scored();
-    let found = metrics(&scored);
-    assert_eq!((found.n, found.errors, found.capability), (4, 1, Some(0.75)));
-    assert_near(found.accuracy, 0.35);
-    assert_near(found.hallucination_drop, 1.0 - 0.35 / 0.75);
-    assert_near(found.baseline, 0.6);
-    scored.reverse();
-    assert_eq!(metrics(&scored), found);
-    assert_eq!(metrics(&Run::all_a("--").scored()).hallucination_drop, None);
-    assert_eq!(metrics(&[]).accuracy, None);
-}
-
-#[test]
-fn the_baseline_is_the_best_constant_answer_of_any_kind() {
-    let baseline = |rubrics: [Rubric; 4]| {
-        metrics(&Run::of(rubrics.map(|rubric| (rubric, String::new()))).scored()).baseline
-    };
-    assert_near(
-        baseline(["No", "Yes", "No", "No"].map(|truth| rubric("metallic", truth, "null"))),
-        0.75,
-    );
-    assert_near(baseline(["ATP"; 4].map(|truth| rubric("ligand", truth, "null"))), 0.0);
-    let within_one = |truth| of_kind(AnswerKind::Number { tolerance: 1.0, relative: false }, truth);
-    assert_near(baseline(["1", "3", "6", "9"].map(within_one)), 0.5);
-}
-
-#[test]
-fn the_interval_is_the_binomial_one_and_repeats_do_not_narrow_it() {
-    let run = Run::all_a(&"AE".repeat(50));
-    let [low, high] = metrics(&run.scored()).accuracy_ci.unwrap();
-    assert!((low - 0.4).abs() < 0.015 && (high - 0.6).abs() < 0.015, "{low} to {high}");
-    assert_eq!(metrics(&run.scored().repeat(3)).accuracy_ci, Some([low, high]));
-    assert_eq!(metrics(&Run::all_a("A").scored()).accuracy_ci, Some([0.0, 1.0]));
-}
-
-fn compared(before: &str, after: &str) -> Comparison {
-    compare(&Run::all_a(before).scored(), &Run::all_a(after).scored()).unwrap()
-}
-
-#[test]
-fn the_verdict_never_outruns_the_exact_sign_test() {
-    for (gains, losses, same) in
-        (0..20).flat_map(|gains| [(gains, 0, 0), (gains, 1, 30), (gains, 5, 2)]).skip(1)
-    {
-        let before = ["E".repeat(gains), "A".repeat(losses + same)].concat();
-        let after = ["A".repeat(gains), "E".repeat(losses), "A".repeat(same)].concat();
-        let n = gains + losses;
-        let ways = |k: usize| (0..k).map(|at| (n - at) as f64 / (at + 1) as f64).product::<f64>();
-        let p = 2.0 * (0..=gains.min(losses)).map(ways).sum::<f64>() / 2f64.powi(n as i32);
-        let Comparison { verdict, difference, difference_ci: [low, high], .. } =
-            compared(&before, &after);
-        assert!(verdict == Verdict::Noise || p <= 0.05, "{gains} to {losses}");
-        assert!(verdict != Verdict::Noise || p > 0.035, "{gains} to {losses}");
-        assert_eq!(verdict == Verdict::Noise, low <= 0.0 && 0.0 <= high);
-        assert!(low <= difference && difference <= high);
-    }
-}
-
-#[test]
-fn a_comparison_pairs_shared_questions_and_lists_the_largest_loss_first() {
-    let found = compared("EAAAB", "ABEA");
-    let changed: Vec<_> = found.changed.iter().map(|change| &change.id[..1]).collect();
-    assert_eq!((found.n, found.difference, changed), (4, -0.15, vec!["2", "1", "0"]));
-    assert_eq!(compared("AAAAAA", "EEEEEE").verdict.to_string(), "worse");
-    assert_eq!(compare(&Run::all_a("A").scored(), &Run::lettered("logp", "A", "A").scored()), None);
 }
 
 #[test]

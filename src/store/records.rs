@@ -210,7 +210,7 @@ pub struct Panel {
 impl Panel {
     /// The grade of the answer that won the vote.
     pub fn grade(&self) -> Option<&Grade> {
-        self.experts.get(self.vote.winner)
+        self.vote.grade(&self.experts)
     }
 }
 

@@ -69,7 +69,7 @@ fn run_on_all_says_whether_the_gain_is_real_and_leads_to_the_losses() {
         .wait_for("Ctrl+G again runs r1 to compare");
     tui.press("ctrl+g")
         .wait_for("Run 2 done")
-        .wait_for("vs r1  +0.83 [+0.72, +0.95] better")
+        .wait_for("vs r1  +0.83 [+0.65, +0.99] better")
         .wait_for("r2 on all 47  0.86 (baseline 0.86)");
     tui.press("f8").wait_for("1 of 3 that got worse").wait_for("score 0.0").wait_for("┏ Prompt");
     tui.press("f5")
