@@ -3,6 +3,8 @@
 //! The promised interface is the command line, its JSON, the file formats and the database, so
 //! the modules stay private. `docs/architecture.md` describes them.
 
+#[allow(dead_code)] // WIRE
+mod analogues;
 mod chem;
 mod cli;
 mod dataset;
@@ -23,3 +25,10 @@ mod text;
 mod tui;
 
 pub use cli::main;
+
+/// What `benches/analogues.rs` measures.
+#[cfg(feature = "bench")]
+pub mod bench {
+    pub use crate::analogues::Pool;
+    pub use crate::dataset::{Dataset, Domain, Material, Split};
+}

@@ -49,3 +49,7 @@ pub fn find(symbol: &str) -> Option<(&'static str, f64)> {
 pub fn of_isotope(symbol: &str) -> &str {
     if symbol == "D" { "H" } else { symbol.trim_matches(|c: char| !c.is_ascii_alphabetic()) }
 }
+
+pub fn atomic_number(symbol: &str) -> Option<usize> {
+    WEIGHTS.iter().position(|(known, _)| *known == of_isotope(symbol)).map(|index| index + 1)
+}

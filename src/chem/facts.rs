@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Formula, Molecule, ec_class, fixed};
+use super::{Cell, Formula, Group, Molecule, ec_class, fixed};
 
 /// Facts computed from a question's own inputs, by name, for templates.
 /// What cannot be computed from them is absent. Values carry no unit.
@@ -15,9 +15,12 @@ pub fn facts(inputs: &BTreeMap<String, String>) -> BTreeMap<String, String> {
         .find_map(|id| Some((input(id)?, Formula::parse(input(id)?).ok()?)));
     if let Some(molecule) = &molecule {
         facts.extend(of_molecule(molecule));
+        facts.extend(of_structure(molecule));
     } else if let Some((text, formula)) = &written {
         // Hill order would turn LiCoO2 into CoLiO2, which nobody quotes.
         facts.extend(of_formula((*text).to_owned(), formula, formula.weight()));
+        facts.extend(formula.electronegativities().map(|all| ("electronegativities", all)));
+        facts.extend(formula.oxidation_states().map(|all| ("oxidation_states", all)));
     }
     if let Some(cell) = Cell::of(inputs) {
         let formula = written.map(|(_, formula)| formula).or_else(|| Some(molecule?.formula()));
@@ -48,4 +51,24 @@ fn of_molecule(molecule: &Molecule) -> impl Iterator<Item = (&'static str, Strin
         ("stereocentres", molecule.stereocentres().to_string()),
         ("rule_of_five_violations", molecule.rule_of_five_violations().to_string()),
     ])
+}
+
+fn of_structure(molecule: &Molecule) -> impl Iterator<Item = (&'static str, String)> {
+    let counted = |group: &Group| match group.matches.len() {
+        1 => group.name.to_owned(),
+        times => format!("{} ({times})", group.name),
+    };
+    let groups: Vec<String> = molecule.functional_groups().iter().map(counted).collect();
+    let groups = if groups.is_empty() { "none".to_owned() } else { groups.join(", ") };
+    let scaffold = Some(molecule.scaffold()).filter(|scaffold| !scaffold.is_empty());
+
+    let facts = [
+        ("functional_groups", Some(groups)),
+        ("rings", molecule.rings().map(|count| count.to_string())),
+        ("aromatic_rings", molecule.aromatic_rings().map(|count| count.to_string())),
+        ("rotatable_bonds", molecule.rotatable_bonds().map(|count| count.to_string())),
+        ("tpsa", molecule.tpsa().map(|area| fixed(area, 2))),
+        ("scaffold", scaffold),
+    ];
+    facts.into_iter().filter_map(|(name, value)| Some((name, value?)))
 }

@@ -10,7 +10,10 @@ mod guard;
 mod mentions;
 mod mol_block;
 mod molecule;
+mod oxidation;
 pub mod picture;
+mod profile;
+mod smarts;
 mod substance;
 mod syntax;
 #[cfg(test)]
@@ -22,6 +25,7 @@ use unicode_width::UnicodeWidthStr;
 
 pub use crystal::{Cell, crystal_system};
 pub use crystal_file::Crystal;
+pub use element::atomic_number;
 pub use enzyme::ec_class;
 pub use facts::facts;
 pub use formula::Formula;
@@ -29,6 +33,10 @@ pub use guard::{guarded, panic_is_caught};
 pub use mentions::mentioned_smiles;
 pub use mol_block::smiles_of_mol_block;
 pub use molecule::Molecule;
+pub use oxidation::electronegativity;
+pub use profile::{Profile, mixed};
+#[allow(unused_imports)] // WIRE
+pub use smarts::{Group, SearchError, Smarts};
 pub use substance::Notation;
 pub use variation::Variation;
 

@@ -1,19 +1,23 @@
 //! Structures read from SMILES, with their properties as RDKit defines them.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
 use chematic::core::{Molecule as Graph, implicit_hcount};
 use chematic::smiles::{self, RdkitSmilesParams, SmilesError, SmilesParseLimits};
 
 use super::guard::guarded;
+use super::profile::hydrogens;
 use super::{Formula, ParseError, syntax, tidy};
 
 /// No atom has more neighbours than the metal of a sandwich compound.
 const MAX_NEIGHBOURS: usize = 16;
 
 /// A structure read from SMILES.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Molecule {
+    graph: Arc<Graph>,
     canonical: String,
     flat: String,
     formula: Formula,
@@ -28,41 +32,32 @@ pub struct Molecule {
     stereocentres: usize,
 }
 
+impl fmt::Debug for Molecule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Molecule").field(&self.canonical).finish()
+    }
+}
+
 impl Molecule {
     /// Reads a SMILES of up to 500 atoms and 64 rings. Spaces around it are ignored, and so is
     /// the extension of a CXSMILES.
     pub fn parse(smiles: &str) -> Result<Self, ParseError> {
-        let indent = smiles.chars().take_while(|c| c.is_whitespace()).count();
-        Self::read(without_extension(smiles.trim()))
-            .map_err(|error| ParseError { at: error.at + indent, ..error })
+        let (written, graph) = read_graph(smiles)?;
+        guarded(|| Self::describe(&written, graph)).flatten().ok_or_else(unsupported)
     }
 
-    fn read(smiles: &str) -> Result<Self, ParseError> {
-        let places = syntax::atom_places(smiles)?;
-        let unsupported = || ParseError::new(0, "an unsupported structure, which starts");
-        let smiles = smiles.replace(r"\\", r"\");
-        let work = || Self::describe(&checked_graph(&smiles, &places)?).ok_or_else(unsupported);
-        guarded(work).unwrap_or_else(|| Err(unsupported()))
-    }
-
-    /// Computes everything at once, so that no later call can fail.
-    fn describe(written: &Graph) -> Option<Self> {
-        let graph = smiles::rdkit_parsed_molecule(written)?;
+    /// Computes what every use needs, so that no later call can fail.
+    fn describe(written: &Graph, graph: Graph) -> Option<Self> {
         let mut counts = BTreeMap::new();
         for (index, atom) in graph.atoms() {
             *counts.entry(atom.element.symbol()).or_default() += 1.0;
             *counts.entry("H").or_default() += f64::from(implicit_hcount(&graph, index));
         }
 
-        let hydrogens = |index| {
-            let is_hydrogen = |(other, _): &(_, _)| graph.atom(*other).element.symbol() == "H";
-            usize::from(implicit_hcount(&graph, index))
-                + graph.neighbors(index).filter(is_hydrogen).count()
-        };
         let polar = || graph.atoms().filter(|(_, atom)| matches!(atom.element.symbol(), "N" | "O"));
         // The rule that the question states. RDKit's own leaves out water and H2S.
         let is_donor = |(index, atom): &(_, &chematic::core::Atom)| {
-            matches!(atom.element.symbol(), "N" | "O" | "S") && hydrogens(*index) > 0
+            matches!(atom.element.symbol(), "N" | "O" | "S") && hydrogens(&graph, *index) > 0
         };
 
         let flat = RdkitSmilesParams { isomeric: false, ..RdkitSmilesParams::default() };
@@ -75,10 +70,15 @@ impl Molecule {
             donors: graph.atoms().filter(is_donor).count(),
             acceptors: chematic::chem::rdkit_hba_count(written),
             polar_atoms: polar().count(),
-            polar_hydrogens: polar().map(|(index, _)| hydrogens(index)).sum(),
+            polar_hydrogens: polar().map(|(index, _)| hydrogens(&graph, index)).sum(),
             logp: tidy(smiles::rdkit_crippen_logp_mr(written)?.0),
             stereocentres: smiles::rdkit_atom_stereocenter_counts(written).ok()?.0,
+            graph: Arc::new(graph),
         })
+    }
+
+    pub(super) fn graph(&self) -> &Graph {
+        &self.graph
     }
 
     pub fn formula(&self) -> Formula {
@@ -119,6 +119,25 @@ impl Molecule {
         self.stereocentres
     }
 
+    /// As RDKit counts them, so that cubane has six.
+    pub fn rings(&self) -> Option<usize> {
+        guarded(|| chematic::chem::rdkit_num_rings(&self.graph))
+    }
+
+    pub fn aromatic_rings(&self) -> Option<usize> {
+        guarded(|| chematic::chem::rdkit_aromatic_ring_count(&self.graph))
+    }
+
+    /// By RDKit's strict rule, which leaves out amide and ester bonds.
+    pub fn rotatable_bonds(&self) -> Option<usize> {
+        guarded(|| chematic::chem::rotatable_bond_count(&self.graph))
+    }
+
+    /// Ertl's topological polar surface area of its N and O atoms, in Å².
+    pub fn tpsa(&self) -> Option<f64> {
+        guarded(|| chematic::chem::rdkit_tpsa(&self.graph))
+    }
+
     /// How many of Lipinski's four limits it passes beyond, by his counts of NH + OH and N + O.
     pub fn rule_of_five_violations(&self) -> usize {
         let beyond =
@@ -138,12 +157,30 @@ impl Molecule {
 
     /// The Murcko scaffold (the rings and what links them) as a canonical SMILES without
     /// stereochemistry, or empty where there is no ring.
-    #[allow(dead_code)] // WIRE
     pub fn scaffold(&self) -> String {
         let work = || smiles::rdkit_murcko_scaffold(&smiles::parse(&self.flat).ok()?).ok();
         // A structure that the library cannot cut down is a scaffold of its own.
         guarded(work).flatten().unwrap_or_else(|| self.flat.clone())
     }
+}
+
+fn unsupported() -> ParseError {
+    ParseError::new(0, "an unsupported structure, which starts")
+}
+
+/// The graph of a SMILES as it is written, and as RDKit perceives it.
+pub(super) fn read_graph(text: &str) -> Result<(Graph, Graph), ParseError> {
+    let read = || {
+        let smiles = without_extension(text.trim());
+        let places = syntax::atom_places(smiles)?;
+        let written = checked_graph(&smiles.replace(r"\\", r"\"), &places)?;
+        let perceived = smiles::rdkit_parsed_molecule(&written).ok_or_else(unsupported)?;
+        Ok((written, perceived))
+    };
+
+    let indent = text.chars().take_while(|c| c.is_whitespace()).count();
+    let read = guarded(read).unwrap_or_else(|| Err(unsupported()));
+    read.map_err(|error| ParseError { at: error.at + indent, ..error })
 }
 
 /// `C[C@H](N)C(=O)O` of `C[C@H](N)C(=O)O |&1:1|`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Formula, Molecule, facts};
+use super::{Formula, Molecule, Smarts, facts};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -29,6 +29,11 @@ pub struct Reference {
     logp: f64,
     stereocentres: usize,
     scaffold: String,
+    rings: usize,
+    aromatic_rings: usize,
+    rotatable_bonds: usize,
+    tpsa: f64,
+    groups: String,
 }
 
 pub fn references() -> Vec<Reference> {
@@ -58,6 +63,67 @@ fn molecules_agree_with_rdkit() {
         assert_eq!(shuffled.canonical(), ours.canonical(), "{name}");
         assert_eq!(ours.scaffold(), rdkit.scaffold, "{name}");
     }
+}
+
+#[test]
+fn rings_bonds_surface_and_groups_agree_with_rdkit() {
+    let mut differences = Vec::new();
+    for rdkit in references() {
+        let ours = Molecule::parse(&rdkit.smiles).unwrap();
+        let group = |group: &super::Group| {
+            let atoms = |atoms: &Vec<usize>| {
+                atoms.iter().map(usize::to_string).collect::<Vec<_>>().join("-")
+            };
+            format!(
+                "{} {}",
+                group.name,
+                group.matches.iter().map(atoms).collect::<Vec<_>>().join(" ")
+            )
+        };
+        let groups = ours.functional_groups().iter().map(group).collect::<Vec<_>>().join("; ");
+        let counts =
+            [ours.rings(), ours.aromatic_rings(), ours.rotatable_bonds()].map(Option::unwrap);
+        let tpsa = ours.tpsa().unwrap();
+
+        let agrees = counts == [rdkit.rings, rdkit.aromatic_rings, rdkit.rotatable_bonds]
+            && (tpsa - rdkit.tpsa).abs() < 0.006
+            && groups == rdkit.groups;
+        differences
+            .extend((!agrees).then(|| format!("{}: {counts:?} {tpsa} {groups}", rdkit.name)));
+    }
+    assert_eq!(differences, [""; 0]);
+}
+
+#[test]
+fn groups_have_the_names_that_a_chemist_gives_them() {
+    for (smiles, names) in [
+        ("CCOP(=S)(OCC)Oc1nc(Cl)c(Cl)cc1Cl", "aromatic nitrogen, thiophosphate, aryl chloride (3)"),
+        ("CC(=O)Nc1ccc(O)cc1", "amide, phenol, benzene ring"),
+        ("CNC(=O)Oc1ccccc1", "carbamate, benzene ring"),
+        ("Nc1ccc(cc1)N(=O)=O", "aryl amine, nitro, benzene ring"),
+        ("O=C1CCCO1", "lactone"),
+        ("CC(=O)OC(C)=O", "anhydride"),
+        ("[NH3+]CC([O-])=O", "carboxylic acid, primary amine"),
+        ("ClCC(F)(F)F", "trifluoromethyl, alkyl chloride"),
+        ("CCCC", "none"),
+    ] {
+        assert_eq!(facts(&columns(&[("smiles", smiles)]))["functional_groups"], names);
+    }
+}
+
+#[test]
+fn a_smarts_gives_its_atoms_or_says_why_not() {
+    let matches = |pattern: &str, smiles: &str| {
+        Smarts::parse(pattern).unwrap().matches(&Molecule::parse(smiles).unwrap())
+    };
+    assert_eq!(matches("cCl", "ClC1=CC=C(Cl)C=C1"), Ok(vec![vec![0, 1], vec![4, 5]]));
+    assert_eq!(matches("[OH]", "COC"), Ok(vec![]));
+    assert!(matches("*.*.*.*.*.*.*.*", &"C".repeat(60)).is_err());
+
+    for bad in ["", "[C", "C(", "C1C", "é", &"(".repeat(5000)] {
+        assert!(Smarts::parse(bad).is_err(), "{bad:.9}");
+    }
+    assert!(Smarts::parse(&format!("{}C{}", "C(".repeat(330), ")".repeat(330))).is_ok());
 }
 
 #[test]
@@ -191,6 +257,12 @@ fn facts_come_from_the_inputs_alone() {
         ("logp", "1.31"),
         ("stereocentres", "0"),
         ("rule_of_five_violations", "0"),
+        ("functional_groups", "carboxylic acid, ester, benzene ring"),
+        ("rings", "1"),
+        ("aromatic_rings", "1"),
+        ("rotatable_bonds", "2"),
+        ("tpsa", "63.60"),
+        ("scaffold", "c1ccccc1"),
     ]);
     assert_eq!(aspirin, expected);
     assert_eq!(facts(&columns(&[("ec", "4.2.1.1")])), columns(&[("ec_class", "Lyases")]));

@@ -17,7 +17,7 @@ use crate::file::{self, Mode};
 use crate::text;
 
 /// The name, label and unit of each fact, in the order that they are shown.
-const FACTS: [(&str, &str, &str); 14] = [
+const FACTS: [(&str, &str, &str); 22] = [
     ("read_as", "Read as", ""),
     ("material", "Material", ""),
     ("smiles", "SMILES", ""),
@@ -29,6 +29,14 @@ const FACTS: [(&str, &str, &str); 14] = [
     ("logp", "logP (estimated)", ""),
     ("stereocentres", "Stereocentres", ""),
     ("rule_of_five_violations", "Rule-of-five violations", ""),
+    ("functional_groups", "Functional groups", ""),
+    ("rings", "Rings", ""),
+    ("aromatic_rings", "Aromatic rings", ""),
+    ("rotatable_bonds", "Rotatable bonds", ""),
+    ("tpsa", "Polar surface (TPSA)", " Å²"),
+    ("scaffold", "Scaffold", ""),
+    ("electronegativities", "Electronegativities", ""),
+    ("oxidation_states", "Likely oxidation states", ""),
     ("cell_volume", "Cell volume", " Å³"),
     ("density", "Density", " g/cm³"),
     ("ec_class", "EC class", ""),
@@ -221,7 +229,7 @@ fn print_facts(facts: &Columns, charset: Charset) -> std::io::Result<()> {
     for (label, value, unit) in known() {
         let unit = match charset {
             Charset::Braille => (*unit).to_owned(),
-            Charset::Ascii => unit.replace('Å', "A").replace('³', "^3"),
+            Charset::Ascii => unit.replace('Å', "A").replace('²', "^2").replace('³', "^3"),
         };
         out::line(format!("{label:width$}  {value}{unit}"))?;
     }

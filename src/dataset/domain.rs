@@ -71,7 +71,7 @@ impl Domain {
         material.value(column_id).filter(|value| !(is_numerical && value.starts_with(['<', '>'])))
     }
 
-    pub(super) fn unit(&self, column_id: &str) -> Option<&str> {
+    pub fn unit(&self, column_id: &str) -> Option<&str> {
         let unit = self.column(column_id).map(|column| &column.unit);
         unit.or(self.task(column_id).map(|task| &task.unit))?.as_deref()
     }
@@ -80,6 +80,11 @@ impl Domain {
     pub fn column_ids(&self) -> impl Iterator<Item = &str> {
         let tasks = self.tasks.iter().map(|task| task.id.as_str());
         self.columns.iter().map(|column| column.id.as_str()).chain(tasks)
+    }
+
+    /// The ids of the columns whose value names a material.
+    pub fn id_columns(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().filter(|column| column.names_material).map(|column| column.id.as_str())
     }
 
     fn column(&self, id: &str) -> Option<&Column> {

@@ -15,7 +15,9 @@ fn a_smiles_gives_its_properties_as_json() {
     let expected = json!({
         "read_as": "smiles", "smiles": ASPIRIN, "formula": "C9H8O4", "molecular_weight": 180.16,
         "atom_counts": "C 9, H 8, O 4", "hbond_donors": 1, "hbond_acceptors": 3, "logp": 1.31,
-        "stereocentres": 0, "rule_of_five_violations": 0,
+        "stereocentres": 0, "rule_of_five_violations": 0, "rings": 1, "aromatic_rings": 1,
+        "functional_groups": "carboxylic acid, ester, benzene ring", "rotatable_bonds": 2,
+        "tpsa": 63.6, "scaffold": "c1ccccc1",
     });
     assert_eq!(Home::new().run(&["facts", ASPIRIN, "--json"]).ok().json(), expected);
 }
@@ -36,6 +38,8 @@ fn a_cell_and_z_give_the_density() {
     let cell = "2.816,2.816,14.054,90,90,120";
     let facts = home.run(&["facts", "LiCoO2", "--cell", cell, "--z", "3", "--json"]).ok().json();
     assert_eq!([&facts["cell_volume"], &facts["density"]], [96.52, 5.052]);
+    assert_eq!(facts["oxidation_states"], "Li +1, Co +3, O -2");
+    assert_eq!(facts["electronegativities"], "Li 0.98, Co 1.88, O 3.44");
     home.run(&["facts", "H2O", "--cell", "1,2"]).fails(2, "three or six numbers");
     home.run(&["facts", "H2O", "--cell", "1,1,1,10,20,90"]).fails(2, "no cell has");
     home.run(&["facts", "H2O", "--z", "4"]).fails(2, "--z needs a cell");
