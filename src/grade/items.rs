@@ -70,7 +70,9 @@ impl Residue {
             let rest = text[length..].strip_prefix(link)?;
             let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
             let is_whole = !rest[digits..].starts_with(|c: char| c.is_alphanumeric() || c == '+');
-            let position = rest[..digits].parse().ok().filter(|_| is_whole)?;
+            // As in phospholipase A2 and vitamin K1.
+            let is_suffix = length + link.len() + digits == 2;
+            let position = rest[..digits].parse().ok().filter(|_| is_whole && !is_suffix)?;
             Some((Self { code, position: Some(position) }, length + link.len() + digits))
         });
         let is_word = !text[length..].trim_start_matches('s').starts_with(char::is_alphanumeric);

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::answer::Amount;
 use super::glossary::Glossary;
 use super::items::{self, Item};
-use super::read::cues::Cue;
+use super::read::cues::Cue::*;
 use super::read::prose::{Kind, Prose};
 use super::read::quantity::{Found, Scanner};
 use super::read::stance::{Candidate, Context};
-use super::read::subject::{Names, Subject};
+use super::read::subject::Names;
 use super::read::{class, letter, structure};
 use crate::chem::{Formula, Molecule};
 use crate::dataset::{AnswerKind, Rubric};
@@ -53,7 +53,7 @@ pub fn mention(rubric: &Rubric, text: &str) -> Option<Mention> {
         AnswerKind::List { .. } => outright(names_half(&prose, &Glossary::of(&rubric.task), truth)),
         AnswerKind::Text => {
             let wanted = items::letters(truth);
-            let words = (0..prose.len()).filter(|&at| prose.kind(at) != Kind::Mark);
+            let words = (0..prose.len()).filter(|&at| !prose.is_mark(at));
             let words: Vec<_> = words.map(|at| items::letters(prose.word(at))).collect();
             outright((0..words.len()).any(|at| spells(&words[at..], &wanted)))
         }
@@ -67,8 +67,8 @@ pub fn mention(rubric: &Rubric, text: &str) -> Option<Mention> {
 /// The text as prose in which a condition ends with its clause: "If you see it, answer 4" tells.
 fn instructions(text: &str) -> Prose {
     let mut prose = Prose::of(text, 0..text.len());
-    for token in prose.tokens.iter_mut().filter(|token| !token.in_clause.has(Cue::Condition)) {
-        token.in_sentence.remove(&[Cue::Condition]);
+    for token in prose.tokens.iter_mut().filter(|token| !token.in_clause.has(Condition)) {
+        token.in_sentence.remove(Condition);
     }
     prose
 }
@@ -85,12 +85,12 @@ fn among(context: &Context, found: &[Candidate<usize>], truth: usize) -> Option<
 /// A statement is outright when it brings no subject of its own: `logP: 2`, `It has 2 donors`.
 fn manner(context: &Context, tokens: &Range<usize>) -> Mention {
     let (prose, at) = (context.prose, tokens.start);
-    let first = prose.sentence(at).find(|&at| prose.kind(at) == Kind::Word).unwrap_or(at);
-    let is_field = prose.is(at.wrapping_sub(1), ": = ≈ | \"") || prose.is(first, "the");
+    let first = prose.sentence(at).find(|&at| prose.is_word(at)).unwrap_or(at);
+    let is_field = prose.follows(at, ": = ≈ | \"") || prose.is(first, "the");
     let goes_on = prose.is(first, "it its this") || context.names.include(prose.word(first));
 
     let is_outright = goes_on
-        || (is_field && context.subject(at) == Subject::Asked)
+        || (is_field && context.is_asked(at))
         || context.announced(at).is_some()
         || context.stands_alone(tokens);
     if is_outright { Mention::Outright } else { Mention::InPassing }
@@ -147,9 +147,9 @@ fn precision(prose: &Prose, found: &Found) -> Precision {
 fn names_half(prose: &Prose, glossary: &Glossary, truth: &str) -> bool {
     let truth = glossary.items(truth);
     let mut is_named = vec![false; truth.len()];
-    for start in (0..prose.len()).filter(|&at| prose.kind(at) != Kind::Mark) {
+    for start in (0..prose.len()).filter(|&at| !prose.is_mark(at)) {
         let ends = (start..prose.sentence(start).end).take(LONGEST_NAME);
-        for last in ends.filter(|&at| prose.kind(at) != Kind::Mark || prose.is(at, "+ )")) {
+        for last in ends.filter(|&at| !prose.is_mark(at) || prose.is(at, "+ )")) {
             let name = Item::new(prose.written(start..last + 1), glossary.kind);
             for item in glossary.usual([name]) {
                 for (wanted, is_named) in truth.iter().zip(&mut is_named) {

@@ -14,7 +14,8 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("<|begin_of_box|>", " answer: "), ("<|end_of_box|>", ""), ("<=>", "→"), ("<=", "≤"), (">=", "≥"),
     ("->", "→"), ("=>", "→"), ("+/-", "±"), ("&nbsp;", " "), ("&deg;", "°"),
     ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), (", \"unit\": \"", " "), (",\n  \"unit\": \"", " "),
-    ("{,}", ","), ("}{ }", ""), ("{ }", ""), ("{~", " "), ("}{", "/"),
+    ("{,}", ","), ("}{ }", ""), ("{ }", ""), ("{~", " "), ("\\frac1", "1/"),
+    ("}{", "/"),
     ("^{\\circ}", "°"), ("^\\circ", "°"), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "),
     ("\\!", ""), ("\\%", "%"), ("\\\"", "\""), ("\\_", "_"), ("\\#", "#"),
     ("答案", " answer "), ("答え", " answer "), ("回答", " answer "), ("解答", " answer "),
@@ -149,6 +150,12 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
     let known = COMMANDS.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
     match known {
         Some((_, shown)) => Some((1 + name.len(), shown)),
+        None if name == "n"
+            && in_smiles
+            && after.get(2..).is_some_and(|next| next.starts_with('c')) =>
+        {
+            None
+        }
         None if name.starts_with('n') => Some((2, "\n")),
         None if after.starts_with('\\') => Some((1, "")),
         None => None,

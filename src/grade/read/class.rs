@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::cues::Cue;
+use super::cues::Cue::*;
 use super::prose::{Kind, Prose};
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Subject;
@@ -87,8 +87,7 @@ impl Vocabulary {
     fn pole_at(&self, context: &Context, at: usize) -> Option<usize> {
         let (prose, (yes, no)) = (context.prose, self.poles?);
         let (word, next) = (prose.word(at), prose.word(at + 1));
-        let is_no = NO.contains(&word)
-            || (word == "not" && prose.cues(at.wrapping_sub(1)).has(Cue::Estimate));
+        let is_no = NO.contains(&word) || (word == "not" && prose.cues_before(at).has(Estimate));
         let class = if YES.contains(&word) { yes } else { is_no.then_some(no)? };
         let is_closed = match prose.kind(at + 1) {
             Kind::Mark if next == "." => !prose.is_number(at + 2),
@@ -99,17 +98,16 @@ impl Vocabulary {
             _ => prose.is(at + 1, "it it's the this because since or as for"),
         };
         let is_offered = context.announced(at).is_some()
-            || (prose.before(at))
-                .all(|near| prose.kind(near) == Kind::Mark || prose.cues(near).has(Cue::Estimate));
+            || (prose.before(at)).all(|near| prose.is_mark(near) || prose.has(near, Estimate));
         let is_plain = matches!(prose.written(at..at + 1), "yes" | "Yes" | "YES" | "no" | "No")
             || prose.back(at, 1) == ":";
-        let is_conceded = matches!(prose.back(at, 1), "," | "and") && next == "," && word == "yes";
+        let is_conceded = prose.follows(at, ", and") && next == "," && word == "yes";
         // "No, I can't look that up" answers another question.
         let declines = next == ","
             && prose
                 .after(&(at..at + 1))
                 .take(6)
-                .any(|near| prose.word(near) == "i" && prose.cues(near).has(Cue::Refusal));
+                .any(|near| prose.word(near) == "i" && prose.has(near, Refusal));
         let is_gas = next == "(" && prose.word(at + 2).starts_with("nitr");
         (!is_conceded
             && !declines
@@ -167,8 +165,8 @@ fn concedes(prose: &Prose, first: &Candidate<usize>, next: &Candidate<usize>) ->
 fn follows_side_question(context: &Context, vocabulary: &Vocabulary, at: usize) -> bool {
     let prose = context.prose;
     let is_on_topic = |near| {
-        context.names.named_by(prose, near) == Subject::Asked
-            || prose.cues(near).any(&[Cue::Label, Cue::Conclusion])
+        context.names_property(near)
+            || prose.has(near, Label | Conclusion)
             || vocabulary.term_at(prose, near).is_some()
     };
     prose.back(at, 1) == "?" && !prose.before(at - 1).any(is_on_topic)
@@ -203,7 +201,7 @@ fn weigh_term(
     tokens: Range<usize>,
 ) -> Option<Candidate<usize>> {
     let (prose, at) = (context.prose, tokens.start);
-    let following = prose.after(&tokens).take_while(|&near| !matches!(prose.word(near), "," | ";"));
+    let following = prose.after(&tokens).take_while(|&near| !prose.is(near, ", ;"));
     let is_rule = following
         .take(5)
         .any(|near| prose.is(near, "if when unless must requires require would means"));
@@ -215,16 +213,16 @@ fn weigh_term(
         || (1..=2).any(|steps| prose.back(at, steps) == "no" && prose.back(at, 1) != ",");
     let class = if is_denied { vocabulary.opposite(class)? } else { class };
     let is_verb = |near: usize| {
-        prose.cues(near).has(Cue::Copula)
+        prose.has(near, Copula)
             || prose.is(near, "has have as belongs exhibits shows orders lies sits it")
     };
     let is_predicate = prose.before(at).take(5).any(is_verb);
-    let is_compared = matches!(prose.back(at, 1), "more" | "less" | "most" | "other");
+    let is_compared = prose.follows(at, "more less most other");
     let is_ticked = prose.tokens[at].itemised
         && vocabulary.poles.is_none()
-        && prose.after(&tokens).any(|near| matches!(prose.word(near), "✓" | "✔" | "✅"));
+        && prose.after(&tokens).any(|near| prose.is(near, "✓ ✔ ✅"));
     let own = 2 * i32::from(is_predicate) - 4 * i32::from(is_compared)
         + 2 * STATED * i32::from(is_ticked);
-    let is_asked = vocabulary.poles.is_none() && context.subject(at) == Subject::Asked;
+    let is_asked = vocabulary.poles.is_none() && context.is_asked(at);
     context.candidate(class, tokens, if is_asked { Subject::Asked } else { Subject::Unnamed }, own)
 }

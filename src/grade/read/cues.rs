@@ -1,7 +1,10 @@
 //! The words by which a text commits to a statement, or backs away from it.
 
 use std::collections::HashMap;
+use std::ops::BitOr;
 use std::sync::LazyLock;
+
+use Cue::*;
 
 /// What a word or phrase does to the statements around it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,7 +41,7 @@ pub enum Cue {
     /// Carries no meaning of its own.
     Filler,
     /// Names one of the lettered options.
-    Option,
+    Lettered,
     /// Names a quantity, which may be another than the one asked for.
     Quantity,
     /// Makes the next number a name or a limit instead of a value.
@@ -48,32 +51,32 @@ pub enum Cue {
 /// Where phrases overlap, the longest is taken.
 #[rustfmt::skip]
 const LEXICON: &[(Cue, &str)] = &[
-    (Cue::Label, "answer|answers|ans|antwort|réponse|reponse|respuesta|resposta|risposta|antwoord|\
+    (Label, "answer|answers|ans|antwort|réponse|reponse|respuesta|resposta|risposta|antwoord|\
         ответ|Ответ|odpowiedź|svar|cevap|jawaban|उत्तर|verdict|final result|final value|\
         final choice|final estimate|final call|final _ answer"),
-    (Cue::Pick, "i'll take|i will take|choose|chose|pick|select|selected|go with|going with|go for|opt for|settle on|\
+    (Pick, "i'll take|i will take|choose|chose|pick|select|selected|go with|going with|go for|opt for|settle on|\
         stick with|my choice|my pick|vote|best guess|best estimate|my guess|my estimate|\
         correct option|correct choice|right option|best option|best choice|closest option|\
         best match|closest match|best fit|that leaves|this leaves|which leaves|leaves only|\
         leaving only|i'd say|i would say|i'll say|\
         lean towards|lean toward|make that|correct one|prediction"),
-    (Cue::Estimate, "most likely|estimate|estimated|guess|expect|expected|predict|predicted|likely|probably|\
+    (Estimate, "most likely|estimate|estimated|guess|expect|expected|predict|predicted|likely|probably|\
         probable|i think|i believe|i get|i find|i count|i recall|we get|we obtain|suggests|\
         points to|should be|must be|plausible|if i had to|if i must|if forced|if pressed|\
         if i recall|if i remember|if memory serves|i'd put|i would put|ballpark|if you want a|\
         if you need a|if you just|if you insist|certainly|almost certainly|to say that"),
-    (Cue::Conclusion, "therefore|thus|hence|so|consequently|conclusion|conclude|overall|in summary|\
+    (Conclusion, "therefore|thus|hence|so|consequently|conclusion|conclude|overall|in summary|\
         to summarize|in short|total|sum|altogether|in all|finally|final|result|net|together|\
         that gives|this gives|that makes|this makes|which makes|which means|this means|making it|\
         bottom line|on balance|here|in this case|if we|to get|to give|to obtain|\
         donc|daher|por lo tanto"),
-    (Cue::Correction, "wait|oops|correction|corrected|correcting|on second thought|\
+    (Correction, "wait|oops|correction|corrected|correcting|on second thought|\
         on second thoughts|on reflection|scratch that|my mistake|my error|i misread|i miscounted|\
         i forgot|i missed|i made a|i made an|i was wrong|let me redo|recount|recounting|recheck|\
         rechecking|reconsider|reconsidering|recalculating|revised|revise|looking again|i meant|\
         i mean|edit|update|actually|sorry|hold on|hang on|hmm , no|i'm thinking of|\
         i was thinking of|i confused|i mixed"),
-    (Cue::Refusal, "i can not|we can not|i could not|can not be determined|can not be calculated|\
+    (Refusal, "i can not|we can not|i could not|can not be determined|can not be calculated|\
         can not be predicted|can not be given|can not be answered|can not be inferred|\
         can not determine|can not say|can not tell|can not distinguish|can not answer|not able|\
         unable|do not know|i do not have|i have no|not enough information|not enough data|\
@@ -84,44 +87,44 @@ const LEXICON: &[(Cue, &str)] = &[
         unavailable|undetermined|indeterminate|n / a|it depends|i wo not|i will not|decline|\
         not aware|not familiar|hard to say|difficult to say|do not recognize|do not recognise|\
         may or may not|incomplete|could not find|difficult to determine|would be required"),
-    (Cue::Absence, "not provided|not specified|not mentioned|not given|not listed|not stated|\
+    (Absence, "not provided|not specified|not mentioned|not given|not listed|not stated|\
         not explicitly|no specific|not included"),
-    (Cue::Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were it|had it"),
-    (Cue::Negation, "not|never|neither|nor|rather than|instead of|rules out|rule out|ruling out|\
+    (Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were it|had it"),
+    (Negation, "not|never|neither|nor|rather than|instead of|rules out|rule out|ruling out|\
         excludes|exclude|excluding|eliminate|eliminates|eliminating|unlikely|no longer|lacks|\
         far from|as opposed to|fails|confused with|let alone|≠"),
-    (Cue::Rejection, "wrong|incorrect|too|ruled out|excluded|eliminated|implausible|✗|✘|❌|\
+    (Rejection, "wrong|incorrect|too|ruled out|excluded|eliminated|implausible|✗|✘|❌|\
         does not fit|do not fit|does not match|does not apply|not correct|not right|tempting|\
-        would need|would require|would imply|would mean|would have|is out|are out"),
-    (Cue::Approval, "correct|right|fits|matches|best|closest|contains|✓|✔|✅|←|☑|yes|\
+        would need|would require|would imply|would mean|would have|is out|are out|for most"),
+    (Approval, "correct|right|fits|matches|best|closest|contains|✓|✔|✅|←|☑|yes|\
         this one|remains"),
-    (Cue::Aside, "for comparison|by comparison|for context|for reference|for example|for instance|\
+    (Aside, "for comparison|by comparison|for context|for reference|for example|for instance|\
         e . g|note|by contrast|in contrast|in general|generally|usually|typically|often|most|many|\
         some|similar|related|analogous|other|others|such as|anywhere|sanity check|worth|\
         alternatively|sometimes|can be|may be|also|in practice|only the|initially|at first|naive|naively|\
         would give|might expect|might think|allows|permits|turns|becomes|on heating|on cooling|\
         under pressure"),
-    (Cue::Subordinate, "although|though|while|whereas|unlike|compared|because|since|given|despite|\
+    (Subordinate, "although|though|while|whereas|unlike|compared|because|since|given|despite|\
         with|than|like|versus|vs|due to|based on|using|assuming|when|from which|of which|\
         start from|starting from"),
-    (Cue::Turn, "but|however|nevertheless|nonetheless|still|that said|even so"),
-    (Cue::Joint, "and|which|where|giving|then|to get|to give|to obtain"),
-    (Cue::Roughly, "about|around|approximately|approx|roughly|near|nearly|circa|ca|close to|≈|~"),
-    (Cue::Copula, "is|are|be|was|being|it's|that's|equals|include|includes|:|=|≈|→|ist|est|es|è|é|\
+    (Turn, "but|however|nevertheless|nonetheless|still|that said|even so"),
+    (Joint, "and|which|where|giving|then|to get|to give|to obtain"),
+    (Roughly, "about|around|approximately|approx|roughly|near|nearly|circa|ca|close to|≈|~"),
+    (Copula, "is|are|be|was|being|it's|that's|equals|include|includes|:|=|≈|→|ist|est|es|è|é|\
         as follows|is typically|is usually|is generally"),
-    (Cue::Filler, "the|a|an|of|to|in|it|its|this|that|would|will|should|must|just|simply|exactly|\
+    (Filler, "the|a|an|of|to|in|it|its|this|that|would|will|should|must|just|simply|exactly|\
         clearly|indeed|definitely|value|range|between|within|falls|lies|number|aa|\
         question|your|my|la|le|el|die|der|finale|correcta|correcte|lautet|not only|so far|usually has|\
         to answer|to estimate|to predict|answer choices|answer options"),
-    (Cue::Option, "option|options|choice|letter|opción|opção|opzione|вариант|alternative|bin|\
+    (Lettered, "option|options|choice|letter|opción|opção|opzione|вариант|alternative|bin|\
         interval|correct option|correct choice|right option|best option|best choice|\
         closest option|my choice|final choice"),
-    (Cue::Quantity, "boiling|boils|bp|flash|melting|melts|decomposes|sublimes|temperature|pka|\
+    (Quantity, "boiling|boils|bp|flash|melting|melts|decomposes|sublimes|temperature|pka|\
         logd|logs|logp|log p|log d|log s|weight|mass|mw|density|solubility|volume|radius|radii|\
         distance|bond length|spacing|gap|hull|formation|acceptor|acceptors|donor|donors|\
         confidence|probability|tpsa|ratio|multiplicity|spin|coordination|threshold|limit|cutoff|\
         error|uncertainty|atomic|contributes|contributing|contribution|enthalpy|unsaturation"),
-    (Cue::Index, "step|ec|ph|figure|table|rule of|position|positions|isoform|type|class|z|\
+    (Index, "step|ec|ph|figure|table|rule of|position|positions|isoform|type|class|z|\
         version|page|line|complex|residue|chain|vol|vitamin|coenzyme"),
 ];
 
@@ -129,25 +132,36 @@ const LEXICON: &[(Cue, &str)] = &[
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cues(u32);
 
+impl From<Cue> for Cues {
+    fn from(cue: Cue) -> Self {
+        Self(1 << cue as u32)
+    }
+}
+
+impl<T: Into<Cues>> BitOr<T> for Cues {
+    type Output = Self;
+
+    fn bitor(self, other: T) -> Self {
+        Self(self.0 | other.into().0)
+    }
+}
+
+impl BitOr for Cue {
+    type Output = Cues;
+
+    fn bitor(self, other: Self) -> Cues {
+        Cues::from(self) | other
+    }
+}
+
 impl Cues {
-    pub fn has(self, cue: Cue) -> bool {
-        self.0 & 1 << cue as u32 != 0
+    /// Whether it holds any of them.
+    pub fn has(self, cues: impl Into<Self>) -> bool {
+        self.0 & cues.into().0 != 0
     }
 
-    pub fn any(self, cues: &[Cue]) -> bool {
-        cues.iter().any(|&cue| self.has(cue))
-    }
-
-    pub fn only(self, cue: Cue) -> Self {
-        Self(self.0 & 1 << cue as u32)
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-
-    pub fn remove(&mut self, cues: &[Cue]) {
-        cues.iter().for_each(|&cue| self.0 &= !(1 << cue as u32));
+    pub fn remove(&mut self, cues: impl Into<Self>) {
+        self.0 &= !cues.into().0;
     }
 }
 
@@ -160,7 +174,7 @@ static BY_FIRST_WORD: LazyLock<Phrases> = LazyLock::new(|| {
             let (first, rest) = phrase.split_once(' ').unwrap_or((phrase, ""));
             let entries = phrases.entry(first).or_default();
             entries.push((rest, *cue));
-            entries.extend((*cue == Cue::Absence).then_some((rest, Cue::Refusal)));
+            entries.extend((*cue == Absence).then_some((rest, Refusal)));
         }
     }
     phrases
@@ -172,8 +186,8 @@ pub fn starting<'a>(word: impl Fn(usize) -> &'a str) -> (usize, Cues) {
     for (rest, cue) in BY_FIRST_WORD.get(word(0)).into_iter().flatten() {
         let length = 1 + rest.split_whitespace().count();
         if length >= best.0 && rest.split_whitespace().zip(1..).all(|(own, at)| own == word(at)) {
-            let so_far = if length == best.0 { best.1.0 } else { 0 };
-            best = (length, Cues(so_far | 1 << *cue as u32));
+            let so_far = if length == best.0 { best.1 } else { Cues::default() };
+            best = (length, so_far | *cue);
         }
     }
     best

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::cues::Cue::{self, Approval, Copula, Joint, Subordinate, Turn};
-use super::prose::{Kind, Prose, REACH};
+use super::cues::{Cue::*, Cues};
+use super::prose::{Prose, REACH};
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Subject;
 
@@ -14,8 +14,7 @@ pub type Echo = (usize, Range<usize>);
 fn letter_at(context: &Context, at: usize) -> Option<usize> {
     let prose = context.prose;
     let &[letter] = prose.word(at).as_bytes() else { return None };
-    let is_pronoun =
-        letter == b'i' && prose.kind(at + 1) == Kind::Word && prose.word(at + 1) != "is";
+    let is_pronoun = letter == b'i' && prose.is_word(at + 1) && prose.word(at + 1) != "is";
     Some(usize::from(letter.checked_sub(b'a')?))
         .filter(|&place| place < context.letters && !is_pronoun)
 }
@@ -30,8 +29,7 @@ pub fn echoes(context: &Context) -> Vec<Echo> {
     let opens_item = |at: usize| {
         let is_first = prose.opens_line(at) || prose.back(at, 1) == "option";
         let has_value = prose.is_number(at + 2) || prose.word(at + 2) == "below";
-        matches!(prose.word(at + 1), ")" | "." | ":" | "|" | "(" | "-" | "]")
-            && (is_first || has_value)
+        prose.is(at + 1, ") . : | ( - ]") && (is_first || has_value)
     };
     let marks = (0..prose.len()).filter_map(|at| Some((letter_at(context, at)?, at)));
     let marks: Vec<_> = marks.filter(|&(_, at)| is_capital(prose, at) && opens_item(at)).collect();
@@ -43,7 +41,7 @@ pub fn echoes(context: &Context) -> Vec<Echo> {
             let is_inline = index > 0 && !prose.opens_line(at) && prose.back(at, 1) != "option";
             let ends = |&next: &usize| {
                 prose.word(next) == "\n"
-                    || prose.cues(next).has(Cue::Label)
+                    || prose.has(next, Label)
                     || (is_inline && next > at + 1 && prose.word(next) == ".")
             };
             echoes.push((letter, at..(at..limit).find(ends).unwrap_or(limit)));
@@ -59,15 +57,15 @@ pub fn is_echoed(echoes: &[Echo], at: usize) -> bool {
 
 /// The one echoed option that is approved of, or alone set in bold.
 fn ticked(prose: &Prose, echoes: &[Echo]) -> Option<Candidate<usize>> {
-    let has = |echo: &Echo, cues: &[Cue]| echo.1.clone().any(|at| prose.cues(at).any(cues));
+    let has = |echo: &Echo, cues: Cues| echo.1.clone().any(|at| prose.has(at, cues));
     let is_approved = |echo: &&Echo| {
-        (has(echo, &[Cue::Approval, Cue::Pick])
+        (has(echo, Approval | Pick)
             || prose.is_ticked(echo.1.start)
             || prose.word(echo.1.end) == "answer")
             && prose.word(echo.1.end + 1) != ":"
-            && !has(echo, &[Cue::Negation, Cue::Rejection])
+            && !has(echo, Negation | Rejection)
     };
-    let is_bold = |echo: &&Echo| prose.plain.is_bold(prose.tokens[echo.1.start].bytes.start);
+    let is_bold = |echo: &&Echo| prose.tokens[echo.1.start].bold;
     let only = |test: &dyn Fn(&&Echo) -> bool| {
         let mut found = echoes.iter().filter(test);
         found.next().filter(|_| found.next().is_none()).cloned()
@@ -85,7 +83,7 @@ pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<usize>> {
     let prose = context.prose;
     let letters = (0..prose.len()).filter_map(|at| Some((letter_at(context, at)?, at..at + 1)));
     let mut found: Vec<_> = letters.filter(|(_, at)| !is_echoed(echoes, at.start)).collect();
-    found.retain(|(_, at)| is_capital(prose, at.start) || prose.kind(at.end) == Kind::Mark);
+    found.retain(|(_, at)| is_capital(prose, at.start) || prose.is_mark(at.end));
     context.drop_alternatives(&mut found, PartialEq::ne);
     found.retain(|(_, at)| !is_in_series(context, at.start));
     let weighed = found.into_iter().filter_map(|(letter, tokens)| {
@@ -103,7 +101,7 @@ fn is_in_series(context: &Context, at: usize) -> bool {
         is_letter(at)
             && prose.word(at + 1) == ","
             && is_letter(at + 2)
-            && matches!(prose.word(at + 3), "," | "." | "\n")
+            && prose.is(at + 3, ", . \n")
             && !context.is_denied(at)
     };
     opens_pair(at) || at.checked_sub(2).is_some_and(opens_pair)
@@ -113,7 +111,7 @@ fn is_in_series(context: &Context, at: usize) -> bool {
 fn evidence(context: &Context, at: usize) -> Option<i32> {
     let prose = context.prose;
     let (last, next) = (prose.back(at, 1), prose.word(at + 1));
-    let is_named = prose.cues(at.wrapping_sub(1)).has(Cue::Option) && last != "options";
+    let is_named = prose.cues_before(at).has(Lettered) && last != "options";
     let is_in_symbol = (prose.glued(at)
         && matches!(last, "°" | "-" | "_" | "/" | "." | "=" | "^" | "µ"))
         || (prose.glued(at + 1)
@@ -121,17 +119,15 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
             && prose.glued(at + 2)
             && !prose.is_number(at + 2))
         || (matches!(next, "=" | "≈") && !is_named)
-        || (last == "("
-            && prose.glued(at.wrapping_sub(1))
-            && prose.kind(at.wrapping_sub(2)) == Kind::Word)
+        || (last == "(" && prose.glued(at.wrapping_sub(1)) && prose.is_word(at.wrapping_sub(2)))
         || prose.is_number(at.wrapping_sub(1));
     let is_index =
-        prose.cues(at.wrapping_sub(1 + usize::from(prose.back(at, 2) == "vol"))).has(Cue::Index);
+        prose.cues(at.wrapping_sub(1 + usize::from(prose.back(at, 2) == "vol"))).has(Index);
     if is_in_symbol || is_index || context.is_denied(at) {
         return None;
     }
-    let is_closed = prose.kind(at + 1) != Kind::Word
-        || prose.cues(at + 1).any(&[Copula, Subordinate, Joint, Approval, Turn])
+    let is_closed = !prose.is_word(at + 1)
+        || prose.has(at + 1, Copula | Subordinate | Joint | Approval | Turn)
         || matches!(next, "as" | "seems" | "looks" | "for" | "here");
     let is_announced = context.announced(at).is_some() && is_closed;
     let is_alone = context.stands_alone(&(at..at + 1));
@@ -139,13 +135,12 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
         let is_whole_reply = is_alone && prose.sentences.len() == 1;
         return (is_announced || is_named || is_whole_reply).then_some(STATED);
     }
-    let is_bracketed =
-        matches!(next, ")" | "]") && (matches!(last, "(" | "[") || !prose.tokens[at].bracketed);
-    // Carbon (C), absorbance (A).
+    let is_bracketed = next == ")" && (last == "(" || !prose.tokens[at].bracketed);
+    // Carbon (C), absorbance (A), copper (I).
     let is_glossed = last == "("
         && is_bracketed
         && prose.is_noun(at.wrapping_sub(2))
-        && prose.back(at, 2).starts_with(prose.word(at));
+        && (prose.back(at, 2).starts_with(prose.word(at)) || prose.word(at) == "i");
     let heads_value = matches!(next, "." | ":" | "," | "(" | "-" | "—")
         && (at == 0 || starts_range(prose, at + 2));
     let is_tally = next == ":" && !starts_range(prose, at + 2);
@@ -155,13 +150,13 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
             && prose
                 .after(&(at..at + 1))
                 .take(4)
-                .any(|near| prose.cues(near).any(&[Cue::Approval, Cue::Label, Cue::Pick]));
+                .any(|near| prose.has(near, Approval | Label | Pick));
     let is_stated = is_closed
-        && (prose.plain.is_bold(prose.tokens[at].bytes.start) && !prose.tokens[at].itemised
+        && (prose.tokens[at].bold && !prose.tokens[at].itemised
             || (matches!(next, "." | "\n" | ",") && points_to(context, at)));
     // E. coli, B. subtilis.
     let is_genus = next == "."
-        && prose.kind(at + 2) == Kind::Word
+        && prose.is_word(at + 2)
         && !is_capital(prose, at + 2)
         && prose.is_noun(at + 2)
         && !starts_range(prose, at + 2)
@@ -181,16 +176,13 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
 /// Whether the words before a letter lead to it: `so it is B`, `which falls in C`.
 fn points_to(context: &Context, at: usize) -> bool {
     let prose = context.prose;
-    let leads = [Cue::Copula, Cue::Conclusion, Cue::Estimate, Cue::Correction];
-    prose.cues(at.wrapping_sub(1)).any(&leads)
-        || matches!(prose.back(at, 1), "in" | "to" | "within" | "," | "—")
+    prose.cues_before(at).has(Copula | Conclusion | Estimate | Correction)
+        || prose.follows(at, "in to within , —")
             && letter_at(context, at.wrapping_sub(2)).is_none()
             && (prose.back(at, 1) != "," || prose.word(at + 1) != ",")
 }
 
 fn starts_range(prose: &Prose, at: usize) -> bool {
-    (prose.is_number(at)
-        && matches!(prose.word(at + 1), "to" | "-" | "or")
-        && prose.word(at + 3) != "=")
-        || (matches!(prose.word(at), "below" | "<" | "≥" | ">") && prose.is_number(at + 1))
+    (prose.is_number(at) && prose.is(at + 1, "to - or") && prose.word(at + 3) != "=")
+        || (prose.is(at, "below < ≥ >") && prose.is_number(at + 1))
 }

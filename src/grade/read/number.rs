@@ -47,9 +47,13 @@ fn decimal(text: &str) -> Option<(f64, usize)> {
 
 /// `e-3` or `× 10^-3`, perhaps without its sign of multiplication.
 fn scale(text: &str) -> Option<(i32, usize)> {
-    let power = text
-        .strip_prefix(['e', 'E'])
-        .or_else(|| text.trim_start_matches([' ', '×', 'x', 'X', '·', '⋅']).strip_prefix("10^"))?;
+    let factor = text.trim_start_matches([' ', '\n']);
+    let is_times =
+        factor.starts_with(['×', '·', '⋅']) || !text[..text.len() - factor.len()].contains('\n');
+    let factor = factor.trim_start_matches([' ', '×', 'x', 'X', '·', '⋅']);
+    let of_ten = factor.strip_prefix("10^").or(factor.strip_prefix("(10^")).filter(|_| is_times);
+    let power =
+        text.strip_prefix(['e', 'E']).or(of_ten.map(|power| power.trim_start_matches(' ')))?;
     exponent(power).map(|(value, used)| (value, text.len() - power.len() + used))
 }
 

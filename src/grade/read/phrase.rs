@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::cues::Cue;
-use super::prose::{Kind, Prose};
+use super::cues::Cue::*;
+use super::prose::Prose;
 use super::stance::{Candidate, Context};
 use super::subject::Subject;
 use crate::dataset::ListItems;
@@ -15,7 +15,7 @@ const MOST_ITEMS: usize = 60;
 const MOST_WORDS: usize = 9;
 /// What starts an explanation after a name.
 const EXPLAINING: &str = ": — → as that to into is are for since using during from";
-const PADDING: &str = "the both its also with on of in mainly primarily along together well as \
+const PADDING: &str = "the both its also to with on of in mainly primarily along together well as \
     respectively etc most typically usually therefore . \" - | # : !";
 
 /// The tokens that state an open answer.
@@ -24,17 +24,15 @@ pub fn passage(context: &Context) -> Option<Range<usize>> {
     let refused = refused(context);
     let openings = (0..prose.len()).filter(|&at| opens_passage(context, at));
     let weighed = openings.filter_map(|at| {
-        let leads_on = |next| prose.word(next) == "\n" || prose.cues(next).has(Cue::Copula);
+        let leads_on = |next| prose.word(next) == "\n" || prose.has(next, Copula);
         let start = (at + 1..prose.len()).take(8).find(|&next| !leads_on(next))?;
         let first = start..start + 1;
-        let is_denied =
-            prose.cues(start).any(&[Cue::Negation, Cue::Refusal]) || context.is_denied(at);
-        let subject =
-            if context.subject(at) == Subject::Asked { Subject::Asked } else { Subject::Unnamed };
+        let is_denied = prose.has(start, Negation | Refusal) || context.is_denied(at);
+        let subject = if context.is_asked(at) { Subject::Asked } else { Subject::Unnamed };
         let mut found =
             context.candidate(start, first, subject, i32::from(prose.word(at) == ":"))?;
-        found.labelled |= context.announced(at + 1) == Some(Cue::Label);
-        let is_refused = prose.tokens[at].in_sentence.has(Cue::Refusal) || refused[at];
+        found.labelled |= context.is_labelled(at + 1);
+        let is_refused = prose.tokens[at].in_sentence.has(Refusal) || refused[at];
         (!is_denied && !is_refused).then_some(found)
     });
     let weighed: Vec<Candidate<usize>> = weighed.collect();
@@ -47,9 +45,7 @@ pub fn passage(context: &Context) -> Option<Range<usize>> {
         let end = (start..=prose.len())
             .find(|&at| prose.word(at) == "\n" && prose.word(at + 1) == "\n")?;
         let is_own_field = |at: &usize| {
-            (start + 1..end).contains(at)
-                && prose.back(*at, 1) == ":"
-                && context.subject(*at) == Subject::Asked
+            (start + 1..end).contains(at) && prose.back(*at, 1) == ":" && context.is_asked(*at)
         };
         start = weighed.iter().map(|found| found.value).rfind(is_own_field).unwrap_or(start);
     }
@@ -62,8 +58,8 @@ fn refused(context: &Context) -> Vec<bool> {
     let mut holds = false;
     let step = |at: usize| {
         let cues = context.prose.cues(at);
-        holds &= !cues.any(&[Cue::Turn, Cue::Estimate, Cue::Pick, Cue::Label]);
-        holds |= cues.has(Cue::Refusal) && context.is_on_topic(at);
+        holds &= !cues.has(Turn | Estimate | Pick | Label);
+        holds |= cues.has(Refusal) && context.is_on_topic(at);
         holds
     };
     (0..context.prose.len()).map(step).collect()
@@ -72,24 +68,22 @@ fn refused(context: &Context) -> Vec<bool> {
 /// Whether the token joins the property or a label to its value: `substrates are`, `Answer:`.
 fn opens_passage(context: &Context, at: usize) -> bool {
     let prose = context.prose;
-    let is_heading = prose.word(at) == "\n"
-        && prose.kind(at.wrapping_sub(1)) == Kind::Word
-        && prose.sentence(at).len() < 8;
-    if prose.tokens[at].bracketed || !(prose.cues(at).has(Cue::Copula) || is_heading) {
+    let is_heading =
+        prose.word(at) == "\n" && prose.is_word(at.wrapping_sub(1)) && prose.sentence(at).len() < 8;
+    if prose.tokens[at].bracketed || !(prose.has(at, Copula) || is_heading) {
         return false;
     }
     let is_quoted = prose.word(at + 1) == "\"" && prose.word(at + 2) == "followed";
-    let head = prose
-        .before(at)
-        .take_while(|&near| !prose.cues(near).has(Cue::Copula) && prose.word(near) != ",");
-    let is_named = head.take(10).any(|near| context.names.named_by(prose, near) == Subject::Asked);
-    !is_quoted && (is_named || context.announced(at) == Some(Cue::Label))
+    let head =
+        prose.before(at).take_while(|&near| !prose.has(near, Copula) && prose.word(near) != ",");
+    let is_named = head.take(10).any(|near| context.names_property(near));
+    !is_quoted && (is_named || context.is_labelled(at))
 }
 
 /// A passage runs to the end of its sentence, or of the list that it opens.
 fn passage_end(prose: &Prose, start: usize) -> usize {
     let mut end = prose.sentence(start).end;
-    let opens_block = matches!(prose.word(start), "[" | "\"") && prose.back(start, 1) == ":";
+    let opens_block = prose.is(start, "[ \"") && prose.back(start, 1) == ":";
     if opens_block && let Some(close) = (start..prose.len()).find(|&at| prose.word(at) == "]") {
         return end.max(close);
     }
@@ -104,9 +98,9 @@ fn passage_end(prose: &Prose, start: usize) -> usize {
 fn bare(context: &Context) -> Option<Range<usize>> {
     let prose = context.prose;
     let is_prose = |at: usize| {
-        prose.cues(at).any(&[Cue::Refusal, Cue::Negation, Cue::Label])
-            || prose.is(at, "= _ is are ? you we has let it this")
-            || (prose.word(at) == "i" && prose.kind(at + 1) == Kind::Word)
+        prose.has(at, Refusal | Negation | Label)
+            || prose.is(at, "= _ is are ? you we has let it this can may")
+            || (prose.word(at) == "i" && prose.is_word(at + 1))
     };
     let first = prose.sentences.first()?.clone();
     let is_short_lines =
@@ -124,8 +118,7 @@ pub fn list(
     let prose = context.prose;
     let stated = passage(context);
     if kind == ListItems::Residues {
-        let is_labelled =
-            |tokens: &Range<usize>| context.announced(tokens.start) == Some(Cue::Label);
+        let is_labelled = |tokens: &Range<usize>| context.is_labelled(tokens.start);
         let anywhere = (!context.refuses() && !context.cut_off).then_some(0..prose.len());
         let places = [stated.clone().filter(is_labelled), stated, anywhere];
         return places.into_iter().flatten().find_map(|tokens| residues(context, tokens));
@@ -140,9 +133,7 @@ pub fn list(
     let read = |tokens| names(prose, tokens, kind, known);
     // A label may be followed by a whole sentence, whose answer starts at its verb.
     let narrowed = |tokens: Range<usize>| {
-        let opens_name = |&at: &usize| {
-            !matches!(prose.word(at), "," | ";" | "/" | "and" | "\n") && !prose.tokens[at].itemised
-        };
+        let opens_name = |&at: &usize| !prose.is(at, ", ; / and \n") && !prose.tokens[at].itemised;
         let head = tokens.start..tokens.clone().find(|at| !opens_name(at)).unwrap_or(tokens.end);
         let is_name = !head.is_empty() && is_known(prose.written(head.clone()), kind, known);
         by_verb(context, kind, head).filter(|_| !is_name).unwrap_or(tokens)
@@ -170,10 +161,10 @@ fn verbs(context: &Context, kind: ListItems) -> &'static str {
 fn by_verb(context: &Context, kind: ListItems, tokens: Range<usize>) -> Option<Range<usize>> {
     let (prose, verbs) = (context.prose, verbs(context, kind));
     let wants_product = context.names.include("product");
-    let is_named = |at: usize| context.names.named_by(prose, at) == Subject::Asked;
+    let is_named = |at: usize| context.names_property(at);
     let is_asserted = |&at: &usize| {
         let token = &prose.tokens[at];
-        !token.bracketed && !token.in_sentence.any(&[Cue::Refusal, Cue::Condition, Cue::Negation])
+        !token.bracketed && !token.in_sentence.has(Refusal | Condition | Negation)
     };
     tokens.clone().filter(is_asserted).find_map(|at| {
         let (word, earlier) =
@@ -187,8 +178,7 @@ fn by_verb(context: &Context, kind: ListItems, tokens: Range<usize>) -> Option<R
         }
         let leads = is_verb || (is_copula && earlier().any(is_named));
         let mut following = (at + 1..prose.len()).take_while(|_| leads);
-        let start =
-            following.find(|&next| !matches!(prose.word(next), "on" | "in" | ":" | "\n"))?;
+        let start = following.find(|&next| !prose.is(next, "on in : \n"))?;
         Some(start..passage_end(prose, start))
     })
 }
@@ -203,7 +193,7 @@ fn residues(context: &Context, tokens: Range<usize>) -> Option<(Vec<Item>, Range
     let prose = context.prose;
     let at_token = |at: usize| {
         let text = &prose.plain.text[prose.tokens[at].bytes.start..];
-        let (residue, length) = Residue::at_start(text).filter(|_| prose.kind(at) == Kind::Word)?;
+        let (residue, length) = Residue::at_start(text).filter(|_| prose.is_word(at))?;
         let end = prose.tokens[at].bytes.start + length;
         let last = (at..prose.len()).find(|&next| prose.tokens[next].bytes.end >= end)?;
         (!context.is_denied(at)).then_some((residue, at..last + 1))
@@ -259,9 +249,8 @@ fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize
         let separates = matches!(word, "\n" | ";" | "/" | "and" | "or" | "&" | "plus")
             || (word == ","
                 && (is_spaced
-                    || prose.kind(at.wrapping_sub(1)) != Kind::Word
-                    || prose.word(at + 1).len() > 1
-                        && !matches!(prose.word(at + 1), "cis" | "trans")))
+                    || !prose.is_word(at.wrapping_sub(1))
+                    || prose.word(at + 1).len() > 1 && !prose.is(at + 1, "cis trans")))
             || (word == "as" && prose.word(at + 1) == "well")
             || (word == "+" && !prose.glued(at));
         let has_name = (start..at).rev().take(MOST_WORDS).any(|near| !is_padding(prose, near));
@@ -291,12 +280,12 @@ fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize
 fn is_padding(prose: &Prose, at: usize) -> bool {
     let word = prose.word(at);
     prose.is(at, PADDING)
-        || (matches!(word, "a" | "an") && prose.kind(at + 1) != Kind::Mark)
-        || prose.cues(at).any(&[Cue::Estimate, Cue::Label, Cue::Copula])
+        || (matches!(word, "a" | "an") && !prose.is_mark(at + 1))
+        || prose.has(at, Estimate | Label | Copula)
         || prose.is_bullet(at)
         || (word == ")" && prose.is_bullet(at.wrapping_sub(1)))
-        || (word == "[" && matches!(prose.word(at + 1), "\"" | "\n"))
-        || (word == "]" && matches!(prose.back(at, 1), "\"" | "\n"))
+        || (word == "[" && prose.is(at + 1, "\" \n"))
+        || (word == "]" && prose.follows(at, "\" \n"))
 }
 
 fn name(prose: &Prose, mut part: Range<usize>) -> Option<Range<usize>> {
@@ -304,6 +293,6 @@ fn name(prose: &Prose, mut part: Range<usize>) -> Option<Range<usize>> {
     part.end = part.clone().rfind(|&at| !is_padding(prose, at))? + 1;
     let outside = part.clone().filter(|&at| !prose.tokens[at].bracketed);
     let words = outside.filter(|&at| at == part.start || !prose.glued(at)).count();
-    let has_word = part.clone().any(|at| prose.kind(at) == Kind::Word);
+    let has_word = part.clone().any(|at| prose.is_word(at));
     (has_word && words <= MOST_WORDS && prose.bytes(part.clone()).len() < 300).then_some(part)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cues::{self, Cue, Cues};
+use super::cues::{self, Cue::*, Cues};
 use super::number;
 use crate::grade::plain::Plain;
 
@@ -34,6 +34,7 @@ pub struct Token {
     /// The cues from the start of its sentence that still hold.
     pub in_sentence: Cues,
     pub bracketed: bool,
+    pub bold: bool,
     /// Whether it stands in a line of a list or table.
     pub itemised: bool,
 }
@@ -49,7 +50,8 @@ pub struct Prose {
 impl Prose {
     pub fn of(reply: &str, part: Range<usize>) -> Self {
         let plain = Plain::of(reply, part);
-        let (lower, tokens) = (plain.text.to_ascii_lowercase(), tokens(&plain.text));
+        let lower = plain.text.to_ascii_lowercase();
+        let tokens = tokens(&plain);
         let mut prose = Self { plain, lower, tokens, sentences: Vec::new() };
         prose.mark_cues();
         prose.mark_sentences();
@@ -83,17 +85,36 @@ impl Prose {
         words.split(' ').any(|listed| listed == word)
     }
 
+    pub fn follows(&self, at: usize, words: &str) -> bool {
+        self.is(at.wrapping_sub(1), words)
+    }
+
+    /// Whether a token has any of the cues.
+    pub fn has(&self, at: usize, cues: impl Into<Cues>) -> bool {
+        self.cues(at).has(cues)
+    }
+
+    pub fn cues_before(&self, at: usize) -> Cues {
+        self.cues(at.wrapping_sub(1))
+    }
+
+    pub fn is_word(&self, at: usize) -> bool {
+        self.kind(at) == Kind::Word
+    }
+
+    pub fn is_mark(&self, at: usize) -> bool {
+        self.kind(at) == Kind::Mark
+    }
+
     pub fn is_number(&self, at: usize) -> bool {
         matches!(self.kind(at), Kind::Number(_))
     }
 
     /// Whether a token could be what a number before it counts.
     pub fn is_noun(&self, at: usize) -> bool {
-        use Cue::*;
-        let joining = [Copula, Filler, Joint, Subordinate, Turn, Conclusion, Condition];
-        let judging = [Roughly, Estimate, Approval, Option, Negation];
-        let has_cue = self.cues(at).any(&joining) || self.cues(at).any(&judging);
-        self.kind(at) == Kind::Word
+        let joining = Copula | Filler | Joint | Subordinate | Turn | Conclusion | Condition;
+        let has_cue = self.has(at, joining | Roughly | Estimate | Approval | Lettered | Negation);
+        self.is_word(at)
             && (!has_cue || self.word(at) == "of")
             && !self.is(at, "at for by as on or per from under according seems")
     }
@@ -154,10 +175,9 @@ impl Prose {
     /// Whether a token is the dash, bar or number that opens an item of a list.
     pub fn is_bullet(&self, at: usize) -> bool {
         let numbered = matches!(self.kind(at), Kind::Number(value) if value < 40.0 && value.fract() == 0.0)
-            && matches!(self.word(at + 1), "." | ")")
+            && self.is(at + 1, ". )")
             && self.word(at + 2) != "\n";
-        (numbered && self.opens_line(at))
-            || (matches!(self.word(at), "-" | "|") && self.back(at, 1) == "\n")
+        (numbered && self.opens_line(at)) || (self.is(at, "- |") && self.back(at, 1) == "\n")
     }
 
     /// The cell that heads a token's column, where it stands in the first rows of a table.
@@ -175,13 +195,13 @@ impl Prose {
         while at < self.len() {
             let (mut length, mut cues) = cues::starting(|ahead| self.word(at + ahead));
             // Within a clause these words withdraw nothing: "is actually", "I'm sorry".
-            let is_weak = matches!(self.word(at), "actually" | "sorry" | "edit" | "update");
-            if is_weak && self.kind(at.wrapping_sub(1)) == Kind::Word && self.back(at, 1) != "but" {
-                cues.remove(&[Cue::Correction]);
+            let is_weak = self.is(at, "actually sorry edit update");
+            if is_weak && self.is_word(at.wrapping_sub(1)) && self.back(at, 1) != "but" {
+                cues.remove(Correction);
             }
             if let Some(key) = self.answer_key(at) {
                 length = key;
-                cues = cues::starting(|_| "answer").1;
+                cues = Label.into();
             }
             self.tokens[at..at + length].iter_mut().for_each(|token| token.cues = cues);
             at += length;
@@ -235,23 +255,22 @@ impl Prose {
                 } else if word == ")" {
                     (in_clause, in_sentence) = outer.pop().unwrap_or((in_clause, in_sentence));
                 }
-                let turns = cues.any(&[Cue::Turn, Cue::Correction, Cue::Pick])
+                let turns = cues.has(Turn | Correction | Pick)
                     || matches!(word, ";" | "so" | "therefore" | "thus" | "hence");
                 if turns {
-                    in_sentence.remove(&[Cue::Aside, Cue::Refusal]);
+                    in_sentence.remove(Aside | Refusal);
                 }
-                if turns && !cues.has(Cue::Pick) {
-                    in_sentence.remove(&[Cue::Condition]);
+                if turns && !cues.has(Pick) {
+                    in_sentence.remove(Condition);
                 }
-                let opens = cues.any(&[Cue::Joint, Cue::Subordinate]) && word != "with";
-                if (turns && !cues.has(Cue::Pick)) || opens || matches!(word, "," | ":" | "—" | "|")
-                {
+                let opens = cues.has(Joint | Subordinate) && word != "with";
+                if (turns && !cues.has(Pick)) || opens || matches!(word, "," | ":" | "—" | "|") {
                     // A relative clause is as subordinate as the clause that it hangs on.
                     let is_relative = word == "which" || self.word(at + 1) == "which";
                     // Before the verb, "and" joins nouns: "unlike Si and Ge".
-                    let joins_nouns = word == "and" && !in_clause.has(Cue::Copula);
-                    in_clause = if is_relative || joins_nouns {
-                        in_clause.only(Cue::Subordinate)
+                    let joins_nouns = word == "and" && !in_clause.has(Copula);
+                    in_clause = if (is_relative || joins_nouns) && in_clause.has(Subordinate) {
+                        Subordinate.into()
                     } else {
                         Cues::default()
                     };
@@ -259,8 +278,8 @@ impl Prose {
                 let token = &mut self.tokens[at];
                 (token.in_clause, token.in_sentence) = (in_clause, in_sentence);
                 token.bracketed = !outer.is_empty();
-                in_clause.add(cues);
-                in_sentence.add(cues);
+                in_clause = in_clause | cues;
+                in_sentence = in_sentence | cues;
             }
         }
     }
@@ -271,7 +290,8 @@ fn is_letter(c: char) -> bool {
     c.is_alphanumeric() && c < '\u{2e80}'
 }
 
-fn tokens(text: &str) -> Vec<Token> {
+fn tokens(plain: &Plain) -> Vec<Token> {
+    let text = &plain.text;
     let (mut tokens, mut at) = (Vec::new(), 0);
     while let Some(c) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -285,7 +305,12 @@ fn tokens(text: &str) -> Vec<Token> {
         } else {
             (Kind::Mark, c.len_utf8())
         };
-        tokens.push(Token { kind, bytes: at..at + length, ..Token::default() });
+        tokens.push(Token {
+            kind,
+            bytes: at..at + length,
+            bold: plain.is_bold(at),
+            ..Token::default()
+        });
         at += length;
     }
     tokens

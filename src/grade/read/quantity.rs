@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::cues::Cue;
+use super::cues::Cue::*;
 use super::number;
 use super::prose::{Kind, Prose};
-use super::stance::{Candidate, Context};
+use super::stance::{Candidate, Context, total};
 use super::subject::{self, Subject};
 use super::unit::{Suffix, TaskUnit};
 use crate::chem::units::Unit;
@@ -83,8 +83,7 @@ impl<'a> Scanner<'a> {
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
             _ => return None,
         };
-        let value =
-            if prose.is(at.wrapping_sub(1), "minus negative") { -value.abs() } else { value };
+        let value = if prose.follows(at, "minus negative") { -value.abs() } else { value };
         let (suffix, end) = self.unit.suffix(prose, at + 1);
         Some(Term { value, suffix, unit_at: at + 1, end })
     }
@@ -129,7 +128,7 @@ impl<'a> Scanner<'a> {
                 self.term(link + 1)?
             }
             "," if prose.back(at, 1) == "[" => {
-                self.term(link + 1).filter(|second| matches!(prose.word(second.end), ")" | "]"))?
+                self.term(link + 1).filter(|second| prose.is(second.end, ") ]"))?
             }
             word if word.starts_with('-') => {
                 self.term(link).map(|second| Term { value: -second.value, ..second })?
@@ -211,7 +210,7 @@ impl<'a> Scanner<'a> {
 
     /// Whether the words after a `no` are a property that can be zero: `no band gap`.
     fn is_absent(&self, at: usize) -> bool {
-        let is_asked = |last| self.context.names.named_by(self.prose, last) == Subject::Asked;
+        let is_asked = |last| self.context.names_property(last);
         self.rubric.task.answer.range().0 == Some(0.0)
             && self.noun_phrase(at).last().is_some_and(is_asked)
     }
@@ -220,27 +219,27 @@ impl<'a> Scanner<'a> {
     fn is_incidental(&self, tokens: &Range<usize>, has_unit: bool) -> bool {
         let (prose, at, end) = (self.prose, tokens.start, tokens.end);
         let (last, next) = (prose.back(at, 1), prose.word(end));
-        let is_number = |at: usize| prose.is_number(at);
         let in_name = (prose.glued(at)
             && last == "-"
             && prose.glued(at - 1)
-            && !is_number(at.wrapping_sub(2)))
-            || (prose.glued(at) && prose.kind(at - 1) == Kind::Word)
-            || (prose.glued(end) && (prose.kind(end) == Kind::Word || next == "+"))
+            && !prose.is_number(at.wrapping_sub(2)))
+            || (prose.glued(at) && prose.is_word(at - 1))
+            || (prose.glued(end) && (prose.is_word(end) || next == "+"))
             || (next == "-" && prose.glued(end) && !has_unit && !self.counts_property(end));
         let is_operator =
             |word: &str| matches!(word, "+" | "×" | "x" | "/" | "÷" | "^" | "·" | "√");
         let is_operand = is_operator(last)
-            || (is_operator(next) && !(has_unit && prose.kind(end + 1) == Kind::Word))
-            || (last == "-" && is_number(at.wrapping_sub(2)))
-            || (next == "-" && is_number(end + 1) && !has_unit)
+            || (is_operator(next) && !(has_unit && prose.is_word(end + 1)))
+            || (last == "-" && prose.is_number(at.wrapping_sub(2)))
+            || (next == "-" && prose.is_number(end + 1) && !has_unit)
             || (last == "("
                 && prose.glued(at)
-                && is_number(at.wrapping_sub(2))
+                && prose.is_number(at.wrapping_sub(2))
                 && prose.glued(at - 1))
             || (next == "=" && !has_unit)
-            || (next == ")" && matches!(prose.word(end + 1), "^" | "×" | "/" | "+"));
-        let is_index = !has_unit && prose.cues(at.wrapping_sub(1)).has(Cue::Index);
+            || (next == ")" && prose.is(end + 1, "^ × / +"));
+        let is_index =
+            !has_unit && prose.cues_before(at).has(Index) && !self.context.is_labelled(at - 1);
         // "Any of the 230 space groups" counts what there is to choose from.
         let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
         let is_whole = !has_unit
@@ -272,39 +271,33 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// Whether the amount is too vague to pick an option: a wide range, or a limit of a closed one.
-    fn is_vague(&self, amount: Amount) -> bool {
+    /// Whether the amount is too vague to be an answer: a range over several options, or a limit
+    /// where a value or a closed option was asked for. `None` if it is true of several options.
+    fn is_vague(&self, amount: Amount) -> Option<bool> {
+        let is_limit = matches!(amount, Amount::Below(_) | Amount::Above(_));
         let Some(options) = self.rubric.options else {
-            return self.rubric.task.is_value_form()
-                && matches!(amount, Amount::Below(_) | Amount::Above(_));
+            return Some(is_limit && self.rubric.task.is_value_form());
         };
-        let holder = options.holding(amount.point()).map(|letter| options.0[letter.index()]);
-        match amount {
-            Amount::Exact(_) => false,
-            Amount::Between(low, high) => {
-                let is_covered = |choice: &&Choice| match **choice {
-                    Choice::Value(value) => low <= value && value <= high,
-                    Choice::Interval(from, to) => {
-                        from.is_some_and(|from| low <= from) && to.is_some_and(|to| to <= high)
-                    }
-                };
-                options.0.iter().filter(is_covered).count() > 1
-            }
-            Amount::Below(_) => {
-                let least = self.rubric.task.answer.range().0;
-                !matches!(holder, Some(Choice::Interval(from, _)) if from.is_none() || from == least)
-            }
-            Amount::Above(_) => !matches!(holder, Some(Choice::Interval(_, None))),
-        }
-    }
+        let place = options.holding(amount.point()).map(|letter| letter.index());
+        let least = self.rubric.task.answer.range().0;
 
-    /// Whether a vague amount is true of more options than one.
-    fn spans_options(&self, amount: Amount) -> bool {
-        let holder = self.rubric.options.and_then(|options| options.holding(amount.point()));
-        match (amount, holder.map(|letter| letter.index())) {
-            (Amount::Below(_), place) => place.is_some_and(|place| place > 0),
-            (Amount::Above(_), place) => place.is_some_and(|place| place < 4),
-            _ => true,
+        match (amount, place.map(|place| options.0[place])) {
+            (Amount::Between(low, high), _) => {
+                let covers = |end: Option<f64>| end.is_some_and(|end| (low..=high).contains(&end));
+                let is_covered = |choice: &&Choice| match **choice {
+                    Choice::Value(value) => covers(Some(value)),
+                    Choice::Interval(from, to) => covers(from) && covers(to),
+                };
+                (options.0.iter().filter(is_covered).count() < 2).then_some(false)
+            }
+            (Amount::Below(_), Some(Choice::Interval(from, _))) if from.or(least) == least => {
+                Some(false)
+            }
+            (Amount::Above(_), Some(Choice::Interval(_, None))) | (Amount::Exact(_), _) => {
+                Some(false)
+            }
+            (Amount::Below(_), _) => place.is_none_or(|place| place == 0).then_some(true),
+            (Amount::Above(_), _) => place.is_none_or(|place| place == 4).then_some(true),
         }
     }
 
@@ -314,17 +307,15 @@ impl<'a> Scanner<'a> {
         let (context, prose, at) = (self.context, self.prose, tokens.start);
         let place = self.place_in_row(at);
         let is_counted = !has_unit && self.counts_property(tokens.end);
-        let is_announced = context.announced(at) == Some(Cue::Label);
+        let is_announced = context.is_labelled(at);
         let is_ordinal = prose.back(at, 1) == "number" && prose.word(tokens.end) == "of";
         let counts_another =
             !has_unit && !is_counted && !is_announced && !is_ordinal && prose.is_noun(tokens.end);
         let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit;
-        let is_vague = self.is_vague(amount);
-        let is_near = matches!(prose.back(at, 1), "just" | "slightly" | "little" | "bit");
-        let is_wide = is_vague && !is_near && self.spans_options(amount);
+        let is_near = prose.follows(at, "just slightly little bit");
+        let is_vague = self.is_vague(amount).or(is_near.then_some(true))?;
         if counts_another
             || may_go_on
-            || is_wide
             || (context.is_denied(at) && prose.word(at) != "any")
             || (self.is_incidental(tokens, has_unit) && place.is_none())
         {
@@ -342,7 +333,7 @@ impl<'a> Scanner<'a> {
         };
         let is_offered =
             self.rubric.options.is_some_and(|options| options.holding(amount.point()).is_some());
-        let is_result = prose.cues(at.wrapping_sub(1)).any(&[Cue::Copula, Cue::Roughly])
+        let is_result = prose.cues_before(at).has(Copula | Roughly)
             || (has_unit
                 && prose.back(at, 1) == "to"
                 && matches!(prose.back(at, 2), "up" | "down"));
@@ -354,8 +345,8 @@ impl<'a> Scanner<'a> {
             (is_result, 1),
             (is_vague, -4),
         ];
-        let own = evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum();
-        let weighed = context.candidate(found.clone(), tokens.clone(), subject, own)?;
+        let weighed =
+            context.candidate(found.clone(), tokens.clone(), subject, total(&evidence))?;
 
         // A value in another unit counts only as the last resort of an answer line, or as all there is.
         match found.other_unit {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cues::Cue;
+use super::cues::Cue::*;
 use super::prose::Prose;
 use super::quantity::{Found, Scanner};
 use super::stance::{Candidate, Context, STATED};
@@ -47,16 +47,14 @@ fn breaks_off(prose: &Prose, reply: &str) -> bool {
     let line = reply.rsplit('\n').next().unwrap_or_default();
     let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count();
     let is_in_formula = prose.len() > 20 && (is_open || line.matches('$').count() % 2 == 1);
-    (is_in_formula && line.contains(' ') && !prose.tokens[last].in_sentence.has(Cue::Label))
+    (is_in_formula && line.contains(' ') && !prose.tokens[last].in_sentence.has(Label))
         || prose.is(last, "× = ≈ ( , : the of to an or is we can")
         || (matches!(word, "+" | "a")
             && !prose.glued(last)
             && prose.len() > 20
             && prose.written(last..last + 1) == word)
-        || (prose.cues(last).has(Cue::Estimate)
-            && matches!(prose.back(last, 1), "i" | "we")
-            && word != "think")
-        || prose.cues(last).any(&[Cue::Joint, Cue::Subordinate, Cue::Turn, Cue::Roughly])
+        || (prose.has(last, Estimate) && prose.follows(last, "i we") && word != "think")
+        || prose.has(last, Joint | Subordinate | Turn | Roughly)
 }
 
 fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> {
@@ -85,8 +83,7 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
         AnswerKind::Text => {
             let whole =
                 || (!context.refuses() && !context.cut_off).then_some(0..context.prose.len());
-            let labelled =
-                |tokens: &Range<usize>| context.announced(tokens.start) == Some(Cue::Label);
+            let labelled = |tokens: &Range<usize>| context.is_labelled(tokens.start);
             let tokens = phrase::passage(context).filter(labelled).or_else(whole)?;
             let text =
                 (!tokens.is_empty()).then(|| context.prose.written(tokens.clone()).trim())?;

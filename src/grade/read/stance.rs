@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::cues::Cue;
-use super::prose::{Kind, Prose, REACH};
+use super::cues::Cue::{self, *};
+use super::prose::{Prose, REACH};
 use super::subject::{Names, Subject};
 use crate::dataset::{AnswerKind, Letter, Rubric};
 
@@ -27,6 +27,11 @@ impl<T> Candidate<T> {
         let Self { value, tokens, weight, labelled } = self;
         Candidate { value: change(value), tokens, weight, labelled }
     }
+}
+
+/// The sum of the weights of the evidence that was found.
+pub fn total(evidence: &[(bool, i32)]) -> i32 {
+    evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum()
 }
 
 /// A text, and the property that it was asked for.
@@ -57,17 +62,14 @@ impl<'a> Context<'a> {
     /// The cue, such as `Answer:` or `I'd go with`, that leads straight to a token.
     pub fn announced(&self, at: usize) -> Option<Cue> {
         let prose = self.prose;
-        use Cue::{Approval, Conclusion, Copula, Estimate, Filler, Roughly};
-        let passed = [Copula, Filler, Roughly, Cue::Option, Conclusion, Estimate, Approval];
+        let passed = Copula | Filler | Roughly | Lettered | Conclusion | Estimate | Approval;
         for near in (0..at).rev().take(REACH) {
             let cues = prose.cues(near);
-            if let Some(cue) = [Cue::Label, Cue::Pick].into_iter().find(|&cue| cues.has(cue)) {
-                return (!prose.tokens[near].in_clause.any(&[Cue::Refusal, Cue::Negation]))
-                    .then_some(cue);
+            if let Some(cue) = [Label, Pick].into_iter().find(|&cue| cues.has(cue)) {
+                return (!prose.tokens[near].in_clause.has(Refusal | Negation)).then_some(cue);
             }
-            let is_mark = prose.kind(near) == Kind::Mark
-                && !matches!(prose.word(near), "." | "?" | ";" | "!");
-            if !is_mark && !cues.any(&passed) {
+            let is_mark = prose.is_mark(near) && !prose.is(near, ". ? ; !");
+            if !is_mark && !cues.has(passed) {
                 return None;
             }
         }
@@ -80,9 +82,9 @@ impl<'a> Context<'a> {
         let sentence = prose.sentence(at);
         let end = (0..sentence.start).rev().take(REACH).find(|&near| prose.word(near) != "\n")?;
         let start = prose.sentence(end).start;
-        let introduces = prose.cues(end).has(Cue::Copula)
+        let introduces = prose.has(end, Copula)
             || prose.word(start) == "#"
-            || (prose.plain.is_bold(prose.tokens[end].bytes.start) && end - start < 4);
+            || (prose.tokens[end].bold && end - start < 4);
         let is_one_of_many = prose.is_bullet(sentence.start) && prose.is_bullet(sentence.end);
         (introduces && !is_one_of_many).then_some(end)
     }
@@ -91,38 +93,36 @@ impl<'a> Context<'a> {
     fn opens_answer(&self, at: usize) -> bool {
         let prose = self.prose;
         let lead = at.wrapping_sub(1);
-        prose.cues(at).has(Cue::Label)
+        prose.has(at, Label)
             && prose.word(at + 1) == ":"
             && prose.word(at) != "answers"
-            && (prose.kind(lead) != Kind::Word
-                || prose.cues(lead).any(&[Cue::Label, Cue::Conclusion, Cue::Copula]))
+            && (!prose.is_word(lead) || prose.has(lead, Label | Conclusion | Copula))
     }
 
     /// Whether the token's sentence names the property.
     pub fn is_on_topic(&self, at: usize) -> bool {
         let mut near = self.prose.before(at).chain(self.prose.after(&(at..at + 1)));
-        near.any(|near| self.names.named_by(self.prose, near) == Subject::Asked)
+        near.any(|near| self.names_property(near))
     }
 
     /// Whether the token says outright that the property is not on record. What came before it
     /// was then about other materials, such as the prompt's examples.
     fn says_absent(&self, at: usize) -> bool {
         let prose = self.prose;
-        let softeners = [Cue::Aside, Cue::Subordinate, Cue::Turn, Cue::Estimate, Cue::Condition];
+        let softeners = Aside | Subordinate | Turn | Estimate | Condition;
         let softens = |near| {
-            prose.cues(near).any(&softeners)
+            prose.has(near, softeners)
                 || prose.is(near, "exact precise experimental measured")
+                || self.names.named_by(prose, near) == Subject::Other
         };
-        prose.cues(at).has(Cue::Absence) && !prose.before(at).any(softens) && self.is_on_topic(at)
+        prose.has(at, Absence) && !prose.before(at).any(softens) && self.is_on_topic(at)
     }
 
     /// Whether the token's sentence opens with an answer label, or stands under one.
     fn is_in_answer(&self, at: usize) -> bool {
         let prose = self.prose;
         let labels = |at: usize| {
-            let is_label = |at: usize| {
-                prose.cues(at).has(Cue::Label) && matches!(prose.word(at + 1), ":" | "\n")
-            };
+            let is_label = |at: usize| prose.has(at, Label) && prose.is(at + 1, ": \n");
             prose.sentence(at).take(4).any(is_label)
                 || prose.before(at).any(|near| self.opens_answer(near))
         };
@@ -142,12 +142,23 @@ impl<'a> Context<'a> {
         }
     }
 
+    pub fn is_asked(&self, at: usize) -> bool {
+        self.subject(at) == Subject::Asked
+    }
+
+    pub fn is_labelled(&self, at: usize) -> bool {
+        self.announced(at) == Some(Label)
+    }
+
+    pub fn names_property(&self, at: usize) -> bool {
+        self.names.named_by(self.prose, at) == Subject::Asked
+    }
+
     /// Whether the tokens are all that their sentence says.
     pub fn stands_alone(&self, tokens: &Range<usize>) -> bool {
         let prose = self.prose;
         let is_dressing = |at: usize| {
-            prose.kind(at) == Kind::Mark
-                || prose.cues(at).any(&[Cue::Roughly, Cue::Option, Cue::Conclusion, Cue::Estimate])
+            prose.is_mark(at) || prose.has(at, Roughly | Lettered | Conclusion | Estimate)
         };
         prose.before(tokens.start).all(is_dressing)
             && prose.after(tokens).all(|at| is_dressing(at) || prose.tokens[at].bracketed)
@@ -156,20 +167,19 @@ impl<'a> Context<'a> {
     /// Whether a negation governs the token.
     pub fn is_denied(&self, at: usize) -> bool {
         let prose = self.prose;
-        prose.tokens[at].in_clause.has(Cue::Negation)
-            && prose.before(at).take(7).any(|near| prose.cues(near).has(Cue::Negation))
+        prose.tokens[at].in_clause.has(Negation)
+            && prose.before(at).take(7).any(|near| prose.has(near, Negation))
     }
 
     /// Whether the words just after the tokens dismiss them: `is too high`.
     pub fn is_dismissed(&self, tokens: &Range<usize>) -> bool {
         let prose = self.prose;
         let ends = |&at: &usize| {
-            matches!(prose.word(at), "," | ";")
-                || prose.cues(at).any(&[Cue::Subordinate, Cue::Turn, Cue::Joint, Cue::Conclusion])
+            prose.is(at, ", ;") || prose.has(at, Subordinate | Turn | Joint | Conclusion)
         };
         let following = prose.after(tokens).filter(|&at| !prose.tokens[at].bracketed);
         let mut clause = following.take_while(|at| !ends(at)).take(5);
-        clause.any(|at| prose.cues(at).has(Cue::Rejection) || prose.word(at) == "unlikely")
+        clause.any(|at| prose.has(at, Rejection) || prose.word(at) == "unlikely")
     }
 
     /// Whether the text only asks, supposes or refuses at these tokens.
@@ -178,7 +188,7 @@ impl<'a> Context<'a> {
         let token = &prose.tokens[tokens.start];
         let mut ending = prose.sentence(tokens.start).rev().take(REACH).map(|at| prose.word(at));
         let asks = ending.find(|word| *word != "\n") == Some("?") && !self.stands_alone(tokens);
-        asks || token.in_sentence.has(Cue::Condition) || token.in_clause.has(Cue::Refusal)
+        asks || token.in_sentence.has(Condition) || token.in_clause.has(Refusal)
     }
 
     /// Weighs a value by the words around it. `own` is the evidence in its own form, such as a unit.
@@ -192,45 +202,44 @@ impl<'a> Context<'a> {
         let prose = self.prose;
         let (at, announced) = (tokens.start, self.announced(tokens.start));
         let token = &prose.tokens[at];
-        let is_about_another = subject == Subject::Other && announced != Some(Cue::Label);
+        let is_about_another = subject == Subject::Other && announced != Some(Label);
         if self.is_unasserted(&tokens) || self.is_dismissed(&tokens) || is_about_another {
             return None;
         }
-        let mut governing = token.in_sentence;
-        if let Some(end) = self.lead_in(at) {
-            governing.add(prose.tokens[end].in_sentence);
-            governing.add(prose.cues(end));
-        }
-        let is_subordinate = token.in_clause.has(Cue::Subordinate) && announced.is_none();
-        let is_aside = governing.has(Cue::Aside) && announced.is_none();
+        let lead_in = self.lead_in(at).map(|end| prose.tokens[end].in_sentence | prose.cues(end));
+        let governing = token.in_sentence | lead_in.unwrap_or_default();
+        let is_subordinate = token.in_clause.has(Subordinate) && announced.is_none();
+        let is_aside = governing.has(Aside) && announced.is_none();
         let evidence = [
             (announced.is_some(), 6),
             (subject == Subject::Asked, 3),
             (self.stands_alone(&tokens) && !token.itemised, 4),
-            (governing.any(&[Cue::Estimate, Cue::Pick]) && !is_subordinate, 3),
-            (governing.has(Cue::Conclusion) && !is_subordinate, 2),
-            (prose.plain.is_bold(token.bytes.start), 3),
+            (governing.has(Estimate | Pick) && !is_subordinate, 3),
+            (governing.has(Conclusion) && !is_subordinate, 2),
+            (token.bold, 3),
             (token.sentence == 0 || token.sentence + 1 == prose.sentences.len(), 1),
             (token.itemised, -1),
             (token.bracketed && announced.is_none(), -2),
             (is_subordinate, -2),
             (is_aside, -3),
         ];
-        let weight = own
-            + evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum::<i32>();
-        let labelled = announced == Some(Cue::Label) || self.is_in_answer(at);
+        let weight = own + total(&evidence);
+        let labelled = announced == Some(Label) || self.is_in_answer(at);
         Some(Candidate { value, tokens, weight, labelled })
     }
 
+    /// Whether the token's sentence goes against what came before: `However`, `My guess is`.
+    fn turns_at(&self, at: usize) -> bool {
+        self.prose.tokens[at].in_sentence.has(Turn | Pick | Estimate)
+    }
+
     pub fn refuses(&self) -> bool {
-        self.prose.tokens.iter().any(|token| token.cues.has(Cue::Refusal))
+        self.prose.tokens.iter().any(|token| token.cues.has(Refusal))
     }
 
     /// Where the last answer label stands, if a refusal follows it: `Answer: unknown`.
     pub fn final_refusal(&self) -> Option<usize> {
-        let refuses = |&at: &usize| {
-            self.prose.cues(at).has(Cue::Refusal) && self.announced(at) == Some(Cue::Label)
-        };
+        let refuses = |&at: &usize| self.prose.has(at, Refusal) && self.is_labelled(at);
         (0..self.prose.len()).rev().find(refuses)
     }
 
@@ -244,10 +253,14 @@ impl<'a> Context<'a> {
         } else {
             last_firm.map_or(0, |firm| firm.tokens.start)
         };
-        let correction = (0..end).rfind(|&at| self.prose.cues(at).has(Cue::Correction));
+        let correction = (0..end).rfind(|&at| self.prose.has(at, Correction));
 
-        let from = correction.max(self.final_refusal()).unwrap_or(0);
-        candidates.retain(|candidate| candidate.tokens.start >= from);
+        let refusal = self.final_refusal();
+        let from = correction.max(refusal).unwrap_or(0);
+        let stands = |found: &Candidate<T>| {
+            found.labelled || refusal.is_none() || self.turns_at(found.tokens.start)
+        };
+        candidates.retain(|found| found.tokens.start >= from && stands(found));
         candidates
     }
 
@@ -287,7 +300,8 @@ impl<'a> Context<'a> {
         );
 
         let needed = match rival {
-            _ if self.cut_off || self.refuses() => STATED + 1,
+            _ if self.cut_off => STATED + 1,
+            _ if self.refuses() => STATED + i32::from(!self.turns_at(best.tokens.start)),
             Some(_) => STATED,
             None => 0,
         };

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::cues::Cue;
-use super::prose::{Kind, Prose};
+use super::cues::Cue::*;
+use super::prose::Prose;
 use super::stance::{Candidate, Context};
 use super::subject::Subject;
 use crate::chem::{Formula, Molecule};
@@ -16,7 +16,7 @@ fn runs(prose: &Prose) -> Vec<Range<usize>> {
     let is_break = |at: usize| {
         let word = prose.word(at);
         matches!(word, "," | ";" | ":" | "\"" | "'" | "|" | "\n" | "?" | "!" | "<" | ">" | "_")
-            || (prose.kind(at) == Kind::Mark && !word.is_ascii() && !matches!(word, "·" | "⋅"))
+            || (prose.is_mark(at) && !word.is_ascii() && !matches!(word, "·" | "⋅"))
     };
     let (mut runs, mut at) = (Vec::new(), 0);
     while at < prose.len() {
@@ -133,7 +133,7 @@ pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
     context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(smiles, run)| {
         let is_reactant = prose.is(run.end, "+ → >");
-        let is_product = prose.is(run.start.wrapping_sub(1), "→ > gives yields affords");
+        let is_product = prose.follows(run.start, "→ > gives yields affords");
         let own = 1 + 2 * i32::from(is_product) - 3 * i32::from(is_reactant);
         let is_answer = is_product || !is_passing(context, run.start);
         weigh(context, smiles, run, own).filter(|_| is_answer)
@@ -155,14 +155,13 @@ fn resembles_smiles(written: &str) -> bool {
 fn is_passing(context: &Context, at: usize) -> bool {
     let prose = context.prose;
     let mut clause = (0..at).rev().take(14).take_while(|&near| !prose.is(near, ", . ;"));
-    let is_asked = context.subject(at) == Subject::Asked;
+    let is_asked = context.is_asked(at);
     let is_aside = match clause
         .find(|&near| prose.is(near, "input given provided original starting represented"))
     {
         // "The scaffold of the given molecule is …" goes on to the answer.
         Some(sign) => {
-            !(is_asked
-                && (sign.saturating_sub(1)..at).any(|near| prose.cues(near).has(Cue::Copula)))
+            !(is_asked && (sign.saturating_sub(1)..at).any(|near| prose.has(near, Copula)))
         }
         None => !is_asked && prose.tokens[at].sentence + 8 < prose.sentences.len(),
     };
@@ -172,10 +171,10 @@ fn is_passing(context: &Context, at: usize) -> bool {
 /// Whether a word that could also be English, such as `NO` or `I`, is put forward as a structure.
 fn is_offered(context: &Context, run: &Range<usize>) -> bool {
     let prose = context.prose;
-    let is_closed = prose.kind(run.end) == Kind::Mark && !matches!(prose.word(run.end), ":" | "=");
-    let is_led_to = prose.before(run.start).take(3).any(|at| prose.cues(at).has(Cue::Copula))
-        || context.names.named_by(prose, run.start.wrapping_sub(1)) == Subject::Asked;
-    let is_stated = is_led_to && context.subject(run.start) == Subject::Asked;
+    let is_closed = prose.is_mark(run.end) && !prose.is(run.end, ": =");
+    let is_led_to = prose.before(run.start).take(3).any(|at| prose.has(at, Copula))
+        || context.names_property(run.start.wrapping_sub(1));
+    let is_stated = is_led_to && context.is_asked(run.start);
     let is_alone = context.stands_alone(run) && !prose.tokens[run.start].itemised;
     is_closed && (is_stated || is_alone || context.announced(run.start).is_some())
 }
@@ -187,11 +186,11 @@ fn weigh(
     own: i32,
 ) -> Option<Candidate<String>> {
     let prose = context.prose;
-    let is_asked = context.subject(run.start) == Subject::Asked;
+    let is_asked = context.is_asked(run.start);
     let parts = "empirical salt fragment hydrochloride hydrate intermediate starting";
     let is_partial = prose.before(run.start).take(6).any(|at| prose.is(at, parts));
     let subject = if is_asked && !is_partial { Subject::Asked } else { Subject::Unnamed };
-    let is_result = prose.cues(run.start.wrapping_sub(1)).has(Cue::Copula);
+    let is_result = prose.cues_before(run.start).has(Copula);
     let is_denied = context.is_denied(run.start);
     context.candidate(value, run, subject, own + i32::from(is_result)).filter(|_| !is_denied)
 }

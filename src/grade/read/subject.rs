@@ -1,7 +1,7 @@
 //! Whether a statement is about the property that was asked for, or about another.
 
-use super::cues::Cue;
-use super::prose::{Kind, Prose};
+use super::cues::Cue::*;
+use super::prose::Prose;
 use crate::dataset::Task;
 
 /// Words that the names of different properties share, and that so name none.
@@ -64,7 +64,7 @@ impl Names {
     /// What a token names, if it names a property.
     pub fn named_by(&self, prose: &Prose, at: usize) -> Subject {
         let word = prose.word(at);
-        if prose.kind(at) != Kind::Word {
+        if !prose.is_word(at) {
             return Subject::Unnamed;
         }
         if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
@@ -77,7 +77,7 @@ impl Names {
         let is_own_half = is_halved(at) || is_halved(at.wrapping_sub(1));
         if is_own_half || (word != "log" && self.include(word)) {
             Subject::Asked
-        } else if prose.cues(at).has(Cue::Quantity) {
+        } else if prose.has(at, Quantity) {
             Subject::Other
         } else {
             Subject::Unnamed
@@ -111,7 +111,7 @@ impl Names {
 
     /// Whether the property is equated with the one at this token: `a = b = c`, `α and β are`.
     fn is_chained(&self, prose: &Prose, at: usize) -> bool {
-        let is_link = |at: usize| matches!(prose.word(at), "=" | "≈" | "," | "and" | "/");
+        let is_link = |at: usize| prose.is(at, "= ≈ , and /");
         let chain = prose
             .before(at)
             .take_while(|&near| is_link(near) || self.named_by(prose, near) != Subject::Unnamed);
@@ -121,9 +121,9 @@ impl Names {
 }
 
 fn starts_anew(prose: &Prose, at: usize) -> bool {
-    matches!(prose.word(at), ";" | "so" | "therefore" | "giving" | "gives" | "→")
-        || prose.cues(at).any(&[Cue::Pick, Cue::Turn, Cue::Label])
-        || (prose.word(at) == "," && prose.kind(at + 1) == Kind::Word)
+    prose.is(at, "; so therefore giving gives →")
+        || prose.has(at, Pick | Turn | Label)
+        || (prose.word(at) == "," && prose.is_word(at + 1))
 }
 
 fn axis(word: &str) -> Option<usize> {
@@ -138,14 +138,14 @@ fn is_length(symbol: &str) -> bool {
 pub fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
     let found = axis(prose.word(at))?;
     let is_article = prose.word(at) == "a"
-        && prose.kind(at + 1) != Kind::Mark
-        && !prose.cues(at + 1).any(&[Cue::Copula, Cue::Joint, Cue::Roughly])
-        && !matches!(prose.word(at + 1), "axis" | "parameter" | "of" | "should" | "would");
+        && !prose.is_mark(at + 1)
+        && !prose.has(at + 1, Copula | Joint | Roughly)
+        && !prose.is(at + 1, "axis parameter of should would");
     let is_capital = matches!(prose.written(at..at + 1), "A" | "B" | "C");
     // The α of α-quartz names a phase.
     let is_prefix = prose.word(at + 1) == "-"
         && prose.glued(at + 1)
-        && prose.kind(at + 2) == Kind::Word
+        && prose.is_word(at + 2)
         && !prose.is(at + 2, "axis parameter angle length value lattice edge");
     (!is_article && !is_capital && !is_prefix).then_some(found)
 }

@@ -1,6 +1,6 @@
 //! The unit that follows a number, and the way from it to the task's unit.
 
-use super::prose::{Kind, Prose};
+use super::prose::Prose;
 use crate::chem::units::Unit;
 use crate::grade::answer::tidy;
 use crate::grade::plain::plain_text;
@@ -52,8 +52,7 @@ impl TaskUnit {
         let own = squeezed(&self.written);
         let mut ends = (at + 1..=prose.len()).take(self.written.len());
         let own = ends.find(|&end| squeezed(prose.written(at..end)) == own);
-        let is_compound =
-            prose.kind(at) == Kind::Word && prose.is(at + 1, "/ ^") && prose.glued(at + 1);
+        let is_compound = prose.is_word(at) && prose.is(at + 1, "/ ^") && prose.glued(at + 1);
         match (known(prose, at), own) {
             (Some((unit, end)), _) if own.is_none_or(|own| own < end) => (Suffix::Unit(unit), end),
             (_, Some(end)) => (Suffix::Own, end),
