@@ -19,6 +19,7 @@ mod sequence;
 mod shape;
 mod source;
 mod template;
+mod tensors;
 #[cfg(test)]
 mod tests;
 mod weights;

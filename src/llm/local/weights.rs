@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bytemuck::Zeroable;
-use candle_core::safetensors::MmapedSafetensors;
-use candle_core::{DType, Device, Tensor};
 use memmap2::{Mmap, MmapOptions};
 use rayon::prelude::*;
 
 use super::files::{self, Unfinished};
 use super::kernels::{BLOCK, Cpu, Tile};
 use super::shape::Shape;
+use super::tensors::{Tensor, Tensors};
 
 /// Changes whenever the layout of the file of tiles does.
 const FORMAT: &str = "q8-v1";
@@ -61,7 +60,7 @@ impl Weights {
         progress: Progress,
     ) -> Result<Self> {
         let paths: Vec<_> = files::weight_names(folder)?.iter().map(|n| folder.join(n)).collect();
-        let mut plan = Plan { source: open(&paths)?, parts: Vec::new(), tiles: 0 };
+        let mut plan = Plan { source: Tensors::open(&paths)?, parts: Vec::new(), tiles: 0 };
         let table = |name: &str| [(format!("{name}.weight"), shape.vocabulary)];
         let embedding = plan.matrix(table("model.embed_tokens"), shape.width)?;
         let layers = (0..shape.layers).map(|n| plan.layer(shape, n)).collect::<Result<_>>()?;
@@ -101,15 +100,9 @@ fn map(path: &Path) -> std::io::Result<Mmap> {
     unsafe { MmapOptions::new().populate().map(&std::fs::File::open(path)?) }
 }
 
-fn open(paths: &[PathBuf]) -> Result<MmapedSafetensors> {
-    // SAFETY: the files are only read, and a model's files do not change while it is loaded.
-    let source = unsafe { MmapedSafetensors::multi(paths) };
-    source.context("the weights are damaged; delete them and fetch them again")
-}
-
 /// Lays the model's matrices out one after another, checking each against the shape.
 struct Plan {
-    source: MmapedSafetensors,
+    source: Tensors,
     parts: Vec<Part>,
     tiles: usize,
 }
@@ -164,20 +157,15 @@ impl Plan {
     }
 
     fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>> {
-        self.check(name, &[length])?;
-        Ok(self.source.load(name, &Device::Cpu)?.to_dtype(DType::F32)?.to_vec1()?)
+        let tensor = self.check(name, &[length])?;
+        Ok(tensor.float.read(tensor.bytes))
     }
 
-    fn check(&self, name: &str, sizes: &[usize]) -> Result<()> {
-        let tensor =
-            self.source.get(name).ok().with_context(|| format!("the weights lack {name}"))?;
-        let (found, kind) = (tensor.shape(), DType::try_from(tensor.dtype())?);
+    fn check(&self, name: &str, sizes: &[usize]) -> Result<Tensor<'_>> {
+        let tensor = self.source.get(name)?;
+        let found = tensor.sizes;
         ensure!(found == sizes, "{name} has the size {found:?}, but config.json implies {sizes:?}");
-        ensure!(
-            matches!(kind, DType::BF16 | DType::F16 | DType::F32),
-            "{name} holds {kind:?} numbers; use the model's unquantised weights"
-        );
-        Ok(())
+        Ok(tensor)
     }
 }
 
@@ -188,17 +176,13 @@ impl Part {
 
     /// Maps the source anew, so that no more than one tensor of it is ever in memory.
     fn quantise(&self, paths: &[PathBuf], cpu: Cpu) -> Result<Vec<Tile>> {
-        let source = open(paths)?;
-        let tensor = source.get(&self.name)?;
-        let kind = DType::try_from(tensor.dtype())?;
+        let source = Tensors::open(paths)?;
+        let Tensor { bytes, float, .. } = source.get(&self.name)?;
+
         let mut tiles = vec![Tile::zeroed(); self.tiles()];
-        let rows = tensor.data().par_chunks(BLOCK * self.columns * kind.size_in_bytes());
-        rows.zip(tiles.par_chunks_mut(self.columns / BLOCK)).try_for_each(|(bytes, panel)| {
-            let length = bytes.len() / kind.size_in_bytes();
-            let rows = Tensor::from_raw_buffer(bytes, kind, &[length], &Device::Cpu)?;
-            cpu.pack(&rows.to_dtype(DType::F32)?.to_vec1()?, panel);
-            anyhow::Ok(())
-        })?;
+        let rows = bytes.par_chunks(BLOCK * self.columns * float.bytes());
+        let panels = tiles.par_chunks_mut(self.columns / BLOCK);
+        rows.zip(panels).for_each(|(bytes, panel)| cpu.pack(&float.read(bytes), panel));
         Ok(tiles)
     }
 }
