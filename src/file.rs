@@ -6,9 +6,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use crate::error::{BadInput, bad_input};
+use crate::error::bad_input;
 
 /// The files that this process reads, each with what it is to the user.
 static PROTECTED: Mutex<Vec<(PathBuf, &str)>> = Mutex::new(Vec::new());
@@ -68,20 +68,20 @@ pub fn protect_database(path: &Path) {
 }
 
 /// Says early whether [`write`] would refuse, so that no long work is done in vain.
-pub fn check_writable(path: &Path, mode: Mode) -> Result<(), BadInput> {
+pub fn check_writable(path: &Path, mode: Mode) -> Result<()> {
     let name = path.display();
     let protected = PROTECTED.lock().unwrap_or_else(PoisonError::into_inner);
     let role = protected.iter().find(|(known, _)| is_same_file(known, path));
 
     match (mode, role) {
         (Mode::Edit, _) => Ok(()),
-        (_, Some((_, role))) => Err(bad_input!("{name} is {role}; name another file")),
+        (_, Some((_, role))) => bail!(bad_input!("{name} is {role}; name another file")),
         (Mode::New | Mode::NewPrivate, None) if path.exists() => {
-            Err(bad_input!("{name} exists; choose another name or delete it"))
+            bail!(bad_input!("{name} exists; choose another name or delete it"))
         }
-        _ if path.is_dir() => Err(bad_input!("cannot write {name}: it is a folder")),
+        _ if path.is_dir() => bail!("cannot write {name}: it is a folder"),
         _ if !resolved(path).parent().is_some_and(Path::is_dir) => {
-            Err(bad_input!("cannot write {name}: its folder does not exist"))
+            bail!("cannot write {name}: its folder does not exist")
         }
         _ => Ok(()),
     }

@@ -83,6 +83,22 @@ pub fn dollars(amount: f64) -> String {
     if amount > 0.0 && amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
+/// A figure in any unit, with two decimals or as many as show it: `0.47`, `0.0031`, `1250`.
+pub fn amount(value: f64) -> String {
+    match value.abs() {
+        size if size >= 1e7 || (size > 0.0 && size < 1e-4) => format!("{value:.2e}"),
+        100.0.. => format!("{value:.0}"),
+        10.0.. => format!("{value:.1}"),
+        size if size > 0.0 && size < 0.01 => format!("{value:.4}"),
+        _ => format!("{value:.2}"),
+    }
+}
+
+/// The same with its sign: `+0.47`.
+pub fn signed(value: f64) -> String {
+    format!("{}{}", if value < 0.0 { "" } else { "+" }, amount(value + 0.0))
+}
+
 /// `724 MB`, `3.4 GB`.
 pub fn bytes(count: u64) -> String {
     let megabytes = count as f64 / 1e6;

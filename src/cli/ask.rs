@@ -1,15 +1,15 @@
 //! `ask`: one question, streamed and graded.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
 
 use super::progress::{Preparation, stop_on_signal};
-use super::{Exit, Shared, out, prompt};
-use crate::engine::{Engine, Event, Lane, Order, Plan, Work};
+use super::{Exit, Shared, consent, out, prompt};
+use crate::engine::{Answer, Detail, Engine, Event, Order, Panel, Plan, Prepared, Workspace};
 use crate::llm::Delta;
-use crate::store::{Answer, Detail, Panel, RunKind, Session};
+use crate::prompt::Message;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,12 +35,15 @@ pub struct About {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, session, plan) = plan(&args.about, args.fresh, shared)?;
+    let (engine, workspace) = shared.workplace()?;
+    let prepared = prepare(&engine, &workspace, &args.about, args.fresh, shared)?;
     if args.dry_run {
-        prompt::print_requests(&plan, shared.json)?;
+        consent::warn(&prepared.preview);
+        prompt::print_requests(&prepared, shared.json)?;
         return Ok(Exit::Done);
     }
-    let answer = answer(&engine, &session, plan, shared.json, shared).await?;
+
+    let answer = answer(&engine, prepared, shared.json, shared).await?;
     if shared.json {
         out::json(&as_json(&answer))?
     } else {
@@ -49,44 +52,40 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn plan(about: &About, fresh: bool, shared: &Shared) -> Result<(Engine, Session, Plan)> {
-    let (engine, session, dataset) = shared.workplace()?;
-    let models = [shared.one_model(&engine.config)?];
-    let settings = shared.settings(&engine.config, &models)?;
-    let lane = Lane {
-        strategy: shared.one_strategy()?,
-        model: models[0].clone(),
-        prompt: shared.prompt_choice()?,
-        questions: vec![Arc::new(dataset.question(&about.material, &about.task, shared.seed)?)],
-    };
-    let plan = engine.plan(
-        &session,
-        &dataset,
-        &Order { fresh, ..Order::of(RunKind::Ask, lane, settings) },
-    )?;
-    prompt::warn(&plan, &session);
-    Ok((engine, session, plan))
+pub fn prepare(
+    engine: &Engine,
+    workspace: &Workspace,
+    about: &About,
+    fresh: bool,
+    shared: &Shared,
+) -> Result<Prepared<Plan>> {
+    let settings = shared.settings(engine)?;
+    let strategy = shared.one_strategy()?;
+    let prompt = shared.prompt_choice()?;
+    let question = workspace.dataset.question(&about.material, &about.task, shared.seed)?;
+
+    let mut order = Order::question(question, &strategy, prompt, &settings);
+    order.fresh = fresh;
+    engine.prepare(workspace, &order)
 }
 
-/// Asks the planned question, and prints the replies as they come unless `quiet`.
+/// Asks the prepared question, and prints the replies as they come unless `quiet`.
 pub async fn answer(
     engine: &Engine,
-    session: &Session,
-    plan: Plan,
+    prepared: Prepared<Plan>,
     quiet: bool,
     shared: &Shared,
 ) -> Result<Answer> {
-    let settings = plan.run.settings.clone();
-    shared.confirm_downloads(engine, &[plan.run.trials[0].model.clone()], &settings)?;
-    let work = Work::new(engine.submit(session, plan)?, settings);
+    let work = engine.start(shared.consent(prepared)?)?;
     stop_on_signal(&work.stop)?;
     let transcript = Mutex::new(Transcript { quiet, ..Transcript::default() });
     let run = engine
         .work(work, &|event| transcript.lock().unwrap_or_else(PoisonError::into_inner).show(event))
         .await?;
     drop(transcript);
+    run.notes.iter().for_each(|note| out::note(format!("warning: {note}")));
     let answer =
-        engine.store.answers(run.id, Detail::Replies)?.pop().context("the answer was deleted")?;
+        engine.answers(run.id, Detail::Replies)?.pop().context("the answer was deleted")?;
     match answer.grade() {
         Some(_) => Ok(answer),
         None => Err(anyhow!(answer.error.or(run.message).unwrap_or_else(|| run.state.to_string()))),
@@ -107,15 +106,22 @@ pub fn as_json(answer: &Answer) -> Value {
             "extracted": own.and_then(|grade| grade.extracted.as_ref()),
             "score": own.and_then(|grade| grade.score),
             "usage": ballot.reply.usage,
+        "changes": ballot.reply.changes,
             "first_token_ms": ballot.reply.first_token_ms,
             "total_ms": ballot.reply.total_ms,
+            "earlier": ballot.earlier.iter().map(|turn| json!({
+                "text": turn.reply.text,
+                "cached": turn.cached,
+                "usage": turn.reply.usage,
+                "response": said(&turn.response),
+            })).collect::<Vec<_>>(),
         })
     });
     json!({
         "material": answer.question.material.name,
         "task": answer.trial.task,
         "strategy": answer.trial.strategy,
-        "model": answer.trial.model,
+        "model": answer.trial.model(),
         "truth": answer.question.rubric.truth,
         "answered": grade.answered(),
         "choice": grade.choice,
@@ -171,20 +177,28 @@ fn votes(panel: &Panel) -> String {
     }
 }
 
-/// Prints the experts one after another, though they reply at the same time.
+fn said(messages: &[Message]) -> String {
+    messages.iter().map(Message::text).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Prints the replies one after another, though the experts reply at the same time.
 #[derive(Default)]
 struct Transcript {
     quiet: bool,
-    experts: Vec<Voice>,
-    /// The expert being printed, and how many bytes of its text are out.
+    /// In the order of printing.
+    replies: Vec<Arriving>,
+    /// The reply being printed, and how many bytes of its text are out.
     current: usize,
     printed: Option<usize>,
     preparation: Preparation,
 }
 
 #[derive(Default)]
-struct Voice {
-    name: Option<String>,
+struct Arriving {
+    position: usize,
+    expert: Option<String>,
+    /// What the expert was asked after an earlier reply.
+    asked: Option<String>,
     text: String,
     /// Once the reply is whole: whether it came from the cache.
     cached: Option<bool>,
@@ -193,50 +207,70 @@ struct Voice {
 impl Transcript {
     fn show(&mut self, event: Event) {
         match event {
-            Event::Asked { experts, .. } => {
-                self.experts =
-                    experts.into_iter().map(|name| Voice { name, ..Voice::default() }).collect();
+            Event::Asked { experts } => {
+                let arriving =
+                    |(position, expert)| Arriving { position, expert, ..Arriving::default() };
+                self.replies = experts.into_iter().enumerate().map(arriving).collect();
             }
-            Event::Delta { delta: Delta::Progress { stage, done, total }, .. }
-                if self.printed.is_none() =>
-            {
-                self.preparation.show(stage, done, total);
+            Event::Responded { position, response } => {
+                let expert = self.replies[position].expert.clone();
+                let asked = Some(said(&response));
+                self.replies.push(Arriving { position, expert, asked, ..Arriving::default() });
             }
-            Event::Delta { position, delta: Delta::Text(text), .. } => {
-                self.experts[position].text += &text
-            }
-            Event::Delta { position, delta: Delta::Retry { cause, .. }, .. } => {
-                out::note(format!("\n{cause}; asking again"));
-                self.experts[position].text.clear();
-                self.printed = self.printed.filter(|_| position != self.current);
-            }
+            Event::Delta { position, delta } => self.hear(self.latest_of(position), delta),
             Event::Replied { ballot, .. } => {
-                let voice = &mut self.experts[ballot.position];
-                (voice.text, voice.cached) = (ballot.reply.text, Some(ballot.cached));
+                let latest = self.latest_of(ballot.position);
+                self.replies[latest].text = ballot.reply.text;
+                self.replies[latest].cached = Some(ballot.cached);
             }
-            _ => {}
+            Event::Answered(_) => {}
         }
         // A closed pipe is met again, and handled, when the grade is printed.
         let _ = self.print();
     }
 
+    fn latest_of(&self, position: usize) -> usize {
+        self.replies.iter().rposition(|reply| reply.position == position).unwrap_or(position)
+    }
+
+    fn hear(&mut self, reply: usize, delta: Delta) {
+        match delta {
+            Delta::Progress { stage, done, total } if self.printed.is_none() => {
+                self.preparation.show(stage, done, total);
+            }
+            Delta::Text(text) => self.replies[reply].text += &text,
+            Delta::Retry { cause, .. } => {
+                out::note(format!("\n{cause}; asking again"));
+                self.replies[reply].text.clear();
+                self.printed = self.printed.filter(|_| reply != self.current);
+            }
+            Delta::Progress { .. } | Delta::Reasoning(_) => {}
+        }
+    }
+
     fn print(&mut self) -> std::io::Result<()> {
-        while let Some(voice) = self.experts.get(self.current).filter(|_| !self.quiet) {
-            if voice.text.is_empty() && voice.cached.is_none() {
+        while let Some(reply) = self.replies.get(self.current).filter(|_| !self.quiet) {
+            if reply.text.is_empty() && reply.cached.is_none() {
                 break;
             }
             if self.printed.is_none() {
                 self.preparation.clear();
-                let cached = if voice.cached == Some(true) { " (cached)" } else { "" };
-                out::line(format!("── {}{cached}", voice.name.as_deref().unwrap_or("reply")))?;
+                if let Some(asked) = &reply.asked {
+                    out::line(format!("── asked again\n{asked}\n"))?;
+                }
+                let cached = if reply.cached == Some(true) { " (cached)" } else { "" };
+                out::line(format!("── {}{cached}", reply.expert.as_deref().unwrap_or("reply")))?;
             }
-            out::write(voice.text.get(self.printed.unwrap_or(0)..).unwrap_or_default())?;
-            self.printed = Some(voice.text.len());
-            if voice.cached.is_none() {
+
+            out::write(reply.text.get(self.printed.unwrap_or(0)..).unwrap_or_default())?;
+            self.printed = Some(reply.text.len());
+            if reply.cached.is_none() {
                 break;
             }
-            out::write(if voice.text.ends_with('\n') { "\n" } else { "\n\n" })?;
-            (self.current, self.printed) = (self.current + 1, None);
+
+            out::write(if reply.text.ends_with('\n') { "\n" } else { "\n\n" })?;
+            self.current += 1;
+            self.printed = None;
         }
         Ok(())
     }

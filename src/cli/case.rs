@@ -3,17 +3,19 @@
 mod json;
 mod transcript;
 
+use std::sync::{Mutex, PoisonError};
+
 use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::progress::stop_on_signal;
 use super::{Exit, Shared, out};
 use crate::engine::Engine;
-use crate::engine::dialogue::{Dialogue, Outcome, Talk, comparison_table};
+use crate::engine::dialogue::{Dialogue, Pace, comparison_table};
+use crate::engine::{Detail, RunId, Session};
 use crate::error::bad_input;
-use crate::store::{Detail, RunId, Session};
 use crate::text;
-use transcript::Transcript;
+use transcript::{Follower, Transcript};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -110,7 +112,7 @@ struct Desk<'a> {
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let engine = shared.engine()?;
-    let session = shared.session(&engine.store)?;
+    let session = shared.session(&engine)?;
     let desk = Desk { shared, engine, session, pictures: !args.no_pictures };
     match args.action.unwrap_or(Action::List) {
         Action::Replay(replay) => return desk.replay(replay).await,
@@ -200,45 +202,25 @@ impl Desk<'_> {
 
     /// Holds each dialogue in turn. It has failed if any turn got no reply.
     async fn live(&self, runs: Vec<(Dialogue, Vec<usize>)>) -> Result<Exit> {
-        let talk = self.talk()?;
-        let (mut held, mut exit) = (Vec::new(), Exit::Done);
-        for (mut dialogue, turns) in runs {
-            let mut transcript = (!self.shared.json).then(|| Transcript::new(self.pictures));
-            let mut preparation = super::progress::Preparation::default();
-            let mut listener = |dialogue: &Dialogue, event| {
-                transcript::follow(transcript.as_mut(), &mut preparation, dialogue, event);
-            };
-            self.engine.converse(&talk, &mut dialogue, &turns, &mut listener).await?;
-            if !self.shared.json {
-                transcript::print_total(&dialogue)?;
-            }
-            if turns.iter().any(|turn| dialogue.said(*turn).is_none()) {
-                explain_gaps(&dialogue);
-                exit = Exit::Failed;
-            }
-            held.push(dialogue);
-            if talk.stop.is_cancelled() {
-                break;
-            }
-        }
+        let settings = self.shared.settings(&self.engine)?;
+        let talk =
+            self.shared.consent(self.engine.prepare_talk(&self.session, runs, &settings)?)?;
+        let stop = CancellationToken::new();
+        stop_on_signal(&stop)?;
+
+        let follower = Mutex::new(Follower::new(!self.shared.json, self.pictures));
+        let listener = |dialogue: &Dialogue, event| {
+            follower.lock().unwrap_or_else(PoisonError::into_inner).show(dialogue, event);
+        };
+        let held = self.engine.converse(talk, Pace::InTurn, &stop, &listener).await?;
+        let has_gaps = follower.into_inner().unwrap_or_else(PoisonError::into_inner).has_gaps;
+
         match &held[..] {
             [dialogue] if self.shared.json => out::json(&json::whole(dialogue))?,
             [_] => {}
             several => self.compare(several)?,
         }
-        Ok(exit)
-    }
-
-    fn talk(&self) -> Result<Talk> {
-        let models = [self.shared.one_model(&self.engine.config)?];
-        let mut settings = self.shared.settings(&self.engine.config, &models)?;
-        // Checkpoints are graded by rule, so a judge is not worth downloading.
-        settings.judge = None;
-        self.shared.confirm_downloads(&self.engine, &models, &settings)?;
-        let stop = CancellationToken::new();
-        stop_on_signal(&stop)?;
-        let [model] = models;
-        Ok(Talk { session: self.session.clone(), model, settings, stop })
+        Ok(if has_gaps || stop.is_cancelled() { Exit::Failed } else { Exit::Done })
     }
 
     fn compare(&self, dialogues: &[Dialogue]) -> Result<()> {
@@ -261,15 +243,15 @@ impl Desk<'_> {
         if let Some(name) = &follow_up.dialogue {
             return self.find(name);
         }
-        let (store, select) = (&self.engine.store, &self.shared.select);
+        let select = &self.shared.select;
         let run = match follow_up.run {
-            Some(run) => store.run(run)?.id,
-            None => store.newest_run(&self.session)?,
+            Some(run) => self.engine.run(run)?.id,
+            None => self.engine.newest_run(&self.session)?,
         };
         let is_among = |wanted: &[String], name: &str| {
             wanted.is_empty() || wanted.iter().any(|one| one.eq_ignore_ascii_case(name))
         };
-        let mut answers = store.answers(run, Detail::Grades)?;
+        let mut answers = self.engine.answers(run, Detail::Grades)?;
         answers.retain(|answer| {
             is_among(&select.material, &answer.question.material.name)
                 && is_among(&select.task, &answer.trial.task)
@@ -283,16 +265,5 @@ impl Desk<'_> {
             ));
         };
         self.engine.dialogue_of_answer(answer.id, follow_up.expert.map(|n| n as usize - 1))
-    }
-}
-
-fn explain_gaps(dialogue: &Dialogue) {
-    for (turn, outcome) in &dialogue.outcomes {
-        if let Outcome::Failed { error } = outcome {
-            out::note(format!("error: turn {}: {error}", turn + 1));
-        }
-    }
-    if !dialogue.open_turns().is_empty() {
-        out::note(format!("continue with: chemprompt case replay {} --resume", dialogue.name));
     }
 }

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
+use super::run::{follow, start};
 use super::{Exit, Shared, out, report};
+use crate::engine::{Detail, Engine, Run, RunId, RunKind, Withheld};
 use crate::error::{BadInput, bad_input};
 use crate::report::{Paired, Report, Series};
-use crate::store::{Detail, RunId, RunKind};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +16,9 @@ pub struct Args {
     /// The run after, named in the same way
     #[arg(value_parser = pick)]
     after: Pick,
+    /// First run the prompt of BEFORE on the questions of AFTER, under its conditions
+    #[arg(long)]
+    rerun: bool,
 }
 
 /// A run, and perhaps one of its strategies or models.
@@ -58,20 +62,49 @@ impl Pick {
     }
 }
 
-pub fn run(Args { before, after }: Args, shared: &Shared) -> Result<Exit> {
-    let report = report::load(&shared.store()?, &[before.run, after.run], Detail::Grades, shared)?;
+pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let Args { mut before, after, rerun } = args;
+    let engine = if rerun { shared.engine()? } else { shared.reading_engine()? };
+    let mut report = report::load(&engine, &[before.run, after.run], Detail::Grades, shared)?;
+    if rerun {
+        let again =
+            run_again(&engine, before.among(&report)?, after.among(&report)?, shared).await?;
+        before = Pick { run: again.id, part: None };
+        let runs = vec![again, engine.run(after.run)?];
+        let again = Report::load(&engine, runs[..1].to_vec(), Detail::Grades)?;
+        let answers =
+            again.answers().chain(&after.among(&report)?.answers).cloned().collect::<Vec<_>>();
+        report = Report::new(runs, answers);
+    }
+
     report.warnings().iter().for_each(out::note);
     for run in report.runs.iter().filter(|run| run.kind != RunKind::Batch) {
         out::note(format!("warning: run {} is no batch; `chemprompt runs` lists those", run.id));
     }
-    let paired = Paired::new(before.among(&report)?, after.among(&report)?).ok_or_else(|| {
-        let (before, after) = (before.run, after.run);
-        bad_input!("runs {before} and {after} share no scored question; run both on the same ones")
-    })?;
+
+    let (before, after) = (before.among(&report)?, after.among(&report)?);
+    let offer = "add --rerun to run the first prompt on the second's questions and conditions";
+    let paired = Paired::new(before, after).map_err(|why| bad_input!("{why}; {offer}"))?;
     if shared.json {
         out::json(&paired)?
     } else {
         out::write(&paired.text())?
     }
+
+    if paired.withheld == Some(Withheld::Conditions) || paired.reworded > 0 {
+        out::note(offer);
+    }
     Ok(Exit::Done)
+}
+
+async fn run_again(
+    engine: &Engine,
+    before: &Series,
+    after: &Series,
+    shared: &Shared,
+) -> Result<Run> {
+    let run = engine.run(after.run)?;
+    let order = engine.order_again(&before.answers, &after.answers, &run, &shared.choices())?;
+    let prepared = engine.prepare(&shared.workspace_of(engine, &run)?, &order)?;
+    follow(engine, start(engine, prepared, shared)?).await
 }

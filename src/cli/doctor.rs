@@ -10,9 +10,9 @@ use serde_json::json;
 use tokio::sync::Notify;
 
 use super::{Exit, Shared, models, out};
+use crate::engine::Engine;
 use crate::llm::{self, Config, Delta, Failure, Model, Params, Request, Urgency};
 use crate::prompt::{Message, Role};
-use crate::store::Store;
 use crate::text;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -64,7 +64,7 @@ pub async fn run(_args: Args, shared: &Shared) -> Result<Exit> {
         Err(error) => (None, Err(error)),
     };
     report.add("config", finding)?;
-    let database = shared.db_path().and_then(|path| Store::check(&path));
+    let database = shared.db_path().and_then(|path| Engine::check_database(&path));
     report.add("database", database.map(|detail| (Status::Ok, detail)))?;
     report.add("terminal", Ok(Terminal::current().check()))?;
     match &config {

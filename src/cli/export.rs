@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Exit, Shared, ask, out, report};
+use crate::engine::{Answer, Detail, RunId};
 use crate::error::bad_input;
 use crate::report::{csv, json_line};
-use crate::store::{Answer, Detail, RunId};
 
 const CSV_FIELDS: &str = "id material task strategy model repeat truth key choice answered score \
     replies run revision domain split extracted unanswered why rule_score judge_score overridden \
@@ -41,7 +41,8 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         (None, false) => extension.is_some_and(|extension| extension.eq_ignore_ascii_case("csv")),
         (format, _) => format == Some(Format::Csv),
     };
-    let report = report::load(&shared.store()?, args.run.as_slice(), Detail::Replies, shared)?;
+    let report =
+        report::load(&shared.reading_engine()?, args.run.as_slice(), Detail::Replies, shared)?;
     report.warnings().iter().for_each(out::note);
     let records = report.series.iter().flat_map(|series| {
         let mut answers: Vec<_> = series.answers.iter().filter(|a| !a.is_pending()).collect();

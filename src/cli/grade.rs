@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{Exit, Shared, out};
 use crate::chem::{Formula, Molecule};
 use crate::dataset::{AnswerKind, Dataset, Letter, Measured, Options, Rubric, Task};
-use crate::engine::Judge;
+use crate::engine::{Agreed, Judge};
 use crate::error::{BadInput, bad_input};
 use crate::grade::{self, Grade, Unanswered};
 use crate::text;
@@ -128,14 +128,13 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 /// Only a judge needs the database, for its cache.
-fn judge(shared: &Shared) -> Result<Option<Judge>> {
-    let settings = shared.settings(&shared.config()?, &[])?;
-    if settings.judge.is_none() {
+fn judge(shared: &Shared) -> Result<Option<Agreed<Judge>>> {
+    if shared.judge.is_none() && !shared.judge_all && shared.config()?.judge.is_none() {
         return Ok(None);
     }
     let engine = shared.engine()?;
-    shared.confirm_downloads(&engine, &[], &settings)?;
-    Ok(engine.judge(&settings, Default::default(), None)?)
+    let settings = engine.grading_settings(&shared.choices())?;
+    shared.consent(engine.prepare_judge(&settings)?).map(Some)
 }
 
 /// What a line holds; `None` for a blank one. Without an id it goes by its number.

@@ -6,29 +6,26 @@ use anyhow::Result;
 
 use super::{Exit, Shared, out};
 use crate::dataset::Split;
-use crate::engine::Engine;
+use crate::engine::{Engine, Opening};
 use crate::error::bad_input;
-use crate::tui::{self, LaunchOptions};
+use crate::tui;
 
 pub fn run(shared: &Shared) -> Result<Exit> {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
         return Err(bad_input!("the TUI needs a terminal (over SSH, use ssh -t); `chemprompt --help` lists the commands").into());
     }
     let engine = shared.engine()?;
-    let model = shared.one_model(&engine.config)?;
     let names_strategy = !shared.strategy.is_empty();
-    let options = LaunchOptions {
+    let opening = Opening {
         session: shared.session.clone(),
         data: shared.data.clone(),
-        settings: shared.settings(&engine.config, std::slice::from_ref(&model))?,
-        model: Some(model).filter(|_| !shared.model.is_empty()),
         strategy: names_strategy.then(|| shared.one_strategy()).transpose()?,
         material: shared.select.material.first().cloned(),
         task: shared.select.task.first().cloned(),
         test_split: shared.select.selection().splits == [Split::Test],
         prompt: shared.prompt.as_deref().map(Engine::read_prompt).transpose()?,
-        yes: shared.yes,
+        choices: shared.one_model()?,
     };
-    tui::run(engine, options)?.iter().for_each(out::note);
+    tui::run(engine, opening, shared.yes)?.iter().for_each(out::note);
     Ok(Exit::Done)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Exit, Shared, out};
 use crate::dataset::Dataset;
-use crate::engine::Own;
+use crate::engine::{Own, Workspace};
 use crate::error::bad_input;
 use crate::text;
 
@@ -60,7 +60,7 @@ enum Action {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, session, dataset) = shared.workplace()?;
+    let (engine, Workspace { session, dataset, .. }) = shared.workplace()?;
     match args.action {
         Action::Add { text, name, cell, z } => {
             let own = Own::identify(&text, &name, &cell, &z)?;
@@ -81,7 +81,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             engine.amend(&session, own)?;
             out::line(task)?;
         }
-        Action::List => print(&engine.store.documents(&session)?, shared.json)?,
+        Action::List => print(&engine.own_materials(&session)?, shared.json)?,
         Action::Remove { name } => engine.forget(&session, &name)?,
     }
     Ok(Exit::Done)

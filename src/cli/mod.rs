@@ -3,12 +3,15 @@
 mod ask;
 mod case;
 mod compare;
+mod consent;
 mod data;
 mod doctor;
 mod export;
 mod facts;
+mod flags;
 mod grade;
 mod launch;
+mod log;
 mod material;
 mod models;
 mod optimize;
@@ -19,6 +22,7 @@ mod prompt;
 mod questions;
 mod repeats;
 mod report;
+mod rescore;
 mod run;
 mod runs;
 mod sessions;
@@ -42,6 +46,12 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     shared: Shared,
+    /// The command's name, for the log.
+    #[arg(skip)]
+    name: String,
+    /// The shared flags that were given and that the command does not use.
+    #[arg(skip)]
+    ignored: Vec<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -59,7 +69,7 @@ enum Command {
     /// Show the paired difference between two runs, and the questions that changed
     Compare(compare::Args),
     /// Grade a run's stored replies again
-    Rescore(run::RescoreArgs),
+    Rescore(rescore::Args),
     /// Put your own score on an answer
     Override(overrule::Args),
     /// Print every answer of a run
@@ -95,7 +105,7 @@ enum Command {
     Man,
     /// The process behind a detached run
     #[command(hide = true)]
-    Work { run: crate::store::RunId },
+    Work { run: crate::engine::RunId },
 }
 
 /// How a command ended.
@@ -114,6 +124,7 @@ pub fn main() -> ExitCode {
         if out::is_closed_pipe(&error) {
             return Exit::Done;
         }
+        tracing::error!("{error:#}");
         out::note(format!("error: {error:#}"));
         if error.chain().any(|cause| cause.is::<BadInput>()) {
             Exit::BadInput
@@ -125,13 +136,28 @@ pub fn main() -> ExitCode {
 }
 
 fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
-    let command = Cli::command();
+    let mut command = Cli::command();
     let args = repeats::gather(&command, args);
-    Cli::from_arg_matches(&command.try_get_matches_from(args)?)
+
+    // Fitting every command's help takes time, so it is done only when help is shown.
+    let matches = command.try_get_matches_from_mut(&args).map_err(|error| {
+        flags::for_help(Cli::command()).try_get_matches_from(&args).err().unwrap_or(error)
+    })?;
+    Ok(Cli {
+        name: matches.subcommand_name().unwrap_or("the TUI").to_owned(),
+        ignored: flags::ignored(&command, &matches),
+        ..Cli::from_arg_matches(&matches)?
+    })
 }
 
-fn run(Cli { command, shared }: Cli) -> Result<Exit> {
+fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
     shared.protect_inputs();
+    log::start()?;
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), command = name, "start");
+    if !ignored.is_empty() {
+        out::note(format!("warning: {name} ignores {}", ignored.join(", ")));
+    }
+
     let Some(command) = command else { return launch::run(&shared) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(async {
@@ -141,8 +167,8 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit> {
             Command::Run(args) => run::run(args, &shared).await,
             Command::Runs(args) => runs::run(args, &shared),
             Command::Report(args) => report::run(args, &shared),
-            Command::Compare(args) => compare::run(args, &shared),
-            Command::Rescore(args) => run::rescore(args, &shared).await,
+            Command::Compare(args) => compare::run(args, &shared).await,
+            Command::Rescore(args) => rescore::run(args, &shared).await,
             Command::Override(args) => overrule::run(args, &shared),
             Command::Export(args) => export::run(args, &shared),
             Command::Prompt(args) => prompt::run(args, &shared),

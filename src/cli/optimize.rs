@@ -8,24 +8,20 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::progress::{Meter, stop_on_signal};
-use super::shared::number_within;
+use super::shared::LimitFlags;
 use super::{Exit, Shared, out};
-use crate::engine::Engine;
-use crate::engine::optimize::{Quest, Search, Wanted};
+use crate::engine::optimize::{Goal, Search, Searching};
+use crate::engine::{Engine, Prepared, Workspace};
 use crate::error::bad_input;
-use crate::store::{PromptId, Settings};
+use crate::file::{self, Mode};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The most requests, with reflection and the final comparison [default: 400 without --budget]
     #[arg(long, value_name = "N")]
     max_requests: Option<u64>,
-    /// The most dollars, likewise
-    #[arg(long, value_name = "USD", value_parser = |text: &str| number_within(text, 0.0, 1e6))]
-    budget: Option<f64>,
-    /// Requests in flight at once [default: what suits the model]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    concurrency: Option<u16>,
+    #[command(flatten)]
+    limits: LimitFlags,
     /// Go on with the task's latest search
     #[arg(long)]
     resume: bool,
@@ -38,11 +34,19 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, session, dataset) = shared.workplace()?;
-    let quest = Quest { session, dataset, stop: CancellationToken::new() };
-    let search = search(&engine, &quest, &args, shared)?;
-    stop_on_signal(&quest.stop)?;
-    let shown = Mutex::new((Meter::default(), search.steps.len()));
+    let (engine, workspace) = shared.workplace()?;
+    let prepared = prepare(&engine, &workspace, &args, shared)?;
+    if let Some(path) = &args.output {
+        file::check_writable(path, Mode::Replace)?;
+    }
+
+    let Search { task, steps, .. } = &prepared.work().search;
+    let again = format!("`chemprompt optimize --task {task} --resume` goes on");
+    let shown = Mutex::new((Meter::default(), steps.len()));
+    let searching = shared.consent(prepared)?;
+
+    let stop = CancellationToken::new();
+    stop_on_signal(&stop)?;
     let listener = |search: &Search, doing: &str| {
         let (meter, told) = &mut *shown.lock().unwrap_or_else(PoisonError::into_inner);
         for step in search.steps.iter().skip(std::mem::replace(told, search.steps.len())) {
@@ -54,11 +58,10 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
             });
         }
     };
-    let again = format!("`chemprompt optimize --task {} --resume` goes on", search.task);
-    let search = engine.optimize(&quest, search, &listener).await;
+    let search = engine.optimize(searching, &stop, &listener).await;
     drop(shown);
     let search = search.inspect_err(|_| out::note(&again))?;
-    deliver(&engine, &quest, &search, &args, shared.json)?;
+    deliver(&engine, &workspace, &search, &args, shared.json)?;
     if search.conclusion.is_none() {
         out::note(format!("stopped; {again}"));
         return Ok(Exit::Failed);
@@ -67,57 +70,46 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 /// The search to work on: a new one, or the latest under the limits now given.
-fn search(engine: &Engine, quest: &Quest, args: &Args, shared: &Shared) -> Result<Search> {
+fn prepare(
+    engine: &Engine,
+    workspace: &Workspace,
+    args: &Args,
+    shared: &Shared,
+) -> Result<Prepared<Searching>> {
     let [task] = &shared.select.task[..] else {
         return Err(
             bad_input!("name one task, as in `chemprompt optimize --task hbond_donors`").into()
         );
     };
-    if !shared.select.material.is_empty()
-        || !shared.select.split.is_empty()
-        || shared.select.limit.is_some()
-    {
-        out::note("a search divides the materials itself; --max-requests sets its size");
-    }
-    let concurrency = args.concurrency.map(usize::from);
+    let flags = args.limits.added_to(shared.one_model()?);
+
     if args.resume {
-        let latest = engine.searches(&quest.session, &quest.dataset.task(task)?.1.id)?.pop();
-        let mut search =
-            latest.ok_or_else(|| bad_input!("there is no search on {task} to resume"))?;
-        search.max_requests = args.max_requests.or(search.max_requests);
-        let settings = &mut search.settings;
-        settings.budget = args.budget.or(settings.budget);
-        settings.concurrency = concurrency.or(settings.concurrency);
-        settings.base_url = shared.base_url.clone().or(settings.base_url.take());
-        shared.confirm_downloads(engine, std::slice::from_ref(&search.model), &search.settings)?;
-        return Ok(search);
+        let latest =
+            engine.searches(&workspace.session, &workspace.dataset.task(task)?.1.id)?.pop();
+        let search = latest.ok_or_else(|| bad_input!("there is no search on {task} to resume"))?;
+        return engine.prepare_search_resume(workspace, search, &flags, args.max_requests);
     }
-    let models = [shared.one_model(&engine.config)?];
-    let settings =
-        Settings { budget: args.budget, concurrency, ..shared.settings(&engine.config, &models)? };
-    shared.confirm_downloads(engine, &models, &settings)?;
-    let ([model], strategy, prompt) = (models, shared.one_strategy()?, shared.prompt_choice()?);
-    let wanted = Wanted {
+
+    let goal = Goal {
         task: task.clone(),
-        strategy,
-        model,
-        prompt,
-        settings,
+        settings: engine.settings(&flags)?,
+        strategy: shared.one_strategy()?,
+        prompt: shared.prompt_choice()?,
         max_requests: args.max_requests,
     };
-    engine.new_search(&quest.session, &quest.dataset, wanted)
+    engine.prepare_search(workspace, goal)
 }
 
 fn deliver(
     engine: &Engine,
-    quest: &Quest,
+    workspace: &Workspace,
     search: &Search,
     args: &Args,
     as_json: bool,
 ) -> Result<()> {
-    let id = PromptId::new(&quest.session, &search.task, &search.strategy);
+    let id = workspace.prompt_id(&search.task, &search.strategy);
     let best = search.best().map_or(search.start, |best| best.revision);
-    let text = engine.store.revision(&id, best)?.text;
+    let text = engine.revision(&id, best)?.text;
     if as_json {
         let candidates = search.candidates.iter().map(|one| {
             json!({"revision": one.revision, "parent": one.parent, "change": one.change, "validation": one.accuracy()})
@@ -127,7 +119,7 @@ fn deliver(
             "state": if search.conclusion.is_some() { "done" } else { "stopped" },
             "task": search.task,
             "strategy": search.strategy,
-            "model": search.model,
+            "model": search.conditions.model.name,
             "requests": search.requests,
             "dollars": search.dollars,
             "start": search.start,
@@ -158,7 +150,7 @@ fn deliver(
         crate::report::save(&text, path)?;
     }
     if args.apply {
-        engine.store.replace_draft(&id, &text)?;
+        engine.replace_draft(&id, &text)?;
     } else if best != search.start {
         out::note(format!(
             "`chemprompt prompt set {} --strategy {} --revision {best}` adopts it",

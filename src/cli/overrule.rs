@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::shared::number_within;
 use super::{Exit, Shared, out};
+use crate::engine::{Answer, Detail, RunId};
 use crate::error::bad_input;
-use crate::store::{Answer, Detail, RunId};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,7 @@ pub struct Args {
     /// Why
     #[arg(long, default_value = "")]
     note: String,
-    /// Give the graders their say again
+    /// Remove the override
     #[arg(long, conflicts_with = "score")]
     clear: bool,
     /// The run [default: the latest that asked this question]
@@ -29,10 +29,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let store = shared.store()?;
+    let engine = shared.engine()?;
     let runs = match args.run {
-        Some(run) => vec![store.run(run)?.id],
-        None => store.runs_of_task(&args.about.task, shared.named_session(&store)?.as_ref())?,
+        Some(run) => vec![engine.run(run)?.id],
+        None => engine.runs_of_task(&args.about.task, shared.named_session(&engine)?.as_ref())?,
     };
     let allows = |names: &[String], name: &String| names.is_empty() || names.contains(name);
     let is_meant = |answer: &Answer| {
@@ -41,15 +41,15 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             && answer.trial.task == args.about.task
             && args.repeat.is_none_or(|repeat| repeat == answer.repeat)
             && allows(&shared.strategy, &answer.trial.strategy)
-            && allows(shared.named_models(), &answer.trial.model)
+            && allows(shared.named_models(), &answer.trial.conditions.model.name)
     };
     let about = format!("{} for {}", args.about.task, args.about.material);
     for run in runs {
-        let mut answers = store.answers(run, Detail::Grades)?;
+        let mut answers = engine.answers(run, Detail::Grades)?;
         answers.retain(is_meant);
         match &answers[..] {
             [] => continue,
-            [only] => store
+            [only] => engine
                 .override_grade(only.id, args.score.map(|score| (score, args.note.as_str())))?,
             _ => {
                 return Err(bad_input!(

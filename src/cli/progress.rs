@@ -8,8 +8,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::out;
+use crate::engine::{Answer, Run};
 use crate::llm::Stage;
-use crate::store::{Answer, Run};
 use crate::text::{dollars, duration};
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
@@ -87,6 +87,7 @@ impl Preparation {
 pub struct Tally {
     run: Run,
     since: Instant,
+    shows_accuracy: bool,
     meter: Meter,
     pub preparation: Preparation,
 }
@@ -95,26 +96,40 @@ impl Tally {
     /// Errors start at none, since they are asked again.
     pub fn new(run: Run) -> Self {
         let (meter, preparation) = (Meter::default(), Preparation::default());
-        Self { run: Run { errors: 0, ..run }, since: Instant::now(), meter, preparation }
+        Self {
+            run: Run { errors: 0, mae: None, ..run },
+            since: Instant::now(),
+            shows_accuracy: true,
+            meter,
+            preparation,
+        }
     }
 
     pub fn add(&mut self, answer: &Answer) {
         let mut run = self.run.clone();
+        if answer.question.rubric.is_value_form() {
+            // The share of answers within the tolerance is not what this run is measured by.
+            self.shows_accuracy = false;
+        }
         run.count(answer, std::mem::replace(&mut self.since, Instant::now()).elapsed());
         self.set(run);
     }
 
     pub fn set(&mut self, run: Run) {
         self.preparation.clear();
-        self.meter.show(run.finished() as u64, run.total as u64, || standing(&run));
+        self.meter
+            .show(run.finished() as u64, run.total as u64, || standing(&run, self.shows_accuracy));
         self.run = run;
     }
 }
 
-fn standing(run: &Run) -> String {
+fn standing(run: &Run, shows_accuracy: bool) -> String {
+    let mae = run.mae.map(|mae| format!("MAE {}", crate::text::amount(mae)));
+    let accuracy =
+        run.accuracy.filter(|_| shows_accuracy).map(|share| format!("accuracy {share:.2}"));
     let parts = [
         Some(format!("run {}: {}/{}", run.id, run.finished(), run.total)),
-        run.accuracy.map(|accuracy| format!("accuracy {accuracy:.2}")),
+        mae.or(accuracy),
         (run.errors > 0).then(|| crate::text::count(run.errors, "error")),
         (run.spent > 0.0).then(|| dollars(run.spent)),
         run.seconds_left()

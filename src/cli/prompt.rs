@@ -1,22 +1,17 @@
 //! `prompt`: a prompt as a file or as request messages, and its revisions.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Exit, Shared, out};
-use crate::dataset::{Dataset, Selection};
-use crate::engine::{Engine, Lane, Order, Origin, Plan, PromptChoice};
+use crate::dataset::Selection;
+use crate::engine::{Engine, Order, Plan, Prepared, PromptChoice, PromptId, Workspace};
 use crate::error::bad_input;
 use crate::file::{self, Mode};
-use crate::llm::DEFAULT_MODEL;
-use crate::prompt::Prompt;
-use crate::store::{PromptId, RunKind, Session, Settings};
+use crate::prompt::{DEFAULT_STRATEGY, Message, Prompt, Rendered};
 use crate::text;
-
-const LEAKS_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,8 +53,7 @@ struct Which {
 /// The prompt that the flags point at.
 struct Found {
     engine: Engine,
-    dataset: Arc<Dataset>,
-    session: Session,
+    workspace: Workspace,
     id: PromptId,
     text: String,
 }
@@ -86,17 +80,14 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         }
         Action::History(which) => history(&find(which, shared)?, shared.json)?,
         Action::Set(which) => {
-            let Found { engine, session, mut id, text, .. } = find(which, shared)?;
+            let Found { engine, workspace, mut id, text } = find(which, shared)?;
             Prompt::parse(&text).map_err(|error| bad_input!("{error}"))?;
-            id.strategy = shared
-                .strategy
-                .first()
-                .map_or(crate::prompt::DEFAULT_STRATEGY, String::as_str)
-                .to_owned();
-            engine.store.replace_draft(&id, &text)?;
+            id.strategy =
+                shared.strategy.first().map_or(DEFAULT_STRATEGY, String::as_str).to_owned();
+            engine.replace_draft(&id, &text)?;
             out::note(format!(
                 "this is now the {} prompt of {} in session {}",
-                id.strategy, id.task, session.name
+                id.strategy, id.task, workspace.session.name
             ));
         }
     }
@@ -104,20 +95,21 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 fn find(which: Which, shared: &Shared) -> Result<Found> {
-    let (engine, session, dataset) = shared.workplace()?;
+    let (engine, workspace) = shared.workplace()?;
     let task = which.task.or_else(|| shared.select.task.first().cloned());
     let task =
         task.ok_or_else(|| bad_input!("name a task, as in `chemprompt prompt show hbond_donors`"))?;
-    let id = PromptId::new(&session, &dataset.task(&task)?.1.id, &shared.one_strategy()?);
+    let id = workspace.prompt_id(&workspace.dataset.task(&task)?.1.id, &shared.one_strategy()?);
     let text = match which.revision {
-        Some(number) => engine.store.revision(&id, number)?.text,
-        None => engine.prompt_text(&id, &dataset, &shared.prompt_choice()?)?.0,
+        Some(number) => engine.revision(&id, number)?.text,
+        None => engine.prompt(&id, &workspace.dataset, &shared.prompt_choice()?)?,
     };
-    Ok(Found { engine, dataset, session, id, text })
+    Ok(Found { engine, workspace, id, text })
 }
 
-fn plan_one(found: &Found, shared: &Shared) -> Result<Plan> {
-    let Found { engine, dataset, session, id, text } = found;
+fn plan_one(found: &Found, shared: &Shared) -> Result<Prepared<Plan>> {
+    let Found { engine, workspace, id, text } = found;
+    let dataset = &workspace.dataset;
     let question = match shared.select.material.first() {
         Some(material) => dataset.question(material, &id.task, shared.seed)?,
         None => {
@@ -126,18 +118,14 @@ fn plan_one(found: &Found, shared: &Shared) -> Result<Plan> {
         }
     };
     let prompt = PromptChoice::Text { name: "the prompt".into(), text: text.clone() };
-    let lane = Lane {
-        strategy: id.strategy.clone(),
-        model: DEFAULT_MODEL.into(),
-        prompt,
-        questions: vec![Arc::new(question)],
-    };
-    let settings = Settings { quick: shared.quick, ..Settings::default() };
-    engine.plan(session, dataset, &Order::of(RunKind::Ask, lane, settings))
+    engine.prepare(
+        workspace,
+        &Order::question(question, &id.strategy, prompt, &shared.settings(engine)?),
+    )
 }
 
 fn history(found: &Found, as_json: bool) -> Result<()> {
-    let revisions = found.engine.store.revisions(&found.id)?;
+    let revisions = found.engine.revisions(&found.id)?;
     if as_json {
         return Ok(revisions.iter().try_for_each(out::json)?);
     }
@@ -149,48 +137,24 @@ fn history(found: &Found, as_json: bool) -> Result<()> {
     Ok(out::write(&text::columns(&rows))?)
 }
 
-fn requests_json(plan: &Plan) -> Result<serde_json::Value> {
-    Ok(json!({"requests": plan.requests(&plan.run.answers[0])?, "leaks": plan.leaks}))
+fn requests_json(prepared: &Prepared<Plan>) -> Result<Value> {
+    let message =
+        |message: &Message| json!({"role": message.role.name(), "content": message.text()});
+    let request = |Rendered { expert, messages }: Rendered| json!({"expert": expert, "messages": messages.iter().map(message).collect::<Value>()});
+    let requests: Value = prepared.work().first_requests()?.into_iter().map(request).collect();
+    Ok(json!({"requests": requests, "leaks": prepared.preview.leaks}))
 }
 
 /// Prints what would be sent for a plan's one question.
-pub fn print_requests(plan: &Plan, as_json: bool) -> Result<()> {
+pub fn print_requests(prepared: &Prepared<Plan>, as_json: bool) -> Result<()> {
     if as_json {
-        return Ok(out::json(&requests_json(plan)?)?);
+        return Ok(out::json(&requests_json(prepared)?)?);
     }
-    for request in plan.requests(&plan.run.answers[0])? {
+    for request in prepared.work().first_requests()? {
         out::line(format!("══ {}", request.expert.as_deref().unwrap_or("request")))?;
         for message in request.messages {
             out::line(format!("── {}\n{}\n", message.role.name(), message.text()))?;
         }
     }
     Ok(())
-}
-
-/// Tells of leaks, and of drafts that stand in for original prompts.
-pub fn warn(plan: &Plan, session: &Session) {
-    let trials = plan.run.trials.iter().zip(&plan.prompts);
-    let mut edited: Vec<_> = trials
-        .filter(|(_, (_, origin))| *origin == Origin::Edited)
-        .map(|(t, _)| &*t.task)
-        .collect();
-    edited.sort_unstable();
-    edited.dedup();
-    if !edited.is_empty() {
-        let tasks = edited.join(", ");
-        out::note(format!(
-            "using session {}'s edited prompt for {tasks}; --original ignores edits",
-            session.name
-        ));
-    }
-    if let Some(caution) = plan.prompts.iter().find_map(|(prompt, _)| prompt.caution()) {
-        out::note(format!("warning: {caution}"));
-    }
-    let mut leaks: Vec<String> =
-        plan.leaks.iter().map(|leak| format!("warning: leak on {leak}")).collect();
-    leaks.dedup();
-    leaks.iter().take(LEAKS_SHOWN).for_each(out::note);
-    if leaks.len() > LEAKS_SHOWN {
-        out::note(format!("warning: and {} more", leaks.len() - LEAKS_SHOWN));
-    }
 }

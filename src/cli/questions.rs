@@ -8,8 +8,11 @@ use crate::text;
 
 pub fn run(shared: &Shared) -> Result<Exit> {
     // Listing makes no database.
-    let dataset =
-        if shared.db_path()?.exists() { shared.workplace()?.2 } else { shared.dataset()? };
+    let dataset = if shared.db_path()?.exists() {
+        shared.workplace()?.1.dataset
+    } else {
+        shared.dataset()?
+    };
     let questions = dataset.select(&shared.select.selection(), shared.seed)?;
     if shared.json {
         for question in &questions {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Exit, Shared, out};
+use crate::engine::{Answer, Detail, Engine, Run, RunId};
 use crate::error::bad_input;
 use crate::report::{Contents, Format, Grouping, Metric, Report};
-use crate::store::{Answer, Detail, Run, RunId, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     if format == Format::Csv && args.confusion.is_some() && args.heat_map {
         return Err(bad_input!("CSV holds one table; give --confusion or --heat-map").into());
     }
-    let report = load(&shared.store()?, &args.runs, format.detail(), shared)?;
+    let report = load(&shared.reading_engine()?, &args.runs, format.detail(), shared)?;
     let ids = if args.by.is_empty() { vec![Grouping::All.id().to_owned()] } else { args.by };
     let breakdowns = ids.iter().map(|id| report.grouping(id).map(|by| report.breakdown(&by)));
     let contents = Contents {
@@ -61,15 +61,15 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 /// The named runs or else the latest, narrowed by the selectors.
-pub fn load(store: &Store, ids: &[RunId], detail: Detail, shared: &Shared) -> Result<Report> {
+pub fn load(engine: &Engine, ids: &[RunId], detail: Detail, shared: &Shared) -> Result<Report> {
     if shared.select.limit.is_some() {
         return Err(bad_input!("--limit samples questions to ask, not stored answers").into());
     }
     let runs = match ids {
-        [] => vec![shared.run(store, None)?],
-        _ => ids.iter().map(|&id| store.run(id)).collect::<Result<_>>()?,
+        [] => vec![shared.run(engine, None)?],
+        _ => ids.iter().map(|&id| engine.run(id)).collect::<Result<_>>()?,
     };
-    Ok(Report::load(store, runs, detail)?.narrow(
+    Ok(Report::load(engine, runs, detail)?.narrow(
         &shared.select.selection(),
         &shared.strategy,
         shared.named_models(),

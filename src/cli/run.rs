@@ -1,30 +1,26 @@
-//! `run` and `rescore`: asking a batch, and grading one again.
+//! `run`: asks a batch.
 
-use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use serde_json::json;
 
 use super::progress::{Tally, stop_on_signal};
-use super::shared::number_within;
-use super::{Exit, Shared, out, prompt, report};
-use crate::engine::{Engine, Event, Lane, Order, Work};
-use crate::llm::{Delta, Stage, provider_of};
-use crate::store::{Answer, Detail, Run, RunId, RunKind, RunState, Settings};
-use crate::text::{count, dollars};
+use super::shared::{LimitFlags, number_within};
+use super::{Exit, Shared, consent, out, report};
+use crate::engine::{
+    Answer, Choices, Detail, Engine, Event, Order, Plan, Prepared, Run, RunId, RunState, Work,
+};
+use crate::llm::{Delta, Stage};
+use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Ask each question this many times
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeats: u32,
-    /// Requests in flight at once [default: what suits the model]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    concurrency: Option<u16>,
-    /// Stop before this many dollars would be passed
-    #[arg(long, value_name = "USD", value_parser = |text: &str| number_within(text, 0.0, 1e6))]
-    budget: Option<f64>,
+    #[command(flatten)]
+    limits: LimitFlags,
     /// Exit with status 3 when an accuracy is below this
     #[arg(long, value_name = "X", value_parser = |text: &str| number_within(text, 0.0, 1.0), conflicts_with = "detach")]
     min_accuracy: Option<f64>,
@@ -43,30 +39,126 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let engine = shared.engine()?;
-    let work = match args.resume {
-        Some(run) => resumed(&engine, shared.run(&engine.store, run)?, &args, shared)?,
-        None => match planned(&engine, &args, shared)? {
-            Some(work) => work,
-            None => return Ok(Exit::Done),
-        },
-    };
-    let id = work.run;
-    if args.detach {
-        engine.detach(id, &work.settings)?;
-        out::note(format!(
-            "run {id} goes on in the background; `chemprompt runs watch {id}` follows it"
-        ));
-        let state = engine.store.run(id)?.state;
-        if shared.json {
-            out::json(&json!({"run": id, "state": state, "results": []}))?
-        } else {
-            out::line(id.to_string())?
+    let flags = args.limits.added_to(shared.choices());
+    let (engine, work) = if let Some(run) = args.resume {
+        let engine = shared.engine()?;
+        let work = resume(&engine, shared.run(&engine, run)?, &flags, shared)?;
+        (engine, work)
+    } else {
+        let (engine, prepared) = prepare(&args, &flags, shared)?;
+        if args.dry_run {
+            return print_dry_run(&prepared, shared);
         }
-        return Ok(Exit::Done);
+        let work = start(&engine, prepared, shared)?;
+        (engine, work)
+    };
+
+    if args.detach {
+        return detach(&engine, work, shared);
     }
+    let run = follow(&engine, work).await?;
+    conclude(&engine, &run, args.min_accuracy, shared)
+}
+
+fn prepare(args: &Args, flags: &Choices, shared: &Shared) -> Result<(Engine, Prepared<Plan>)> {
+    let (engine, workspace, mut order) = if let Some(run) = args.misses {
+        let engine = shared.engine()?;
+        let run = shared.run(&engine, run)?;
+        let workspace = shared.workspace_of(&engine, &run)?;
+        warn_of_kept(&run, false, shared);
+
+        let truths = shared.holds_truths(&workspace, &run).then_some(&workspace);
+        let order = engine.order_misses(&run, truths, &shared.prompt_choice()?, flags)?;
+        (engine, workspace, order)
+    } else {
+        let (engine, workspace) = shared.workplace()?;
+        let settings = engine.settings(flags)?;
+        let (strategies, prompt) = (shared.strategies()?, shared.prompt_choice()?);
+        let order =
+            Order::batch(&workspace, &shared.select.selection(), &strategies, &prompt, &settings)?;
+        (engine, workspace, order)
+    };
+
+    order.repeats = args.repeats;
+    let prepared = engine.prepare(&workspace, &order)?;
+    Ok((engine, prepared))
+}
+
+pub fn print_dry_run(prepared: &Prepared<Plan>, shared: &Shared) -> Result<Exit> {
+    let preview = &prepared.preview;
+    consent::warn(preview);
+
+    let mut fields = serde_json::to_value(&preview.estimate)?;
+    fields["leaks"] = serde_json::to_value(&preview.leaks)?;
+    if shared.json {
+        out::json(&fields)?
+    } else {
+        out::line(preview.estimate.to_string())?
+    }
+    Ok(Exit::Done)
+}
+
+/// Shows the estimate, asks what must be asked, and stores the run.
+pub fn start(engine: &Engine, prepared: Prepared<Plan>, shared: &Shared) -> Result<Work> {
+    out::note(prepared.preview.estimate.to_string());
+    engine.start(shared.consent(prepared)?)
+}
+
+fn resume(engine: &Engine, run: Run, flags: &Choices, shared: &Shared) -> Result<Work> {
+    warn_of_kept(&run, true, shared);
+    let rest = count(run.total - run.graded, "question");
+    out::note(format!("run {}: resuming, {rest} to go", run.id));
+    engine.resume(shared.consent(engine.prepare_resume(run, flags)?)?)
+}
+
+/// Warns of flags that an earlier run's own choices overrule.
+fn warn_of_kept(run: &Run, keeps_prompts: bool, shared: &Shared) {
+    let given = [
+        ("--model", !shared.named_models().is_empty()),
+        ("--strategy", !shared.strategy.is_empty()),
+        ("the selectors", shared.select.narrows()),
+        ("--temperature", shared.temperature.is_some()),
+        ("--max-tokens", shared.max_tokens.is_some()),
+        ("--reasoning", shared.reasoning.is_some()),
+        ("--seed", shared.seed != 0),
+        ("--quick", shared.quick),
+        ("--clarify", shared.clarify),
+        ("--form", shared.form.is_some()),
+        ("--prompt", keeps_prompts && shared.prompt.is_some()),
+        ("--original", keeps_prompts && shared.original),
+        ("--data", keeps_prompts && shared.data.is_some()),
+    ];
+    let ignored: Vec<&str> =
+        given.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| *name).collect();
+    if !ignored.is_empty() {
+        out::note(format!(
+            "warning: the questions and conditions stay those of run {}, which overrule {}",
+            run.id,
+            ignored.join(", ")
+        ));
+    }
+}
+
+pub fn detach(engine: &Engine, work: Work, shared: &Shared) -> Result<Exit> {
+    let id = work.run.id;
+    engine.detach(work)?;
+    out::note(format!(
+        "run {id} goes on in the background; `chemprompt runs watch {id}` follows it"
+    ));
+
+    let fields = json!({"run": id, "state": engine.run(id)?.state, "results": []});
+    if shared.json {
+        out::json(&fields)?
+    } else {
+        out::line(id.to_string())?
+    }
+    Ok(Exit::Done)
+}
+
+/// Does the work here, and shows its progress.
+pub async fn follow(engine: &Engine, work: Work) -> Result<Run> {
     stop_on_signal(&work.stop)?;
-    let tally = Mutex::new(Tally::new(engine.store.run(id)?));
+    let tally = Mutex::new(Tally::new(work.run.clone()));
     let listener = |event| {
         let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
@@ -79,102 +171,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
             _ => {}
         }
     };
-    let run = engine.work(work, &listener).await?;
-    drop(tally);
-    conclude(&engine, &run, args.min_accuracy, shared)
-}
-
-/// The run's own settings, with what the flags say about where and how fast.
-fn adjusted(mut settings: Settings, args: &Args, shared: &Shared) -> Settings {
-    if let Some(url) = &shared.base_url {
-        settings.judge_url = settings.judge_url.map(|_| url.clone());
-        settings.base_url = Some(url.clone());
-    }
-    settings.concurrency = args.concurrency.map(usize::from).or(settings.concurrency);
-    settings.budget = args.budget.or(settings.budget);
-    settings
-}
-
-/// An earlier run's settings. Only its judge can be replaced.
-fn inherited(engine: &Engine, run: &Run, shared: &Shared) -> Result<Settings> {
-    let chooses = [shared.named_models(), &shared.strategy].iter().any(|names| !names.is_empty());
-    if chooses
-        || shared.select.narrows()
-        || shared.temperature.is_some()
-        || shared.max_tokens.is_some()
-    {
-        out::note(format!(
-            "the questions, strategies, models and sampling stay those of run {}",
-            run.id
-        ));
-    }
-    if shared.judge.is_none() {
-        return Ok(run.settings.clone());
-    }
-    let Settings { judge, judge_url, judge_scope, .. } = shared.settings(&engine.config, &[])?;
-    let stays = judge.as_deref().map(provider_of) == run.settings.judge.as_deref().map(provider_of);
-    let judge_url = judge_url.or(run.settings.judge_url.clone().filter(|_| stays));
-    Ok(Settings { judge, judge_url, judge_scope, ..run.settings.clone() })
-}
-
-fn resumed(engine: &Engine, run: Run, args: &Args, shared: &Shared) -> Result<Work> {
-    let settings = adjusted(inherited(engine, &run, shared)?, args, shared);
-    let mut models: Vec<_> =
-        engine.store.pending_answers(run.id)?.iter().map(|a| a.trial.model.clone()).collect();
-    models.sort();
-    models.dedup();
-    shared.confirm_downloads(engine, &models, &settings)?;
-    out::note(format!(
-        "run {}: resuming, {} to go",
-        run.id,
-        count(run.total - run.graded, "question")
-    ));
-    Ok(Work::new(run.id, settings))
-}
-
-/// The new run, stored; `None` after a dry run.
-fn planned(engine: &Engine, args: &Args, shared: &Shared) -> Result<Option<Work>> {
-    let session = shared.session(&engine.store)?;
-    let dataset = engine.with_own(&shared.dataset()?, &session)?;
-    let mut order = match args.misses {
-        Some(run) => {
-            let run = shared.run(&engine.store, run)?;
-            Order { settings: inherited(engine, &run, shared)?, ..engine.misses(run.id)? }
-        }
-        None => {
-            let questions = dataset.select(&shared.select.selection(), shared.seed)?;
-            let models = shared.models(&engine.config)?;
-            let lanes =
-                Lane::cross(&shared.strategies()?, &models, &shared.prompt_choice()?, questions);
-            let settings = shared.settings(&engine.config, &models)?;
-            Order { kind: RunKind::Batch, lanes, repeats: 1, fresh: false, settings }
-        }
-    };
-    order.repeats = args.repeats;
-    order.settings = adjusted(order.settings, args, shared);
-    let plan = engine.plan(&session, &dataset, &order)?;
-    let estimate = engine.estimate(&plan)?;
-    prompt::warn(&plan, &session);
-    if args.dry_run {
-        let mut fields = serde_json::to_value(&estimate)?;
-        fields["leaks"] = serde_json::to_value(&plan.leaks)?;
-        if shared.json {
-            out::json(&fields)?
-        } else {
-            out::line(estimate.to_string())?
-        }
-        return Ok(None);
-    }
-    out::note(estimate.to_string());
-    let models: Vec<_> = order.lanes.iter().map(|lane| lane.model.clone()).collect();
-    if estimate.requests > 0 {
-        shared.confirm_downloads(engine, &models, &order.settings)?;
-    }
-    let dear = estimate.dear().filter(|_| args.budget.is_none());
-    if let Some(cost) = dear.filter(|_| std::io::stdin().is_terminal()) {
-        shared.confirm(&format!("Spend about {}?", dollars(cost)))?;
-    }
-    Ok(Some(Work::new(engine.submit(&session, plan)?, order.settings)))
+    engine.work(work, &listener).await
 }
 
 /// Prints the results, and says why a run is not done and how to go on.
@@ -184,7 +181,7 @@ pub fn conclude(
     min_accuracy: Option<f64>,
     shared: &Shared,
 ) -> Result<Exit> {
-    let answers = engine.store.answers(run.id, Detail::Grades)?;
+    let answers = engine.answers(run.id, Detail::Grades)?;
     let lowest = report::print_results(run, &answers, shared.json)?;
     let is_unscored = |answer: &&Answer| answer.grade().is_some_and(|grade| grade.score.is_none());
     if let unscored @ 1.. = answers.iter().filter(is_unscored).count() {
@@ -192,6 +189,9 @@ pub fn conclude(
             "{} without a score: free text needs `chemprompt rescore --judge MODEL`",
             count(unscored, "answer")
         ));
+    }
+    if shared.json {
+        run.notes.iter().for_each(|note| out::note(format!("warning: {note}")));
     }
     if run.state != RunState::Done {
         let first_error = answers.iter().find_map(|answer| answer.error.as_ref());
@@ -211,28 +211,4 @@ pub fn conclude(
         }
         None => Ok(Exit::Done),
     }
-}
-
-#[derive(clap::Args)]
-pub struct RescoreArgs {
-    /// The run [default: the latest]
-    run: Option<RunId>,
-}
-
-pub async fn rescore(args: RescoreArgs, shared: &Shared) -> Result<Exit> {
-    let engine = shared.engine()?;
-    let run = shared.run(&engine.store, args.run)?;
-    let settings = shared.settings(&engine.config, &[])?;
-    if shared.select.narrows() {
-        out::note("the whole run is graded again; `chemprompt report` takes selectors");
-    }
-    shared.confirm_downloads(&engine, &[], &settings)?;
-    let (rescored, answers) = engine.rescore(run.id, &settings).await?;
-    report::print_results(&rescored, &answers, shared.json)?;
-    let unjudged = answers
-        .iter()
-        .filter(|answer| answer.grades.is_some())
-        .find_map(|answer| answer.error.as_ref());
-    unjudged.into_iter().for_each(out::note);
-    Ok(if unjudged.is_some() { Exit::Failed } else { Exit::Done })
 }

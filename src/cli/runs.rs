@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::progress::Tally;
 use super::{Exit, Shared, out, run::conclude};
-use crate::store::{Run, RunId, RunState, Store};
+use crate::engine::{Engine, Run, RunId, RunState};
 use crate::text;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -34,38 +34,42 @@ enum Action {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let engine = shared.engine()?;
-    let store = &engine.store;
-    match args.action.unwrap_or(Action::List) {
-        Action::List => list(&store.batches(shared.named_session(store)?.as_ref())?, shared.json)?,
-        Action::Watch { run } => {
-            return conclude(&engine, &watch(store, shared.run(store, run)?)?, None, shared);
+    let action = args.action.unwrap_or(Action::List);
+    let engine = shared.reading_engine()?;
+
+    match action {
+        Action::List => {
+            list(&engine.batches(shared.named_session(&engine)?.as_ref())?, shared.json)?
         }
-        Action::Pause { run } => stop(store, shared.run(store, run)?, RunState::Paused)?,
-        Action::Cancel { run } => stop(store, shared.run(store, run)?, RunState::Cancelled)?,
+        Action::Watch { run } => {
+            let ended = watch(&engine, shared.run(&engine, run)?)?;
+            return conclude(&engine, &ended, None, shared);
+        }
+        Action::Pause { run } => stop(&engine, shared.run(&engine, run)?, RunState::Paused)?,
+        Action::Cancel { run } => stop(&engine, shared.run(&engine, run)?, RunState::Cancelled)?,
         Action::Delete { run } => {
-            shared.confirm(&format!("Delete run {run} ({})?", store.run(run)?.label))?;
-            store.delete_run(run)?;
+            shared.confirm(&format!("Delete run {run} ({})?", engine.run(run)?.label))?;
+            engine.delete_run(run)?;
         }
     }
     Ok(Exit::Done)
 }
 
-fn watch(store: &Store, mut run: Run) -> Result<Run> {
+fn watch(engine: &Engine, mut run: Run) -> Result<Run> {
     let mut tally = Tally::new(run.clone());
     while run.state == RunState::Running {
         std::thread::sleep(LOOK_EVERY);
-        run = store.run(run.id)?;
+        run = engine.run(run.id)?;
         tally.set(run.clone());
     }
     Ok(run)
 }
 
-fn stop(store: &Store, run: Run, state: RunState) -> Result<()> {
+fn stop(engine: &Engine, run: Run, state: RunState) -> Result<()> {
     if run.state == RunState::Running {
-        store.ask_to_stop(run.id, state)?;
+        engine.stop_run(run.id, state)?;
     }
-    let run = watch(store, run)?;
+    let run = watch(engine, run)?;
     out::note(format!("run {} is {} at {} of {}", run.id, run.state, run.finished(), run.total));
     Ok(())
 }
@@ -82,18 +86,19 @@ fn list(runs: &[Run], as_json: bool) -> Result<()> {
                 "graded": run.graded,
                 "errors": run.errors,
                 "accuracy": run.accuracy,
+            "mae": run.mae,
                 "leaky": run.leaky,
                 "dollars": run.spent,
                 "seconds": run.seconds,
                 "created": run.created.to_string(),
                 "message": run.message,
+                "sample": run.sample,
             }))?;
         }
     } else if runs.is_empty() {
         out::note("no batch yet; `chemprompt run` starts one");
     } else {
-        let head =
-            ["run", "started", "session", "state", "done", "errors", "accuracy", "cost", "what"];
+        let head = ["run", "started", "session", "state", "done", "score", "cost", "what"];
         let rows = [head.map(String::from).to_vec()].into_iter().chain(runs.iter().map(row));
         out::write(&text::columns(&rows.collect::<Vec<_>>()))?;
     }
@@ -101,15 +106,13 @@ fn list(runs: &[Run], as_json: bool) -> Result<()> {
 }
 
 fn row(run: &Run) -> Vec<String> {
-    let leaky = if run.leaky > 0 { " leaky" } else { "" };
     vec![
         run.id.to_string(),
         text::moment(run.created),
         run.session.name.clone(),
         run.state.to_string(),
         format!("{}/{}", run.finished(), run.total),
-        run.errors.to_string(),
-        run.accuracy.map_or("-".into(), |accuracy| format!("{accuracy:.3}{leaky}")),
+        run.score(),
         if run.spent > 0.0 { text::dollars(run.spent) } else { "-".into() },
         run.label.clone(),
     ]

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{Exit, Shared, out};
-use crate::error::bad_input;
-use crate::store::Store;
+use crate::engine::Engine;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -41,40 +40,40 @@ enum Action {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let store = shared.store()?;
-    match args.action.unwrap_or(Action::List) {
-        Action::List => list(&store, shared.json)?,
-        Action::Create { name } => store.switch_session(&store.create_session(&name)?)?,
-        Action::Switch { name } => store.switch_session(&store.existing_session(&name)?)?,
+    let action = args.action.unwrap_or(Action::List);
+    let engine = match action {
+        Action::List | Action::Export { .. } => shared.reading_engine()?,
+        _ => shared.engine()?,
+    };
+
+    match action {
+        Action::List => list(&engine, shared.json)?,
+        Action::Create { name } => engine.switch_session(&engine.create_session(&name)?)?,
+        Action::Switch { name } => engine.switch_session(&engine.existing_session(&name)?)?,
         Action::Rename { name, new_name } => {
-            drop(store.rename_session(&store.existing_session(&name)?, &new_name)?)
+            drop(engine.rename_session(&engine.existing_session(&name)?, &new_name)?)
         }
         Action::Delete { name } => {
-            let session = store.existing_session(&name)?;
+            let session = engine.existing_session(&name)?;
             shared.confirm(&format!("Delete the session \"{name}\" with its prompts and runs?"))?;
-            store.delete_session(&session)?;
+            engine.delete_session(&session)?;
         }
         Action::Sample => {
-            let name = store.sample_session()?.name;
+            let name = engine.sample_session()?.name;
             out::note(format!("`chemprompt runs --session {name}` lists its runs"));
         }
         Action::Export { name, file } => {
-            store.export_session(&store.existing_session(&name)?, &file)?
+            engine.export_session(&engine.existing_session(&name)?, &file)?
         }
         Action::Import { file, name } => {
-            let place = file.display();
-            let bytes =
-                std::fs::read(&file).map_err(|error| bad_input!("cannot read {place}: {error}"))?;
-            let session =
-                store.import_session(&bytes, name.as_deref()).with_context(|| place.to_string())?;
-            out::line(session.name)?;
+            out::line(engine.import_session(&file, name.as_deref())?.name)?;
         }
     }
     Ok(Exit::Done)
 }
 
-fn list(store: &Store, as_json: bool) -> Result<()> {
-    let sessions = store.sessions()?;
+fn list(engine: &Engine, as_json: bool) -> Result<()> {
+    let sessions = engine.sessions()?;
     if as_json {
         return Ok(sessions.iter().try_for_each(out::json)?);
     }

@@ -1,6 +1,5 @@
 //! The flags that every command takes, and what they open.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,14 +7,14 @@ use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 
 use super::out;
-use crate::dataset::{Dataset, Selection, Split};
-use crate::engine::{Engine, PromptChoice, is_embedded};
+use crate::dataset::{Dataset, Form, Selection, Split};
+use crate::engine::{
+    Choices, Engine, Limits, PromptChoice, Run, RunId, Session, Settings, Source, Workspace,
+};
 use crate::error::bad_input;
-use crate::grade::judge::Scope;
-use crate::llm::{Config, DEFAULT_MODEL, Params, provider_of};
+use crate::file;
+use crate::llm::{Config, Reasoning};
 use crate::prompt::DEFAULT_STRATEGY;
-use crate::store::{Run, RunId, Session, Settings, Store};
-use crate::{file, text};
 
 /// Flags for every command.
 #[derive(Debug, Clone, clap::Args)]
@@ -57,6 +56,12 @@ pub struct Shared {
     /// Ask only the first expert
     #[arg(long, global = true)]
     pub quick: bool,
+    /// After an unreadable or cut-off reply, ask once more for the answer line
+    #[arg(long, global = true)]
+    pub clarify: bool,
+    /// Ask numerical tasks with five `options`, or for the bare `value` [default: the task's own]
+    #[arg(long, global = true, value_name = "FORM")]
+    pub form: Option<Form>,
     /// Your own data: a table, a task file, a folder of them, or `paper`
     #[arg(long, global = true, value_name = "PATH")]
     pub data: Option<PathBuf>,
@@ -66,6 +71,9 @@ pub struct Shared {
     /// The most tokens in a reply
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_tokens: Option<u32>,
+    /// How much a model may think first: off, low, medium or high [default: its own]
+    #[arg(long, global = true, value_name = "LEVEL")]
+    pub reasoning: Option<Reasoning>,
     /// Seeds sampling, the order of a batch and the place of the truth among the options
     #[arg(long, global = true, default_value_t = 0, value_name = "N")]
     pub seed: u64,
@@ -163,66 +171,104 @@ impl Shared {
         }
     }
 
-    pub fn store(&self) -> Result<Store> {
-        Store::open(&self.db_path()?)
-    }
-
     pub fn engine(&self) -> Result<Engine> {
         let config = self.config()?;
-        Ok(Engine::new(self.store()?, config))
+        Engine::open(&self.db_path()?, config)
     }
 
-    /// The session to work in.
-    pub fn session(&self, store: &Store) -> Result<Session> {
-        store.session(self.session.as_deref())
+    /// An engine for a command that asks no model. It also opens on a read-only or full disk.
+    pub fn reading_engine(&self) -> Result<Engine> {
+        Engine::open_to_read(&self.db_path()?, Config::default())
+    }
+
+    /// The session to work in. Where none is named and there is a choice, it says which.
+    pub fn session(&self, engine: &Engine) -> Result<Session> {
+        let session = engine.session(self.session.as_deref())?;
+        if self.session.is_none() && engine.sessions()?.len() > 1 {
+            out::note(format!("in session {}; --session names another", session.name));
+        }
+        Ok(session)
     }
 
     /// The session to look in, where one is named.
-    pub fn named_session(&self, store: &Store) -> Result<Option<Session>> {
-        self.session.as_deref().map(|name| store.existing_session(name)).transpose()
+    pub fn named_session(&self, engine: &Engine) -> Result<Option<Session>> {
+        self.session.as_deref().map(|name| engine.existing_session(name)).transpose()
     }
 
     /// The run with this number, or else the latest.
-    pub fn run(&self, store: &Store, id: Option<RunId>) -> Result<Run> {
+    pub fn run(&self, engine: &Engine, id: Option<RunId>) -> Result<Run> {
         match id {
-            Some(id) => store.run(id),
-            None => store.latest_run(self.named_session(store)?.as_ref()),
+            Some(id) => engine.run(id),
+            None => engine.latest_run(self.named_session(engine)?.as_ref()),
         }
     }
 
-    /// The dataset that `--data` names, with its notes told to the user; else the built-in one.
+    /// The data that `--data` names, with its notes told to the user; else the built-in data.
+    fn source(&self) -> Result<Source> {
+        let source = Source::open(self.data.as_deref())?;
+        source.dataset.notes.iter().for_each(out::note);
+        Ok(source)
+    }
+
+    /// The data without any session's own materials.
     pub fn dataset(&self) -> Result<Arc<Dataset>> {
-        let Some(path) = &self.data else {
-            return Ok(Arc::new(Dataset::built_in().clone()));
+        Ok(self.source()?.in_form(self.form))
+    }
+
+    /// The engine, and the session with its data.
+    pub fn workplace(&self) -> Result<(Engine, Workspace)> {
+        // Bad data makes no database.
+        let source = self.source()?;
+        let engine = self.engine()?;
+        let workspace = engine.workspace(self.session(&engine)?, source, self.form)?;
+        Ok((engine, workspace))
+    }
+
+    /// The data in the run's own session, unless another is named.
+    pub fn workspace_of(&self, engine: &Engine, run: &Run) -> Result<Workspace> {
+        let session = match &self.session {
+            Some(name) => engine.session(Some(name))?,
+            None => run.session.clone(),
         };
-        let dataset = Dataset::open(path)?;
-        dataset.notes.iter().for_each(out::note);
-        Ok(Arc::new(dataset))
+        engine.workspace(session, self.source()?, None)
     }
 
-    /// The engine, the session to work in, and the dataset with that session's own materials.
-    pub fn workplace(&self) -> Result<(Engine, Session, Arc<Dataset>)> {
-        let (dataset, engine) = (self.dataset()?, self.engine()?);
-        let session = self.session(&engine.store)?;
-        let dataset = engine.with_own(&dataset, &session)?;
-        Ok((engine, session, dataset))
+    /// Whether a run's answers are to be held against this data's truths.
+    pub fn holds_truths(&self, workspace: &Workspace, run: &Run) -> bool {
+        self.data.is_some() || workspace.source.is_that_of(run)
     }
 
-    pub fn models(&self, config: &Config) -> Result<Vec<String>> {
-        let fallback = || vec![config.model.as_deref().unwrap_or(DEFAULT_MODEL).to_owned()];
-        let models = if self.model.is_empty() { fallback() } else { self.model.clone() };
-        let served = models
-            .iter()
-            .chain(&self.judge)
-            .chain(&self.reflect_model)
-            .any(|model| !is_embedded(model));
-        if self.base_url.is_some() && !served {
-            return Err(bad_input!(
-                "--base-url needs a model of that server, as in --model openai:NAME"
-            )
-            .into());
+    /// What the flags choose.
+    pub fn choices(&self) -> Choices {
+        Choices {
+            models: self.model.clone(),
+            base_url: self.base_url.clone(),
+            addresses: Default::default(),
+            temperature: self.temperature,
+            max_tokens: self.max_tokens,
+            reasoning: self.reasoning,
+            seed: Some(self.seed),
+            quick: self.quick,
+            form: self.form,
+            clarify: self.clarify,
+            judge: self.judge.clone(),
+            judge_all: self.judge_all,
+            reflector: self.reflect_model.clone(),
+            limits: Limits { no_cache: self.no_cache, ..Limits::default() },
         }
-        Ok(models)
+    }
+
+    /// The choices of a command that takes one model.
+    pub fn one_model(&self) -> Result<Choices> {
+        if !self.model.is_empty() {
+            only(self.model.clone(), "--model")?;
+        }
+        Ok(self.choices())
+    }
+
+    /// The settings of a command that takes one model.
+    pub fn settings(&self, engine: &Engine) -> Result<Settings> {
+        Ok(engine.settings(&self.one_model()?)?)
     }
 
     /// The models that the command line names, as against the environment.
@@ -232,11 +278,6 @@ impl Shared {
         } else {
             &self.model
         }
-    }
-
-    /// The model, for a command that takes one.
-    pub fn one_model(&self, config: &Config) -> Result<String> {
-        only(self.models(config)?, "--model")
     }
 
     /// A prompt file without `--strategy` is a strategy of its own, named after the file.
@@ -274,71 +315,24 @@ impl Shared {
             None => PromptChoice::Session,
         })
     }
+}
 
-    /// How to ask these models, by the flags and then the config.
-    pub fn settings(&self, config: &Config, models: &[String]) -> Result<Settings> {
-        let judge = self.judge.clone().or_else(|| config.judge.clone());
-        if self.judge_all && judge.is_none() {
-            return Err(bad_input!("--judge-all needs a judge: add --judge MODEL").into());
-        }
-        // The address is the answering model's; the judge shares it only with the same provider.
-        let mut served = models.iter().filter(|model| !is_embedded(model));
-        let shared = judge
-            .as_deref()
-            .is_some_and(|judge| served.all(|model| provider_of(model) == provider_of(judge)));
-        Ok(Settings {
-            base_url: self.base_url.clone(),
-            params: Params {
-                temperature: self.temperature.or(config.temperature),
-                max_tokens: self.max_tokens.or(config.max_tokens),
-                reasoning: config.reasoning,
-                seed: self.seed,
-            },
-            no_cache: self.no_cache,
-            quick: self.quick,
-            judge,
-            judge_url: self.base_url.clone().filter(|_| shared),
-            judge_scope: if self.judge_all { Scope::All } else { Scope::Needed },
-            reflector: self.reflect_model.clone(),
-            ..Settings::default()
-        })
-    }
+/// The flags that limit a run.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct LimitFlags {
+    /// Requests in flight at once [default: what suits the model]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    concurrency: Option<u16>,
+    /// Stop before this many dollars would be passed
+    #[arg(long, value_name = "USD", value_parser = |text: &str| number_within(text, 0.0, 1e6))]
+    budget: Option<f64>,
+}
 
-    /// Asks before something large or lasting. Where nobody can be asked, it takes `--yes`.
-    pub fn confirm(&self, question: &str) -> Result<()> {
-        if self.yes {
-            return Ok(());
-        }
-        if !std::io::stdin().is_terminal() {
-            return Err(bad_input!("{question} Add --yes to agree").into());
-        }
-        out::note(format!("{question} [y/N]"));
-        let mut reply = String::new();
-        std::io::stdin().read_line(&mut reply)?;
-        anyhow::ensure!(reply.trim().to_lowercase().starts_with('y'), "nothing was done");
-        Ok(())
-    }
-
-    /// Asks before an embedded model among these, or the judge, is downloaded.
-    pub fn confirm_downloads(
-        &self,
-        engine: &Engine,
-        models: &[String],
-        settings: &Settings,
-    ) -> Result<()> {
-        for spec in models
-            .iter()
-            .chain(&settings.judge)
-            .chain(&settings.reflector)
-            .filter(|spec| is_embedded(spec))
-        {
-            if let Some(size) = engine.model(spec, None)?.download_size() {
-                let size =
-                    if size > 0 { format!(" ({})", text::bytes(size)) } else { String::new() };
-                self.confirm(&format!("Download {spec}{size} from Hugging Face? `chemprompt models` lists other models."))?;
-            }
-        }
-        Ok(())
+impl LimitFlags {
+    pub fn added_to(self, mut choices: Choices) -> Choices {
+        choices.limits.concurrency = self.concurrency.map(usize::from);
+        choices.limits.budget = self.budget;
+        choices
     }
 }
 

@@ -7,7 +7,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::progress::stop_on_signal;
 use super::{Exit, Shared, ask, out};
-use crate::store::PromptId;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,30 +21,41 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, session, plan) = ask::plan(&args.about, false, shared)?;
-    let settings = plan.run.settings.clone();
-    let miss = ask::answer(&engine, &session, plan, true, shared).await?;
-    let (stop, mut sink) = (CancellationToken::new(), drop);
+    let (engine, workspace) = shared.workplace()?;
+    let question = ask::prepare(&engine, &workspace, &args.about, false, shared)?;
+    let miss = ask::answer(&engine, question, true, shared).await?;
+
+    let (trial, settings) = (miss.trial.clone(), shared.settings(&engine)?);
+    let score = miss.score();
+    let prepared = engine.prepare_suggestion(
+        &workspace.session,
+        &trial.prompt,
+        miss,
+        &settings,
+        args.attempt,
+    )?;
+    let consultation = shared.consent(prepared)?;
+
+    let stop = CancellationToken::new();
     stop_on_signal(&stop)?;
-    let suggesting = engine.suggest(&miss.trial.prompt, &miss, &settings, args.attempt, &mut sink);
-    let suggestion = stop.run_until_cancelled(suggesting).await.context("cancelled")??;
+    let suggestion = stop.run_until_cancelled(engine.suggest(consultation, &mut drop)).await;
+    let suggestion = suggestion.context("cancelled")??;
+
     let diff = TextDiff::from_lines(&suggestion.before, &suggestion.after)
         .unified_diff()
         .header("prompt", "suggestion")
         .to_string();
     if shared.json {
         out::json(
-            &json!({"score": miss.score(), "prompt": suggestion.after, "diff": diff, "leaks": suggestion.leaks}),
+            &json!({"score": score, "prompt": suggestion.after, "diff": diff, "leaks": suggestion.leaks}),
         )?;
     } else {
         out::write(&diff)?;
     }
     suggestion.leaks.iter().for_each(|leak| out::note(format!("warning: leak on {leak}")));
     if args.apply {
-        engine.store.replace_draft(
-            &PromptId::new(&session, &miss.trial.task, &miss.trial.strategy),
-            &suggestion.after,
-        )?;
+        engine
+            .replace_draft(&workspace.prompt_id(&trial.task, &trial.strategy), &suggestion.after)?;
     } else {
         out::note("the same command with --apply makes this the draft");
     }

@@ -2,24 +2,26 @@
 
 use std::sync::{Arc, OnceLock};
 
+use anyhow::anyhow;
 use tokio::sync::Semaphore;
 
-use super::Budget;
+use super::Engine;
+use super::budget::Budget;
 use super::spend::{NoReply, Spender};
 use crate::error::BadInput;
 use crate::llm::{Failure, FailureKind, Finish, Model, Params, Reply, Request, Sink, Urgency};
 use crate::prompt::Message;
 use crate::seed;
-use crate::store::{Exchange, RunId, Seat, Settings, Store};
+use crate::store::{Exchange, Limits, ModelRef, Owner, RunId};
 
 /// One reply to get.
 #[derive(Debug, Clone, Default)]
-pub struct Call<'a> {
+pub struct Call {
     pub messages: Vec<Message>,
     /// What it is about, such as a question's id. It seeds sampling, so that two revisions of a
     /// prompt meet the same luck on a question while questions differ in theirs.
-    pub subject: &'a str,
-    pub expert: Option<&'a str>,
+    pub subject: String,
+    pub expert: Option<String>,
     pub repeat: u32,
     pub stop_at_answer: bool,
 }
@@ -51,126 +53,184 @@ impl Fault {
     }
 }
 
-/// Asks one model under one set of settings.
-pub struct Caller {
-    store: Store,
-    pub model: Model,
-    params: Params,
-    no_cache: bool,
+/// On whose behalf, and within what, models are asked.
+#[derive(Clone)]
+pub struct Account {
+    pub limits: Limits,
+    pub budget: Arc<Budget>,
     pub urgency: Urgency,
-    spender: Spender,
-    /// Why a charge could not be stored. No more is spent after that.
-    failed_charge: OnceLock<String>,
-    pub concurrency: usize,
-    permits: Semaphore,
     /// The run that is charged.
     pub run: Option<RunId>,
+    /// Deleting this session deletes the replies.
+    pub session: Option<i64>,
+}
+
+impl Account {
+    /// Nobody's, with the whole budget of these limits.
+    pub fn new(limits: Limits, urgency: Urgency) -> Self {
+        let budget = Arc::new(Budget::new(limits.budget, None));
+        Self { limits, budget, urgency, run: None, session: None }
+    }
+}
+
+/// Asks one model with one set of parameters.
+pub struct Caller {
+    engine: Engine,
+    pub model: Model,
+    params: Params,
+    pub account: Account,
+    spender: Spender,
+    /// The limit on a reply that a budget adds where the parameters have none.
+    cap: Option<u32>,
+    /// Why a charge could not be stored. No more is spent after that.
+    failed_charge: Arc<OnceLock<String>>,
+    pub concurrency: usize,
+    permits: Semaphore,
+}
+
+impl Engine {
+    /// Fails for a paid model without a price when the budget is in dollars.
+    pub(super) fn caller(
+        &self,
+        model: &ModelRef,
+        params: &Params,
+        account: &Account,
+    ) -> Result<Caller, BadInput> {
+        let model = self.model(model)?;
+        let concurrency = account.limits.concurrency.unwrap_or_else(|| model.concurrency()).max(1);
+        let spender = Spender::new(model.clone(), params, account.budget.clone())?;
+        Ok(Caller {
+            engine: self.clone(),
+            cap: spender.cap(),
+            spender,
+            model,
+            params: params.clone(),
+            account: account.clone(),
+            failed_charge: Arc::default(),
+            concurrency,
+            permits: Semaphore::new(concurrency),
+        })
+    }
 }
 
 impl Caller {
-    /// Fails for a paid model without a price when the budget is in dollars.
-    pub fn new(
-        store: &Store,
-        model: Model,
-        settings: &Settings,
-        urgency: Urgency,
-        budget: Arc<Budget>,
-    ) -> Result<Self, BadInput> {
-        let params = settings.params.clone();
-        let spender = Spender::new(model.clone(), &params, budget)?;
-        let concurrency = settings.concurrency.unwrap_or_else(|| model.concurrency()).max(1);
-        let (store, no_cache, permits) =
-            (store.clone(), settings.no_cache, Semaphore::new(concurrency));
-        Ok(Self {
-            store,
-            model,
-            params,
-            no_cache,
-            urgency,
-            spender,
-            failed_charge: OnceLock::new(),
-            concurrency,
-            permits,
-            run: None,
-        })
-    }
-
     pub fn max_tokens(&self) -> Option<u32> {
-        self.params.max_tokens.or(self.spender.cap())
+        self.params.max_tokens.or(self.cap)
     }
 
-    /// Whether the call would be answered from the cache.
-    pub fn has_cached(&self, call: &Call) -> anyhow::Result<bool> {
-        for key in self.cache_keys(call) {
-            if self.store.is_cached(&key)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    /// Lets a budget allow replies of this many tokens, if that is more than it would.
+    pub fn raise_cap(&mut self, tokens: Option<u32>) {
+        self.cap = self.cap.map(|cap| cap.max(tokens.unwrap_or(0)));
+    }
+
+    /// Whether the cache holds a reply to the call. Blocks.
+    pub fn is_cached(&self, call: &Call) -> anyhow::Result<bool> {
+        self.engine.store.is_cached(&self.cache_keys(call))
+    }
+
+    /// Whether the call would be answered from the cache. Blocks.
+    pub fn would_reuse(&self, call: &Call) -> anyhow::Result<bool> {
+        Ok(!self.account.limits.no_cache && self.is_cached(call)?)
+    }
+
+    /// The model's latest replies. Blocks.
+    pub fn recent_replies(&self) -> anyhow::Result<Vec<Reply>> {
+        self.engine.store.recent_replies(self.model.spec())
     }
 
     /// The reply, and whether it came from the cache. Only a whole reply is ever stored.
     pub async fn reply(
         &self,
-        call: Call<'_>,
-        seat: Option<Seat<'_>>,
+        call: Call,
+        owner: Owner,
         sink: Sink<'_>,
     ) -> Result<(Reply, bool), Fault> {
-        for key in self.cache_keys(&call) {
-            if let Some(reply) = self.store.cached_reply(&key, seat)? {
+        if !self.account.limits.no_cache {
+            let (keys, owner) = (self.cache_keys(&call), owner.clone());
+            let cached =
+                self.engine.blocking(move |engine| engine.store.cached_reply(&keys, &owner));
+            // Format 1 cached the empty replies that a budget's cap caused.
+            let is_usable = |reply: &Reply| self.cap.is_none() || !reply.is_starved();
+            if let Some(reply) = cached.await?.filter(is_usable) {
                 return Ok((reply, true));
             }
         }
-        let params = Params { max_tokens: self.max_tokens(), ..self.params_for(&call) };
-        let (messages, stop_at_answer) = (call.messages.clone(), call.stop_at_answer);
-        let request =
-            Request { messages, tools: Vec::new(), params, urgency: self.urgency, stop_at_answer };
+
+        let request = Request {
+            messages: call.messages.clone(),
+            tools: Vec::new(),
+            params: Params { max_tokens: self.max_tokens(), ..self.params_for(&call) },
+            urgency: self.account.urgency,
+            stop_at_answer: call.stop_at_answer,
+        };
         let _permit = self.permits.acquire().await;
         let reply = self.complete(&request, sink).await?;
+
         // A reply that the cap did not cut is the one that would have come without it.
-        let key = self.key(&call, self.spender.cap().filter(|_| reply.finish == Finish::Length));
-        let exchange = Exchange { key, model: self.model.spec(), request: &request, reply: &reply };
-        self.store.save_reply(&exchange, seat)?;
-        Ok((reply, false))
+        let key = self.key(&call, self.cap.filter(|_| reply.finish == Finish::Length));
+        let exchange = Exchange { key, model: self.model.spec().to_owned(), request, reply };
+        let saved = self.engine.blocking(move |engine| {
+            engine.store.save_reply(&exchange, &owner)?;
+            Ok(exchange.reply)
+        });
+        Ok((saved.await?, false))
     }
 
     /// Asks, and charges the run.
     async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Fault> {
-        let charge = |dollars: f64| {
-            if let Some(run) = self.run
-                && let Err(error) = self.store.charge(run, dollars)
-            {
-                self.failed_charge.get_or_init(|| format!("{error:#}"));
-            }
-        };
         if let Some(error) = self.failed_charge.get() {
-            return Err(anyhow::anyhow!("cannot record what was spent: {error}").into());
+            return Err(anyhow!("cannot record what was spent: {error}").into());
         }
-        Ok(self.spender.ask(request, sink, &charge).await?)
+
+        let charge = |dollars: f64| {
+            let Some(run) = self.account.run else { return };
+            let (store, failed) = (self.engine.store.clone(), self.failed_charge.clone());
+            self.engine.background.queue(move || {
+                if let Err(error) = store.charge(run, dollars) {
+                    failed.get_or_init(|| format!("{error:#}"));
+                }
+            });
+        };
+        let recorded = async || drop(self.engine.background.wait(|| Ok(())).await);
+        let outcome = self.spender.ask(request, sink, &charge, recorded).await.map_err(Fault::from);
+
+        let model = self.model.spec();
+        match &outcome {
+            Ok(reply) => {
+                tracing::debug!(model, finish = ?reply.finish, usage = ?reply.usage, ms = reply.total_ms, "reply");
+            }
+            Err(fault) => tracing::warn!(model, %fault, "no reply"),
+        }
+        outcome
     }
 
     fn params_for(&self, call: &Call) -> Params {
-        let parts = [call.subject, call.expert.unwrap_or_default(), &call.repeat.to_string()];
+        let expert = call.expert.as_deref().unwrap_or_default();
+        let seed =
+            seed::number(self.params.seed, &[&call.subject, expert, &call.repeat.to_string()]);
         // Servers take a signed 32-bit seed at least.
-        Params { seed: seed::number(self.params.seed, &parts) >> 33, ..self.params.clone() }
+        Params { seed: seed >> 33, ..self.params.clone() }
     }
 
     /// The keys under which the cache may hold the reply.
-    fn cache_keys(&self, call: &Call) -> impl Iterator<Item = [u8; 32]> {
-        let caps = std::iter::once(None).chain(self.spender.cap().map(Some));
-        caps.filter(|_| !self.no_cache).map(|cap| self.key(call, cap))
+    fn cache_keys(&self, call: &Call) -> Vec<[u8; 32]> {
+        let caps = std::iter::once(None).chain(self.cap.map(Some));
+        caps.map(|cap| self.key(call, cap)).collect()
     }
 
+    /// Users have paid for the replies under these keys, so a released key never changes.
     fn key(&self, call: &Call, cap: Option<u32>) -> [u8; 32] {
         let Params { temperature, max_tokens, seed, reasoning } = self.params_for(call);
         let Call { repeat, stop_at_answer, expert, .. } = call;
-        let (temperature, max_tokens) =
-            (temperature.unwrap_or(-1.0), max_tokens.or(cap).unwrap_or(0));
+        let temperature = temperature.unwrap_or(-1.0);
+        let max_tokens = max_tokens.or(cap).unwrap_or(0);
+
         let mut sampling = format!("{temperature} {max_tokens} {seed} {repeat} {stop_at_answer}");
         if let Some(reasoning) = reasoning {
             sampling += &format!(" reasoning {reasoning}");
         }
-        let mut parts = vec![self.model.identity(), &sampling, expert.unwrap_or_default()];
+        let mut parts =
+            vec![self.model.identity(), &sampling, expert.as_deref().unwrap_or_default()];
         parts.extend(call.messages.iter().flat_map(Message::fields));
         seed::digest(&parts)
     }

@@ -1,23 +1,21 @@
-//! What a run will take, before it starts.
-
-use std::collections::BTreeSet;
+//! What some requests will take, before they are sent.
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Engine, Plan, answer};
+use super::call::{Call, Caller};
 use crate::llm::{Reply, Usage};
+use crate::prompt::Message;
 use crate::text::{count, dollars, duration};
 
 /// Chemistry's SMILES and numbers take more tokens than prose.
 const BYTES_PER_TOKEN: f64 = 3.5;
 /// Assumed until the model has replied to anything.
 const USUAL_REPLY_TOKENS: f64 = 200.0;
-const DOLLARS_UNASKED: f64 = 1.0;
 
-/// Counts are exact. Tokens, dollars and time are guesses from the model's recent replies, and
-/// leave out a judge.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+/// Counts are exact. Tokens, dollars and time are guesses from the model's recent replies. All
+/// leave out what depends on the replies, such as a judge's requests and second turns.
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Estimate {
     pub questions: usize,
     /// To be sent, which leaves out those in the cache.
@@ -31,70 +29,84 @@ pub struct Estimate {
     pub seconds: Option<f64>,
 }
 
-impl Estimate {
-    /// The dollars, where they are enough to ask a person first.
-    pub fn dear(&self) -> Option<f64> {
-        self.dollars.filter(|cost| *cost > DOLLARS_UNASKED)
+impl Default for Estimate {
+    fn default() -> Self {
+        Self::of_questions(0)
     }
 }
 
-impl Engine {
-    pub fn estimate(&self, plan: &Plan) -> Result<Estimate> {
-        let run = &plan.run;
-        let mut total = Estimate {
-            questions: run.answers.len(),
+impl Estimate {
+    /// With no request counted in yet.
+    pub(super) fn of_questions(questions: usize) -> Self {
+        Self {
+            questions,
+            requests: 0,
+            cached: 0,
+            prompt_tokens: 0,
+            reply_tokens: 0,
             dollars: Some(0.0),
             seconds: Some(0.0),
-            ..Estimate::default()
-        };
-        for model in run.trials.iter().map(|trial| &trial.model).collect::<BTreeSet<_>>() {
-            let caller = self.dry_caller(model, &run.settings)?;
-            let (mut requests, mut bytes) = (0, 0);
-            for planned in
-                run.answers.iter().filter(|answer| run.trials[answer.trial].model == *model)
-            {
-                for request in plan.requests(planned)? {
-                    if caller.has_cached(&answer::call(
-                        &request,
-                        &planned.question,
-                        planned.repeat,
-                    ))? {
-                        total.cached += 1;
-                    } else {
-                        requests += 1;
-                        bytes +=
-                            request.messages.iter().map(|message| message.bytes()).sum::<usize>();
-                    }
+        }
+    }
+
+    /// Counts in one model's calls, given question by question. Says whether any would be sent.
+    pub(super) fn add(
+        &mut self,
+        caller: &Caller,
+        questions: impl IntoIterator<Item = Result<Vec<Call>>>,
+    ) -> Result<bool> {
+        let mut requests = 0;
+        let mut bytes = 0;
+        for calls in questions {
+            for call in calls? {
+                if caller.would_reuse(&call)? {
+                    self.cached += 1;
+                } else {
+                    requests += 1;
+                    bytes += call.messages.iter().map(Message::bytes).sum::<usize>();
                 }
             }
-            if requests == 0 {
-                continue;
-            }
-            let recent = self.store.recent_replies(model)?;
-            let length =
-                mean(&recent, |reply| reply.usage.completion).unwrap_or(USUAL_REPLY_TOKENS);
-            let length = length.min(caller.max_tokens().map_or(f64::MAX, f64::from));
-            let prompt = tokens_in(bytes);
-            let usage =
-                Usage { prompt, completion: (length * requests as f64) as u64, ..Usage::default() };
-            let waves = usize::div_ceil(requests, caller.concurrency) as f64;
-            total.requests += requests;
-            total.prompt_tokens += usage.prompt;
-            total.reply_tokens += usage.completion;
-            total.dollars =
-                total.dollars.zip(caller.model.price()).map(|(sum, price)| sum + price.of(usage));
-            total.seconds = total
-                .seconds
-                .zip(mean(&recent, |reply| reply.total_ms))
-                .map(|(sum, ms)| sum + waves * ms / 1e3);
         }
-        Ok(total)
-    }
-}
 
-/// About how many tokens a text of this many bytes has.
-fn tokens_in(bytes: usize) -> u64 {
-    (bytes as f64 / BYTES_PER_TOKEN) as u64
+        self.add_requests(caller, requests, bytes)?;
+        Ok(requests > 0)
+    }
+
+    /// Counts in requests that hold this many bytes in all.
+    pub(super) fn add_requests(
+        &mut self,
+        caller: &Caller,
+        requests: usize,
+        bytes: usize,
+    ) -> Result<()> {
+        if requests == 0 {
+            return Ok(());
+        }
+
+        let recent = caller.recent_replies()?;
+        let length = mean(&recent, |reply| reply.usage.completion).unwrap_or(USUAL_REPLY_TOKENS);
+        let length = length.min(caller.max_tokens().map_or(f64::MAX, f64::from));
+        let usage = Usage {
+            prompt: (bytes as f64 / BYTES_PER_TOKEN) as u64,
+            completion: (length * requests as f64) as u64,
+            ..Usage::default()
+        };
+        let waves = requests.div_ceil(caller.concurrency) as f64;
+        let cost = caller.model.price().map(|price| price.of(usage));
+        let seconds = mean(&recent, |reply| reply.total_ms).map(|ms| waves * ms / 1e3);
+
+        self.requests += requests;
+        self.prompt_tokens += usage.prompt;
+        self.reply_tokens += usage.completion;
+        self.dollars = self.dollars.zip(cost).map(|(sum, more)| sum + more);
+        self.seconds = self.seconds.zip(seconds).map(|(sum, more)| sum + more);
+        Ok(())
+    }
+
+    /// About how many bytes each request holds.
+    pub(super) fn bytes_each(&self) -> usize {
+        (self.prompt_tokens as f64 * BYTES_PER_TOKEN) as usize / self.requests.max(1)
+    }
 }
 
 fn mean(replies: &[Reply], figure: fn(&Reply) -> u64) -> Option<f64> {

@@ -1,94 +1,120 @@
-//! The work that both faces share: render, stream, grade, store.
+//! The use cases that both faces share. Nothing above this folder reaches the store.
 
-mod answer;
+mod background;
 mod budget;
 mod call;
+mod consent;
 mod detach;
 pub mod dialogue;
 mod estimate;
 mod judge;
+mod models;
 pub mod optimize;
+mod order;
 mod own;
+mod pairing;
 mod plan;
 mod prompts;
 mod reflect;
+mod rescore;
+mod resume;
 mod review;
+mod runs;
+mod sessions;
+mod settings;
+mod setup;
+mod solver;
 mod spend;
 mod standing;
+#[cfg(test)]
+mod tests;
+mod truths;
+mod tuning;
+mod vote;
 mod work;
+mod workspace;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
 
-pub use budget::Budget;
-pub use call::{Call, Caller, Fault};
+use anyhow::Result;
+
+pub use consent::{Agreed, Prepared, Preview};
 pub use judge::Judge;
+pub use models::{is_embedded, without_secrets};
+pub use order::Order;
 pub use own::Own;
-pub use plan::{Lane, Order, Plan};
-pub use prompts::{Origin, PromptChoice};
-pub use reflect::Suggestion;
+pub use pairing::{Pairing, Side, Withheld};
+pub use plan::Plan;
+pub use prompts::{Draft, PromptChoice};
+pub use reflect::{Consultation, Suggestion};
+pub use rescore::Rescoring;
 pub use review::{Review, review};
-pub use standing::Overall;
-pub use work::Work;
+pub use settings::{Choices, Settings};
+pub use setup::{Opening, Setup};
+pub use standing::{Against, Overall};
+pub use tuning::{Mark, NextBatch, Trouble, Tuning};
+pub use work::{Event, Work};
+pub use workspace::{Source, Workspace};
 
-use crate::error::BadInput;
-use crate::grade::Grade;
-use crate::llm::{Config, Delta, Model};
-use crate::store::{Answer, Ballot, Store};
+use crate::llm::Config;
+use crate::store::Store;
+// The records that the faces draw.
+pub use crate::store::{
+    Answer, Ballot, Conditions, Detail, Difference, Limits, ModelRef, Panel, PromptId, Revision,
+    Run, RunId, RunKind, RunState, Sample, Session, SessionSummary, scored,
+};
 
 /// The database and the models. Clones share both.
 #[derive(Clone)]
 pub struct Engine {
-    pub store: Store,
+    store: Store,
     pub config: Arc<Config>,
-    models: Arc<Mutex<HashMap<ModelKey, Model>>>,
+    models: Arc<Mutex<models::Models>>,
+    background: Arc<background::Background>,
+    /// Each draft as this process's editor last read or wrote it.
+    seen_drafts: Arc<Mutex<HashMap<PromptId, String>>>,
 }
-
-/// A model's name and the address given for it.
-type ModelKey = (String, Option<String>);
-
-/// What happens while a run is worked on.
-#[derive(Debug, Clone)]
-pub enum Event {
-    /// An answer is begun, with one request for each of these experts.
-    Asked {
-        experts: Vec<Option<String>>,
-    },
-    Delta {
-        position: usize,
-        delta: Delta,
-    },
-    /// Outside batches: an expert's reply is whole and stored, and this is its grade by rule.
-    Replied {
-        ballot: Ballot,
-        grade: Grade,
-    },
-    /// An answer is graded, or has failed, and is stored.
-    Answered(Box<Answer>),
-}
-
-/// Receives events.
-pub type Listener<'a> = &'a (dyn Fn(Event) + Sync);
 
 impl Engine {
-    pub fn new(store: Store, config: Config) -> Self {
-        Self { store, config: Arc::new(config), models: Arc::default() }
+    /// Opens the database, creating or migrating it. Any other file is refused and left as it is.
+    pub fn open(database: &Path, config: Config) -> Result<Self> {
+        Ok(Self::new(Store::open(database)?, config))
     }
 
-    /// The model, opened once so that all work shares its connections and limits.
-    /// An embedded model has no address, so it ignores one that is meant for another model.
-    pub fn model(&self, spec: &str, base_url: Option<&str>) -> Result<Model, BadInput> {
-        let base_url = base_url.filter(|_| !is_embedded(spec));
-        let key = (spec.to_owned(), base_url.map(str::to_owned));
-        let mut models = self.models.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(model) = models.get(&key) {
-            return Ok(model.clone());
+    /// Like [`Self::open`], but where the disk is read-only or full it opens for reading alone.
+    pub fn open_to_read(database: &Path, config: Config) -> Result<Self> {
+        Ok(Self::new(Store::open_to_read(database)?, config))
+    }
+
+    /// Checks all of a database, and describes it in a line.
+    pub fn check_database(database: &Path) -> Result<String> {
+        Store::check(database)
+    }
+
+    fn new(store: Store, config: Config) -> Self {
+        Self {
+            store,
+            config: Arc::new(config),
+            models: Arc::default(),
+            background: Arc::default(),
+            seen_drafts: Arc::default(),
         }
-        let model = Model::open(spec, base_url, &self.config)?;
-        Ok(models.entry(key).or_insert(model).clone())
     }
-}
 
-pub fn is_embedded(spec: &str) -> bool {
-    spec.starts_with("local:")
+    /// The same engine under a changed config.
+    pub fn with_config(&self, config: Config) -> Self {
+        let models = models::locked(&self.models).unopened();
+        Self { config: Arc::new(config), models: Arc::new(Mutex::new(models)), ..self.clone() }
+    }
+
+    /// Does blocking work for an asynchronous caller, off the thread that carries the streams.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        self.background.wait(move || job(&engine)).await
+    }
 }

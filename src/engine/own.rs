@@ -255,7 +255,11 @@ fn is_organic(formula: &str) -> bool {
 
 impl Engine {
     /// The dataset with the session's own materials, truths and questions.
-    pub fn with_own(&self, dataset: &Arc<Dataset>, session: &Session) -> Result<Arc<Dataset>> {
+    pub(super) fn with_own(
+        &self,
+        dataset: &Arc<Dataset>,
+        session: &Session,
+    ) -> Result<Arc<Dataset>> {
         let mut merged = dataset.clone();
         for own in self.store.documents::<Own>(session)? {
             let domains = &mut Arc::make_mut(&mut merged).domains;
@@ -275,6 +279,11 @@ impl Engine {
             }
         }
         Ok(merged)
+    }
+
+    /// What the session has of its own, oldest first.
+    pub fn own_materials(&self, session: &Session) -> Result<Vec<Own>> {
+        self.store.documents(session)
     }
 
     /// Adds truths and questions to what the session keeps about a material.

@@ -1,161 +1,175 @@
-//! From what the user orders to a run that can be stored: prompts, leaks and the order of asking.
+//! From an order to a run that can be stored: prompts, leaks, cost and the order of asking.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Budget, Caller, Engine, Origin, PromptChoice, answer};
-use crate::dataset::{Dataset, Question};
+use super::Engine;
+use super::call::{Account, Caller};
+use super::consent::{Agreed, Prepared, Preview};
+use super::estimate::Estimate;
+use super::order::{Label, Lane, Order};
+use super::prompts::{Origin, PromptChoice};
+use super::vote::Vote;
+use super::work::Work;
+use super::workspace::Workspace;
+use crate::dataset::{Form, Question, Task};
 use crate::error::{BadInput, bad_input};
 use crate::llm::Urgency;
 use crate::prompt::{Examples, Leak, Prompt, PromptError, Rendered};
 use crate::seed;
-use crate::store::{
-    Answer, Detail, NewAnswer, NewRun, PromptId, RunId, RunKind, Session, Settings, Trial,
-};
-use crate::text::count;
+use crate::store::{Conditions, NewAnswer, NewRun, PromptId, Session, Trial};
 
 /// Trials take turns in rounds of this many questions: long enough for prefix caches to pay, and
 /// short enough that a run stopped early has seen every trial.
 const ROUND: usize = 20;
 const MOST_ANSWERS: usize = 2_000_000;
 
-/// What to ask.
-#[derive(Debug, Clone)]
-pub struct Order {
-    pub kind: RunKind,
-    pub lanes: Vec<Lane>,
-    pub repeats: u32,
-    /// Asks for samples that the cache does not hold yet.
-    pub fresh: bool,
-    pub settings: Settings,
-}
-
-/// Questions under one strategy and model.
-#[derive(Debug, Clone)]
-pub struct Lane {
-    pub strategy: String,
-    pub model: String,
-    pub prompt: PromptChoice,
-    pub questions: Vec<Arc<Question>>,
-}
-
 /// A run that is known to render, and nothing of which is stored yet.
 #[derive(Debug)]
 pub struct Plan {
-    pub run: NewRun,
-    /// Each trial's prompt.
-    pub prompts: Vec<(Prompt, Origin)>,
-    pub leaks: Vec<Leak>,
+    session: Session,
+    label: Label,
+    pub(super) run: NewRun,
+    /// One for each of the run's trials.
+    prompts: Vec<PlannedPrompt>,
+    pub(super) leaks: Vec<Leak>,
 }
 
-impl Order {
-    /// One sample of one lane.
-    pub fn of(kind: RunKind, lane: Lane, settings: Settings) -> Self {
-        Self { kind, lanes: vec![lane], repeats: 1, fresh: false, settings }
-    }
-
-    fn label(&self) -> String {
-        let several = |names: BTreeSet<&str>, noun| match names.first() {
-            Some(only) if names.len() == 1 => (*only).to_owned(),
-            _ => count(names.len(), noun),
-        };
-        let questions = || self.lanes.iter().flat_map(|lane| &lane.questions);
-        let splits: BTreeSet<String> = questions().map(|q| q.material.split.to_string()).collect();
-        [
-            several(questions().map(|question| question.task().id.as_str()).collect(), "task"),
-            several(self.lanes.iter().map(|lane| lane.strategy.as_str()).collect(), "strategy"),
-            several(self.lanes.iter().map(|lane| lane.model.as_str()).collect(), "model"),
-            Vec::from_iter(splits).join("+"),
-        ]
-        .join(" · ")
-    }
+#[derive(Debug)]
+struct PlannedPrompt {
+    prompt: Prompt,
+    origin: Origin,
 }
 
 impl Lane {
-    /// Every strategy with every model.
-    pub fn cross(
-        strategies: &[String],
-        models: &[String],
-        prompt: &PromptChoice,
-        questions: Vec<Question>,
-    ) -> Vec<Self> {
-        let questions: Vec<_> = questions.into_iter().map(Arc::new).collect();
-        let mut lanes: Vec<Self> = Vec::new();
-        for model in models {
-            for strategy in strategies {
-                if !lanes.iter().any(|lane| lane.model == *model && lane.strategy == *strategy) {
-                    let (strategy, model) = (strategy.clone(), model.clone());
-                    lanes.push(Self {
-                        strategy,
-                        model,
-                        prompt: prompt.clone(),
-                        questions: questions.clone(),
-                    });
-                }
-            }
-        }
-        lanes
-    }
-
     fn blame(&self, task: &str, error: &PromptError) -> BadInput {
         match &self.prompt {
             PromptChoice::Text { name, .. } => bad_input!("{name}, {error}"),
-            _ => bad_input!("the {} prompt of {task}, {error}", self.strategy),
+            PromptChoice::Editor(_) => bad_input!("the prompt, {error}"),
+            PromptChoice::Session | PromptChoice::Original => {
+                bad_input!("the {} prompt of {task}, {error}", self.strategy)
+            }
         }
     }
 }
 
 impl Plan {
-    /// What would be sent for one of the run's answers.
-    pub fn requests(&self, answer: &NewAnswer) -> Result<Vec<Rendered>, PromptError> {
-        let (prompt, trial) = (&self.prompts[answer.trial].0, &self.run.trials[answer.trial]);
-        answer::requests(prompt, trial, &answer.question)
+    fn vote<'a>(&self, answer: &'a NewAnswer) -> Result<Vote<'a>, PromptError> {
+        let trial = &self.run.trials[answer.trial];
+        Vote::new(&self.prompts[answer.trial].prompt, trial, &answer.question, answer.repeat)
+    }
+
+    /// What would be sent for the first question.
+    pub fn first_requests(&self) -> Result<Vec<Rendered>, PromptError> {
+        self.run.answers.first().map_or(Ok(Vec::new()), |first| Ok(self.vote(first)?.requests))
+    }
+
+    /// The text of the first prompt.
+    pub fn first_prompt(&self) -> &str {
+        self.run.trials.first().map_or("", |trial| &trial.prompt)
+    }
+
+    /// Which drafts stand in for original prompts, and what is odd about any prompt.
+    fn notes(&self) -> Vec<String> {
+        let trials = self.run.trials.iter().zip(&self.prompts);
+        let edited = trials.filter(|(_, planned)| planned.origin == Origin::Edited);
+        let tasks: BTreeSet<&str> = edited.map(|(trial, _)| trial.task.as_str()).collect();
+
+        let mut notes = Vec::new();
+        if !tasks.is_empty() {
+            let tasks = Vec::from_iter(tasks).join(", ");
+            notes.push(format!(
+                "using session {}'s edited prompt for {tasks}; --original ignores edits",
+                self.session.name
+            ));
+        }
+        let caution = self.prompts.iter().find_map(|planned| planned.prompt.caution());
+        notes.extend(caution.map(|caution| format!("warning: {caution}")));
+        notes
     }
 }
 
+/// The form that a task is asked in, if it has forms.
+pub(super) fn form_of(task: &Task) -> Option<Form> {
+    let form = if task.is_value_form() { Form::Value } else { Form::Options };
+    task.is_numerical().then_some(form)
+}
+
 impl Engine {
-    /// Checks the order down to each rendered message, so that no run fails halfway on a template.
-    pub fn plan(&self, session: &Session, dataset: &Dataset, order: &Order) -> Result<Plan> {
-        let size = order.lanes.iter().map(|lane| lane.questions.len()).sum::<usize>()
-            * order.repeats as usize;
-        if size > MOST_ANSWERS {
-            return Err(bad_input!(
-                "{size} answers are too many for one run; the limit is {MOST_ANSWERS}"
-            )
-            .into());
+    /// Plans the order, and works out what the user must know before it starts.
+    pub fn prepare(&self, workspace: &Workspace, order: &Order) -> Result<Prepared<Plan>> {
+        let plan = self.plan(workspace, order)?;
+        let account = Account::new(order.limits, Urgency::Batch);
+
+        let mut estimate = Estimate::of_questions(plan.run.answers.len());
+        let mut asked = Vec::new();
+        let mut groups: Vec<(&Conditions, Vec<&NewAnswer>)> = Vec::new();
+        for answer in &plan.run.answers {
+            let conditions = &plan.run.trials[answer.trial].conditions;
+            match groups.iter_mut().find(|(known, _)| known.asks_like(conditions)) {
+                Some((_, answers)) => answers.push(answer),
+                None => groups.push((conditions, vec![answer])),
+            }
         }
-        let (kind, settings) = (order.kind, order.settings.clone());
-        self.judge(&settings, Arc::new(Budget::new(settings.budget, None)), None)?;
-        let run = NewRun {
-            kind,
+        for (conditions, answers) in groups {
+            let caller = self.caller(&conditions.model, &conditions.params, &account)?;
+            let votes = answers.into_iter().map(|answer| Ok(plan.vote(answer)?.calls(&[])));
+            let sends = estimate.add(&caller, votes)?;
+            asked.extend(sends.then_some(&conditions.model));
+            asked.extend(&conditions.judge);
+        }
+
+        let mut preview: Preview = self.preview(estimate, asked, order.limits)?;
+        preview.leaks.clone_from(&plan.leaks);
+        preview.notes = [order.notes.clone(), plan.notes()].concat();
+        Ok(Prepared { preview, work: plan })
+    }
+
+    /// Checks the order down to each rendered message, so that no run fails halfway on a template.
+    pub(super) fn plan(&self, workspace: &Workspace, order: &Order) -> Result<Plan> {
+        let questions: usize = order.lanes.iter().map(|lane| lane.questions.len()).sum();
+        let size = questions * order.repeats as usize;
+        if size > MOST_ANSWERS {
+            let limit = format!("the limit is {MOST_ANSWERS}");
+            return Err(bad_input!("{size} answers are too many for one run; {limit}").into());
+        }
+
+        let mut plan = Plan {
+            session: workspace.session.clone(),
             label: order.label(),
-            settings,
-            trials: Vec::new(),
-            answers: Vec::new(),
+            run: NewRun {
+                kind: order.kind,
+                label: String::new(),
+                sample: order.sample,
+                data: workspace.source.name(),
+                limits: order.limits,
+                trials: Vec::new(),
+                answers: Vec::new(),
+            },
+            prompts: Vec::new(),
+            leaks: Vec::new(),
         };
-        let mut plan = Plan { run, prompts: Vec::new(), leaks: Vec::new() };
+
+        let account = Account::new(order.limits, Urgency::Batch);
         let mut turns = Vec::new();
         for lane in &order.lanes {
-            let caller = self.dry_caller(&lane.model, &order.settings)?;
-            for (task, questions) in shuffled_by_task(&lane.questions, order.settings.params.seed) {
-                let id = PromptId::new(session, task, &lane.strategy);
-                let trial = self.add_trial(&mut plan, &id, dataset, lane, &caller)?;
+            let conditions = &lane.conditions;
+            self.judge(conditions, &account)?;
+            let caller = self.caller(&conditions.model, &conditions.params, &account)?;
+
+            for (task, questions) in shuffled_by_task(&lane.questions, conditions.params.seed) {
+                let trial = self.add_trial(&mut plan, workspace, lane, questions[0].task())?;
                 for (rank, question) in questions.into_iter().enumerate() {
-                    let leaks = plan.prompts[trial].0.leaks(question);
-                    let mut first = NewAnswer {
-                        trial,
-                        question: question.clone(),
-                        repeat: 0,
-                        leaky: !leaks.is_empty(),
-                    };
-                    let requests =
-                        plan.requests(&first).map_err(|error| lane.blame(task, &error))?;
-                    while order.fresh
-                        && caller.has_cached(&answer::call(&requests[0], question, first.repeat))?
-                    {
-                        first.repeat += 1;
+                    let leaks = plan.prompts[trial].prompt.leaks(question);
+                    let leaky = !leaks.is_empty();
+                    let mut first =
+                        NewAnswer { trial, question: question.clone(), repeat: 0, leaky };
+
+                    let vote = plan.vote(&first).map_err(|error| lane.blame(task, &error))?;
+                    if order.fresh {
+                        first.repeat = first_new_sample(vote, &caller)?;
                     }
                     for more in 0..order.repeats {
                         let answer = NewAnswer { repeat: first.repeat + more, ..first.clone() };
@@ -165,97 +179,84 @@ impl Engine {
                 }
             }
         }
+
         turns.sort_by_key(|(turn, _)| *turn);
         plan.run.answers = turns.into_iter().map(|(_, answer)| answer).collect();
         Ok(plan)
     }
 
-    /// A caller that is only asked what it would do.
-    pub(super) fn dry_caller(&self, model: &str, settings: &Settings) -> Result<Caller, BadInput> {
-        let model = self.model(model, settings.base_url.as_deref())?;
-        Caller::new(
-            &self.store,
-            model,
-            settings,
-            Urgency::Batch,
-            Arc::new(Budget::new(settings.budget, None)),
-        )
-    }
-
+    /// Adds the lane's trial on one task, and gives its index.
     fn add_trial(
         &self,
         plan: &mut Plan,
-        id: &PromptId,
-        dataset: &Dataset,
+        workspace: &Workspace,
         lane: &Lane,
-        caller: &Caller,
+        task: &Task,
     ) -> Result<usize> {
-        let (text, origin) = self.prompt_text(id, dataset, &lane.prompt)?;
-        let blame = |error| lane.blame(&id.task, &error);
+        let id = workspace.prompt_id(&task.id, &lane.strategy);
+        let (text, origin) = self.prompt_text(&id, &workspace.dataset, &lane.prompt)?;
+        let blame = |error| lane.blame(&task.id, &error);
         let prompt = Prompt::parse(&text).map_err(blame)?;
+
+        // A rerun keeps the form of its questions, whatever form the data is open in.
+        let form = form_of(task);
+        let in_form = form.map(|form| workspace.dataset.in_form(form));
+        let dataset = in_form.as_ref().unwrap_or(&workspace.dataset);
+
         plan.run.trials.push(Trial {
-            task: id.task.clone(),
-            strategy: id.strategy.clone(),
-            model: caller.model.spec().to_owned(),
+            id: 0,
+            task: id.task,
+            strategy: id.strategy,
             revision: 0,
             prompt: text,
-            examples: Examples::find(&prompt, dataset, &id.task).map_err(blame)?,
+            examples: Examples::find(&prompt, dataset, &task.id).map_err(blame)?,
             tool_assisted: prompt.is_tool_assisted(),
-            quick: plan.run.settings.quick,
+            conditions: Conditions { form, ..self.with_endpoints(&lane.conditions)? },
         });
-        plan.prompts.push((prompt, origin));
+        plan.prompts.push(PlannedPrompt { prompt, origin });
         Ok(plan.prompts.len() - 1)
     }
 
-    /// Stores the planned run, with a revision of each of its prompts. Nothing is asked yet.
-    pub fn submit(&self, session: &Session, plan: Plan) -> Result<RunId> {
-        let mut run = plan.run;
-        for trial in &mut run.trials {
-            let id = PromptId::new(session, &trial.task, &trial.strategy);
-            trial.revision = self.store.revise(&id, &trial.prompt, None, "")?;
-        }
-        if let [only] = &run.trials[..] {
-            let strategy = format!(" · {} ·", only.strategy);
-            run.label = run.label.replacen(
-                &strategy,
-                &format!(" · {} r{} ·", only.strategy, only.revision),
-                1,
-            );
-        }
-        self.store.create_run(session, &run)
-    }
+    /// Stores the run, with a revision of each of its prompts. Nothing is asked yet.
+    pub fn start(&self, Agreed(plan): Agreed<Plan>) -> Result<Work> {
+        let Plan { session, label, mut run, prompts, .. } = plan;
 
-    /// The questions on which a run scored below 1, to be asked afresh with today's prompts.
-    pub fn misses(&self, run: RunId) -> Result<Order> {
-        let settings = self.store.run(run)?.settings;
-        let mut missed: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-        let answers = self.store.answers(run, Detail::Grades)?;
-        for Answer { trial, question, .. } in
-            answers.iter().filter(|a| a.score().is_some_and(|score| score < 1.0))
-        {
-            missed
-                .entry((trial.strategy.clone(), trial.model.clone()))
-                .or_default()
-                .insert(&question.id, question.clone());
+        for (trial, PlannedPrompt { origin, .. }) in run.trials.iter_mut().zip(prompts) {
+            let id = PromptId::new(&session, &trial.task, &trial.strategy);
+            let parent = match origin {
+                Origin::Revision(parent) => Some(parent),
+                // An edit needs something to be compared with, also if nothing was run before it.
+                Origin::FirstEdit { original } => {
+                    Some(self.store.revise(&id, &original, None, "the original")?)
+                }
+                Origin::Original | Origin::Edited | Origin::Given => None,
+            };
+            trial.revision = self.store.revise(&id, &trial.prompt, parent, "")?;
         }
-        if missed.is_empty() {
-            return Err(bad_input!("run {run} has no misses").into());
-        }
-        let lane = |((strategy, model), questions): (_, BTreeMap<_, _>)| Lane {
-            strategy,
-            model,
-            prompt: PromptChoice::Session,
-            questions: questions.into_values().collect(),
-        };
-        let lanes = missed.into_iter().map(lane).collect();
-        Ok(Order { kind: RunKind::Batch, lanes, repeats: 1, fresh: true, settings })
+
+        let only = run.trials.first().filter(|_| run.trials.len() == 1);
+        run.label = label.text(only.map(|trial| trial.revision));
+        let id = self.store.create_run(&session, &run)?;
+        Ok(Work::new(self.store.run(id)?))
     }
+}
+
+/// The first repeat that the cache does not hold. Also a run that skips the cache starts there,
+/// since its reply would take the place of the one that later runs count.
+fn first_new_sample(mut vote: Vote, caller: &Caller) -> Result<u32> {
+    while let Some(call) = vote.calls(&[]).first()
+        && caller.is_cached(call)?
+    {
+        vote.repeat += 1;
+    }
+    Ok(vote.repeat)
 }
 
 /// The order depends on the seed and the material alone, so that two runs stopped early overlap.
 fn shuffled_by_task(questions: &[Arc<Question>], seed: u64) -> BTreeMap<&str, Vec<&Arc<Question>>> {
     let mut shuffled: Vec<_> = questions.iter().collect();
     shuffled.sort_by_cached_key(|question| seed::number(seed, &["order", &question.material.name]));
+
     let mut by_task: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for question in shuffled {
         by_task.entry(question.task().id.as_str()).or_default().push(question);

@@ -1,14 +1,15 @@
-//! Which text a task and strategy stand for.
+//! Which text a task and strategy stand for, and keeping drafts and revisions.
 
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::Engine;
+use super::models::locked;
 use crate::dataset::Dataset;
 use crate::error::{BadInput, bad_input};
 use crate::prompt::{self, STRATEGIES};
-use crate::store::PromptId;
+use crate::store::{PromptId, Revision, Session};
 use crate::text::did_you_mean;
 
 /// Where to take a prompt from.
@@ -19,28 +20,66 @@ pub enum PromptChoice {
     /// The strategy's own file, whatever the session holds.
     Original,
     /// This text; errors call it by this name.
-    Text { name: String, text: String },
+    Text {
+        name: String,
+        text: String,
+    },
+    Editor(Draft),
+}
+
+/// The editor's text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Draft {
+    pub text: String,
+    /// The revision that it was last known to come from.
+    pub base: Option<u32>,
 }
 
 /// Where a prompt came from.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Origin {
     Original,
     /// The session's draft, which differs from the original.
     Edited,
     Given,
+    /// The editor, where it was edited from this revision.
+    Revision(u32),
+    /// The editor, where it was edited from the original before anything was run.
+    FirstEdit {
+        original: String,
+    },
 }
 
 impl Engine {
-    pub fn prompt_text(
+    pub fn prompt(
+        &self,
+        id: &PromptId,
+        dataset: &Dataset,
+        choice: &PromptChoice,
+    ) -> Result<String> {
+        Ok(self.prompt_text(id, dataset, choice)?.0)
+    }
+
+    pub(super) fn prompt_text(
         &self,
         id: &PromptId,
         dataset: &Dataset,
         choice: &PromptChoice,
     ) -> Result<(String, Origin)> {
-        if let PromptChoice::Text { text, .. } = choice {
-            return Ok((text.clone(), Origin::Given));
+        match choice {
+            PromptChoice::Text { text, .. } => return Ok((text.clone(), Origin::Given)),
+            PromptChoice::Editor(Draft { text, base }) => {
+                let original = original(dataset, &id.task, &id.strategy).ok().flatten();
+                let origin = match (base, original) {
+                    (Some(base), _) => Origin::Revision(*base),
+                    (None, Some(original)) if original != *text => Origin::FirstEdit { original },
+                    (None, _) => Origin::Given,
+                };
+                return Ok((text.clone(), origin));
+            }
+            PromptChoice::Session | PromptChoice::Original => {}
         }
+
         let original = original(dataset, &id.task, &id.strategy)?;
         let draft = if *choice == PromptChoice::Session { self.store.draft(id)? } else { None };
         match (draft, original) {
@@ -54,6 +93,45 @@ impl Engine {
                 None => Err(unknown_strategy(&id.strategy).into()),
             },
         }
+    }
+
+    /// The session's prompt, for an editor that will save it with [`Self::save_draft`].
+    pub fn open_draft(&self, id: &PromptId, dataset: &Dataset) -> Result<String> {
+        let text = self.prompt(id, dataset, &PromptChoice::Session)?;
+        locked(&self.seen_drafts).insert(id.clone(), text.clone());
+        Ok(text)
+    }
+
+    /// Saves an editor's text. If another process has changed the draft meanwhile, its text is
+    /// kept as a revision, whose number is given.
+    pub fn save_draft(&self, id: &PromptId, text: &str) -> Result<Option<u32>> {
+        let seen = locked(&self.seen_drafts).get(id).cloned();
+        let kept = self.store.save_draft(id, text, seen.as_deref(), "a draft written elsewhere")?;
+        locked(&self.seen_drafts).insert(id.clone(), text.to_owned());
+        Ok(kept)
+    }
+
+    /// Puts another text in the draft's place, and keeps the old one as a revision.
+    pub fn replace_draft(&self, id: &PromptId, text: &str) -> Result<()> {
+        self.store.save_draft(id, text, None, "a draft that was replaced")?;
+        locked(&self.seen_drafts).insert(id.clone(), text.to_owned());
+        Ok(())
+    }
+
+    /// Oldest first.
+    pub fn revisions(&self, id: &PromptId) -> Result<Vec<Revision>> {
+        self.store.revisions(id)
+    }
+
+    pub fn revision(&self, id: &PromptId, number: u32) -> Result<Revision> {
+        self.store.revision(id, number)
+    }
+
+    /// The strategies that came from prompt files and have a revision for the task.
+    pub fn own_strategies(&self, session: &Session, task: &str) -> Result<Vec<String>> {
+        let mut used = self.store.strategies_used(session, task)?;
+        used.retain(|name| STRATEGIES.iter().all(|(id, _)| id != name));
+        Ok(used)
     }
 
     /// Reads a prompt file as editors save it: with a byte-order mark, in UTF-16, with CRLF.

@@ -1,15 +1,17 @@
 //! A model reads what a prompt got wrong and rewrites one of its sections.
 
-use std::sync::Arc;
-
 use anyhow::{Result, anyhow};
 
-use super::{Budget, Call, Caller, Engine, Fault, is_embedded};
+use super::Engine;
+use super::call::{Account, Call, Caller, Fault};
+use super::consent::{Agreed, Prepared};
+use super::estimate::Estimate;
+use super::settings::Settings;
 use crate::error::{BadInput, bad_input};
 use crate::grade::split_thinking;
-use crate::llm::{Params, Reply, Sink, Urgency, provider_of};
+use crate::llm::{Params, Reply, Sink, Urgency};
 use crate::prompt::{Leak, Marker, Message, Prompt, Role, has_marker};
-use crate::store::{Answer, Settings};
+use crate::store::{Answer, ModelRef, Owner, Session};
 use crate::text::fit;
 
 const REQUEST: &str = include_str!("../../assets/reflect.txt");
@@ -28,55 +30,100 @@ pub struct Suggestion {
     pub leaks: Vec<Leak>,
 }
 
+/// A miss that a model is to be asked about.
+pub struct Consultation {
+    reflector: Reflector,
+    prompt: Prompt,
+    miss: Answer,
+    attempt: u32,
+}
+
 impl Engine {
-    /// The reflection model that the settings name, or else the answering one.
-    pub fn reflector(
+    pub(super) fn reflector(
         &self,
-        model: &str,
-        settings: &Settings,
-        urgency: Urgency,
-        budget: Arc<Budget>,
+        model: &ModelRef,
+        answering: &Params,
+        account: &Account,
     ) -> Result<Reflector, BadInput> {
-        let spec = settings.reflector.as_deref().unwrap_or(model);
-        // Another provider's key must not go to the answering model's address.
-        let shares = is_embedded(model) || provider_of(spec) == provider_of(model);
-        let model = self.model(spec, settings.base_url.as_deref().filter(|_| shares))?;
         // A limit that keeps answers short would cut a rewrite off.
-        let params = Params { seed: settings.params.seed, ..Params::default() };
-        Caller::new(
-            &self.store,
-            model,
-            &Settings { params, ..Settings::default() },
-            urgency,
-            budget,
-        )
-        .map(Reflector)
+        let params =
+            Params { seed: answering.seed, reasoning: answering.reasoning, ..Params::default() };
+        let mut caller = self.caller(model, &params, account)?;
+        caller.raise_cap(answering.max_tokens);
+        Ok(Reflector(caller))
     }
 
-    /// Proposes new knowledge for the prompt `text` after a miss. Each `attempt` is a new sample.
-    pub async fn suggest(
+    /// Prepares to propose new knowledge for the prompt `text` after a miss. Each `attempt` is a
+    /// new sample.
+    pub fn prepare_suggestion(
         &self,
+        session: &Session,
         text: &str,
-        miss: &Answer,
+        miss: Answer,
         settings: &Settings,
         attempt: u32,
-        sink: Sink<'_>,
-    ) -> Result<Suggestion> {
+    ) -> Result<Prepared<Consultation>> {
         if miss.score().is_none_or(|score| score >= 1.0) {
             return Err(bad_input!("a suggestion needs a graded answer that scored below 1").into());
         }
         let prompt = Prompt::parse(text).map_err(|error| bad_input!("the prompt, {error}"))?;
-        let reflector =
-            self.reflector(&miss.trial.model, settings, Urgency::Interactive, Arc::default())?;
-        let after = reflector.rewrite(&prompt, &Marker::Knowledge, &[miss], attempt, sink).await?;
+
+        let model = settings.reflector.as_ref().unwrap_or(&miss.trial.conditions.model);
+        let account = Account {
+            session: Some(session.id),
+            ..Account::new(settings.limits, Urgency::Interactive)
+        };
+        let reflector = self.reflector(model, &settings.conditions.params, &account)?;
+
+        let mut estimate = Estimate::of_questions(1);
+        let call = call(&prompt, &Marker::Knowledge, &[&miss], attempt);
+        let is_asked = estimate.add(&reflector.0, [Ok(vec![call])])?;
+        Ok(Prepared {
+            preview: self.preview(estimate, is_asked.then_some(model), settings.limits)?,
+            work: Consultation { reflector, prompt, miss, attempt },
+        })
+    }
+
+    pub async fn suggest(
+        &self,
+        Agreed(consultation): Agreed<Consultation>,
+        sink: Sink<'_>,
+    ) -> Result<Suggestion> {
+        let Consultation { reflector, prompt, miss, attempt } = consultation;
         let unusable = |why: String| anyhow!("the model's suggestion is unusable: {why}");
+
+        let after = reflector.rewrite(&prompt, &Marker::Knowledge, &[&miss], attempt, sink).await?;
         let after = after.map_err(unusable)?;
         let changed = Prompt::parse(&after).map_err(|error| unusable(error.to_string()))?;
         changed
             .render(&miss.question, &miss.trial.examples)
             .map_err(|error| unusable(error.to_string()))?;
-        Ok(Suggestion { before: text.to_owned(), leaks: changed.leaks(&miss.question), after })
+
+        Ok(Suggestion {
+            before: prompt.source().to_owned(),
+            leaks: changed.leaks(&miss.question),
+            after,
+        })
     }
+}
+
+fn section_text<'a>(prompt: &'a Prompt, marker: &Marker) -> &'a str {
+    prompt.section(marker).map_or("", |section| prompt.body(section)).trim()
+}
+
+fn call(prompt: &Prompt, marker: &Marker, misses: &[&Answer], attempt: u32) -> Call {
+    let task = misses.first().map_or("", |miss| &miss.question.task().name);
+    let records: Vec<String> = misses.iter().take(MISSES_SHOWN).map(|miss| record(miss)).collect();
+
+    // In one pass, since the texts may hold these very names.
+    let filled = REQUEST.split(['{', '}']).map(|part| match part {
+        "task" => task.to_owned(),
+        "section" => section_text(prompt, marker).to_owned(),
+        "misses" => records.join("\n\n"),
+        text => text.to_owned(),
+    });
+    let messages = vec![Message::new(Role::User, filled.collect::<String>().trim_end())];
+    Call { messages, subject: "reflection".into(), repeat: attempt, ..Call::default() }
 }
 
 impl Reflector {
@@ -89,20 +136,10 @@ impl Reflector {
         attempt: u32,
         sink: Sink<'_>,
     ) -> Result<Result<String, String>, Fault> {
-        let old = prompt.section(marker).map_or("", |section| prompt.body(section)).trim();
-        let task = misses.first().map_or("", |miss| &miss.question.task().name);
-        let records: Vec<String> =
-            misses.iter().take(MISSES_SHOWN).map(|miss| record(miss)).collect();
-        // In one pass, since the texts may hold these very names.
-        let filled = REQUEST.split(['{', '}']).map(|part| match part {
-            "task" => task.to_owned(),
-            "section" => old.to_owned(),
-            "misses" => records.join("\n\n"),
-            text => text.to_owned(),
-        });
-        let messages = vec![Message::new(Role::User, filled.collect::<String>().trim_end())];
-        let call = Call { messages, subject: "reflection", repeat: attempt, ..Call::default() };
-        let (reply, _) = self.0.reply(call, None, sink).await?;
+        let owner = self.0.account.session.map_or(Owner::Nobody, Owner::Session);
+        let (reply, _) = self.0.reply(call(prompt, marker, misses, attempt), owner, sink).await?;
+
+        let old = section_text(prompt, marker);
         Ok(match new_text(&reply) {
             "" => Err("it is empty".into()),
             same if same == old => Err("it changes nothing".into()),

@@ -70,12 +70,14 @@ impl Spender {
         self.cap
     }
 
-    /// Gets one reply. All that it costs goes to `charge`, whether or not the reply comes.
+    /// Gets one reply. All that it costs goes to `charge`, whether or not the reply comes. Under
+    /// a budget, `recorded` is awaited before the request is sent, and ends once the charges last.
     pub async fn ask(
         &self,
         request: &Request,
         sink: Sink<'_>,
         charge: Charge<'_>,
+        recorded: impl AsyncFn(),
     ) -> Result<Reply, NoReply> {
         let most = self.most_cost(request);
         // A retry that finds no room waits its turn again. Each round is paid for, so this ends.
@@ -88,6 +90,10 @@ impl Spender {
 
             let meter = Meter::default();
             let mut bill = Bill::open(self, request, reservation, &meter, charge);
+            if most > 0.0 {
+                recorded().await;
+            }
+
             let no_room = CancellationToken::new();
             let mut watch = |delta: Delta| {
                 match &delta {

@@ -1,23 +1,30 @@
-//! How each revision of a prompt has done, and whether the latest change is a real gain.
+//! How each revision of a prompt has done, and whether a change is a real gain.
+//!
+//! An answer counts only if it comes from a fair batch, its question is in the open data with
+//! today's wording and truth, and its conditions are today's.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
 
 use anyhow::Result;
 
 use super::Engine;
-use crate::dataset::Split;
+use super::plan::form_of;
+use super::setup::Setup;
+use super::truths::Today;
 use crate::grade::{self, Comparison, Metrics};
-use crate::store::{Answer, PromptId, Revision, scored};
+use crate::store::{Answer, Conditions, Difference, Revision, scored};
+use crate::text::count;
 
-/// A prompt's revisions on one model.
+/// A prompt's revisions with their answers.
 #[derive(Debug, Default)]
 pub struct Standing {
     /// Oldest first.
     pub revisions: Vec<Revision>,
-    /// The latest answer of each revision to each question, oldest first.
-    answers: Vec<Answer>,
-    /// What is counted: this split, and runs of one expert or of all.
-    counted: Option<(Split, bool)>,
+    /// By revision, the answers that count.
+    counted: BTreeMap<u32, Vec<Answer>>,
+    /// By revision and question id, why an answer about the open data does not count.
+    uncounted: BTreeMap<u32, HashMap<String, Vec<Difference>>>,
 }
 
 /// One revision over all the materials that it has been asked about.
@@ -25,22 +32,96 @@ pub struct Standing {
 pub struct Overall {
     pub revision: u32,
     pub metrics: Metrics,
+    /// How many materials have a score.
+    pub materials: usize,
     pub leaky: usize,
-    /// Against the nearest earlier revision that answered enough of the same questions.
-    pub against: Option<(u32, Comparison)>,
+    /// Where it has no score: why what it was run on does not count.
+    pub mismatch: Option<Mismatch>,
+    /// Against the nearest earlier revision that was run on enough of the same questions.
+    pub against: Option<Against>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Against {
+    Paired { revision: u32, comparison: Comparison },
+    Unpaired { revision: u32, mismatch: Mismatch },
+}
+
+/// How the answers of a revision differ from what would be asked today.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Mismatch {
+    pub differences: Vec<Difference>,
+    /// How many questions have another wording or truth, under the same conditions.
+    pub changed: usize,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts: Vec<String> = self.differences.iter().map(ToString::to_string).collect();
+        if self.changed > 0 {
+            parts.push(format!("{} changed in the data", count(self.changed, "question")));
+        }
+        f.write_str(&parts.join(", "))
+    }
+}
+
+impl Against {
+    pub fn revision(&self) -> u32 {
+        match self {
+            Self::Paired { revision, .. } | Self::Unpaired { revision, .. } => *revision,
+        }
+    }
 }
 
 impl Engine {
-    pub fn standing(
-        &self,
-        id: &PromptId,
-        model: &str,
-        split: Split,
-        quick: bool,
-    ) -> Result<Standing> {
-        let (revisions, answers) =
-            (self.store.revisions(id)?, self.store.latest_answers(id, model)?);
-        Ok(Standing { revisions, answers, counted: Some((split, quick)) })
+    /// The conditions that the selected task would be asked under now.
+    pub(super) fn conditions_of(&self, setup: &Setup) -> Conditions {
+        let chosen = &setup.settings().conditions;
+        // A model that cannot be opened today may still have scores to show.
+        let conditions = self.with_endpoints(chosen).unwrap_or_else(|_| chosen.clone());
+        let task = setup.workspace.dataset.task(&setup.task).ok();
+        Conditions { form: task.and_then(|(_, task)| form_of(task)), ..conditions }
+    }
+
+    pub fn standing(&self, setup: &Setup) -> Result<Standing> {
+        let id = setup.prompt_id();
+        let answers = self.store.fair_answers(&id)?;
+        let conditions = self.conditions_of(setup);
+        let today = Today::new(&setup.workspace.dataset, &answers);
+
+        let mut differences = HashMap::new();
+        let mut questions = HashMap::new();
+        let mut latest = BTreeMap::new();
+        let mut standing =
+            Standing { revisions: self.store.revisions(&id)?, ..Standing::default() };
+        for answer in &answers {
+            let Answer { trial, question, .. } = answer;
+            let key = (&question.id, question.task().form);
+            let now =
+                questions.entry(key).or_insert_with(|| today.question(question, setup.seed()));
+            let Some(now) = now.as_ref().filter(|now| now.material.split == setup.split) else {
+                continue;
+            };
+
+            let differences = differences
+                .entry(trial.id)
+                .or_insert_with(|| trial.conditions.differences(&conditions));
+            if !differences.is_empty() || !grade::same_question(question, now) {
+                let uncounted = standing.uncounted.entry(trial.revision).or_default();
+                uncounted.insert(question.id.clone(), differences.clone());
+                continue;
+            }
+            let kept =
+                latest.entry((trial.revision, &question.id, answer.repeat)).or_insert(answer);
+            if answer.error.is_none() {
+                *kept = answer;
+            }
+        }
+
+        for ((revision, ..), answer) in latest {
+            standing.counted.entry(revision).or_default().push(answer.clone());
+        }
+        Ok(standing)
     }
 }
 
@@ -53,49 +134,69 @@ impl Standing {
         self.revisions.iter().find(|revision| revision.text == text)
     }
 
-    /// The revision that was run last.
-    pub fn last_run(&self) -> Option<u32> {
-        self.answers.last().map(|answer| answer.trial.revision)
+    /// A revision's answers that count, errors too.
+    pub fn answers_of(&self, revision: u32) -> &[Answer] {
+        self.counted.get(&revision).map_or(&[], Vec::as_slice)
     }
 
-    /// The answers to one question, oldest first.
-    pub fn answers_to<'a>(
-        &'a self,
-        question: &'a str,
-    ) -> impl DoubleEndedIterator<Item = &'a Answer> {
-        self.answers.iter().filter(move |answer| answer.question.id == question)
-    }
-
-    /// A revision's answers that count.
-    pub fn answers_of(&self, revision: u32) -> impl Iterator<Item = &Answer> {
-        let counts = move |answer: &&Answer| {
-            answer.trial.revision == revision
-                && self.counted == Some((answer.question.material.split, answer.trial.quick))
-        };
-        self.answers.iter().filter(counts)
+    /// The ids of the questions that a revision has a graded answer to.
+    pub(super) fn answered(&self, revision: u32) -> HashSet<&str> {
+        let graded = self.answers_of(revision).iter().filter(|answer| answer.error.is_none());
+        graded.map(|answer| answer.question.id.as_str()).collect()
     }
 
     pub fn overall(&self, revision: u32) -> Overall {
-        let after = scored(self.answers_of(revision));
-        let asked: HashSet<&str> = after.iter().map(|result| result.question.id.as_str()).collect();
-        let shared = |earlier: u32| {
-            self.answers_of(earlier).filter(|a| asked.contains(a.question.id.as_str())).count()
-        };
-        // A revision tried on a material or two says little about one that was run on all.
-        let enough = (asked.len() / 4).clamp(3, 10);
-        let earlier = self.earlier(revision).find(|earlier| shared(*earlier) >= enough);
+        let answers = self.answers_of(revision);
+        let answered = self.answered(revision);
+        let is_unscored = answers.is_empty() && self.uncounted.contains_key(&revision);
         Overall {
             revision,
-            metrics: grade::metrics(&after),
-            leaky: self.answers_of(revision).filter(|answer| answer.leaky).count(),
-            against: earlier.and_then(|earlier| {
-                Some((earlier, grade::compare(&scored(self.answers_of(earlier)), &after)?))
-            }),
+            metrics: grade::metrics(&scored(answers)),
+            materials: answered.len(),
+            leaky: answers.iter().filter(|answer| answer.leaky).count(),
+            mismatch: is_unscored.then(|| self.mismatch(revision, |_| true)),
+            against: self
+                .earlier(revision)
+                .find_map(|earlier| self.against(earlier, revision, &answered)),
         }
     }
 
+    fn against(&self, earlier: u32, revision: u32, asked: &HashSet<&str>) -> Option<Against> {
+        // A revision tried on a material or two says little about one that was run on all.
+        let enough = (asked.len() / 4).clamp(3, 10);
+
+        let answered = self.answered(earlier);
+        if answered.intersection(asked).count() >= enough {
+            let [before, after] = [earlier, revision].map(|number| scored(self.answers_of(number)));
+            let comparison = grade::compare(&before, &after)?;
+            return Some(Against::Paired { revision: earlier, comparison });
+        }
+
+        let is_shared = |id: &str| asked.contains(id) && !answered.contains(id);
+        let shared = self.uncounted.get(&earlier)?.keys().filter(|id| is_shared(id)).count();
+        (shared >= enough).then(|| Against::Unpaired {
+            revision: earlier,
+            mismatch: self.mismatch(earlier, is_shared),
+        })
+    }
+
+    fn mismatch(&self, revision: u32, is_meant: impl Fn(&str) -> bool) -> Mismatch {
+        let uncounted = self.uncounted.get(&revision).into_iter().flatten();
+        let mut mismatch = Mismatch::default();
+        for (_, differences) in uncounted.filter(|(id, _)| is_meant(id)) {
+            mismatch.changed += usize::from(differences.is_empty());
+            for difference in differences {
+                if !mismatch.differences.contains(difference) {
+                    mismatch.differences.push(difference.clone());
+                }
+            }
+        }
+        mismatch.differences.sort_by_cached_key(ToString::to_string);
+        mismatch
+    }
+
     /// The revision's ancestors, then the other older ones, the nearest first.
-    pub fn earlier(&self, revision: u32) -> impl Iterator<Item = u32> {
+    pub(super) fn earlier(&self, revision: u32) -> impl Iterator<Item = u32> {
         let parent = |number: &u32| self.revision(*number)?.parent.filter(|parent| parent < number);
         std::iter::successors(parent(&revision), parent).chain((1..revision).rev())
     }

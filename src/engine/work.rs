@@ -1,7 +1,7 @@
-//! Working through a stored run until it is done or stopped, and grading one again.
+//! Working through a stored run until it is done or stopped.
 
 use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,90 +11,163 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Caller, Engine, Event, Fault, Judge, Listener, answer};
-use crate::llm::Urgency;
-use crate::prompt::Prompt;
-use crate::store::{Answer, Detail, Run, RunId, RunKind, RunState, Settings};
+use super::Engine;
+use super::budget::Budget;
+use super::call::{Account, Caller, Fault};
+use super::judge::Judge;
+use super::solver::Heard;
+use super::vote::{Vote, by_rule};
+use crate::grade::Grade;
+use crate::llm::{Delta, Urgency};
+use crate::prompt::{Message, Prompt};
+use crate::store::{Answer, Ballot, Conditions, Grades, Run, RunId, RunKind, RunState};
 
 /// How often a run notes its time and looks whether another process wants it stopped.
 const HEARTBEAT: Duration = Duration::from_millis(400);
 
-/// A stint of work on a run: its first, or a resumption.
+/// A stint of work on a stored run, which the user has agreed to: its first, or a resumption.
 pub struct Work {
-    pub run: RunId,
-    /// Passed here because the stored copy holds no password that an address may have.
-    pub settings: Settings,
+    /// As it stood before this stint, with the limits that now hold.
+    pub run: Run,
     /// Cancels at once.
     pub stop: CancellationToken,
-    /// Shared with other work; without it, the settings' budget holds.
-    pub budget: Option<Arc<Budget>>,
+    /// Shared with other work; without it, the run's own budget holds.
+    pub(super) budget: Option<Arc<Budget>>,
 }
 
 impl Work {
-    pub fn new(run: RunId, settings: Settings) -> Self {
-        Self { run, settings, stop: CancellationToken::new(), budget: None }
+    pub(super) fn new(run: Run) -> Self {
+        Self { run, stop: CancellationToken::new(), budget: None }
+    }
+
+    /// The same work, to go on with elsewhere once this stint has been stopped.
+    pub fn successor(&self) -> Self {
+        Self::new(self.run.clone())
+    }
+
+    fn account(&self, spent: f64) -> Account {
+        let Run { id, kind, limits, .. } = self.run;
+        let left = limits.budget.map(|dollars| (dollars - spent).max(0.0));
+        Account {
+            limits,
+            budget: self.budget.clone().unwrap_or_else(|| Arc::new(Budget::new(left, None))),
+            urgency: if kind == RunKind::Ask { Urgency::Interactive } else { Urgency::Batch },
+            run: Some(id),
+            session: Some(self.run.session.id),
+        }
     }
 }
 
-/// What the answers of a run are asked with.
-struct Crew<'a> {
-    engine: &'a Engine,
-    /// By model.
-    callers: HashMap<String, Caller>,
-    /// By text.
-    prompts: HashMap<String, Prompt>,
+/// What happens while a run is worked on.
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// An answer is begun, with one conversation for each of these experts.
+    Asked {
+        experts: Vec<Option<String>>,
+    },
+    Delta {
+        position: usize,
+        delta: Delta,
+    },
+    /// Outside batches: an expert's reply is whole and stored, and this is its grade by rule.
+    Replied {
+        ballot: Ballot,
+        grade: Grade,
+    },
+    /// Outside batches: the expert is sent this in return, and will reply again.
+    Responded {
+        position: usize,
+        response: Vec<Message>,
+    },
+    /// An answer is graded, or has failed, and is stored.
+    Answered(Box<Answer>),
+}
+
+/// Receives events.
+pub type Listener<'a> = &'a (dyn Fn(Event) + Sync);
+
+/// Who answers and who judges under one set of conditions.
+struct Callers {
+    conditions: Conditions,
+    caller: Caller,
     judge: Option<Judge>,
-    on: Listener<'a>,
+}
+
+/// What the answers of a run are asked with.
+struct Worker<'a> {
+    engine: &'a Engine,
+    callers: Vec<Callers>,
+    /// By the trial's id: its prompt, and the index of its callers.
+    trials: HashMap<i64, (Prompt, usize)>,
+    listener: Listener<'a>,
 }
 
 impl Engine {
     /// Asks what is pending or failed. How the run ended is in its state; `Err` means that it
     /// could not start or that the database failed.
-    pub async fn work(&self, work: Work, on: Listener<'_>) -> Result<Run> {
-        let run = self.store.run(work.run)?;
-        let _lock = self.store.claim(run.id)?;
-        self.store.begin(run.id, &work.settings)?;
-        let outcome = self.work_claimed(&run, &work, on).await;
+    pub async fn work(&self, work: Work, listener: Listener<'_>) -> Result<Run> {
+        let Run { id, limits, .. } = work.run;
+        let beginning = self.blocking(move |engine| {
+            let lock = engine.store.claim(id)?;
+            engine.store.begin(id, limits)?;
+            Ok(lock)
+        });
+        let _lock = beginning.await?;
+        tracing::info!(run = id, label = work.run.label, ?limits, "run begins");
+
+        let outcome = self.work_claimed(&work, listener).await;
         let (state, message) = match &outcome {
             Ok(state) => (*state, None),
             Err(fault @ Fault::OverBudget) => (RunState::OverBudget, Some(fault.to_string())),
             Err(fault) => (RunState::Failed, Some(format!("{fault:#}"))),
         };
-        let ended = self.end(run.id, state, message.as_deref());
+        tracing::info!(run = id, %state, message, "run ends");
+
+        let ended = self.blocking(move |engine| engine.end(id, state, message)).await;
         if let Err(Fault::Other(error)) = outcome { Err(error) } else { ended }
     }
 
-    fn end(&self, run: RunId, state: RunState, message: Option<&str>) -> Result<Run> {
+    /// Stores how a run ended: in this state, unless it has no question left.
+    pub(super) fn end(&self, run: RunId, state: RunState, message: Option<String>) -> Result<Run> {
+        self.note_mae(run)?;
         let now = self.store.run(run)?;
         let state = match (now.finished() == now.total, now.errors) {
             (true, 0) => RunState::Done,
             (true, _) => RunState::Incomplete,
             (false, _) => state,
         };
-        self.store.end(run, state, message)?;
-        Ok(Run { state, message: message.map(str::to_owned), ..now })
+        self.store.end(run, state, message.as_deref())?;
+        Ok(Run { state, message, ..now })
     }
 
-    async fn work_claimed(
-        &self,
-        run: &Run,
-        work: &Work,
-        on: Listener<'_>,
-    ) -> Result<RunState, Fault> {
-        let pending = self.store.pending_answers(run.id)?;
-        let crew = self.crew(run, work, &pending, on)?;
-        let width = crew.callers.values().map(|caller| caller.concurrency).sum::<usize>().max(1);
-        let (paused, noted) = (Cell::new(false), Cell::new(Instant::now()));
-        let heartbeat =
-            || self.store.heartbeat(run.id, noted.replace(Instant::now()).elapsed().as_secs_f64());
-        let asking = stream::iter(pending)
+    async fn work_claimed(&self, work: &Work, listener: Listener<'_>) -> Result<RunState, Fault> {
+        let id = work.run.id;
+        let read = self
+            .blocking(move |engine| Ok((engine.store.run(id)?, engine.store.open_answers(id)?)));
+        let (run, open) = read.await?;
+        let worker = Worker::new(self, &open, &work.account(run.spent), listener)?;
+
+        let paused = Cell::new(false);
+        let noted = Cell::new(Instant::now());
+        let heartbeat = || {
+            let seconds = noted.replace(Instant::now()).elapsed().as_secs_f64();
+            self.blocking(move |engine| engine.store.heartbeat(id, seconds))
+        };
+
+        let asking = stream::iter(open)
             .take_while(|_| ready(!paused.get()))
             .map(Ok)
-            .try_for_each_concurrent(width, |answer| crew.answer(answer));
+            .try_for_each_concurrent(worker.concurrency(), |answer| worker.answer(answer));
         let watching = async {
+            let mut beats = 0;
             loop {
                 sleep(HEARTBEAT).await;
-                match heartbeat()? {
+                // The more answers there are, the longer this takes and the less it changes.
+                beats += 1;
+                if beats % (2 + run.total / 200) == 0 {
+                    self.blocking(move |engine| engine.note_mae(id)).await?;
+                }
+                match heartbeat().await? {
                     // A pause lets what is in flight finish, since it is paid for.
                     Some(RunState::Paused) => paused.set(true),
                     Some(state) => return Ok(state),
@@ -108,84 +181,104 @@ impl Engine {
             wanted = watching => wanted,
             asked = asking => asked.map(|()| if paused.get() { RunState::Paused } else { RunState::Done }),
         };
-        heartbeat()?;
+
+        heartbeat().await?;
         outcome
-    }
-
-    fn crew<'a>(
-        &'a self,
-        run: &Run,
-        work: &Work,
-        pending: &[Answer],
-        on: Listener<'a>,
-    ) -> Result<Crew<'a>> {
-        let settings = &work.settings;
-        let left = settings.budget.map(|dollars| (dollars - run.spent).max(0.0));
-        let budget = work.budget.clone().unwrap_or_else(|| Arc::new(Budget::new(left, None)));
-        let urgency = if run.kind == RunKind::Ask { Urgency::Interactive } else { Urgency::Batch };
-        let (mut callers, mut prompts) = (HashMap::new(), HashMap::new());
-        for Answer { trial, .. } in pending {
-            if !callers.contains_key(&trial.model) {
-                let model = self.model(&trial.model, settings.base_url.as_deref())?;
-                let mut caller =
-                    Caller::new(&self.store, model, settings, urgency, budget.clone())?;
-                caller.run = Some(run.id);
-                callers.insert(trial.model.clone(), caller);
-            }
-            if !prompts.contains_key(&trial.prompt) {
-                prompts.insert(trial.prompt.clone(), Prompt::parse(&trial.prompt)?);
-            }
-        }
-        let judge = self.judge(settings, budget, Some(run.id))?;
-        Ok(Crew { engine: self, callers, prompts, judge, on })
-    }
-
-    /// Grades a run's stored replies again; the model that answered is not asked. Overrides stay,
-    /// and so do a judge's earlier grades unless the settings name a judge now. Without
-    /// one, the rule stands where a judge had failed.
-    pub async fn rescore(&self, run: RunId, settings: &Settings) -> Result<(Run, Vec<Answer>)> {
-        let before = self.store.run(run)?;
-        let _lock = self.store.claim(run)?;
-        let judge =
-            self.judge(settings, Arc::new(Budget::new(settings.budget, None)), Some(run))?;
-        let mut answers = self.store.answers(run, Detail::Replies)?;
-        let regrade = async |answer: &mut Answer| {
-            let (earlier, error) = (answer.grades.take(), answer.error.clone());
-            let outcome = answer::grade(answer, judge.as_ref()).await;
-            match (&judge, &mut answer.grades) {
-                (None, Some(grades)) => {
-                    grades.judge = earlier.as_ref().and_then(|earlier| earlier.judge.clone());
-                    answer.error = None;
-                }
-                _ => answer::settle(answer, outcome)?,
-            }
-            Ok::<_, Fault>((answer.grades != earlier || answer.error != error).then_some(answer.id))
-        };
-        let graded = answers.iter_mut().filter(|answer| answer.grades.is_some());
-        let width = judge.as_ref().map_or(1, Judge::concurrency);
-        let changed: HashSet<_> =
-            stream::iter(graded).map(regrade).buffer_unordered(width).try_collect().await?;
-        self.store
-            .save_grades(answers.iter_mut().filter(|answer| changed.contains(&Some(answer.id))))?;
-        Ok((self.end(run, before.state, before.message.as_deref())?, answers))
     }
 }
 
-impl Crew<'_> {
-    async fn answer(&self, mut answer: Answer) -> Result<(), Fault> {
-        let (trial, question) = (answer.trial.clone(), answer.question.clone());
-        let requests = answer::requests(&self.prompts[&trial.prompt], &trial, &question);
-        let requests = requests.map_err(anyhow::Error::from)?;
-        let mut outcome =
-            answer::collect(&mut answer, &requests, &self.callers[&trial.model], self.on).await;
-        if outcome.is_ok() {
-            outcome = answer::grade(&mut answer, self.judge.as_ref()).await;
+impl<'a> Worker<'a> {
+    fn new(
+        engine: &'a Engine,
+        answers: &[Answer],
+        account: &Account,
+        listener: Listener<'a>,
+    ) -> Result<Self> {
+        let mut worker = Self { engine, callers: Vec::new(), trials: HashMap::new(), listener };
+        for Answer { trial, .. } in answers {
+            if !worker.trials.contains_key(&trial.id) {
+                let callers = worker.callers_for(&trial.conditions, account)?;
+                worker.trials.insert(trial.id, (Prompt::parse(&trial.prompt)?, callers));
+            }
         }
-        answer::settle(&mut answer, outcome)?;
-        self.engine.store.save_grades([&mut answer])?;
-        (self.on)(Event::Answered(Box::new(answer)));
-        // Cached answers never wait, and would starve all other work on this thread.
-        tokio::task::consume_budget().await;
+        Ok(worker)
+    }
+
+    /// Trials that ask alike share their callers, and so their limit on requests in flight.
+    fn callers_for(&mut self, conditions: &Conditions, account: &Account) -> Result<usize> {
+        if let Some(known) =
+            self.callers.iter().position(|one| one.conditions.asks_like(conditions))
+        {
+            return Ok(known);
+        }
+        self.callers.push(Callers {
+            conditions: conditions.clone(),
+            caller: self.engine.caller(&conditions.model, &conditions.params, account)?,
+            judge: self.engine.judge(conditions, account)?,
+        });
+        Ok(self.callers.len() - 1)
+    }
+
+    fn concurrency(&self) -> usize {
+        self.callers.iter().map(|callers| callers.caller.concurrency).sum::<usize>().max(1)
+    }
+
+    async fn answer(&self, mut answer: Answer) -> Result<(), Fault> {
+        let outcome = self.solve(&mut answer).await;
+        settle(&mut answer, outcome)?;
+
+        let saved = self.engine.blocking(move |engine| {
+            for note in answer.ballots.iter().flat_map(|ballot| ballot.reply.notes()) {
+                engine.store.add_note(answer.run, note)?;
+            }
+            engine.store.save_grades([&mut answer])?;
+            Ok(Box::new(answer))
+        });
+        (self.listener)(Event::Answered(saved.await?));
         Ok(())
     }
+
+    /// Gets the replies that the answer still lacks, and grades them.
+    async fn solve(&self, answer: &mut Answer) -> Result<(), Fault> {
+        let Answer { id, trial, question, repeat, ballots, grades, .. } = answer;
+        let (prompt, callers) = &self.trials[&trial.id];
+        let Callers { caller, judge, .. } = &self.callers[*callers];
+        let vote = Vote::new(prompt, trial, question, *repeat).map_err(anyhow::Error::from)?;
+
+        let listener = self.listener;
+        let is_watched = caller.account.urgency == Urgency::Interactive;
+        let rubric = &question.rubric;
+        listener(Event::Asked {
+            experts: vote.requests.iter().map(|r| r.expert.clone()).collect(),
+        });
+        let hear = |heard: Heard| match heard {
+            Heard::Delta { position, delta } => listener(Event::Delta { position, delta }),
+            Heard::Replied(ballot) if is_watched => {
+                listener(Event::Replied {
+                    ballot: ballot.clone(),
+                    grade: by_rule(rubric, &ballot.reply),
+                });
+            }
+            Heard::Response { position, response } if is_watched => {
+                listener(Event::Responded { position, response: response.to_vec() });
+            }
+            Heard::Replied(_) | Heard::Response { .. } => {}
+        };
+
+        let rule = caller.solve(&vote, ballots, Some(*id), &hear).await?;
+        let grades = grades.insert(Grades { rule, judge: None });
+        if let Some(judge) = judge {
+            grades.judge = judge.panel(rubric, ballots, &grades.rule).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Records a fault that concerns only this answer in it, and hands back any other.
+pub(super) fn settle(answer: &mut Answer, outcome: Result<(), Fault>) -> Result<(), Fault> {
+    answer.error = match outcome {
+        Err(fault) if fault.stops_the_run() => return Err(fault),
+        outcome => outcome.err().map(|fault| fault.to_string()),
+    };
+    Ok(())
 }

@@ -246,7 +246,6 @@ impl Reply {
 
     /// What the user should be told about this reply. The sentences are the same for every reply
     /// that they apply to, so that a run can show each once.
-    #[allow(dead_code)] // WIRE
     pub fn notes(&self) -> Vec<&str> {
         let mut notes: Vec<_> = self.changes.iter().map(|change| change.note.as_str()).collect();
         if self.is_starved() {

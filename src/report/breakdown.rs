@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::{Marks, Report, distinct};
 use crate::dataset::{Dataset, Question};
+use crate::engine::{Answer, scored};
 use crate::error::{BadInput, bad_input};
 use crate::grade::{Metrics, metrics};
-use crate::store::{Answer, scored};
 use crate::text::did_you_mean;
 
 /// What to split answers by.

@@ -2,27 +2,38 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::breakdown::{judge_score, mean, rule_score};
 use super::table::Table;
 use super::{Figures, Marks, Series, figure};
-use crate::grade::{Change, Verdict, compare};
-use crate::store::{Answer, RunId, RunState, scored};
-use crate::text::count;
+use crate::engine::{Answer, Difference, Pairing, RunId, RunState, Withheld};
+use crate::grade::{Change, Measure, Verdict, same_question};
+use crate::text::{self, count};
 
 /// A comparison on the questions that both series scored.
 #[derive(Debug, Clone, Serialize)]
 pub struct Paired {
+    /// What `before`, `after` and their difference are.
+    pub metric: Measure,
+    pub unit: Option<String>,
     pub n: usize,
     pub before: f64,
     pub after: f64,
     pub difference: f64,
     pub difference_ci: [f64; 2],
-    pub verdict: Verdict,
+    /// `None` where it is withheld.
+    pub verdict: Option<Verdict>,
+    #[serde(serialize_with = "reason")]
+    pub withheld: Option<Withheld>,
+    /// The names of the conditions that are not the same, and how they are not.
+    pub differs: Vec<&'static str>,
+    pub differences: Vec<Difference>,
+    /// About the least gain that these materials can show.
+    pub detectable: Option<f64>,
     /// Questions that only one side scored.
     pub unpaired: usize,
-    /// Paired questions whose text or truth differs, as under another seed.
+    /// Questions that are left out because their text or truth differs, as under another seed.
     pub reworded: usize,
     /// Before, then after.
     pub sides: [Side; 2],
@@ -38,8 +49,12 @@ pub struct Side {
     pub strategy: String,
     pub revision: Option<u32>,
     pub model: String,
+    /// The constant answer's figure.
     pub baseline: Option<f64>,
     pub rule_accuracy: Option<f64>,
+    /// Of the whole series, since a failed request is paired with nothing.
+    pub errors: usize,
+    pub unanswered: usize,
     #[serde(flatten)]
     pub marks: Marks,
 }
@@ -65,6 +80,38 @@ pub struct Grading {
     pub answer: Answer,
 }
 
+/// `40 questions can show a gain of about 0.25 or more`.
+fn what_can_show(questions: usize, detectable: Option<f64>) -> String {
+    let questions = count(questions, "question");
+    match detectable {
+        Some(gain) => {
+            format!("{questions} can show a gain of about {} or more", text::amount(gain))
+        }
+        None => format!("{questions} cannot show any gain"),
+    }
+}
+
+impl Side {
+    fn of(series: &Series, answers: &[&Answer], metric: Measure) -> Self {
+        let Figures { metrics, marks, rule_accuracy, .. } = Figures::of(answers);
+        Self {
+            run: series.run,
+            state: series.state,
+            strategy: series.strategy.clone(),
+            revision: series.revision(),
+            model: series.model.clone(),
+            baseline: match metric {
+                Measure::Accuracy => metrics.baseline,
+                Measure::Mae => metrics.baselines.constant.mae,
+            },
+            rule_accuracy: rule_accuracy.filter(|_| metric == Measure::Accuracy),
+            errors: series.answers.iter().filter(|answer| answer.error.is_some()).count(),
+            unanswered: metrics.unanswered,
+            marks,
+        }
+    }
+}
+
 impl Grading {
     fn of(answers: &[&Answer]) -> Self {
         Self {
@@ -83,6 +130,10 @@ impl Grading {
     }
 }
 
+fn reason<S: Serializer>(withheld: &Option<Withheld>, output: S) -> Result<S::Ok, S::Error> {
+    withheld.map(Withheld::reason).serialize(output)
+}
+
 fn by_question(series: &Series) -> HashMap<&str, Vec<&Answer>> {
     let mut questions = HashMap::<_, Vec<_>>::new();
     for answer in series.answers.iter().filter(|answer| answer.score().is_some()) {
@@ -92,72 +143,109 @@ fn by_question(series: &Series) -> HashMap<&str, Vec<&Answer>> {
 }
 
 impl Paired {
-    /// `None` when they share no scored question.
-    pub fn new(before: &Series, after: &Series) -> Option<Self> {
-        let found = compare(&scored(&before.answers), &scored(&after.answers))?;
+    /// Fails, saying why, when they share no scored question.
+    pub fn new(before: &Series, after: &Series) -> Result<Self, String> {
+        let pairing = Pairing::of(before.side(), after.side())?;
+        let verdict = pairing.verdict();
+        let Pairing { comparison: found, differences, withheld } = pairing;
+
         let (old, new) = (by_question(before), by_question(after));
-        let shared = || old.keys().filter(|id| new.contains_key(*id));
+        let is_paired = |id: &&&str| {
+            new.get(**id).is_some_and(|new| same_question(&old[**id][0].question, &new[0].question))
+        };
+        let paired: Vec<&str> = old.keys().filter(is_paired).copied().collect();
         let side = |series: &Series, own: &HashMap<&str, Vec<&Answer>>| {
-            let answers: Vec<_> = shared().flat_map(|id| &own[id]).copied().collect();
-            let Figures { metrics, marks, rule_accuracy, .. } = Figures::of(&answers);
-            let (run, state, baseline) = (series.run, series.state, metrics.baseline);
-            let (strategy, model) = (series.strategy.clone(), series.model.clone());
-            Side {
-                run,
-                state,
-                strategy,
-                revision: series.revision(),
-                model,
-                baseline,
-                rule_accuracy,
-                marks,
-            }
+            let answers: Vec<_> = paired.iter().flat_map(|id| &own[id]).copied().collect();
+            Side::of(series, &answers, found.metric)
         };
-        let is_reworded = |id: &&&str| {
-            let (old, new) = (&old[*id][0].question, &new[*id][0].question);
-            old.text != new.text || old.rubric.truth != new.rubric.truth
-        };
+        let sides = [side(before, &old), side(after, &new)];
+
         let changed = |change: Change| {
             let sides = [&old, &new].map(|own| Grading::of(&own[&*change.id]));
             let question = &sides[0].answer.question;
-            let (material, task) = (question.material.name.clone(), question.task().id.clone());
-            Changed { change, material, task, sides }
+            Changed {
+                material: question.material.name.clone(),
+                task: question.task().id.clone(),
+                change,
+                sides,
+            }
         };
-        Some(Self {
+        let unit = paired.first().and_then(|id| old[id][0].question.task().error_unit());
+        let mut differs: Vec<_> = differences.iter().map(|difference| difference.name).collect();
+        differs.dedup();
+
+        Ok(Self {
+            metric: found.metric,
+            unit: unit.filter(|_| found.metric == Measure::Mae).map(str::to_owned),
             n: found.n,
             before: found.before,
             after: found.after,
             difference: found.difference,
             difference_ci: found.difference_ci,
-            verdict: found.verdict,
-            unpaired: old.len() + new.len() - 2 * found.n,
-            reworded: shared().filter(is_reworded).count(),
-            sides: [side(before, &old), side(after, &new)],
+            verdict,
+            withheld,
+            differs,
+            differences,
+            detectable: found.detectable,
+            unpaired: (old.len() + new.len())
+                .saturating_sub(2 * (found.n + found.changed_questions)),
+            reworded: found.changed_questions,
+            sides,
             changed: found.changed.into_iter().map(changed).collect(),
         })
     }
 
-    /// `better: +0.120 [+0.030, +0.220] on 40 questions (9 up, 2 down)`.
+    /// `better`, or `no verdict, since the conditions are not the same`.
+    pub fn verdict_text(&self) -> String {
+        match self.withheld {
+            Some(withheld) => format!("no verdict, since {}", withheld.reason()),
+            None => self.verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
+        }
+    }
+
+    /// `better: +0.120 [+0.030, +0.220] on 40 questions (9 better, 2 worse)`.
     pub fn conclusion(&self) -> String {
-        let up = self.changed.iter().filter(|one| one.change.after > one.change.before).count();
-        let (down, n) = (self.changed.len() - up, count(self.n, "question"));
-        format!("{}: {} on {n} ({up} up, {down} down)", self.verdict, self.difference_text())
+        let gain = |one: &Changed| self.metric.gain(one.change.after - one.change.before);
+        let better = self.changed.iter().filter(|one| gain(one) > 0.0).count();
+        let worse = self.changed.len() - better;
+
+        let (verdict, difference) = (self.verdict_text(), self.difference_text());
+        let n = count(self.n, "question");
+        format!("{verdict}: {difference} on {n} ({better} better, {worse} worse)")
     }
 
     pub(super) fn difference_text(&self) -> String {
         let Self { difference, difference_ci: [low, high], .. } = self;
-        format!("{difference:+.3} [{low:+.3}, {high:+.3}]")
+        let name = if self.metric == Measure::Mae { "MAE " } else { "" };
+        let unit = self.unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
+        format!("{name}{difference:+.3} [{low:+.3}, {high:+.3}]{unit}")
     }
 
     /// What weakens the comparison, and the meaning of its marks.
     pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.differences.is_empty() {
+            let differences: Vec<_> = self.differences.iter().map(ToString::to_string).collect();
+            let about = if self.verdict.is_some() {
+                "the prompt is the same, so the verdict is on"
+            } else {
+                "what differs"
+            };
+            notes.push(format!("{about}: {}", differences.join(", ")));
+        }
+        if self.verdict == Some(Verdict::Noise) {
+            notes.push(what_can_show(self.n, self.detectable));
+        }
+
         let cautions = [
             (self.unpaired, "left out, scored on one side only"),
-            (self.reworded, "put differently on the two sides (options, givens or truth)"),
+            (
+                self.reworded,
+                "left out, put differently on the two sides (options, givens or truth)",
+            ),
         ];
         let cautions = cautions.into_iter().filter(|(n, _)| *n > 0);
-        let mut notes: Vec<_> =
-            cautions.map(|(n, what)| format!("{} {what}", count(n, "question"))).collect();
+        notes.extend(cautions.map(|(n, what)| format!("{} {what}", count(n, "question"))));
         for (name, side) in ["before", "after"].iter().zip(&self.sides) {
             notes.extend(side.marks.legend().iter().map(|line| format!("{name}: {line}")));
         }
@@ -166,8 +254,9 @@ impl Paired {
 
     /// The two sides as lines for a terminal.
     pub fn sides_text(&self) -> String {
+        let name = if self.metric == Measure::Mae { "MAE" } else { "accuracy" };
         let mut table =
-            Table::new(["", "run", "strategy", "model", "accuracy", "baseline", "by rule"]);
+            Table::new(["", "run", "strategy", "model", name, "baseline", "by rule", "errors"]);
         for (side, (name, accuracy)) in
             self.sides.iter().zip([("before", self.before), ("after", self.after)])
         {
@@ -180,6 +269,7 @@ impl Paired {
                 side.marks.after(&figure(Some(accuracy))),
                 figure(side.baseline),
                 side.rule_accuracy.map(|rule| figure(Some(rule))).unwrap_or_default(),
+                if side.errors > 0 { side.errors.to_string() } else { String::new() },
             ]);
         }
         table.text()

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Report, Series};
 use super::{csv, json_line};
+use crate::engine::Detail;
 use crate::error::bad_input;
 use crate::file::{self, Mode, has_extension};
-use crate::store::Detail;
 
 const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
     accuracy_low accuracy_high f1 hallucination_drop baseline pending unscored \
@@ -110,7 +110,7 @@ impl Report {
     fn json(&self, contents: &Contents) -> Result<String> {
         let runs = self.runs.iter().map(|run| {
             let (total, graded, errors) = (run.total, run.graded, run.errors);
-            json!({"run": run.id, "state": run.state, "total": total, "graded": graded, "errors": errors})
+            json!({"run": run.id, "state": run.state, "total": total, "graded": graded, "errors": errors, "notes": run.notes})
         });
         let mut all = json!({
             "run": self.runs.last().map(|run| run.id),
@@ -175,5 +175,5 @@ pub fn save(text: &str, path: &Path) -> Result<()> {
         let advice = "spreadsheets open .csv, and browsers .html";
         return Err(bad_input!("{name} would not be of that format; {advice}").into());
     }
-    file::write(path, text, Mode::Replace)
+    file::write(path, text, Mode::Replace).map_err(|error| bad_input!("{error:#}").into())
 }

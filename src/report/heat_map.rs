@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::breakdown::mean;
 use super::{Marks, Series, distinct};
-use crate::store::Answer;
+use crate::engine::Answer;
 
 /// One series in one domain.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::store::Answer;
+use crate::engine::Answer;
 
 /// How many of some answers bear each mark.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]

@@ -5,6 +5,7 @@ mod breakdown;
 mod comparison;
 mod confusion;
 mod document;
+mod headline;
 mod heat_map;
 mod marks;
 mod narrow;
@@ -20,12 +21,13 @@ pub use breakdown::{Breakdown, Figures, Grouping, Metric};
 pub use comparison::Paired;
 pub use confusion::Confusion;
 pub use document::{Contents, Format, save};
+pub use headline::Headline;
 pub use heat_map::HeatMap;
 pub use marks::Marks;
 pub use table::{csv, figure, json_line};
 
+use crate::engine::{Answer, Detail, Engine, Run, RunId, RunState, Sample, Side};
 use crate::prompt::STRATEGIES;
-use crate::store::{Answer, Detail, Run, RunId, RunState, Store};
 use crate::text::count;
 
 /// Some runs, with their answers sorted into series.
@@ -41,6 +43,7 @@ pub struct Report {
 pub struct Series {
     pub run: RunId,
     pub state: RunState,
+    pub sample: Sample,
     pub strategy: String,
     pub model: String,
     /// What tells it from the others in its report.
@@ -51,6 +54,10 @@ pub struct Series {
 }
 
 impl Series {
+    fn side(&self) -> Side<'_> {
+        Side { answers: &self.answers, sample: self.sample }
+    }
+
     /// Its prompt's revision, where it has only one prompt.
     pub fn revision(&self) -> Option<u32> {
         let first = &self.answers.first()?.trial;
@@ -66,12 +73,12 @@ impl Report {
             let trial = &answer.trial;
             let known = STRATEGIES.iter().position(|(id, _)| *id == trial.strategy);
             let rank = known.unwrap_or(STRATEGIES.len());
-            let key = (run, trial.model.clone(), rank, trial.strategy.clone());
+            let key = (run, trial.model().to_owned(), rank, trial.strategy.clone());
             sorted.entry(key).or_default().push(answer);
         }
         let series = sorted.into_iter().map(|((run, model, _, strategy), answers)| {
-            let Run { id: run, state, .. } = runs[run];
-            Series { run, state, strategy, model, label: String::new(), answers }
+            let Run { id: run, state, sample, .. } = runs[run];
+            Series { run, state, sample, strategy, model, label: String::new(), answers }
         });
         let mut report = Self { series: series.collect(), runs };
         report.label_series();
@@ -79,11 +86,11 @@ impl Report {
     }
 
     /// Reads the answers of the runs. A run that is named twice counts once.
-    pub fn load(store: &Store, named: Vec<Run>, detail: Detail) -> Result<Self> {
+    pub fn load(engine: &Engine, named: Vec<Run>, detail: Detail) -> Result<Self> {
         let (mut runs, mut answers) = (Vec::<Run>::new(), Vec::new());
         for run in named {
             if runs.iter().all(|known| known.id != run.id) {
-                answers.extend(store.answers(run.id, detail)?);
+                answers.extend(engine.answers(run.id, detail)?);
                 runs.push(run);
             }
         }
@@ -136,7 +143,7 @@ impl Report {
         parts.join(" · ")
     }
 
-    /// A line for each run that is not done.
+    /// A line for each run that is not done or is a rerun of misses, and its notes.
     pub fn warnings(&self) -> Vec<String> {
         let unfinished = self.runs.iter().filter(|run| run.state != RunState::Done);
         let warning = |run: &Run| {
@@ -146,7 +153,15 @@ impl Report {
                 if errors > 0 { format!(", {}", count(errors, "error")) } else { "".into() };
             format!("run {id} is not done ({state}): {graded} of {total} answers graded{errors}")
         };
-        unfinished.map(warning).collect()
+        let selected = self.runs.iter().filter(|run| run.sample == Sample::Misses);
+        let selected = selected.map(|run| {
+            format!("run {} asks only earlier misses, so its score is not the prompt's", run.id)
+        });
+        let changes = self
+            .runs
+            .iter()
+            .flat_map(|run| run.notes.iter().map(|note| format!("run {}: {note}", run.id)));
+        unfinished.map(warning).chain(selected).chain(changes).collect()
     }
 }
 

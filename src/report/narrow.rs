@@ -2,8 +2,8 @@
 
 use super::{Report, distinct};
 use crate::dataset::Selection;
+use crate::engine::{Answer, Run};
 use crate::error::{BadInput, bad_input};
-use crate::store::{Answer, Run};
 use crate::text::did_you_mean;
 
 /// The names that an answer goes by in one respect, its main one first.
@@ -41,7 +41,7 @@ impl Report {
         };
         let models = if self.runs.iter().any(has_choice) { models } else { &[] };
         let respects: [(&str, &[String], Names); 5] = [
-            ("model", models, |answer| vec![&answer.trial.model]),
+            ("model", models, |answer| vec![answer.trial.model()]),
             ("strategy", strategies, |answer| vec![&answer.trial.strategy]),
             ("domain", &selection.domains, |answer| vec![&answer.question.domain]),
             ("task", &selection.tasks, task_names),

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::breakdown::{Group, judge_score, rule_score};
 use super::heat_map::Cell;
 use super::{Contents, Figures, Grouping, HeatMap, Marks, Metric, Paired, Report, Series, figure};
-use crate::store::{Answer, Ballot};
+use crate::engine::{Answer, Ballot, Conditions, RunId};
 use crate::text;
 
 /// Its name ends in `.html`, which makes minijinja escape every value.
@@ -48,8 +48,8 @@ impl Report {
                 state => run.state.to_string().replace('_', " "),
                 seconds => text::duration(run.seconds),
                 spent => text::dollars(run.spent),
-                params => Serde(&run.settings.params),
-                judge => run.settings.judge.as_deref(),
+                params => self.conditions_of(run.id).map(|own| Serde(own.params.clone())).map(Value::from),
+                judge => self.conditions_of(run.id).and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
             }),
             metrics => list(Metric::ALL, |metric| context! {
                 name => metric.name(),
@@ -68,14 +68,18 @@ impl Report {
         Ok(text::safe(&page).into_owned() + "\n")
     }
 
+    fn conditions_of(&self, run: RunId) -> Option<&Conditions> {
+        self.answers().find(|answer| answer.run == run).map(|answer| &answer.trial.conditions)
+    }
+
     fn overview(&self, at: usize, series: &Series) -> Value {
-        let paired = (at > 0).then(|| Paired::new(&self.series[0], series)).flatten();
+        let paired = (at > 0).then(|| Paired::new(&self.series[0], series).ok()).flatten();
         context! {
             label => series.label.as_str(),
             marks => Marks::of(&series.answers).names(),
             figures => bars(&Figures::of(&series.answers.iter().collect::<Vec<_>>())),
             paired => paired.map(|paired| context! {
-                verdict => paired.verdict.to_string(),
+                verdict => paired.verdict_text(),
                 difference => paired.difference_text(),
                 n => paired.n,
             }),

@@ -7,9 +7,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rusqlite::{Connection, Row};
 
-use super::{Answer, Ballot, Json, PromptId, RunId, Store, Trial, execute, rows, value};
+use super::message::StoredMessage;
+use super::{
+    Answer, Ballot, Conditions, Json, PromptId, RunId, Store, Trial, Turn, execute, keep_copy,
+    rows, value,
+};
 use crate::dataset::Question;
 use crate::error::bad_input;
+use crate::prompt::Message;
 use crate::seed;
 
 /// How much of an answer to load.
@@ -19,10 +24,20 @@ pub enum Detail {
     Replies,
 }
 
+/// The latest score on a question under some conditions.
+pub struct LatestScore {
+    pub question: String,
+    pub truth: Option<String>,
+    pub conditions: Arc<Conditions>,
+    pub score: f64,
+    pub leaky: bool,
+}
+
 const FROM_ANSWERS: &str = "
     FROM answers a JOIN trials t ON t.id = a.trial JOIN runs r ON r.id = t.run
-    LEFT JOIN overrides o ON o.session = r.session AND o.fingerprint = a.fingerprint";
-const OF_PROMPT: &str = "r.session = ?1 AND t.task = ?2 AND t.strategy = ?3 AND t.model = ?4";
+    LEFT JOIN overrides o ON o.session = r.session AND o.fingerprint = a.fingerprint
+                         AND o.truth IS a.truth";
+const OF_PROMPT: &str = "r.session = ?1 AND t.task = ?2 AND t.strategy = ?3";
 
 impl Store {
     /// A run's answers in the order of asking, pending ones too.
@@ -30,9 +45,9 @@ impl Store {
         self.read(|db| select(db, "a.run = ?", [run], detail))
     }
 
-    /// The answers still to be asked, with any replies that have arrived.
-    pub fn pending_answers(&self, run: RunId) -> Result<Vec<Answer>> {
-        self.read(|db| select(db, "a.run = ? AND a.state = 'pending'", [run], Detail::Replies))
+    /// The answers that are still to be asked or that failed, with any replies that have arrived.
+    pub fn open_answers(&self, run: RunId) -> Result<Vec<Answer>> {
+        self.read(|db| select(db, "a.run = ? AND a.state != 'graded'", [run], Detail::Replies))
     }
 
     /// One answer with its replies.
@@ -42,31 +57,70 @@ impl Store {
             .context("the answer was deleted")
     }
 
-    /// For each revision of a prompt and each question, the model's latest graded answer: that of
-    /// all experts, and that of a quick run.
-    pub fn latest_answers(&self, id: &PromptId, model: &str) -> Result<Vec<Answer>> {
+    /// What a prompt's fair batches gave, oldest first: for each revision, set of conditions,
+    /// question and repeat, the latest graded answer, or else the latest error.
+    pub fn fair_answers(&self, id: &PromptId) -> Result<Vec<Answer>> {
         let latest = format!(
-            "a.id IN (SELECT max(a.id) {FROM_ANSWERS} WHERE {OF_PROMPT} AND a.state = 'graded'
-                      GROUP BY t.revision, a.question_id, r.settings ->> 'quick')"
+            "a.id IN (SELECT coalesce(max(a.id) FILTER (WHERE a.state = 'graded'), max(a.id))
+                      {FROM_ANSWERS} WHERE {OF_PROMPT}
+                      AND r.kind = 'batch' AND r.sample = 'fair' AND a.state != 'pending'
+                      GROUP BY t.revision, t.conditions, a.question, a.repeat)"
         );
-        let params = (id.session, &id.task, &id.strategy, model);
-        self.read(|db| select(db, &latest, params, Detail::Grades))
+        self.read(|db| select(db, &latest, (id.session, &id.task, &id.strategy), Detail::Grades))
     }
 
-    /// The latest score of each question under a strategy and model, and whether it leaked.
+    /// Every graded answer of a prompt to one question, from any run, oldest first.
+    pub fn answers_to(&self, id: &PromptId, question: &str) -> Result<Vec<Answer>> {
+        let condition = format!("{OF_PROMPT} AND a.question_id = ?4 AND a.state = 'graded'");
+        let params = (id.session, &id.task, &id.strategy, question);
+        self.read(|db| select(db, &condition, params, Detail::Grades))
+    }
+
+    /// The latest scores of a strategy on a model, oldest first.
     pub fn latest_scores(
         &self,
         session: i64,
         strategy: &str,
         model: &str,
-    ) -> Result<HashMap<String, (f64, bool)>> {
+    ) -> Result<Vec<LatestScore>> {
         let sql = format!(
-            "SELECT a.question_id, coalesce(o.score, a.score), a.leaky, max(a.id) {FROM_ANSWERS}
+            "SELECT a.question_id, a.truth, a.trial, coalesce(o.score, a.score), a.leaky,
+                    max(a.id) AS latest {FROM_ANSWERS}
              WHERE r.session = ? AND r.kind != 'search' AND t.strategy = ? AND t.model = ?
-               AND a.score IS NOT NULL GROUP BY a.question_id"
+               AND a.score IS NOT NULL
+             GROUP BY a.question_id, a.truth, t.conditions ORDER BY latest"
         );
-        let read = |row: &Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
-        Ok(self.read(|db| rows(db, &sql, (session, strategy, model), read))?.into_iter().collect())
+        let of_trials = "SELECT t.id, t.conditions FROM trials t JOIN runs r ON r.id = t.run
+                         WHERE r.session = ? AND t.strategy = ? AND t.model = ?";
+        let params = (session, strategy, model);
+
+        self.read(|db| {
+            let trials = rows(db, of_trials, params, |row| {
+                Ok((row.get(0)?, Arc::new(row.get::<_, Json<Conditions>>(1)?.0)))
+            })?;
+            let trials: HashMap<i64, Arc<Conditions>> = trials.into_iter().collect();
+
+            rows(db, &sql, params, |row| {
+                Ok(LatestScore {
+                    question: row.get(0)?,
+                    truth: row.get(1)?,
+                    conditions: trials.get(&row.get(2)?).cloned().unwrap_or_default(),
+                    score: row.get(3)?,
+                    leaky: row.get(4)?,
+                })
+            })
+        })
+    }
+
+    /// Stores the questions of these answers in place of those that they were asked with.
+    pub fn save_questions<'a>(&self, answers: impl IntoIterator<Item = &'a Answer>) -> Result<()> {
+        let sql = "UPDATE answers SET question = ?, truth = ? WHERE id = ?";
+        self.write(|db| {
+            for Answer { id, question, .. } in answers {
+                execute(db, sql, (keep_copy(db, question)?, &question.rubric.truth, id))?;
+            }
+            Ok(())
+        })
     }
 
     /// Stores what came of the answers, and puts any override of the same replies on them.
@@ -74,7 +128,7 @@ impl Store {
         let save = "UPDATE answers SET state = ?, error = ?, grades = ?, score = ?, fingerprint = ? WHERE id = ?";
         let overrides =
             "SELECT o.score, o.note FROM overrides o JOIN runs r ON r.session = o.session
-                         WHERE r.id = ? AND o.fingerprint = ?";
+                         WHERE r.id = ? AND o.fingerprint = ? AND o.truth IS ?";
         self.write(|db| {
             for answer in answers {
                 answer.overridden = None;
@@ -85,8 +139,13 @@ impl Store {
                     save,
                     (state, &answer.error, grades, answer.score(), print, answer.id),
                 )?;
-                if let Some((score, note)) =
-                    rows(db, overrides, (answer.run, print), |row| row.try_into())?.pop()
+                if let Some((score, note)) = rows(
+                    db,
+                    overrides,
+                    (answer.run, print, &answer.question.rubric.truth),
+                    |row| row.try_into(),
+                )?
+                .pop()
                 {
                     answer.set_override(score, note);
                 }
@@ -95,8 +154,8 @@ impl Store {
         })
     }
 
-    /// Overrides the grade of these replies to this question throughout the session, or with
-    /// `None` gives the graders their say again.
+    /// Overrides the grade of these replies to this question throughout the session, for as long
+    /// as its truth stays. `None` removes the override.
     pub fn override_grade(&self, answer: i64, grade: Option<(f64, &str)>) -> Result<()> {
         let of_answer =
             "FROM answers a JOIN runs r ON r.id = a.run WHERE a.id = ?1 AND a.grades IS NOT NULL";
@@ -105,7 +164,7 @@ impl Store {
                 Err(bad_input!("a score is a number from 0 to 1, not {score}").into())
             }
             Some((score, note)) => {
-                let sql = format!("INSERT OR REPLACE INTO overrides SELECT session, fingerprint, ?2, ?3 {of_answer}");
+                let sql = format!("INSERT OR REPLACE INTO overrides SELECT session, fingerprint, ?2, ?3, truth {of_answer}");
                 execute(db, &sql, (answer, score, note))
             }
             None => {
@@ -165,10 +224,26 @@ fn ballots(db: &Connection, answer: i64) -> Result<Vec<Ballot>> {
     let sql =
         "SELECT position, expert, body, cached FROM ballots JOIN replies ON replies.id = reply
                WHERE answer = ? ORDER BY position";
-    rows(db, sql, [answer], |row| {
+    let mut ballots = rows(db, sql, [answer], |row| {
         let (position, expert, Json(reply), cached): (u32, _, _, _) = row.try_into()?;
-        Ok(Ballot { position: position as usize, expert, reply, cached })
-    })
+        Ok(Ballot { position: position as usize, expert, reply, cached, earlier: Vec::new() })
+    })?;
+
+    let sql =
+        "SELECT position, body, cached, response FROM turns JOIN replies ON replies.id = reply
+               WHERE answer = ? ORDER BY position, number";
+    let turns = rows(db, sql, [answer], |row| {
+        let (position, Json(reply), cached, Json(response)): (u32, _, _, Json<Vec<StoredMessage>>) =
+            row.try_into()?;
+        let response = response.into_iter().map(Message::from).collect();
+        Ok((position as usize, Turn { reply, cached, response }))
+    })?;
+    for (position, turn) in turns {
+        if let Some(ballot) = ballots.iter_mut().find(|ballot| ballot.position == position) {
+            ballot.earlier.push(turn);
+        }
+    }
+    Ok(ballots)
 }
 
 /// What many answers have in common, read and held once.
@@ -182,13 +257,12 @@ struct SharedParts {
 
 impl SharedParts {
     fn trial(&mut self, db: &Connection, id: i64) -> Result<Arc<Trial>> {
-        let sql = "SELECT task, strategy, model, revision, prompt, examples, tool_assisted,
-                          settings ->> 'quick' IS TRUE
-                   FROM trials JOIN runs ON runs.id = run WHERE trials.id = ?";
+        let sql = "SELECT task, strategy, revision, prompt, examples, tool_assisted, conditions
+                   FROM trials WHERE id = ?";
         let read = |row: &Row| {
-            let (task, strategy, model, revision, prompt, Json(examples), tool_assisted, quick) =
+            let (task, strategy, revision, prompt, Json(examples), tool_assisted, Json(conditions)) =
                 row.try_into()?;
-            Ok(Trial { task, strategy, model, revision, prompt, examples, tool_assisted, quick })
+            Ok(Trial { id, task, strategy, revision, prompt, examples, tool_assisted, conditions })
         };
         Ok(match self.trials.entry(id) {
             Entry::Occupied(known) => known.get().clone(),

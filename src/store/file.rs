@@ -7,16 +7,25 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
-use super::{lock, value};
+use super::sql::value;
+use super::{lock, upgrade};
 
-/// Released steps never change; a new format is a new step.
-const STEPS: &[M] = &[M::up(include_str!("001.sql"))];
+/// The format that this release writes.
+const FORMAT: i64 = 2;
 /// "ChPr", which tells our files from other SQLite databases.
 const APPLICATION_ID: i64 = 0x4368_5072;
 const ELSEWHERE: &str = "or choose another file with --db";
+
+/// One step for each format. Released steps never change.
+fn migrations() -> Migrations<'static> {
+    Migrations::new(vec![
+        M::up(include_str!("001.sql")),
+        M::up_with_hook(include_str!("002.sql"), upgrade::to_format_2),
+    ])
+}
 
 /// The connection, and the file's real path.
 pub fn open(path: &Path) -> Result<(Connection, PathBuf)> {
@@ -25,6 +34,33 @@ pub fn open(path: &Path) -> Result<(Connection, PathBuf)> {
     })?;
     let connection = connect(&real).map_err(|error| explain(error, path))?;
     Ok((connection, real))
+}
+
+/// A connection that writes nothing, not even a lock. An older format is migrated in memory.
+pub fn open_read_only(path: &Path) -> Result<Connection> {
+    let path = path.canonicalize()?;
+    let mut log = path.clone().into_os_string();
+    log.push("-wal");
+    let has_log = Path::new(&log).metadata().is_ok_and(|log| log.len() > 0);
+
+    let name = percent_encoding::percent_encode(
+        path.as_os_str().as_encoded_bytes(),
+        percent_encoding::NON_ALPHANUMERIC,
+    );
+    let access = if has_log { "vfs=unix-none" } else { "immutable=1" };
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let mut db = Connection::open_with_flags(format!("file:{name}?{access}"), flags)?;
+    // SQLite then keeps the log's index in memory, and needs no file for it.
+    db.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+
+    if format_of(&db, &path)? < FORMAT {
+        let mut copy = Connection::open_in_memory()?;
+        rusqlite::backup::Backup::new(&db, &mut copy)?.step(-1)?;
+        migrations().to_latest(&mut copy)?;
+        db = copy;
+    }
+    db.pragma_update(None, "query_only", true)?;
+    Ok(db)
 }
 
 fn create_private(path: &Path) -> std::io::Result<PathBuf> {
@@ -47,11 +83,11 @@ fn connect(path: &Path) -> Result<Connection> {
     let (journal, synchronous) = journal_for(is_local(path));
     db.pragma_update(None, "synchronous", synchronous)?;
     let current: Option<String> = value(&db, "PRAGMA journal_mode", [])?;
-    if format_of(&db, path)? < STEPS.len() as i64 || current.as_deref() != Some(journal) {
+    if format_of(&db, path)? < FORMAT || current.as_deref() != Some(journal) {
         let _alone = lock::for_setup(path)?;
         db.pragma_update(None, "application_id", APPLICATION_ID)?;
         db.pragma_update(None, "journal_mode", journal)?;
-        Migrations::from_slice(STEPS).to_latest(&mut db)?;
+        migrations().to_latest(&mut db)?;
     }
     db.pragma_update(None, "foreign_keys", true)?;
     Ok(db)
@@ -66,11 +102,11 @@ fn format_of(db: &Connection, path: &Path) -> Result<i64> {
     if owner != APPLICATION_ID && (tables > 0 || format != 0) {
         bail!("{path} is not a chemprompt database, and was left as it is. Move it, {ELSEWHERE}");
     }
-    if format > STEPS.len() as i64 {
+    if format > FORMAT {
         bail!(
             "{path} was written by a newer chemprompt (format {format}; this one reads up to {}), \
              and was left as it is. Upgrade chemprompt, {ELSEWHERE}",
-            STEPS.len()
+            FORMAT
         );
     }
     Ok(format)
@@ -117,6 +153,10 @@ pub fn explain(error: anyhow::Error, path: &Path) -> anyhow::Error {
     else {
         return error;
     };
+    if cause.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_CONSTRAINT_FOREIGNKEY) {
+        return anyhow!("another chemprompt has deleted this session or run; choose another");
+    }
+
     let advice = match cause.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => "the disk is full. Free some space",
         Some(ErrorCode::SystemIoFailure) => {
@@ -129,7 +169,7 @@ pub fn explain(error: anyhow::Error, path: &Path) -> anyhow::Error {
             "it is corrupt or no database, and was left as it is. Restore a backup"
         }
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            "another program has kept it locked for 30 s. Close that program"
+            "another program keeps it locked. Close that program"
         }
         _ => return anyhow!("cannot use the database {}: {cause}", path.display()),
     };
@@ -143,7 +183,7 @@ pub fn check(db: &Connection) -> Result<String> {
     }
     let journal: String = value(db, "PRAGMA journal_mode", [])?.unwrap_or_default();
     let replies: i64 = value(db, "SELECT count(*) FROM replies", [])?.unwrap_or_default();
-    Ok(format!("sound, format {}, journal {journal}, {replies} replies", STEPS.len()))
+    Ok(format!("sound, format {FORMAT}, journal {journal}, {replies} replies"))
 }
 
 #[cfg(all(test, target_os = "linux"))]

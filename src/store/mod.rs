@@ -1,6 +1,7 @@
 //! The SQLite database: sessions, prompts, runs, replies and grades.
 
 mod answers;
+mod conditions;
 mod documents;
 mod file;
 mod lock;
@@ -11,25 +12,26 @@ mod replies;
 mod runs;
 mod sample;
 mod sessions;
+mod sql;
 mod transfer;
+mod upgrade;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ToSql, TransactionBehavior};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, TransactionBehavior};
 
 pub use answers::Detail;
+pub use conditions::{Conditions, Difference, Limits, ModelRef};
 pub use documents::Document;
 pub use lock::RunLock;
 pub use prompts::{PromptId, Revision};
 pub use records::*;
-pub use replies::{Exchange, Seat};
+pub use replies::{Exchange, Owner, Slot};
 pub use runs::{NewAnswer, NewRun};
 pub use sessions::{Session, SessionSummary};
+use sql::{Json, execute, keep_copy, rows, value};
 
 /// An open database. Clones share one connection.
 #[derive(Clone)]
@@ -44,6 +46,14 @@ impl Store {
         let (connection, path) = file::open(path)?;
         crate::file::protect_database(&path);
         Ok(Self { connection: Arc::new(Mutex::new(connection)), path: Arc::new(path) })
+    }
+
+    /// Like [`Self::open`], but where the disk is read-only or full it opens for reading alone.
+    pub fn open_to_read(path: &Path) -> Result<Self> {
+        Self::open(path).or_else(|error| {
+            let connection = file::open_read_only(path).map_err(|_| error)?;
+            Ok(Self { connection: Arc::new(Mutex::new(connection)), path: Arc::new(path.into()) })
+        })
     }
 
     /// Opens the database, checks all of it and describes it in a line.
@@ -64,6 +74,13 @@ impl Store {
         self.transact(TransactionBehavior::Immediate, work)
     }
 
+    /// Rewrites the file, so that nothing which was deleted can still be read in it.
+    fn erase_deleted(&self) -> Result<()> {
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let erased = connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);");
+        erased.map_err(|error| file::explain(error.into(), &self.path))
+    }
+
     fn transact<T>(
         &self,
         behavior: TransactionBehavior,
@@ -78,51 +95,4 @@ impl Store {
         };
         attempt().map_err(|error| file::explain(error, &self.path))
     }
-}
-
-/// A column that holds JSON.
-struct Json<T>(T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Json).map_err(FromSqlError::other)
-    }
-}
-
-/// All rows of a query.
-fn rows<T>(
-    db: &Connection,
-    sql: &str,
-    params: impl rusqlite::Params,
-    read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
-) -> Result<Vec<T>> {
-    Ok(db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
-}
-
-/// The first column of a query's first row, if there is one.
-fn value<T: FromSql>(
-    db: &Connection,
-    sql: &str,
-    params: impl rusqlite::Params,
-) -> Result<Option<T>> {
-    Ok(rows(db, sql, params, |row| row.get(0))?.into_iter().next())
-}
-
-fn execute(db: &Connection, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
-    Ok(db.prepare_cached(sql)?.execute(params)?)
-}
-
-/// Keeps one copy of the value however often it is stored, and gives the digest that finds it.
-fn keep_copy(db: &Connection, value: &impl Serialize) -> Result<[u8; 32]> {
-    let body = serde_json::to_string(value)?;
-    let digest = crate::seed::digest(&[&body]);
-    execute(db, "INSERT OR IGNORE INTO copies VALUES (?, ?)", (digest, body))?;
-    Ok(digest)
 }

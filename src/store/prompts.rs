@@ -1,7 +1,7 @@
 //! Drafts, and the revisions that running them makes.
 
 use anyhow::Result;
-use rusqlite::params;
+use rusqlite::{Connection, params};
 use serde::Serialize;
 
 use super::{Store, execute, rows, value};
@@ -51,17 +51,25 @@ impl Store {
         })
     }
 
-    pub fn save_draft(&self, id: &PromptId, text: &str) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?)";
-        self.write(|db| execute(db, sql, (id.session, &id.task, &id.strategy, text)).map(drop))
-    }
+    /// Saves the draft. Unless the old one is `seen`, it is kept as a revision, whose number is
+    /// given: so a writer never loses another's text.
+    pub fn save_draft(
+        &self,
+        id: &PromptId,
+        text: &str,
+        seen: Option<&str>,
+        note: &str,
+    ) -> Result<Option<u32>> {
+        let old = format!("SELECT text FROM drafts WHERE {OF_PROMPT}");
+        let save = "INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?)";
 
-    /// Puts another text in the draft's place, keeping the old one as a revision.
-    pub fn replace_draft(&self, id: &PromptId, text: &str) -> Result<()> {
-        if let Some(old) = self.draft(id)?.filter(|old| old != text) {
-            self.revise(id, &old, None, "a draft that was replaced")?;
-        }
-        self.save_draft(id, text)
+        self.write(|db| {
+            let old: Option<String> = value(db, &old, id.params())?;
+            let unseen = old.filter(|old| old != text && Some(old.as_str()) != seen);
+            let kept = unseen.map(|old| revise(db, id, &old, None, note)).transpose()?;
+            execute(db, save, (id.session, &id.task, &id.strategy, text))?;
+            Ok(kept)
+        })
     }
 
     /// Oldest first.
@@ -93,24 +101,11 @@ impl Store {
         parent: Option<u32>,
         note: &str,
     ) -> Result<u32> {
-        let (session, task, strategy) = id.params();
-        let known = format!("SELECT number FROM revisions WHERE {OF_PROMPT} AND text = ?4");
-        let last_run = format!(
-            "SELECT revision FROM trials JOIN runs ON runs.id = run
-             WHERE {OF_PROMPT} AND kind != 'search' ORDER BY trials.id DESC LIMIT 1"
-        );
-        let add = format!(
-            "INSERT INTO revisions (session, task, strategy, number, parent, note, text)
-             SELECT ?1, ?2, ?3, coalesce(max(number), 0) + 1, coalesce(?4, ({last_run})), ?5, ?6
-             FROM revisions WHERE {OF_PROMPT} RETURNING number"
-        );
-        self.write(|db| match value(db, &known, (session, task, strategy, text))? {
-            Some(number) => Ok(number),
-            None => {
-                Ok(value(db, &add, params![session, task, strategy, parent, note, text])?
-                    .unwrap_or(1))
-            }
-        })
+        self.write(|db| revise(db, id, text, parent, note))
+    }
+
+    pub fn last_revision_run(&self, id: &PromptId) -> Result<Option<u32>> {
+        self.read(|db| value(db, &last_run(), id.params()))
     }
 
     /// The strategies, built in or not, that have a revision for the task.
@@ -118,4 +113,34 @@ impl Store {
         let sql = "SELECT DISTINCT strategy FROM revisions WHERE session = ? AND task = ?";
         self.read(|db| rows(db, sql, (session.id, task), |row| row.get(0)))
     }
+}
+
+/// The query for the revision that was run last.
+fn last_run() -> String {
+    format!(
+        "SELECT revision FROM trials JOIN runs ON runs.id = run
+         WHERE {OF_PROMPT} AND kind != 'search' ORDER BY trials.id DESC LIMIT 1"
+    )
+}
+
+fn revise(
+    db: &Connection,
+    id: &PromptId,
+    text: &str,
+    parent: Option<u32>,
+    note: &str,
+) -> Result<u32> {
+    let (session, task, strategy) = id.params();
+    let known = format!("SELECT number FROM revisions WHERE {OF_PROMPT} AND text = ?4");
+    let last_run = last_run();
+    let add = format!(
+        "INSERT INTO revisions (session, task, strategy, number, parent, note, text)
+             SELECT ?1, ?2, ?3, coalesce(max(number), 0) + 1, coalesce(?4, ({last_run})), ?5, ?6
+             FROM revisions WHERE {OF_PROMPT} RETURNING number"
+    );
+
+    if let Some(number) = value(db, &known, (session, task, strategy, text))? {
+        return Ok(number);
+    }
+    Ok(value(db, &add, params![session, task, strategy, parent, note, text])?.unwrap_or(1))
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::Question;
-use crate::grade::{Grade, Scored, Vote, judge};
-use crate::llm::{Params, Reply};
-use crate::prompt::Examples;
+use super::conditions::{Conditions, Limits};
+use crate::dataset::{Question, Rubric};
+use crate::grade::{Grade, Scored, Vote, vote};
+use crate::llm::Reply;
+use crate::prompt::{Examples, Message};
+use crate::text;
 
 pub type RunId = i64;
 
@@ -21,6 +23,18 @@ pub enum RunKind {
     Batch,
     /// A step of the optimiser.
     Search,
+}
+
+/// How a run's questions were chosen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sample {
+    /// All of them, or a seeded draw. Only such a batch enters a revision's score.
+    Fair,
+    /// By name.
+    Picked,
+    /// Because an earlier run missed them. They would rise by chance alone, so earn no verdict.
+    Misses,
 }
 
 /// Where a run stands. All but `Running` and `Done` can be resumed.
@@ -59,44 +73,7 @@ macro_rules! named {
 }
 named!(RunKind);
 named!(RunState);
-
-/// How a run asks its questions.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    pub base_url: Option<String>,
-    pub params: Params,
-    /// Asks again even what the cache could answer.
-    pub no_cache: bool,
-    /// Asks only the first expert.
-    pub quick: bool,
-    pub judge: Option<String>,
-    pub judge_url: Option<String>,
-    pub judge_scope: judge::Scope,
-    /// The model that rewrites prompts, where it is not the answering one.
-    pub reflector: Option<String>,
-    pub concurrency: Option<usize>,
-    /// In dollars, over the whole run.
-    pub budget: Option<f64>,
-}
-
-impl Settings {
-    /// A copy that is fit to store.
-    pub fn without_secrets(&self) -> Self {
-        let base_url = self.base_url.as_deref().map(public_address);
-        let judge_url = self.judge_url.as_deref().map(public_address);
-        Self { base_url, judge_url, ..self.clone() }
-    }
-}
-
-/// The address without any password, or key in its query.
-pub fn public_address(address: &str) -> String {
-    let Ok(mut url) = reqwest::Url::parse(address) else { return address.to_owned() };
-    let _ = (url.set_username(""), url.set_password(None));
-    let version = url.query_pairs().find(|(name, _)| name == "api-version");
-    url.set_query(version.map(|(name, value)| format!("{name}={value}")).as_deref());
-    url.into()
-}
+named!(Sample);
 
 /// A run and how far it has come.
 #[derive(Debug, Clone, PartialEq)]
@@ -105,17 +82,26 @@ pub struct Run {
     pub session: super::Session,
     pub kind: RunKind,
     pub label: String,
-    pub settings: Settings,
+    pub sample: Sample,
+    /// The path of its data; empty for the built-in data, and `None` where it is not known.
+    pub data: Option<String>,
+    pub limits: Limits,
     pub state: RunState,
     /// Why it stopped.
     pub message: Option<String>,
+    /// What to tell of its replies, such as a setting that a service dropped, a sentence each.
+    pub notes: Vec<String>,
     pub total: usize,
     pub graded: usize,
     pub errors: usize,
+    /// How many answers have a score.
+    pub scored: usize,
     /// How many of its answers the prompt gives away.
     pub leaky: usize,
     /// The mean of the scores so far.
     pub accuracy: Option<f64>,
+    /// For one task in value form: the mean of its series' MAE, as last worked out.
+    pub mae: Option<f64>,
     /// In dollars.
     pub spent: f64,
     /// Spent working, without pauses.
@@ -128,14 +114,34 @@ impl Run {
         self.graded + self.errors
     }
 
+    /// Its MAE or else its accuracy, with what weakens that: `0.67, 25 errors`.
+    pub fn score(&self) -> String {
+        let mut score = match (self.mae, self.accuracy) {
+            (Some(mae), _) => format!("MAE {}", text::amount(mae)),
+            (None, Some(accuracy)) => format!("{accuracy:.2}"),
+            (None, None) => "-".to_owned(),
+        };
+        if self.leaky > 0 {
+            score += " leaky";
+        }
+        if self.errors > 0 {
+            score += &format!(", {}", text::count(self.errors, "error"));
+        }
+        score
+    }
+
     /// Counts in an answer that has just come, this long after the one before.
     pub fn count(&mut self, answer: &Answer, after: std::time::Duration) {
         self.seconds += after.as_secs_f64();
         if let Some(score) = answer.score() {
-            let sum = self.accuracy.unwrap_or(0.0) * self.graded as f64 + score;
-            self.accuracy = Some(sum / (self.graded + 1) as f64);
+            let sum = self.accuracy.unwrap_or(0.0) * self.scored as f64 + score;
+            self.scored += 1;
+            self.accuracy = Some(sum / self.scored as f64);
         }
-        *if answer.error.is_some() { &mut self.errors } else { &mut self.graded } += 1;
+        match answer.error {
+            Some(_) => self.errors += 1,
+            None => self.graded += 1,
+        }
     }
 
     /// Questions a second.
@@ -148,18 +154,25 @@ impl Run {
     }
 }
 
-/// One prompt on one task and model.
+/// One prompt on one task, under one set of conditions.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
+    /// 0 until it is stored.
+    pub id: i64,
     pub task: String,
     pub strategy: String,
-    pub model: String,
     pub revision: u32,
     pub prompt: String,
     pub examples: Examples,
     pub tool_assisted: bool,
-    /// Only its first expert is asked.
-    pub quick: bool,
+    pub conditions: Conditions,
+}
+
+impl Trial {
+    /// The answering model's name.
+    pub fn model(&self) -> &str {
+        &self.conditions.model.name
+    }
 }
 
 /// One asking of one question, and what came of it.
@@ -182,7 +195,7 @@ pub struct Answer {
     pub overridden: Option<Grade>,
 }
 
-/// One expert's reply.
+/// One expert's latest reply.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ballot {
     /// The expert's place in the prompt.
@@ -190,6 +203,17 @@ pub struct Ballot {
     pub expert: Option<String>,
     pub reply: Reply,
     pub cached: bool,
+    /// What the expert replied before, oldest first.
+    pub earlier: Vec<Turn>,
+}
+
+/// A reply that did not end its conversation.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub reply: Reply,
+    pub cached: bool,
+    /// What the model was sent in return.
+    pub response: Vec<Message>,
 }
 
 /// Every grader's view of an answer.
@@ -208,6 +232,10 @@ pub struct Panel {
 }
 
 impl Panel {
+    pub fn of(rubric: &Rubric, experts: Vec<Grade>) -> Self {
+        Self { vote: vote(rubric, &experts), experts }
+    }
+
     /// The grade of the answer that won the vote.
     pub fn grade(&self) -> Option<&Grade> {
         self.vote.grade(&self.experts)
@@ -234,6 +262,12 @@ impl Answer {
 
     pub fn score(&self) -> Option<f64> {
         self.grade()?.score
+    }
+
+    /// In value form: the answer minus the truth, in the task's error unit.
+    pub fn off_by(&self) -> Option<f64> {
+        let rubric = &self.question.rubric;
+        rubric.error_of(self.grade()?.value()?).filter(|_| rubric.is_value_form())
     }
 
     /// The bytes of an expert's reply that the rules read as its answer.

@@ -9,19 +9,29 @@ use crate::llm::{Reply, Request};
 use crate::prompt::Message;
 
 /// A request and the whole reply that it got.
-pub struct Exchange<'a> {
+pub struct Exchange {
     pub key: [u8; 32],
-    pub model: &'a str,
-    pub request: &'a Request,
-    pub reply: &'a Reply,
+    pub model: String,
+    pub request: Request,
+    pub reply: Reply,
+}
+
+/// What a reply is kept for. Once its owners are deleted, so is the reply.
+#[derive(Debug, Clone)]
+pub enum Owner {
+    Answer(Slot),
+    Session(i64),
+    Nobody,
 }
 
 /// An expert's place in an answer.
-#[derive(Debug, Clone, Copy)]
-pub struct Seat<'a> {
+#[derive(Debug, Clone)]
+pub struct Slot {
     pub answer: i64,
     pub position: usize,
-    pub expert: Option<&'a str>,
+    pub expert: Option<String>,
+    /// What the expert was sent after the reply that is in this place now, if any.
+    pub response: Vec<Message>,
 }
 
 impl Store {
@@ -31,36 +41,48 @@ impl Store {
         self.write(|db| execute(db, sql, (dollars, run)).map(drop))
     }
 
-    pub fn is_cached(&self, key: &[u8; 32]) -> Result<bool> {
-        Ok(self
-            .read(|db| value::<i64>(db, "SELECT id FROM replies WHERE key = ? LIMIT 1", [key]))?
-            .is_some())
+    /// Whether there is a reply under any of the keys.
+    pub fn is_cached(&self, keys: &[[u8; 32]]) -> Result<bool> {
+        let sql = "SELECT id FROM replies WHERE key = ? LIMIT 1";
+        self.read(|db| {
+            for key in keys {
+                if value::<i64>(db, sql, [key])?.is_some() {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
     }
 
-    /// The latest reply under the key. With a seat, it also becomes part of that answer.
-    pub fn cached_reply(&self, key: &[u8; 32], seat: Option<Seat>) -> Result<Option<Reply>> {
+    /// The latest reply under the first of the keys that has one. It also becomes the owner's.
+    pub fn cached_reply(&self, keys: &[[u8; 32]], owner: &Owner) -> Result<Option<Reply>> {
         let sql = "SELECT id, body FROM replies WHERE key = ? ORDER BY id DESC LIMIT 1";
-        let found = self.read(|db| rows(db, sql, [key], |row| row.try_into()))?.pop();
-        let Some((id, Json(reply))) = found else { return Ok(None) };
-        if let Some(seat) = seat {
-            self.write(|db| take_seat(db, seat, id, true))?;
+        for key in keys {
+            let found = self.read(|db| rows(db, sql, [key], |row| row.try_into()))?.pop();
+            if let Some((id, Json(reply))) = found {
+                self.write(|db| give(db, owner, id, true))?;
+                return Ok(Some(reply));
+            }
         }
-        Ok(Some(reply))
+        Ok(None)
     }
 
-    /// Stores the reply and its place in an answer at once, so that a kill loses neither.
-    pub fn save_reply(&self, exchange: &Exchange, seat: Option<Seat>) -> Result<()> {
+    /// Stores the reply and gives it to its owner at once, so that a kill loses neither.
+    pub fn save_reply(&self, exchange: &Exchange, owner: &Owner) -> Result<()> {
         let Exchange { key, model, request, reply } = exchange;
         let messages: Vec<_> = request.messages.iter().map(StoredMessage::from).collect();
         let (last, opening) = messages.split_last().context("a request has no message")?;
+        let sql = "INSERT INTO replies (key, model, opening, last, params, body)
+                   VALUES (?, ?, ?, ?, ?, ?)";
+
         self.write(|db| {
-            let sql = "INSERT INTO replies (key, model, opening, last, params, body) VALUES (?, ?, ?, ?, ?, ?)";
             let opening = keep_copy(db, &opening)?;
-            execute(db, sql, (key, model, opening, Json(last), Json(&request.params), Json(reply)))?;
-            if let Some(seat) = seat {
-                take_seat(db, seat, db.last_insert_rowid(), false)?;
-            }
-            Ok(())
+            execute(
+                db,
+                sql,
+                (key, model, opening, Json(last), Json(&request.params), Json(reply)),
+            )?;
+            give(db, owner, db.last_insert_rowid(), false)
         })
     }
 
@@ -85,7 +107,30 @@ impl Store {
     }
 }
 
-fn take_seat(db: &Connection, seat: Seat, reply: i64, cached: bool) -> Result<()> {
-    let params = (seat.answer, seat.position as i64, seat.expert, reply, cached);
-    execute(db, "INSERT OR REPLACE INTO ballots VALUES (?, ?, ?, ?, ?)", params).map(drop)
+fn give(db: &Connection, owner: &Owner, reply: i64, cached: bool) -> Result<()> {
+    match owner {
+        Owner::Answer(slot) => fill(db, slot, reply, cached),
+        Owner::Session(session) => {
+            execute(db, "INSERT OR IGNORE INTO side_replies VALUES (?, ?)", (session, reply))
+                .map(drop)
+        }
+        Owner::Nobody => Ok(()),
+    }
+}
+
+fn fill(db: &Connection, slot: &Slot, reply: i64, cached: bool) -> Result<()> {
+    let Slot { answer, position, expert, response } = slot;
+    let position = *position as i64;
+
+    if !response.is_empty() {
+        let keep_turn = "
+            INSERT INTO turns
+            SELECT answer, position, (SELECT count(*) FROM turns WHERE answer = ?1 AND position = ?2),
+                   reply, cached, ?3
+            FROM ballots WHERE answer = ?1 AND position = ?2";
+        let response: Vec<_> = response.iter().map(StoredMessage::from).collect();
+        execute(db, keep_turn, (answer, position, Json(response)))?;
+    }
+    let ballot = (answer, position, expert, reply, cached);
+    execute(db, "INSERT OR REPLACE INTO ballots VALUES (?, ?, ?, ?, ?)", ballot).map(drop)
 }

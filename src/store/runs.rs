@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use rusqlite::{Connection, params};
 
-use super::{Json, Run, RunId, RunKind, RunLock, RunState, Session, Settings, Store, Trial};
-use super::{execute, keep_copy, lock, rows, value};
+use super::{Conditions, Limits, execute, keep_copy, lock, rows, value};
+use super::{Json, Run, RunId, RunKind, RunLock, RunState, Sample, Session, Store, Trial};
 use crate::dataset::Question;
 use crate::error::bad_input;
 
@@ -16,7 +16,9 @@ use crate::error::bad_input;
 pub struct NewRun {
     pub kind: RunKind,
     pub label: String,
-    pub settings: Settings,
+    pub sample: Sample,
+    pub data: String,
+    pub limits: Limits,
     pub trials: Vec<Trial>,
     /// In the order of asking.
     pub answers: Vec<NewAnswer>,
@@ -35,9 +37,11 @@ const SELECT_RUN: &str = "
     SELECT r.id, s.id, s.name, r.kind, r.label, r.settings, r.state, r.message, r.spent, r.seconds,
            r.created, count(a.id), count(a.id) FILTER (WHERE a.state = 'graded'),
            count(a.id) FILTER (WHERE a.state = 'error'), avg(coalesce(o.score, a.score)),
-           count(a.id) FILTER (WHERE a.leaky)
+           count(a.id) FILTER (WHERE a.leaky), r.sample, r.data, count(coalesce(o.score, a.score)),
+           r.mae, r.notes
     FROM runs r JOIN sessions s ON s.id = r.session LEFT JOIN answers a ON a.run = r.id
-    LEFT JOIN overrides o ON o.session = r.session AND o.fingerprint = a.fingerprint";
+    LEFT JOIN overrides o ON o.session = r.session AND o.fingerprint = a.fingerprint
+                         AND o.truth IS a.truth";
 
 fn lock_name(run: RunId) -> String {
     format!("run-{run}")
@@ -45,49 +49,52 @@ fn lock_name(run: RunId) -> String {
 
 impl Store {
     pub fn create_run(&self, session: &Session, run: &NewRun) -> Result<RunId> {
+        let add_run = "INSERT INTO runs (session, kind, label, settings, sample, data, state)
+                       VALUES (?, ?, ?, ?, ?, ?, 'interrupted')";
+        let add_answer =
+            "INSERT INTO answers (run, trial, question_id, question, truth, repeat, leaky)
+             VALUES (?, ?, ?, ?, ?, ?, ?)";
+
         self.write(|db| {
-            let sql = "INSERT INTO runs (session, kind, label, settings, state)
-                       VALUES (?, ?, ?, ?, 'interrupted')";
-            execute(
-                db,
-                sql,
-                (
-                    session.id,
-                    run.kind.to_string(),
-                    &run.label,
-                    Json(run.settings.without_secrets()),
-                ),
-            )?;
+            let NewRun { kind, label, sample, data, limits, .. } = run;
+            let row = (session.id, kind.to_string(), label, Json(limits), sample.to_string(), data);
+            execute(db, add_run, row)?;
             let id = db.last_insert_rowid();
-            let mut trial_ids = Vec::new();
-            for t in &run.trials {
-                let sql = "INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
-                let examples = Json(&t.examples);
-                let row = params![
-                    id,
-                    t.task,
-                    t.strategy,
-                    t.model,
-                    t.revision,
-                    t.prompt,
-                    examples,
-                    t.tool_assisted
-                ];
-                execute(db, sql, row)?;
-                trial_ids.push(db.last_insert_rowid());
-            }
-            for a in &run.answers {
-                let sql = "INSERT INTO answers (run, trial, question_id, question, repeat, leaky)
-                           VALUES (?, ?, ?, ?, ?, ?)";
-                let copy = keep_copy(db, &a.question)?;
+
+            let trials = run.trials.iter().map(|trial| add_trial(db, id, trial));
+            let trials: Vec<i64> = trials.collect::<Result<_>>()?;
+
+            for NewAnswer { trial, question, repeat, leaky } in &run.answers {
+                let copy = keep_copy(db, question)?;
+                let truth = &question.rubric.truth;
                 execute(
                     db,
-                    sql,
-                    (id, trial_ids[a.trial], &a.question.id, copy, a.repeat, a.leaky),
+                    add_answer,
+                    (id, trials[*trial], &question.id, copy, truth, repeat, leaky),
                 )?;
             }
             Ok(id)
         })
+    }
+
+    /// Has the rest of a trial asked under other conditions. The answers that are graded keep
+    /// theirs, so the rest becomes a trial of its own.
+    pub fn continue_under(&self, run: RunId, trial: &Trial, conditions: Conditions) -> Result<()> {
+        let move_rest = "UPDATE answers SET trial = ? WHERE trial = ? AND state != 'graded'";
+        let drop_if_empty = "DELETE FROM trials
+                             WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM answers WHERE trial = ?1)";
+
+        self.write(|db| {
+            let rest = add_trial(db, run, &Trial { conditions, ..trial.clone() })?;
+            execute(db, move_rest, (rest, trial.id))?;
+            execute(db, drop_if_empty, [trial.id]).map(drop)
+        })
+    }
+
+    /// Notes the conditions under which all of a trial's answers were graded again.
+    pub fn set_conditions(&self, trial: i64, conditions: &Conditions) -> Result<()> {
+        let sql = "UPDATE trials SET conditions = ? WHERE id = ?";
+        self.write(|db| execute(db, sql, (Json(conditions), trial)).map(drop))
     }
 
     pub fn run(&self, id: RunId) -> Result<Run> {
@@ -158,15 +165,15 @@ impl Store {
         })
     }
 
-    /// Marks a run as running under these settings, and its errors as to be asked again.
-    pub fn begin(&self, run: RunId, settings: &Settings) -> Result<()> {
-        let sql = "UPDATE runs SET state = 'running', wanted = NULL, message = NULL, settings = ? WHERE id = ?";
+    /// Marks a run as running within these limits, and its errors as to be asked again.
+    pub fn begin(&self, run: RunId, limits: Limits) -> Result<()> {
+        let sql = "UPDATE runs SET state = 'running', wanted = NULL, message = NULL,
+                   settings = json_patch(settings, ?) WHERE id = ?";
         let again = "UPDATE answers SET state = 'pending', error = NULL, grades = NULL
                      WHERE run = ? AND state = 'error'";
         self.write(|db| {
-            execute(db, sql, (Json(settings.without_secrets()), run))
-                .and(execute(db, again, [run]))
-                .map(drop)
+            execute(db, sql, (Json(limits), run))?;
+            execute(db, again, [run]).map(drop)
         })
     }
 
@@ -187,23 +194,73 @@ impl Store {
         self.write(|db| execute(db, sql, (state.to_string(), message, run)).map(drop))
     }
 
+    /// Whether all of a run's trials ask one task for its value.
+    pub fn asks_one_value_task(&self, run: RunId) -> Result<bool> {
+        let sql = "SELECT count(DISTINCT task) = 1 AND min(conditions ->> 'form' IS 'value')
+                   FROM trials WHERE run = ?";
+        Ok(self.read(|db| value::<Option<bool>>(db, sql, [run]))?.flatten().unwrap_or(false))
+    }
+
+    /// Notes, once, something that the user should know about the replies.
+    pub fn add_note(&self, run: RunId, note: &str) -> Result<()> {
+        let sql = "UPDATE runs SET notes = json_insert(notes, '$[#]', ?2)
+                   WHERE id = ?1 AND ?2 NOT IN (SELECT value FROM json_each(notes))";
+        self.write(|db| execute(db, sql, (run, note)).map(drop))
+    }
+
+    pub fn set_mae(&self, run: RunId, mae: Option<f64>) -> Result<()> {
+        self.write(|db| execute(db, "UPDATE runs SET mae = ? WHERE id = ?", (mae, run)).map(drop))
+    }
+
     pub fn delete_run(&self, run: RunId) -> Result<()> {
-        self.write(|db| delete(db, self.path(), &[run]))
+        self.write(|db| {
+            delete(db, self.path(), &[run])?;
+            delete_unused_copies(db)
+        })
     }
 }
 
-/// Deletes runs, with the replies and copies that nothing else uses.
+fn add_trial(db: &Connection, run: RunId, trial: &Trial) -> Result<i64> {
+    let row = params![
+        run,
+        trial.task,
+        trial.strategy,
+        trial.model(),
+        trial.revision,
+        trial.prompt,
+        Json(&trial.examples),
+        trial.tool_assisted,
+        Json(&trial.conditions),
+    ];
+    execute(db, "INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+    Ok(db.last_insert_rowid())
+}
+
+/// Deletes runs, with the replies that nothing else uses.
 pub(super) fn delete(db: &Connection, database: &Path, runs: &[RunId]) -> Result<()> {
     for &run in runs {
         if lock::is_held(database, &lock_name(run)) {
             return Err(anyhow!("run {run} is running; cancel it first"));
         }
-        let sql = "SELECT reply FROM ballots JOIN answers ON answers.id = answer WHERE run = ?";
+        let sql = "SELECT reply FROM ballots JOIN answers ON answers.id = answer WHERE run = ?1
+                   UNION SELECT reply FROM turns JOIN answers ON answers.id = answer WHERE run = ?1";
         let used: Vec<i64> = rows(db, sql, [run], |row| row.get(0))?;
         execute(db, "DELETE FROM runs WHERE id = ?", [run])?;
-        let sql = "DELETE FROM replies WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM ballots WHERE reply = ?1)";
-        used.into_iter().try_for_each(|reply| execute(db, sql, [reply]).map(drop))?;
+        delete_unused_replies(db, &used)?;
     }
+    Ok(())
+}
+
+/// Deletes those of the replies that nothing uses.
+pub(super) fn delete_unused_replies(db: &Connection, replies: &[i64]) -> Result<()> {
+    let sql = "DELETE FROM replies WHERE id = ?1
+               AND NOT EXISTS (SELECT 1 FROM ballots WHERE reply = ?1)
+               AND NOT EXISTS (SELECT 1 FROM turns WHERE reply = ?1)
+               AND NOT EXISTS (SELECT 1 FROM side_replies WHERE reply = ?1)";
+    replies.iter().try_for_each(|reply| execute(db, sql, [reply]).map(drop))
+}
+
+pub(super) fn delete_unused_copies(db: &Connection) -> Result<()> {
     let sql = "DELETE FROM copies
                WHERE digest NOT IN (SELECT question FROM answers UNION SELECT opening FROM replies)";
     execute(db, sql, []).map(drop)
@@ -216,7 +273,9 @@ fn read_run(row: &rusqlite::Row) -> rusqlite::Result<Run> {
         session: Session { id: row.get(1)?, name: row.get(2)? },
         kind: row.get(3)?,
         label: row.get(4)?,
-        settings: row.get::<_, Json<_>>(5)?.0,
+        sample: row.get(16)?,
+        data: row.get(17)?,
+        limits: row.get::<_, Json<_>>(5)?.0,
         state: row.get(6)?,
         message: row.get(7)?,
         spent: row.get(8)?,
@@ -225,6 +284,9 @@ fn read_run(row: &rusqlite::Row) -> rusqlite::Result<Run> {
         total: count(11)?,
         graded: count(12)?,
         errors: count(13)?,
+        scored: count(18)?,
+        mae: row.get(19)?,
+        notes: row.get::<_, Json<_>>(20)?.0,
         accuracy: row.get(14)?,
         leaky: count(15)?,
     })

@@ -1,6 +1,6 @@
 //! Named sessions, each with its own drafts, revisions and runs.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -68,14 +68,19 @@ impl Store {
         })
     }
 
-    /// Deletes the session with its runs, and the replies that only they used.
+    /// Deletes the session with its runs and the replies that only it used, beyond recovery.
     pub fn delete_session(&self, session: &Session) -> Result<()> {
         self.write(|db| {
-            let own =
-                rows(db, "SELECT id FROM runs WHERE session = ?", [session.id], |row| row.get(0))?;
-            runs::delete(db, self.path(), &own)?;
-            execute(db, "DELETE FROM sessions WHERE id = ?", [session.id]).map(drop)
-        })
+            let ids = |sql| rows(db, sql, [session.id], |row| row.get::<_, i64>(0));
+            let side_replies = ids("SELECT reply FROM side_replies WHERE session = ?")?;
+
+            runs::delete(db, self.path(), &ids("SELECT id FROM runs WHERE session = ?")?)?;
+            execute(db, "DELETE FROM sessions WHERE id = ?", [session.id])?;
+            runs::delete_unused_replies(db, &side_replies)?;
+            runs::delete_unused_copies(db)
+        })?;
+        self.erase_deleted()
+            .context("the session is deleted, but its text may still be in the file")
     }
 
     pub fn sessions(&self) -> Result<Vec<SessionSummary>> {

@@ -101,7 +101,11 @@ impl<'a> Copier<'a> {
         for table in ["drafts", "revisions", "documents", "overrides", "runs"] {
             self.copy(table, "session = ?1")?;
         }
-        let replies = format!("id IN (SELECT reply FROM ballots WHERE answer IN ({ANSWERS}))");
+        let replies = format!(
+            "id IN (SELECT reply FROM ballots WHERE answer IN ({ANSWERS})
+                    UNION SELECT reply FROM turns WHERE answer IN ({ANSWERS})
+                    UNION SELECT reply FROM side_replies WHERE session = ?1)"
+        );
         let copies = format!(
             "digest IN (SELECT question FROM answers WHERE run IN ({RUNS})
                         UNION SELECT opening FROM replies WHERE {replies})"
@@ -110,6 +114,8 @@ impl<'a> Copier<'a> {
         self.copy("answers", &format!("run IN ({RUNS})"))?;
         self.copy("replies", &replies)?;
         self.copy("ballots", &format!("answer IN ({ANSWERS})"))?;
+        self.copy("turns", &format!("answer IN ({ANSWERS})"))?;
+        self.copy("side_replies", "session = ?1")?;
         self.copy("copies", &copies)
     }
 

@@ -89,6 +89,7 @@ actions! {
             QuickRun: "quick-run", "ctrl+t", "one expert", "Run quickly, with one expert";
             FreshRun: "fresh-run", "ctrl+n", "fresh sample", "Run again for a fresh sample, not the cached one";
             Preview: "preview", "ctrl+o", "preview", "Preview exactly what will be sent";
+            SwitchForm: "form", "v", "form", "Ask for the bare value, or with five options again";
             Filter: "filter", "/", "filter", "Find a material or task, as in \"pacl don\"";
             Edit: "edit", "e", "edit", "Edit the prompt";
             NextWorse: "next-worse", "f8 w", "next worse", "Go to the next question that got worse, or was missed";
@@ -138,7 +139,7 @@ actions! {
             Model: "model", "m", "model", "Choose the model, or connect to a server";
             Strategy: "strategy", "s", "strategy", "Choose the strategy";
             Sessions: "sessions", "S", "sessions", "Switch, create, rename, delete or export a session";
-            Settings: "settings", ",", "settings", "Set temperature, reply length, experts and judge";
+            Settings: "settings", ",", "settings", "Set temperature, reply length, experts, reasoning and judge";
             OpenData: "open-data", "O", "open", "Open your own data file";
             Redraw: "redraw", "ctrl+l", "redraw", "Draw the screen again";
             Suspend: "suspend", "ctrl+z", "suspend", "Suspend to the shell (outside the editor)";
@@ -179,6 +180,7 @@ actions! {
             Metric: "metric", "v", "metric", "Chart the next metric";
             Pick: "pick", "t", "choose", "Choose this page's task, map or pair";
             ShowReply: "show-reply", "enter", "reply", "Show the reply behind this score";
+            RunAgain: "run-again", "r", "run under same conditions", "Run a pair's first prompt under the second's conditions";
             ExportReport: "export-report", "x", "export", "Export the report as HTML, Markdown, CSV, JSON or text";
         }
     }

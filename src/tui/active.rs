@@ -5,13 +5,14 @@ use std::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::widgets::gauge;
+use crate::engine::{Run, Work};
 use crate::llm::Stage;
-use crate::store::{Run, Settings};
 
 /// A batch in progress.
 pub struct Active {
     pub run: Run,
-    pub settings: Settings,
+    /// The same work, to hand to another process.
+    pub successor: Work,
     pub stop: CancellationToken,
     /// Once stopped, it goes on in a process of its own.
     pub detach: bool,

@@ -17,12 +17,11 @@ use super::optimize::Optimize;
 use super::request::{Request, ViewId};
 use super::results::Results;
 use super::runs::Runs;
-use super::sessions::LaunchOptions;
 use super::view::View;
 use super::workbench::Workbench;
 use super::{chrome, data, help, models, sessions, settings};
 use crate::chem::picture::Charset;
-use crate::engine::Engine;
+use crate::engine::{Engine, Opening};
 use crate::llm::Config;
 
 /// When keys typed ahead lead into an editor, the rest of them is a paste from this length on.
@@ -92,9 +91,8 @@ fn view_of(action: Action) -> Option<ViewId> {
 }
 
 impl App {
-    pub fn open(engine: Engine, options: LaunchOptions, charset: Charset) -> Result<Self> {
-        let agreed = options.yes;
-        let setup = sessions::open(&engine, options)?;
+    pub fn open(engine: Engine, opening: Opening, agreed: bool, charset: Charset) -> Result<Self> {
+        let (setup, notes) = engine.open_setup(opening)?;
         let keymap = keymap(&engine.config)?;
         let mut app = Self {
             cx: Cx::new(engine, setup, keymap, charset, agreed),
@@ -106,8 +104,7 @@ impl App {
         };
 
         app.views.workbench.enter(&mut app.cx);
-        let dataset = app.cx.setup.source.0.clone();
-        data::tell_notes(&dataset.notes, &mut app.cx);
+        data::tell_notes(&notes, &mut app.cx);
         Ok(app)
     }
 

@@ -5,102 +5,120 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::dialog::{Item, Picker};
-
 use super::action::AppAction;
 use super::active::Active;
+use super::consent;
 use super::context::{Cx, Update, to_cx};
+use super::dialog::{Item, Picker};
 use super::request::Request;
-use crate::engine::{Engine, Event, Order, Plan, Work};
+use crate::engine::{Choices, Engine, Event, Order, Plan, Prepared, Run, RunId, RunState, Work};
 use crate::llm::{Delta, Stage};
-use crate::store::{Run, RunId, RunState, Session, Settings};
 use crate::text::{count, dollars, duration};
 
-/// How a planned batch begins.
+/// Which process works on a batch.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Start {
-    /// At once, unless it is dear.
-    Now,
-    /// After its estimate is shown and agreed to.
-    Confirmed,
+pub enum Process {
+    This,
+    Detached,
 }
 
-/// Plans the batch that `order` gives and starts it. `started` hears of its number.
-pub fn launch(
-    cx: &mut Cx,
-    start: Start,
-    order: impl FnOnce(&Engine) -> Result<Order> + Send + 'static,
-    started: impl Fn(&mut Cx, RunId) + Send + Sync + 'static,
-) {
-    let setup = cx.setup.clone();
+/// Prepares the batch that `order` gives, and starts it once its estimate is agreed to.
+pub fn launch(cx: &mut Cx, order: impl FnOnce(&Engine) -> Result<Order> + Send + 'static) {
+    let workspace = cx.setup.workspace.clone();
     cx.query_first(move |engine| {
-        let order = order(engine)?;
-        let plan = engine.plan(&setup.session, &setup.dataset, &order)?;
-        let estimate = engine.estimate(&plan)?;
-        let mut about = estimate.to_string();
-        for model in plan
-            .run
-            .trials
-            .iter()
-            .map(|trial| &trial.model)
-            .collect::<std::collections::BTreeSet<_>>()
-        {
-            let size = engine.model(model, order.settings.base_url.as_deref())?.download_size();
-            about.extend(size.map(|size| {
-                format!(". First it downloads {model} ({})", crate::text::bytes(size))
-            }));
-        }
-        about.extend(plan.leaks.first().map(|leak| format!(". The prompt leaks on {leak}")));
-        let batch = PlannedBatch {
-            session: setup.session,
-            plan: Arc::new(Mutex::new(Some(plan))),
-            started: Arc::new(started),
-        };
-        if start == Start::Now && estimate.dear().is_none() {
-            return Ok(to_cx(move |cx| {
-                cx.say(about);
-                batch.start(false)(cx);
-            }));
-        }
-        let items = [
-            Item::new("Start", "while this window is open", batch.start(false)),
-            Item::new("Start detached", "goes on after you quit or SSH drops", batch.start(true)),
-        ];
-        Ok(to_cx(move |cx| cx.open(Picker::new("Start this batch?", items).intro(about))))
+        let prepared = engine.prepare(&workspace, &order(engine)?)?;
+        Ok(to_cx(|cx| confirm(prepared, |_, _| (), cx)))
     });
 }
 
-type Started = dyn Fn(&mut Cx, RunId) + Send + Sync;
-
-/// A plan that one of several choices will start.
-struct PlannedBatch {
-    session: Session,
-    plan: Arc<Mutex<Option<Plan>>>,
-    started: Arc<Started>,
+/// Starts the batch at once, unless it is dear or downloads a model. `started` hears of its number.
+pub fn start(
+    prepared: Prepared<Plan>,
+    started: impl FnOnce(RunId, &mut Cx) + Send + 'static,
+    cx: &mut Cx,
+) {
+    if consent::question(&prepared.preview, cx).is_some() {
+        return confirm(prepared, started, cx);
+    }
+    cx.say(consent::summary(&prepared.preview));
+    store(prepared, Process::This, started, cx);
 }
 
-impl PlannedBatch {
-    fn start(&self, detached: bool) -> Update {
-        let session = self.session.clone();
-        let plan = self.plan.clone();
-        let started = self.started.clone();
+/// Shows what the batch will take, and offers to start it.
+pub fn confirm(
+    prepared: Prepared<Plan>,
+    started: impl FnOnce(RunId, &mut Cx) + Send + 'static,
+    cx: &mut Cx,
+) {
+    let summary = consent::summary(&prepared.preview);
+    // Whichever item is chosen takes the plan.
+    let shared = Arc::new(Mutex::new(Some((prepared, started))));
+    let choice = |process| -> Update {
+        let shared = shared.clone();
         to_cx(move |cx| {
-            let Some(plan) = plan.lock().ok().and_then(|mut plan| plan.take()) else { return };
-            cx.query_first(move |engine| {
-                let settings = plan.run.settings.clone();
-                let run = engine.store.run(engine.submit(&session, plan)?)?;
-                Ok(to_cx(move |cx| {
-                    started(cx, run.id);
-                    if detached { detach(cx, run.id, settings) } else { work(cx, run, settings) }
-                }))
-            });
+            if let Some((prepared, started)) =
+                shared.lock().ok().and_then(|mut shared| shared.take())
+            {
+                store(prepared, process, started, cx);
+            }
         })
+    };
+
+    let items = [
+        Item::new("Start", "while this window is open", choice(Process::This)),
+        Item::new(
+            "Start detached",
+            "goes on after you quit or SSH drops",
+            choice(Process::Detached),
+        ),
+    ];
+    cx.open(Picker::new("Start this batch?", items).intro(summary));
+}
+
+fn store(
+    prepared: Prepared<Plan>,
+    process: Process,
+    started: impl FnOnce(RunId, &mut Cx) + Send + 'static,
+    cx: &mut Cx,
+) {
+    let plan = consent::agree(prepared, cx);
+    cx.query_first(move |engine| {
+        let work = engine.start(plan)?;
+        Ok(to_cx(move |cx| {
+            started(work.run.id, cx);
+            begin(work, process, cx);
+        }))
+    });
+}
+
+/// Goes on with a stored run.
+pub fn resume(run: Run, process: Process, cx: &mut Cx) {
+    cx.query_first(move |engine| {
+        let prepared = engine.prepare_resume(run, &Choices::default())?;
+        let notes = prepared.preview.notes.join("\n");
+        Ok(consent::ask(prepared, move |resumption, cx| {
+            if !notes.is_empty() {
+                cx.say(notes);
+            }
+            cx.query_first(move |engine| {
+                let work = engine.resume(resumption)?;
+                Ok(to_cx(move |cx| begin(work, process, cx)))
+            });
+        }))
+    });
+}
+
+fn begin(work: Work, process: Process, cx: &mut Cx) {
+    match process {
+        Process::This => work_here(work, cx),
+        Process::Detached => detach(work, cx),
     }
 }
 
-pub fn detach(cx: &mut Cx, run: RunId, settings: Settings) {
+fn detach(work: Work, cx: &mut Cx) {
+    let run = work.run.id;
     cx.query(move |engine| {
-        engine.detach(run, &settings)?;
+        engine.detach(work)?;
         Ok(to_cx(move |cx| {
             cx.say(format!("Run {run} goes on in the background, also after you quit."));
             cx.request(Request::BatchStarted);
@@ -108,14 +126,11 @@ pub fn detach(cx: &mut Cx, run: RunId, settings: Settings) {
     });
 }
 
-/// Works on a stored run, from its start or from where it stopped.
-pub fn work(cx: &mut Cx, run: Run, settings: Settings) {
-    let id = run.id;
-    let work = Work::new(run.id, settings.clone());
-    let run = Run { state: RunState::Running, errors: 0, message: None, ..run };
+fn work_here(work: Work, cx: &mut Cx) {
+    let id = work.run.id;
     let active = Active {
-        run,
-        settings,
+        run: Run { state: RunState::Running, errors: 0, message: None, ..work.run.clone() },
+        successor: work.successor(),
         stop: work.stop.clone(),
         detach: false,
         preparing: None,
@@ -161,7 +176,7 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
     let runs = cx.keymap.label(AppAction::ShowRuns);
     match outcome {
         Err(error) => cx.complain(error),
-        Ok(run) if active.detach && run.state != RunState::Done => detach(cx, id, active.settings),
+        Ok(run) if active.detach && run.state != RunState::Done => detach(active.successor, cx),
         Ok(Run { message: Some(why), .. }) => {
             cx.complain(format!("Run {id} stopped, and Runs ({runs}) can resume it: {why}"))
         }
@@ -171,8 +186,9 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
         Ok(run) => {
             let cost =
                 if run.spent > 0.0 { format!(", {}", dollars(run.spent)) } else { String::new() };
+            let changes: String = run.notes.iter().map(|note| format!("\n{note}")).collect();
             cx.say(format!(
-                "Run {id} {}: {} of {} in {}{cost}.",
+                "Run {id} {}: {} of {} in {}{cost}.{changes}",
                 run.state,
                 run.finished(),
                 run.total,

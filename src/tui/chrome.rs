@@ -64,9 +64,9 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<
     }
     left.push_span(format!(
         " {} · {} · {}",
-        text::fit(&setup.session.name, 24),
+        text::fit(&setup.workspace.session.name, 24),
         setup.strategy,
-        setup.model
+        setup.model()
     ));
 
     let progress = cx

@@ -17,10 +17,10 @@ use super::active::Active;
 use super::input::Input;
 use super::keymap::Keymap;
 use super::request::Request;
-use super::setup::Setup;
 use crate::chem::picture::Charset;
 use crate::engine::Engine;
-use crate::store::RunId;
+use crate::engine::RunId;
+use crate::engine::Setup;
 
 /// What follows deferred work or a dialog, on the thread that draws. It reaches the view that
 /// made it through that view's inbox, and no other.

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::context::{Cx, Update, to_cx};
 use super::dialog::{Form, Item, Pager, Picker};
 use super::files::typed_path;
-use super::sessions::read_source;
 use super::widgets::{self, PLAIN};
 use crate::dataset::{Draft, is_table};
+use crate::engine::Source;
 use crate::file::{self, Mode, file_name, has_extension};
 
 const FILES_OFFERED: usize = 500;
@@ -60,10 +60,10 @@ fn load(path: Option<PathBuf>) -> Update {
 /// The advice is shown once the data is open.
 fn load_and_say(path: Option<PathBuf>, advice: Option<String>) -> Update {
     to_cx(|cx| {
-        let session = cx.setup.session.clone();
+        let setup = cx.setup.clone();
         cx.say("Reading…");
         cx.query_first(move |engine| {
-            let source = match (read_source(path.clone()), path) {
+            let source = match (Source::open(path.as_deref()), path) {
                 (Err(error), Some(table))
                     if table.is_file() && error.to_string().ends_with(Draft::ADVICE) =>
                 {
@@ -71,19 +71,15 @@ fn load_and_say(path: Option<PathBuf>, advice: Option<String>) -> Update {
                 }
                 (source, _) => source?,
             };
-            let dataset = engine.with_own(&source.0, &session)?;
+            let setup = engine.with_source(setup, source)?;
             Ok(to_cx(|cx| {
                 cx.notice = None;
-                tell_notes(&source.0.notes, cx);
+                tell_notes(&setup.workspace.source.dataset.notes, cx);
                 if let Some(advice) = advice {
                     cx.say(advice);
                 }
 
-                cx.change(|setup| {
-                    setup.source = source;
-                    setup.dataset = dataset;
-                    setup.settle();
-                });
+                cx.change(|current| *current = setup);
             }))
         });
     })

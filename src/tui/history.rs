@@ -12,8 +12,9 @@ use super::input::Input;
 use super::request::{Request, ViewId};
 use super::view::View;
 use super::widgets::{self, DIM, PLAIN};
-use crate::engine::{Overall, PromptChoice};
-use crate::store::Revision;
+use crate::engine::Revision;
+use crate::engine::{Against, Overall, PromptChoice, Setup};
+use crate::report::Headline;
 use crate::text;
 
 #[derive(Default)]
@@ -72,15 +73,18 @@ impl History {
 }
 
 fn cells((revision, overall): &(Revision, Overall), current: Option<u32>) -> Vec<String> {
-    let leaky = if overall.leaky > 0 { " leaky" } else { "" };
-    let against = overall
-        .against
-        .as_ref()
-        .map(|(earlier, by)| format!("{:+.2} vs r{earlier}, {}", by.difference, by.verdict));
-    let score = overall
-        .metrics
-        .accuracy
-        .map(|accuracy| format!("{accuracy:.2} on {}{leaky}", overall.metrics.n));
+    let against = overall.against.as_ref().map(|against| match against {
+        Against::Paired { revision, comparison } => {
+            format!(
+                "{} vs r{revision}, {}",
+                text::signed(comparison.difference),
+                comparison.verdict
+            )
+        }
+        Against::Unpaired { revision, mismatch } => {
+            format!("no verdict vs r{revision}: {mismatch}")
+        }
+    });
     vec![
         format!(
             "r{}{}",
@@ -88,10 +92,27 @@ fn cells((revision, overall): &(Revision, Overall), current: Option<u32>) -> Vec
             if current == Some(revision.number) { " now" } else { "" }
         ),
         text::moment(revision.made()),
-        score.unwrap_or_else(|| "no score here".into()),
-        against.unwrap_or_default(),
+        score(overall),
+        against.or(overall.mismatch.as_ref().map(ToString::to_string)).unwrap_or_default(),
         revision.note.clone(),
     ]
+}
+
+fn score(overall: &Overall) -> String {
+    let mut score = match Headline::of(&overall.metrics) {
+        Some(headline) => format!("{} on {}", headline.text(), overall.materials),
+        None => "no score here".to_owned(),
+    };
+    if overall.metrics.errors > 0 {
+        score += &format!(", {}", text::count(overall.metrics.errors, "error"));
+    }
+    if overall.metrics.charged > 0 {
+        score += &format!(", {} unanswered", overall.metrics.charged);
+    }
+    if overall.leaky > 0 {
+        score += " leaky";
+    }
+    score
 }
 
 impl View for History {
@@ -141,20 +162,18 @@ impl View for History {
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
-            let standing = engine.standing(
-                &setup.prompt_id(),
-                &setup.model,
-                setup.split,
-                setup.settings.quick,
-            )?;
+            let standing = engine.standing(&setup)?;
             let rows = standing
                 .revisions
                 .iter()
                 .rev()
                 .map(|revision| (revision.clone(), standing.overall(revision.number)));
             let rows: Vec<_> = rows.collect();
-            let (draft, _) =
-                engine.prompt_text(&setup.prompt_id(), &setup.dataset, &PromptChoice::Session)?;
+            let draft = engine.prompt(
+                &setup.prompt_id(),
+                &setup.workspace.dataset,
+                &PromptChoice::Session,
+            )?;
             let selected = rows.iter().position(|(revision, _)| revision.text == draft);
             let current = selected.map(|at| rows[at].0.number);
             let selected = selected.unwrap_or(0);
@@ -175,11 +194,8 @@ impl View for History {
         let height = (self.rows.len() as u16).clamp(1, area.height / 3) + 2;
         let [above, below] =
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-        let experts = if cx.setup.settings.quick { "one expert" } else { "all experts" };
-        let title = format!(
-            "{HISTORY} · {} · scores on {} with {experts} of this model",
-            cx.setup.task, cx.setup.split
-        );
+        let Setup { task, split, .. } = &cx.setup;
+        let title = format!("{HISTORY} · {task} · scores on {split} under today's conditions");
         self.list.1 = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
         let Some((revision, _)) = self.rows.get(self.selected) else {
             let hint = format!(

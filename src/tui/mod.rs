@@ -6,6 +6,7 @@ mod app;
 mod batches;
 mod cases;
 mod chrome;
+mod consent;
 mod context;
 mod data;
 mod dialog;
@@ -26,7 +27,6 @@ mod results;
 mod runs;
 mod sessions;
 mod settings;
-mod setup;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -41,12 +41,11 @@ use std::sync::mpsc;
 use anyhow::Result;
 
 use app::App;
-pub use sessions::LaunchOptions;
 use terminal::Terminal;
 use workers::Workers;
 
 use crate::chem::picture::Charset;
-use crate::engine::Engine;
+use crate::engine::{Engine, Opening};
 use crate::llm::Config;
 
 /// The key list in Markdown, with the user's own keys.
@@ -54,9 +53,10 @@ pub fn keys(config: &Config) -> Result<String> {
     Ok(app::keymap(config)?.markdown())
 }
 
-/// Runs the TUI until the user quits, and gives what to tell them afterwards.
-pub fn run(engine: Engine, options: LaunchOptions) -> Result<Vec<String>> {
-    let app = App::open(engine, options, Charset::detect())?;
+/// Runs the TUI until the user quits, and gives what to tell them afterwards. With `agreed`, it
+/// asks nothing before it downloads or spends.
+pub fn run(engine: Engine, opening: Opening, agreed: bool) -> Result<Vec<String>> {
+    let app = App::open(engine, opening, agreed, Charset::detect())?;
     let (sender, messages) = mpsc::channel();
     let workers = Workers::start(&sender)?;
     event_loop::run(app, Terminal::take(&sender)?, &workers, &messages)

@@ -4,21 +4,23 @@ use super::action::Action;
 use super::context::{Cx, Update, to_cx};
 use super::dialog::{Fields, Form, Item, Picker};
 use super::request::Request;
-use crate::engine::{Engine, is_embedded};
+use super::settings;
+use crate::engine::{Choices, Engine, ModelRef, is_embedded, without_secrets};
 use crate::llm::{self, Config};
-use crate::store::public_address;
 use crate::text::bytes;
 
 /// Whether the model may be asked. If not, the user is first asked about its download, and the
 /// action is tried again once they have chosen.
 pub fn is_ready(cx: &mut Cx, action: impl Into<Action>) -> bool {
     let action = action.into();
-    let model = cx.setup.model.clone();
+    let model = cx.setup.model().to_owned();
     if !is_embedded(&model) || cx.agreed.as_ref().is_none_or(|agreed| agreed.contains(&model)) {
         return true;
     }
     cx.query_first(move |engine| {
-        let on_disk = engine.model(&model, None).is_ok_and(|model| model.download_size().is_none());
+        let on_disk = engine
+            .model(&ModelRef::new(&model, None))
+            .is_ok_and(|model| model.download_size().is_none());
         Ok(if on_disk {
             choose(model, None, Some(action))
         } else {
@@ -33,13 +35,10 @@ fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Upda
         if let Some(agreed) = &mut cx.agreed {
             agreed.insert(model.clone());
         }
-        if cx.setup.model != model
-            || (!is_embedded(&model) && cx.setup.settings.base_url != base_url)
-        {
-            cx.change(|setup| {
-                setup.model = model;
-                setup.settings.base_url = base_url;
-            });
+        let flags = Choices { models: vec![model], base_url, ..Choices::default() };
+        match cx.engine.choose(flags, cx.setup.choices().clone()) {
+            Ok(choices) => settings::choose(choices, cx),
+            Err(error) => return cx.complain(error),
         }
         if let Some(action) = then {
             cx.request(Request::Act(action));
@@ -49,17 +48,18 @@ fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Upda
 
 /// With `then`, a run waits for the choice.
 pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
-    let current = cx.setup.model.clone();
-    let base_url = cx.setup.settings.base_url.clone();
+    let current = cx.setup.model().to_owned();
+    let address = cx.setup.settings().conditions.model.address.as_deref();
+    let base_url = address.map(|public| cx.engine.whole_address(public));
     cx.query_first(move |engine| {
         let mut items: Vec<Item> = llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
         items.push(Item::new("Connect to a server…", "llama.cpp, vLLM, Ollama, any like OpenAI", to_cx(move |cx| connect(cx, then))));
         if let Some(url) = base_url {
             let provider = llm::provider_of(&current).to_owned();
-            items.push(Item::new("This server's models…", public_address(&url), to_cx(move |cx| list(cx, provider, Some(url), then))));
+            items.push(Item::new("This server's models…", without_secrets(&url), to_cx(move |cx| list(cx, provider, Some(url), then))));
         }
         items.extend(engine.config.providers().into_iter().map(|provider| {
-            let detail = provider.missing_key.map_or(public_address(&provider.base_url), |variable| format!("needs ${variable}"));
+            let detail = provider.missing_key.map_or(without_secrets(&provider.base_url), |variable| format!("needs ${variable}"));
             Item::new(format!("{}…", provider.name), detail, to_cx(move |cx| list(cx, provider.name, None, then)))
         }));
         items.push(Item::new("Type a model's name…", "PROVIDER:NAME, or local:FOLDER", to_cx(move |cx| cx.open(by_name("", None, then)))));
@@ -70,7 +70,8 @@ pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
 
 fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item {
     let spec = format!("local:{}", preset.name);
-    let download = engine.model(&spec, None).ok().and_then(|model| model.download_size());
+    let download =
+        engine.model(&ModelRef::new(&spec, None)).ok().and_then(|model| model.download_size());
     let download =
         download.map_or("on disk".to_owned(), |size| format!("{} download", bytes(size)));
     Item::new(
@@ -85,7 +86,7 @@ fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form 
         let base_url = base_url.clone();
         Ok(to_cx(move |cx| {
             cx.query_first(move |engine| {
-                Ok(match engine.model(&spec, base_url.as_deref()) {
+                Ok(match engine.model(&ModelRef::new(&spec, base_url.clone())) {
                     Ok(_) => choose(spec, base_url, then),
                     Err(error) => {
                         to_cx(move |cx| cx.open(by_name(&spec, base_url, then).error(error.0)))
@@ -168,7 +169,7 @@ fn save_endpoint(config: &Config, endpoint: Endpoint, then: Option<Action>) -> U
     match config.save_endpoint(&endpoint.name, &endpoint.address, endpoint.key_variable.as_deref())
     {
         Ok(()) => to_cx(move |cx| {
-            cx.engine = Engine::new(cx.engine.store.clone(), config);
+            cx.engine = cx.engine.with_config(config);
             list(cx, endpoint.name, None, then);
         }),
         Err(error) => {

@@ -15,11 +15,11 @@ use super::request::{Request, ViewId};
 use super::settings::shown;
 use super::view::View;
 use super::widgets::{self, ACCENT, DIM, GOOD, PLAIN};
-use super::{models, runs};
+use super::{consent, models};
 use crate::chem::picture::Charset;
 use crate::engine::PromptChoice;
-use crate::engine::optimize::{DEFAULT_REQUESTS, Outcome, Quest, Search, Wanted};
-use crate::store::{PromptId, Session, Settings};
+use crate::engine::optimize::{DEFAULT_REQUESTS, Goal, Outcome, Search, Searching};
+use crate::engine::{Agreed, Choices, Limits, PromptId, Session};
 
 /// A search that this process works on.
 struct Running {
@@ -65,9 +65,9 @@ impl Optimize {
     fn ask_limits(&self, resumed: Option<(Session, Search)>, cx: &mut Cx) {
         let setup = cx.setup.clone();
         let known = resumed.as_ref().map(|(_, search)| search);
-        let settings = known.map_or(setup.settings.clone(), |search| {
-            runs::with_passwords(search.settings.clone(), &setup.settings)
-        });
+        let budget = known.and_then(|search| search.limits.budget);
+        let reflector = known.map_or(&setup.settings().reflector, |search| &search.reflector);
+        let reflector = reflector.as_ref().map(|model| &model.name);
 
         let mut fields = Fields::default();
         let requests = fields.add(
@@ -75,52 +75,50 @@ impl Optimize {
             &shown(known.and_then(|search| search.max_requests)),
             &format!("{DEFAULT_REQUESTS}, unless dollars are given"),
         );
-        let dollars = fields.add("Dollars", &shown(settings.budget), "no limit");
-        let reflector = fields.add(
-            "Reflection by",
-            &shown(settings.reflector.as_ref()),
-            "the answering model; or PROVIDER:NAME",
-        );
+        let dollars = fields.add("Dollars", &shown(budget), "no limit");
+        let reflector =
+            fields.add("Reflection by", &shown(reflector), "the answering model; or PROVIDER:NAME");
 
         let title = format!("Optimise {}", known.map_or(&setup.task, |search| &search.task));
         let inbox = self.inbox.clone();
         let submit = move |fields: &Fields| {
             let max_requests = fields.number(requests, 1, 10_000_000)?;
-            let settings = Settings {
-                budget: fields.number(dollars, 0.0, 1e6)?,
+            let limits =
+                Limits { budget: fields.number(dollars, 0.0, 1e6)?, ..setup.choices().limits };
+            let choices = Choices {
                 reflector: fields.optional(reflector),
-                ..settings.clone()
+                limits,
+                ..setup.choices().clone()
             };
-
             let setup = setup.clone();
             let resumed = resumed.clone();
             let inbox = inbox.clone();
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
-                    let (session, search) = match resumed {
-                        Some((session, search)) => (
-                            session,
-                            Search {
-                                max_requests: max_requests.or(search.max_requests),
-                                settings,
-                                ..search
-                            },
-                        ),
+                    let workspace = &setup.workspace;
+                    let prepared = match resumed {
+                        Some((_, search)) => engine.prepare_search_resume(
+                            workspace,
+                            search,
+                            &choices,
+                            max_requests,
+                        )?,
                         None => {
-                            let wanted = Wanted {
-                                task: setup.task,
-                                strategy: setup.strategy,
-                                model: setup.model,
+                            let goal = Goal {
+                                task: setup.task.clone(),
+                                strategy: setup.strategy.clone(),
                                 prompt: PromptChoice::Session,
-                                settings,
+                                settings: engine.settings(&choices)?,
                                 max_requests,
                             };
-                            let search =
-                                engine.new_search(&setup.session, &setup.dataset, wanted)?;
-                            (setup.session, search)
+                            engine.prepare_search(workspace, goal)?
                         }
                     };
-                    Ok(inbox.update(|view, cx| view.run(session, search, cx)))
+
+                    let shown = (workspace.session.clone(), prepared.work().search.clone());
+                    Ok(consent::ask(prepared, move |searching, cx| {
+                        inbox.update(|view, cx| view.run(shown, searching, cx))(cx)
+                    }))
                 });
             }))
         };
@@ -129,11 +127,10 @@ impl Optimize {
         );
     }
 
-    fn run(&mut self, session: Session, search: Search, cx: &mut Cx) {
-        let quest =
-            Quest { session, dataset: cx.setup.dataset.clone(), stop: CancellationToken::new() };
-        self.search = Some((quest.session.clone(), search.clone()));
-        self.running = Some(Running { stop: quest.stop.clone(), doing: String::new() });
+    fn run(&mut self, shown: (Session, Search), searching: Agreed<Searching>, cx: &mut Cx) {
+        let stop = CancellationToken::new();
+        self.search = Some(shown);
+        self.running = Some(Running { stop: stop.clone(), doing: String::new() });
 
         let inbox = self.inbox.clone();
         cx.spawn(async move |engine, post| {
@@ -149,7 +146,7 @@ impl Optimize {
                     }
                 }));
             };
-            let outcome = engine.optimize(&quest, search, &listener).await;
+            let outcome = engine.optimize(searching, &stop, &listener).await;
             post.send(inbox.update(|view, _| view.running = None));
             let verdict = outcome?.verdict();
             post.send(inbox.update(|view, cx| {
@@ -177,8 +174,8 @@ impl Optimize {
         };
         cx.query_first(move |engine| {
             let id = PromptId::new(&session, &search.task, &search.strategy);
-            let start = engine.store.revision(&id, search.start)?.text;
-            let text = engine.store.revision(&id, number)?.text;
+            let start = engine.revision(&id, search.start)?.text;
+            let text = engine.revision(&id, number)?.text;
             let lines = if number == search.start {
                 widgets::lines(&text, PLAIN)
             } else {
@@ -283,7 +280,7 @@ impl View for Optimize {
 
     fn enter(&mut self, cx: &mut Cx) {
         let inbox = self.inbox.clone();
-        let session = cx.setup.session.clone();
+        let session = cx.setup.workspace.session.clone();
         let task = cx.setup.task.clone();
         cx.query_first(move |engine| {
             let latest = engine.searches(&session, &task)?.pop().map(|search| (session, search));

@@ -5,9 +5,11 @@ use std::time::Instant;
 
 use ratatui::text::Line;
 
-use super::widgets::{self, DIM, PLAIN, WARN};
+use super::widgets::{self, ACCENT, DIM, PLAIN, WARN};
+use crate::engine::Ballot;
 use crate::grade::split_thinking;
 use crate::llm::{Delta, Finish, Reply, Stage};
+use crate::prompt::Message;
 use crate::text::duration;
 
 /// Of a reply that is still growing, only this many bytes at its end are laid out.
@@ -16,6 +18,8 @@ const LIVE_TAIL: usize = 8000;
 #[derive(Default)]
 pub struct ReplyView {
     pub reply: Reply,
+    /// The conversation's earlier replies, each with what was sent in return.
+    earlier: Vec<Line<'static>>,
     /// Once the reply is whole: whether it came from the cache.
     cached: Option<bool>,
     /// The bytes that the grader read.
@@ -33,6 +37,22 @@ impl ReplyView {
         Self { reply, cached: Some(cached), read, ..Self::default() }
     }
 
+    /// An expert's latest reply, below the turns that led to it.
+    pub fn of_ballot(ballot: Ballot, read: Option<Range<usize>>) -> Self {
+        let mut earlier = Vec::new();
+        for turn in ballot.earlier {
+            earlier.extend(Self::whole(turn.reply, turn.cached, None).lines());
+            earlier.extend(response_lines(&turn.response));
+        }
+        Self { earlier, ..Self::whole(ballot.reply, ballot.cached, read) }
+    }
+
+    /// Makes room for the reply to what was sent in return for this one.
+    pub fn respond(&mut self, response: &[Message]) {
+        let earlier = [self.lines(), response_lines(response)].concat();
+        *self = Self { earlier, ..Self::default() };
+    }
+
     pub fn hear(&mut self, delta: Delta) {
         self.wrapped = None;
         match delta {
@@ -42,7 +62,8 @@ impl ReplyView {
             Delta::Retry { wait, cause, .. } => {
                 let trouble =
                     Some(format!("{cause}; asking again in {}", duration(wait.as_secs_f64())));
-                return *self = Self { trouble, ..Self::default() };
+                let earlier = std::mem::take(&mut self.earlier);
+                return *self = Self { trouble, earlier, ..Self::default() };
             }
             Delta::Text(more) => self.reply.text += &more,
             Delta::Reasoning(more) => self.reply.reasoning += &more,
@@ -124,14 +145,23 @@ impl ReplyView {
             }
             _ => {}
         }
-        let cut_off = (self.reply.finish == Finish::Length).then_some("cut off at the token limit");
-        lines.extend(
-            self.trouble
-                .as_deref()
-                .or(cut_off)
-                .into_iter()
-                .flat_map(|why| widgets::lines(why, WARN)),
-        );
-        lines
+        let ending = match self.reply.finish {
+            Finish::Length => Some("cut off at the token limit"),
+            Finish::Looped => Some("stopped, since it repeated itself"),
+            Finish::Refusal => Some("declined, or blocked by a content filter"),
+            Finish::Stop | Finish::ToolCall => None,
+        };
+        let changes = self.reply.changes.iter().map(|change| change.note.as_str());
+        for remark in self.trouble.as_deref().or(ending).into_iter().chain(changes) {
+            lines.extend(widgets::lines(remark, WARN));
+        }
+        [self.earlier.clone(), lines].concat()
     }
+}
+
+fn response_lines(response: &[Message]) -> Vec<Line<'static>> {
+    response
+        .iter()
+        .flat_map(|message| widgets::lines(&format!("» {}", message.text()), ACCENT))
+        .collect()
 }

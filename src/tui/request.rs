@@ -1,9 +1,9 @@
 //! What a view may ask of the app or of another view.
 
 use super::action::Action;
-use super::setup::Setup;
+use crate::engine::Setup;
 use crate::engine::dialogue::Dialogue;
-use crate::store::{Answer, RunId};
+use crate::engine::{Answer, RunId};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ViewId {

@@ -1,16 +1,19 @@
 //! Dialogs for the strategy and the sampling settings.
 
+use std::str::FromStr;
+
 use super::context::{Cx, to_cx};
 use super::dialog::{Fields, Form, Item, Picker};
-use super::setup::Setup;
-use crate::grade::judge::Scope;
+use super::request::Request;
+use crate::dataset::Form as AnswerForm;
+use crate::engine::{Choices, Setup};
+use crate::error::BadInput;
 use crate::prompt::STRATEGIES;
 
 pub fn pick_strategy(cx: &mut Cx) {
-    let Setup { session, task, strategy, .. } = cx.setup.clone();
+    let Setup { workspace, task, strategy, .. } = cx.setup.clone();
     cx.query_first(move |engine| {
-        let mut own = engine.store.strategies_used(&session, &task)?;
-        own.retain(|name| STRATEGIES.iter().all(|(id, _)| id != name));
+        let own = engine.own_strategies(&workspace.session, &task)?;
         let known = STRATEGIES.iter().map(|(id, about)| ((*id).to_owned(), *about));
         let item = |(id, about): (String, &str)| {
             Item::new(id.clone(), about, to_cx(|cx| cx.change(|setup| setup.strategy = id)))
@@ -25,20 +28,77 @@ pub fn shown(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+/// Works under these choices from now on.
+pub fn choose(choices: Choices, cx: &mut Cx) {
+    let setup = cx.setup.clone();
+    cx.query_first(move |engine| {
+        let setup = engine.with_choices(setup, choices)?;
+        // Ahead of any action that waits for the choice.
+        Ok(to_cx(|cx| {
+            cx.requests.push_front(Request::Change(Box::new(|current| *current = setup)))
+        }))
+    });
+}
+
+/// Switches numerical tasks between five options and the bare value.
+pub fn switch_form(cx: &mut Cx) {
+    let Some(question) = cx.setup.question() else { return };
+    let task = question.task();
+    if !task.is_numerical() {
+        return cx.complain(format!("{} is no number, so it has one form only", task.id));
+    }
+
+    let form = if task.is_value_form() { AnswerForm::Options } else { AnswerForm::Value };
+    cx.say(match form {
+        AnswerForm::Value => {
+            "Numerical tasks are asked for their value, and scored by their error."
+        }
+        AnswerForm::Options => "Numerical tasks are asked with five options.",
+    });
+    choose(Choices { form: Some(form), ..cx.setup.choices().clone() }, cx);
+}
+
+/// What holds while a field is empty.
+fn fallback(configured: Option<impl ToString>, otherwise: &str) -> String {
+    configured
+        .map_or(otherwise.to_owned(), |value| format!("{}, from the config", value.to_string()))
+}
+
 pub fn open_form(cx: &mut Cx) {
-    let now = cx.setup.settings.clone();
+    let now = cx.setup.choices().clone();
+    let config = &cx.engine.config;
+    let when = |is_on, word| if is_on { word } else { "" };
+
     let mut fields = Fields::default();
-    let temperature = fields.add("Temperature", &shown(now.params.temperature), "the model's own");
-    let max_tokens =
-        fields.add("Reply tokens", &shown(now.params.max_tokens), "the model's own limit");
-    let experts =
-        fields.add("Experts", if now.quick { "one" } else { "" }, "all; \"one\" is quicker");
-    let judge = fields.add("Judge", &shown(now.judge.as_ref()), "none; or PROVIDER:NAME");
-    let judge_scope = fields.add(
-        "Judge sees",
-        if now.judge_scope == Scope::All { "all" } else { "" },
-        "needed; \"all\" is the paper's way",
+    let temperature = fields.add(
+        "Temperature",
+        &shown(now.temperature),
+        &fallback(config.temperature, "the model's own"),
     );
+    let max_tokens = fields.add(
+        "Reply tokens",
+        &shown(now.max_tokens),
+        &fallback(config.max_tokens, "the model's own limit"),
+    );
+    let experts = fields.add("Experts", when(now.quick, "one"), "all; \"one\" is quicker");
+    let form = fields.add("Form", &shown(now.form), "each task's own; or value, options");
+    let reasoning = fields.add(
+        "Reasoning",
+        &shown(now.reasoning),
+        &fallback(config.reasoning, "the model's own; or off, low, medium, high"),
+    );
+    let clarify = fields.add(
+        "Clarify",
+        when(now.clarify, "on"),
+        "off; \"on\" asks again after an unreadable reply",
+    );
+    let judge = fields.add(
+        "Judge",
+        &shown(now.judge.as_ref()),
+        &fallback(config.judge.as_ref(), "none; or PROVIDER:NAME"),
+    );
+    let judge_scope =
+        fields.add("Judge sees", when(now.judge_all, "all"), "needed; \"all\" is the paper's way");
     let reflector = fields.add(
         "Suggestions by",
         &shown(now.reflector.as_ref()),
@@ -46,20 +106,22 @@ pub fn open_form(cx: &mut Cx) {
     );
 
     cx.open(Form::new("Settings", fields, move |fields| {
-        let mut settings = now.clone();
-        settings.params.temperature = fields.number(temperature, 0.0, 2.0)?;
-        settings.params.max_tokens = fields.number(max_tokens, 1, 1_000_000)?;
-        settings.quick = fields.either(experts, "all", "one")?;
-        settings.reflector = fields.optional(reflector);
-
-        settings.judge = fields.optional(judge);
-        if settings.judge != now.judge {
-            settings.judge_url =
-                settings.base_url.clone().filter(|_| fields.text(judge).starts_with("openai:"));
-        }
-        let sees_all = fields.either(judge_scope, "needed", "all")?;
-        settings.judge_scope = if sees_all { Scope::All } else { Scope::Needed };
-
-        Ok(to_cx(|cx| cx.change(|setup| setup.settings = settings)))
+        let choices = Choices {
+            temperature: fields.number(temperature, 0.0, 2.0)?,
+            max_tokens: fields.number(max_tokens, 1, 1_000_000)?,
+            quick: fields.either(experts, "all", "one")?,
+            form: parsed(fields.optional(form))?,
+            reasoning: parsed(fields.optional(reasoning))?,
+            clarify: fields.either(clarify, "off", "on")?,
+            judge: fields.optional(judge),
+            judge_all: fields.either(judge_scope, "needed", "all")?,
+            reflector: fields.optional(reflector),
+            ..now.clone()
+        };
+        Ok(to_cx(|cx| choose(choices, cx)))
     }));
+}
+
+fn parsed<T: FromStr<Err = BadInput>>(text: Option<String>) -> Result<Option<T>, String> {
+    text.map(|text| text.parse()).transpose().map_err(|error: BadInput| error.0)
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// The folders whose files may not import each other in a circle.
-const WITHOUT_CIRCLES: &[&str] = &["tui"];
+const WITHOUT_CIRCLES: &[&str] = &["tui", "llm", "grade"];
 
 /// By module, such as `tui::runs::draw`: the modules that it imports.
 type Graph = BTreeMap<String, BTreeSet<String>>;
@@ -29,7 +29,7 @@ fn read_modules(folder: &Path, prefix: &str, modules: &mut BTreeMap<String, Stri
             let module = format!("{prefix}{name}");
             modules.insert(
                 module.trim_end_matches("::mod").into(),
-                lines.collect::<Vec<_>>().join("\n"),
+                lines.collect::<Vec<_>>().join("\n").replace("pub(in crate", "pub("),
             );
         }
     }
@@ -151,6 +151,15 @@ fn imports_point_down_the_documented_table() {
                 rows.get(folder_of(&import)).is_none_or(|row| row >= own),
                 "{module} imports {import}"
             );
+        }
+    }
+}
+
+#[test]
+fn the_faces_do_not_reach_the_store() {
+    for (module, imports) in source_graph() {
+        if ["cli", "tui", "report"].contains(&folder_of(&module)) {
+            assert!(imports.iter().all(|import| folder_of(import) != "store"), "{module}");
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::chem::Molecule;
 use crate::chem::picture::{Charset, Drawing};
 use crate::cli::progress::Preparation;
 use crate::cli::{facts, out};
-use crate::engine::dialogue::{Dialogue, Speaker, TalkEvent};
+use crate::engine::dialogue::{Dialogue, Outcome, Speaker, TalkEvent};
 use crate::llm::Delta;
 
 /// Keeps a reply that is full of SMILES from filling the screen with pictures.
@@ -22,27 +22,44 @@ pub struct Transcript {
     streamed: String,
 }
 
-/// Shows an event of a live dialogue; without a transcript, only the model's preparation.
-pub fn follow(
-    transcript: Option<&mut Transcript>,
-    preparation: &mut Preparation,
-    dialogue: &Dialogue,
-    event: TalkEvent,
-) {
-    match &event {
-        TalkEvent::Delta(Delta::Progress { stage, done, total }) => {
-            return preparation.show(*stage, *done, *total);
-        }
-        TalkEvent::Delta(Delta::Retry { cause, .. }) => {
-            out::note(format!("\n{cause}; asking again"))
-        }
-        _ => preparation.clear(),
-    }
-    // A closed pipe is met again, and handled, when the total is printed.
-    let _ = transcript.map(|transcript| transcript.show(dialogue, event));
+/// Shows live dialogues; without a transcript, only the model's preparation and what failed.
+pub struct Follower {
+    transcript: Option<Transcript>,
+    preparation: Preparation,
+    /// Whether any turn got no reply.
+    pub has_gaps: bool,
 }
 
-pub fn print_total(dialogue: &Dialogue) -> io::Result<()> {
+impl Follower {
+    pub fn new(prints: bool, pictures: bool) -> Self {
+        let transcript = prints.then(|| Transcript::new(pictures));
+        Self { transcript, preparation: Preparation::default(), has_gaps: false }
+    }
+
+    pub fn show(&mut self, dialogue: &Dialogue, event: TalkEvent) {
+        match &event {
+            TalkEvent::Delta(Delta::Progress { stage, done, total }) => {
+                return self.preparation.show(*stage, *done, *total);
+            }
+            TalkEvent::Delta(Delta::Retry { cause, .. }) => {
+                out::note(format!("\n{cause}; asking again"))
+            }
+            _ => self.preparation.clear(),
+        }
+
+        let has_gap = matches!(event, TalkEvent::Over { is_whole: false });
+        if let Some(transcript) = &mut self.transcript {
+            // A closed pipe is no reason to leave the dialogue unfinished.
+            let _ = transcript.show(dialogue, event);
+        }
+        if has_gap {
+            explain_gaps(dialogue);
+            self.has_gaps = true;
+        }
+    }
+}
+
+fn print_total(dialogue: &Dialogue) -> io::Result<()> {
     let tally = dialogue.tally();
     let score = if tally.graded > 0 { format!(": score {tally}") } else { String::new() };
     out::line(format!("\n{} ({}){score}", dialogue.name, dialogue.summary()))
@@ -80,6 +97,11 @@ impl Transcript {
             }
             TalkEvent::Delta(_) => Ok(()),
             TalkEvent::Ended { turn } => self.ending(dialogue, turn),
+            TalkEvent::Begun { .. } => {
+                *self = Self::new(self.pictures);
+                Ok(())
+            }
+            TalkEvent::Over { .. } => print_total(dialogue),
         }
     }
 
@@ -130,4 +152,15 @@ impl Transcript {
 
 fn passage(speaker: &str, text: &str) -> io::Result<()> {
     if text.is_empty() { Ok(()) } else { out::line(format!("[{speaker}]\n{text}")) }
+}
+
+fn explain_gaps(dialogue: &Dialogue) {
+    for (turn, outcome) in &dialogue.outcomes {
+        if let Outcome::Failed { error } = outcome {
+            out::note(format!("error: turn {}: {error}", turn + 1));
+        }
+    }
+    if !dialogue.open_turns().is_empty() {
+        out::note(format!("continue with: chemprompt case replay {} --resume", dialogue.name));
+    }
 }

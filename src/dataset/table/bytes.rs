@@ -19,6 +19,7 @@ pub(in crate::dataset) fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>,
     let place = Place::file(path.display());
     let unreadable = |error| place.refuse(format!("cannot read it: {error}"));
     let file = File::open(path).map_err(unreadable)?;
+    crate::file::protect(path, "your data");
     let size = file.metadata().map_err(unreadable)?.len();
 
     let mut bytes = Vec::new();

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use case::{Case, Turn};
 pub use checkpoint::Checkpoint;
 pub use compare::{comparison, comparison_table};
-pub use talk::{Talk, TalkEvent};
+pub use talk::{Pace, Talk, TalkEvent};
 
 use crate::chem::mentioned_smiles;
 use crate::grade::{Grade, split_thinking};
@@ -95,7 +95,9 @@ pub enum Speaker {
 impl Said {
     fn new(by: Speaker, reply: Reply, turn: &Turn) -> Self {
         let cut_off = reply.finish.is_cut_off();
-        let grade = turn.checkpoint.as_ref().map(|point| point.grade(&reply.text, cut_off));
+        // What came before a filter cut a reply is not whole.
+        let text = if reply.finish == Finish::Refusal { "" } else { &reply.text };
+        let grade = turn.checkpoint.as_ref().map(|point| point.grade(text, cut_off));
         Self { by, reply, cached: false, grade }
     }
 
@@ -123,6 +125,12 @@ impl Outcome {
         match self {
             Self::Replied(said) if said.reply.finish == Finish::Length => {
                 Some("cut off at the token limit")
+            }
+            Self::Replied(said) if said.reply.finish == Finish::Looped => {
+                Some("stopped, since it repeated itself")
+            }
+            Self::Replied(said) if said.reply.finish == Finish::Refusal => {
+                Some("declined, or blocked by a content filter")
             }
             Self::Replied(said) => said.spoken().is_empty().then_some("the reply was empty"),
             Self::Cancelled { .. } => Some("cancelled"),

@@ -90,7 +90,7 @@ impl Engine {
     }
 
     /// Stores the dialogue. A new one is named after its case, as in `macmillan-2`.
-    pub fn record(&self, session: &Session, dialogue: &mut Dialogue) -> Result<()> {
+    pub(super) fn record(&self, session: &Session, dialogue: &mut Dialogue) -> Result<()> {
         let _naming = dialogue.name.is_empty().then(|| self.claim_names(session)).transpose()?;
         if dialogue.name.is_empty() {
             let prefix = format!("{}-", dialogue.case_name).to_lowercase();
@@ -131,14 +131,14 @@ impl Engine {
         let (requests, answer) = (self.store.requests(answer)?, self.store.answer(answer)?);
         let winner = answer.grades.as_ref().map(|grades| grades.standing().vote.winner);
         let position = expert.or(winner).unwrap_or(0);
-        let mut seats = answer.ballots.iter().zip(requests);
-        let Some((ballot, mut messages)) = seats.find(|(ballot, _)| ballot.position == position)
+        let mut asked = answer.ballots.iter().zip(requests);
+        let Some((ballot, mut messages)) = asked.find(|(ballot, _)| ballot.position == position)
         else {
             bail!(bad_input!("this answer has no reply from expert {}", position + 1));
         };
         messages.push(Message::new(Role::Assistant, &ballot.reply.text));
         let title = format!("{}: {}", answer.question.material.name, answer.question.task().name);
-        Ok(Dialogue::of_answer(&title, &answer.trial.model, &messages))
+        Ok(Dialogue::of_answer(&title, answer.trial.model(), &messages))
     }
 
     pub(super) fn claim_dialogue(&self, session: &Session, name: &str) -> Result<RunLock> {

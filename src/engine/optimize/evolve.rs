@@ -7,15 +7,20 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use tokio_util::sync::CancellationToken;
 
-use super::search::{Candidate, Conclusion, Step, mean};
-use super::{BATCH, Outcome, Search, examples, requests_each};
-use crate::dataset::Dataset;
+use super::search::{Candidate, Conclusion, Outcome, Search, Step, mean};
+use super::{BATCH, examples, requests_each};
+use crate::engine::Engine;
+use crate::engine::budget::Budget;
+use crate::engine::call::{Account, Fault};
+use crate::engine::consent::{Agreed, Prepared};
+use crate::engine::plan::Plan;
 use crate::engine::reflect::Reflector;
-use crate::engine::{Budget, Engine, Event, Fault, Lane, Order, Plan, PromptChoice, Work};
+use crate::engine::work::{Event, Work};
+use crate::engine::workspace::Workspace;
 use crate::error::bad_input;
 use crate::llm::{Delta, Stage, Urgency};
 use crate::prompt::{Marker, Prompt};
-use crate::store::{Answer, Detail, PromptId, RunKind, RunState, Session, scored};
+use crate::store::{Answer, Detail, PromptId, RunKind, RunState, scored};
 use crate::{grade, seed};
 
 /// Ends a search that only a limit in dollars bounds, on a model that costs nothing.
@@ -23,11 +28,12 @@ const MOST_STEPS: usize = 200;
 /// The best prompt may be a good deal longer, and so dearer, than the start.
 const FINAL_MARGIN: f64 = 4.0;
 
-/// Where a search takes place.
-pub struct Quest {
-    pub session: Session,
-    pub dataset: Arc<Dataset>,
-    pub stop: CancellationToken,
+/// A search that is about to begin or go on.
+pub struct Searching {
+    pub(super) workspace: Workspace,
+    pub search: Search,
+    /// The text that it starts from.
+    pub(super) start: String,
 }
 
 /// Hears of the search as it stands, and of what it is doing.
@@ -53,30 +59,54 @@ impl<E: Into<anyhow::Error>> From<E> for Halt {
 
 struct Evolution<'a> {
     engine: &'a Engine,
-    quest: &'a Quest,
+    workspace: Workspace,
+    stop: &'a CancellationToken,
     search: Search,
     on: Progress<'a>,
-    /// The budget of this phase, and the dollars and requests that were used before it.
-    budget: (Arc<Budget>, f64, u64),
+    phase: Phase,
     /// The training answers so far, from which examples are made.
     seen: Vec<Answer>,
+}
+
+/// What a phase of the search may use, and what was used before it.
+struct Phase {
+    budget: Arc<Budget>,
+    dollars_before: f64,
+    requests_before: u64,
 }
 
 impl Engine {
     /// Goes on with a search until it is concluded or stopped.
     pub async fn optimize(
         &self,
-        quest: &Quest,
-        search: Search,
+        Agreed(searching): Agreed<Searching>,
+        stop: &CancellationToken,
         on: Progress<'_>,
     ) -> Result<Search> {
-        let claim = self.store.claim_document::<Search>(&quest.session, &search.name)?;
-        let _claim =
-            claim.ok_or_else(|| bad_input!("the search {} is already running", search.name))?;
-        let budget = (Arc::default(), search.dollars, search.requests);
-        let mut evolution = Evolution { engine: self, quest, search, on, budget, seen: Vec::new() };
+        let Searching { workspace, mut search, start } = searching;
+        let session = workspace.session.clone();
+        let claiming = self.blocking(move |engine| {
+            if search.start == 0 {
+                let id = PromptId::new(&session, &search.task, &search.strategy);
+                search.start = engine.store.revise(&id, &start, None, "")?;
+                engine.store.save_document(&session, &search)?;
+            }
+            let claim = engine.store.claim_document::<Search>(&session, &search.name)?;
+            let claim =
+                claim.ok_or_else(|| bad_input!("the search {} is already running", search.name))?;
+            Ok((search, claim))
+        });
+        let (search, _claim) = claiming.await?;
+
+        let phase = Phase {
+            budget: Arc::default(),
+            dollars_before: search.dollars,
+            requests_before: search.requests,
+        };
+        let mut evolution =
+            Evolution { engine: self, workspace, stop, search, on, phase, seen: Vec::new() };
         let outcome = evolution.run().await;
-        evolution.note("")?;
+        evolution.note("").await?;
         match outcome {
             Ok(()) | Err(Halt::Stopped) => Ok(evolution.search),
             Err(Halt::OverBudget) => Err(anyhow!(
@@ -102,18 +132,26 @@ impl Evolution<'_> {
     }
 
     async fn evolve(&mut self) -> Result<(), Halt> {
-        let (start, parts) = (self.prompt(self.search.start)?, self.search.parts.clone());
-        let each = requests_each(&start, &self.search.settings);
+        let start = self.prompt(self.search.start).await?;
+        let parts = self.search.parts.clone();
+        let each = requests_each(&start, &self.search.conditions);
         let last =
-            self.engine.estimate(&self.plan(start.source(), &parts.held_out, RunKind::Batch)?)?;
+            self.prepare(start.source(), &parts.held_out, RunKind::Batch).await?.preview.estimate;
         let kept = (2 * parts.held_out.len() * each) as u64;
         self.allow(last.dollars.unwrap_or(0.0) * FINAL_MARGIN, kept);
         if self.search.candidates.is_empty() {
             self.validate(self.search.start, None, "the start").await?;
         }
-        let (model, settings) = (&self.search.model, &self.search.settings);
-        let reflector =
-            self.engine.reflector(model, settings, Urgency::Batch, self.budget.0.clone())?;
+
+        let Search { conditions, reflector, limits, .. } = &self.search;
+        let account = Account {
+            budget: self.phase.budget.clone(),
+            session: Some(self.workspace.session.id),
+            ..Account::new(*limits, Urgency::Batch)
+        };
+        let model = reflector.as_ref().unwrap_or(&conditions.model);
+        let reflector = self.engine.reflector(model, &conditions.params, &account)?;
+
         let dearest = ((2 * BATCH + parts.validation.len()) * each + 1) as u64;
         while self.search.steps.len() < MOST_STEPS
             && self
@@ -124,19 +162,19 @@ impl Evolution<'_> {
         {
             let step = self.step(&reflector).await?;
             self.search.steps.push(step);
-            self.note("")?;
+            self.note("").await?;
         }
         Ok(())
     }
 
     async fn step(&mut self, reflector: &Reflector) -> Result<Step, Halt> {
         let number = self.search.steps.len();
-        let mut rng = seed::rng(self.search.settings.params.seed, &["step", &number.to_string()]);
+        let mut rng = seed::rng(self.search.conditions.params.seed, &["step", &number.to_string()]);
         let (parent, mut batch) =
             (self.search.parent(&mut rng), self.search.parts.training.clone());
         batch.shuffle(&mut rng);
         batch.truncate(BATCH);
-        let prompt = self.prompt(parent)?;
+        let prompt = self.prompt(parent).await?;
         let answers = self.ask(parent, &batch, RunKind::Search, "a training batch").await?;
         self.seen.extend(answers.iter().cloned());
         let misses: Vec<&Answer> =
@@ -151,24 +189,23 @@ impl Evolution<'_> {
             }
             None => {
                 let (marker, name) = section_to_rewrite(&prompt, &mut rng);
-                self.note(&format!("rewriting {name} of r{parent}"))?;
+                self.note(&format!("rewriting {name} of r{parent}")).await?;
                 let mut sink = drop;
                 let rewrite =
                     reflector.rewrite(&prompt, &marker, &misses, number as u32, &mut sink);
-                let child = match self
-                    .quest
-                    .stop
-                    .run_until_cancelled(rewrite)
-                    .await
-                    .ok_or(Halt::Stopped)?
-                {
-                    Err(fault) if !fault.stops_the_run() => Err(fault.to_string()),
-                    child => child?,
-                };
+                let child =
+                    match self.stop.run_until_cancelled(rewrite).await.ok_or(Halt::Stopped)? {
+                        Err(fault) if !fault.stops_the_run() => Err(fault.to_string()),
+                        child => child?,
+                    };
                 (format!("rewrote {name}"), child)
             }
         };
-        let outcome = match child.and_then(|child| self.admit(child)) {
+        let child = match child {
+            Ok(child) => self.admit(child).await,
+            rejected => rejected,
+        };
+        let outcome = match child {
             Err(why) => Outcome::Rejected { why },
             Ok(child) => {
                 self.try_child(&child, parent, &change, &batch, mean(&scores(&answers, &batch)))
@@ -179,11 +216,11 @@ impl Evolution<'_> {
     }
 
     /// The child, unless it breaks the template or leaks an answer that it will be scored on.
-    fn admit(&self, child: String) -> Result<String, String> {
+    async fn admit(&self, child: String) -> Result<String, String> {
         let scored = [&self.search.parts.validation[..], &self.search.parts.held_out].concat();
-        let plan =
-            self.plan(&child, &scored, RunKind::Search).map_err(|error| format!("{error:#}"))?;
-        plan.leaks.first().map_or(Ok(child), |leak| Err(format!("it leaks on {leak}")))
+        let prepared = self.prepare(&child, &scored, RunKind::Search).await;
+        let leaks = prepared.map_err(|error| format!("{error:#}"))?.preview.leaks;
+        leaks.first().map_or(Ok(child), |leak| Err(format!("it leaks on {leak}")))
     }
 
     async fn try_child(
@@ -194,12 +231,11 @@ impl Evolution<'_> {
         batch: &[String],
         old: f64,
     ) -> Result<Outcome, Halt> {
-        let revision = self.engine.store.revise(
-            &self.id(),
-            child,
-            Some(parent),
-            &format!("optimiser: {change}"),
-        )?;
+        let (id, text, note) = (self.id(), child.to_owned(), format!("optimiser: {change}"));
+        let revising = self
+            .engine
+            .blocking(move |engine| engine.store.revise(&id, &text, Some(parent), &note));
+        let revision = revising.await?;
         if self.search.candidates.iter().any(|known| known.revision == revision) {
             return Ok(Outcome::Rejected { why: format!("it is r{revision} again") });
         }
@@ -272,55 +308,59 @@ impl Evolution<'_> {
     /// Begins a phase that may use what is left, but for these dollars and requests.
     fn allow(&mut self, kept_dollars: f64, kept_requests: u64) {
         self.search = self.current();
-        let Search { dollars, requests, max_requests, ref settings, .. } = self.search;
+        let Search { dollars, requests, max_requests, limits, .. } = self.search;
         let left = Budget::new(
-            settings.budget.map(|most| most - dollars - kept_dollars),
+            limits.budget.map(|most| most - dollars - kept_dollars),
             max_requests.map(|most| most.saturating_sub(requests + kept_requests)),
         );
-        self.budget = (Arc::new(left), dollars, requests);
+        self.phase =
+            Phase { budget: Arc::new(left), dollars_before: dollars, requests_before: requests };
     }
 
     /// The search with what has been spent up to now.
     fn current(&self) -> Search {
-        let (dollars, requests) = self.budget.0.used();
+        let (dollars, requests) = self.phase.budget.used();
         Search {
-            dollars: self.budget.1 + dollars,
-            requests: self.budget.2 + requests,
+            dollars: self.phase.dollars_before + dollars,
+            requests: self.phase.requests_before + requests,
             ..self.search.clone()
         }
     }
 
-    fn note(&mut self, doing: &str) -> Result<()> {
+    /// The job that stores the search as it stands.
+    fn saving(&self) -> impl FnOnce() -> Result<()> + Send + 'static {
+        let (store, session) = (self.engine.store.clone(), self.workspace.session.clone());
+        let search = self.current();
+        move || store.save_document(&session, &search)
+    }
+
+    async fn note(&mut self, doing: &str) -> Result<()> {
         self.search = self.current();
-        self.engine.save_search(&self.quest.session, &self.search)?;
+        self.engine.background.wait(self.saving()).await?;
         (self.on)(&self.search, doing);
         Ok(())
     }
 
     fn id(&self) -> PromptId {
-        PromptId::new(&self.quest.session, &self.search.task, &self.search.strategy)
+        self.workspace.prompt_id(&self.search.task, &self.search.strategy)
     }
 
-    fn prompt(&self, revision: u32) -> Result<Prompt> {
-        Ok(Prompt::parse(&self.engine.store.revision(&self.id(), revision)?.text)?)
+    async fn prompt(&self, revision: u32) -> Result<Prompt> {
+        let id = self.id();
+        let revision =
+            self.engine.blocking(move |engine| engine.store.revision(&id, revision)).await?;
+        Ok(Prompt::parse(&revision.text)?)
     }
 
-    fn plan(&self, text: &str, materials: &[String], kind: RunKind) -> Result<Plan> {
-        let Search { task, strategy, model, settings, .. } = &self.search;
-        let question = |name: &String| {
-            self.quest.dataset.question(name, task, settings.params.seed).map(Arc::new)
-        };
-        let lane = Lane {
-            strategy: strategy.clone(),
-            model: model.clone(),
-            prompt: PromptChoice::Text { name: "the template".into(), text: text.to_owned() },
-            questions: materials.iter().map(question).collect::<Result<_, _>>()?,
-        };
-        self.engine.plan(
-            &self.quest.session,
-            &self.quest.dataset,
-            &Order::of(kind, lane, settings.clone()),
-        )
+    async fn prepare(
+        &self,
+        text: &str,
+        materials: &[String],
+        kind: RunKind,
+    ) -> Result<Prepared<Plan>> {
+        let workspace = self.workspace.clone();
+        let order = self.search.order(&workspace.dataset, text, materials, kind)?;
+        self.engine.blocking(move |engine| engine.prepare(&workspace, &order)).await
     }
 
     async fn ask(
@@ -331,16 +371,21 @@ impl Evolution<'_> {
         purpose: &str,
     ) -> Result<Vec<Answer>, Halt> {
         let doing = format!("running r{revision} on {purpose}");
-        self.note(&doing)?;
-        let plan = self.plan(self.prompt(revision)?.source(), materials, kind)?;
-        let run = self.engine.submit(&self.quest.session, plan)?;
-        let (settings, stop) = (self.search.settings.clone(), self.quest.stop.clone());
+        self.note(&doing).await?;
+
+        // The user has agreed to the search as a whole, whose budget bounds this run.
+        let prompt = self.prompt(revision).await?;
+        let plan = self.prepare(prompt.source(), materials, kind).await?.agree();
+        let work = self.engine.blocking(move |engine| engine.start(plan)).await?;
+        let work =
+            Work { stop: self.stop.clone(), budget: Some(self.phase.budget.clone()), ..work };
+
         let listener = |event| match event {
             Event::Answered(_) => {
                 // Saved at once, so that what was spent is known after a kill too.
-                let now = self.current();
-                let _ = self.engine.save_search(&self.quest.session, &now);
-                (self.on)(&now, &doing);
+                let saving = self.saving();
+                self.engine.background.queue(move || drop(saving()));
+                (self.on)(&self.current(), &doing);
             }
             Event::Delta { delta: Delta::Progress { stage, done, total }, .. }
                 if stage != Stage::Read =>
@@ -349,12 +394,12 @@ impl Evolution<'_> {
             }
             _ => {}
         };
-        let ended = self
-            .engine
-            .work(Work { run, settings, stop, budget: Some(self.budget.0.clone()) }, &listener)
-            .await?;
-        self.note(&doing)?;
-        let answers = self.engine.store.answers(run, Detail::Replies)?;
+        let ended = self.engine.work(work, &listener).await?;
+        self.note(&doing).await?;
+
+        let run = ended.id;
+        let answers =
+            self.engine.blocking(move |engine| engine.store.answers(run, Detail::Replies)).await?;
         match ended.state {
             RunState::OverBudget => Err(Halt::OverBudget),
             RunState::Done => Ok(answers),

@@ -6,15 +6,23 @@ mod search;
 
 use anyhow::Result;
 
-pub use evolve::Quest;
+pub use evolve::Searching;
 pub use search::{Outcome, Search};
 
-use super::{Engine, PromptChoice};
+use super::Engine;
+use super::call::Account;
+use super::consent::Prepared;
+use super::estimate::Estimate;
+use super::plan::form_of;
+use super::prompts::PromptChoice;
+use super::settings::{Choices, Settings};
+use super::workspace::Workspace;
 use crate::dataset::{Dataset, Split};
 use crate::error::{BadInput, bad_input};
+use crate::llm::Urgency;
 use crate::prompt::{Marker, Prompt};
 use crate::seed;
-use crate::store::{PromptId, Session, Settings};
+use crate::store::{Conditions, Limits, RunKind, Session};
 use search::Parts;
 
 pub const DEFAULT_REQUESTS: u64 = 400;
@@ -27,21 +35,20 @@ const MOST_HELD_OUT: usize = 100;
 
 /// What to search for.
 #[derive(Debug, Clone)]
-pub struct Wanted {
+pub struct Goal {
     pub task: String,
     pub strategy: String,
-    pub model: String,
     pub prompt: PromptChoice,
     pub settings: Settings,
     pub max_requests: Option<u64>,
 }
 
 /// The most requests that one question takes.
-fn requests_each(prompt: &Prompt, settings: &Settings) -> usize {
+fn requests_each(prompt: &Prompt, conditions: &Conditions) -> usize {
     let experts =
         prompt.sections().iter().filter(|section| matches!(section.marker, Marker::Expert(_)));
-    let asked = if settings.quick { 1 } else { experts.count().max(1) };
-    asked * (1 + usize::from(settings.judge.is_some()))
+    let asked = if conditions.quick { 1 } else { experts.count().max(1) };
+    asked * (1 + usize::from(conditions.judge.is_some()))
 }
 
 /// Divides the task's materials. `questions` is how many the budget pays for: at most a third of
@@ -78,59 +85,106 @@ fn divide(dataset: &Dataset, task: &str, seed: u64, questions: usize) -> Result<
 }
 
 impl Engine {
-    /// Stores a new search. Nothing is asked yet.
-    pub fn new_search(
-        &self,
-        session: &Session,
-        dataset: &Dataset,
-        wanted: Wanted,
-    ) -> Result<Search> {
-        let Wanted { task, strategy, model, prompt, settings, max_requests } = wanted;
-        let task = dataset.task(&task)?.1.id.clone();
-        let id = PromptId::new(session, &task, &strategy);
-        let (text, _) = self.prompt_text(&id, dataset, &prompt)?;
+    /// Prepares a new search.
+    pub fn prepare_search(&self, workspace: &Workspace, goal: Goal) -> Result<Prepared<Searching>> {
+        let Goal { task, strategy, prompt, settings, max_requests } = goal;
+        let Settings { conditions, reflector, limits, .. } = settings;
+        let dataset = &workspace.dataset;
+        let task = dataset.task(&task)?.1;
+        let seed = conditions.params.seed;
+
+        let text = self.prompt(&workspace.prompt_id(&task.id, &strategy), dataset, &prompt)?;
         let prompt =
             Prompt::parse(&text).map_err(|error| bad_input!("the starting prompt, {error}"))?;
-        self.dry_caller(&model, &settings)?;
-        let each = requests_each(&prompt, &settings);
-        let max_requests = max_requests.or(settings.budget.is_none().then_some(DEFAULT_REQUESTS));
+
+        let each = requests_each(&prompt, &conditions);
+        let max_requests = max_requests.or(limits.budget.is_none().then_some(DEFAULT_REQUESTS));
         let least = (4 * FEWEST_QUESTIONS + 2 * BATCH) * each + 1;
         if max_requests.is_some_and(|most| most < least as u64) {
+            let advice = "allow at least that many";
             return Err(bad_input!(
-                "one step and the final comparison take {least} requests; allow at least that many"
+                "one step and the final comparison take {least} requests; {advice}"
             )
             .into());
         }
+
         let questions = max_requests.map_or(usize::MAX, |most| most as usize / each);
-        let parts = divide(dataset, &task, settings.params.seed, questions)?;
+        let parts = divide(dataset, &task.id, seed, questions)?;
         for name in parts.validation.iter().chain(&parts.held_out) {
-            if let Some(leak) =
-                prompt.leaks(&dataset.question(name, &task, settings.params.seed)?).first()
-            {
+            if let Some(leak) = prompt.leaks(&dataset.question(name, &task.id, seed)?).first() {
                 return Err(
                     bad_input!("the starting prompt leaks on {leak}. Remove that first").into()
                 );
             }
         }
-        let number = 1 + self.searches(session, &task)?.len();
+
+        let number = 1 + self.searches(&workspace.session, &task.id)?.len();
         let search = Search {
-            name: format!("{task}-{number}"),
-            start: self.store.revise(&id, &text, None, "")?,
-            task,
+            name: format!("{}-{number}", task.id),
+            task: task.id.clone(),
             strategy,
-            model,
-            settings,
+            conditions: Conditions { form: form_of(task), ..self.with_endpoints(&conditions)? },
+            reflector,
+            limits,
             max_requests,
             requests: 0,
             dollars: 0.0,
+            start: 0,
             parts,
             candidates: Vec::new(),
             steps: Vec::new(),
             searched: false,
             conclusion: None,
         };
-        self.save_search(session, &search)?;
-        Ok(search)
+        self.prepare_searching(Searching { workspace: workspace.clone(), search, start: text })
+    }
+
+    /// Prepares to go on with a search. Of the flags, the address, the reflector and the limits
+    /// count.
+    pub fn prepare_search_resume(
+        &self,
+        workspace: &Workspace,
+        mut search: Search,
+        flags: &Choices,
+        max_requests: Option<u64>,
+    ) -> Result<Prepared<Searching>> {
+        let address = Choices { base_url: flags.base_url.clone(), ..Choices::default() };
+        search.conditions = self.continued(&search.conditions, &address)?;
+        let reflector =
+            flags.reflector.clone().or(search.reflector.as_ref().map(|model| model.name.clone()));
+        search.reflector =
+            reflector.map(|name| search.conditions.model.beside(&name, search.reflector.as_ref()));
+        search.limits = flags.limits.over(search.limits);
+        search.max_requests = max_requests.or(search.max_requests);
+
+        let id = workspace.prompt_id(&search.task, &search.strategy);
+        let start = self.store.revision(&id, search.start)?.text;
+        let Workspace { session, source, .. } = workspace.clone();
+        let workspace = self.workspace(session, source, search.conditions.form)?;
+        self.prepare_searching(Searching { workspace, search, start })
+    }
+
+    /// The estimate is that of using every request that is left, each like the starting prompt's.
+    fn prepare_searching(&self, searching: Searching) -> Result<Prepared<Searching>> {
+        let Searching { workspace, search, start } = &searching;
+        let Search { conditions, reflector, limits, .. } = search;
+
+        let mut order =
+            search.order(&workspace.dataset, start, &search.parts.validation, RunKind::Search)?;
+        order.limits = Limits { no_cache: true, ..order.limits };
+        let sample = self.prepare(workspace, &order)?.preview.estimate;
+
+        let account = Account::new(*limits, Urgency::Batch);
+        let caller = self.caller(&conditions.model, &conditions.params, &account)?;
+        let left =
+            search.max_requests.map_or(0, |most| most.saturating_sub(search.requests)) as usize;
+        let left = if search.conclusion.is_some() { 0 } else { left };
+        let mut estimate =
+            Estimate::of_questions(left / requests_each(&Prompt::parse(start)?, conditions));
+        estimate.add_requests(&caller, left, left * sample.bytes_each())?;
+
+        let models = [&conditions.model].into_iter().chain(&conditions.judge).chain(reflector);
+        Ok(Prepared { preview: self.preview(estimate, models, *limits)?, work: searching })
     }
 
     /// A task's searches, oldest first.
@@ -138,12 +192,5 @@ impl Engine {
         let mut all = self.store.documents::<Search>(session)?;
         all.retain(|search| search.task == task);
         Ok(all)
-    }
-
-    fn save_search(&self, session: &Session, search: &Search) -> Result<()> {
-        self.store.save_document(
-            session,
-            &Search { settings: search.settings.without_secrets(), ..search.clone() },
-        )
     }
 }

@@ -1,11 +1,16 @@
 //! The state of a search, which is all that is needed to resume it.
 
+use std::sync::Arc;
+
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::Split;
+use crate::dataset::{Dataset, Split};
+use crate::engine::order::{Lane, Order};
+use crate::engine::prompts::PromptChoice;
+use crate::error::BadInput;
 use crate::grade::Verdict;
-use crate::store::{Document, Settings};
+use crate::store::{Conditions, Document, Limits, ModelRef, RunKind, Sample};
 use crate::text::{count, dollars};
 
 /// A search for a better prompt. The database holds it in this shape.
@@ -14,9 +19,11 @@ pub struct Search {
     pub name: String,
     pub task: String,
     pub strategy: String,
-    pub model: String,
-    /// Its `budget` is the limit in dollars.
-    pub settings: Settings,
+    pub conditions: Conditions,
+    /// The model that rewrites prompts, where it is not the answering one.
+    pub reflector: Option<ModelRef>,
+    #[serde(rename = "settings")]
+    pub limits: Limits,
     pub max_requests: Option<u64>,
     pub requests: u64,
     pub dollars: f64,
@@ -113,6 +120,25 @@ impl Candidate {
 }
 
 impl Search {
+    /// The prompt `text` on these materials. Only the final comparison is a batch.
+    pub(super) fn order(
+        &self,
+        dataset: &Dataset,
+        text: &str,
+        materials: &[String],
+        kind: RunKind,
+    ) -> Result<Order, BadInput> {
+        let seed = self.conditions.params.seed;
+        let question = |name: &String| dataset.question(name, &self.task, seed).map(Arc::new);
+        let lane = Lane {
+            strategy: self.strategy.clone(),
+            prompt: PromptChoice::Text { name: "the template".into(), text: text.to_owned() },
+            conditions: self.conditions.clone(),
+            questions: materials.iter().map(question).collect::<Result<_, _>>()?,
+        };
+        Ok(Order::new(kind, Sample::Fair, vec![lane], self.limits))
+    }
+
     /// The best on validation; of equals, the earliest.
     pub fn best(&self) -> Option<&Candidate> {
         self.candidates
@@ -149,7 +175,7 @@ impl Search {
             Some(most) => format!("{} of {most} requests", self.requests),
             None => count(self.requests as usize, "request"),
         };
-        match self.settings.budget {
+        match self.limits.budget {
             Some(most) => format!("{requests}, {} of {}", dollars(self.dollars), dollars(most)),
             None if self.dollars > 0.0 => format!("{requests}, {}", dollars(self.dollars)),
             None => requests,
@@ -217,8 +243,9 @@ mod tests {
             name: String::new(),
             task: String::new(),
             strategy: String::new(),
-            model: String::new(),
-            settings: Settings::default(),
+            conditions: Conditions::default(),
+            reflector: None,
+            limits: Limits::default(),
             max_requests: None,
             requests: 0,
             dollars: 0.0,

@@ -92,7 +92,7 @@ impl Cases {
             let dialogue = dialogue.clone();
             let inbox = inbox.clone();
             Ok(to_cx(move |cx| {
-                let session = cx.setup.session.clone();
+                let session = cx.setup.workspace.session.clone();
                 cx.query_first(move |engine| {
                     let saved = engine.save_case(&session, &dialogue, &name)?;
                     Ok(inbox.update(|view, cx| view.add(saved, cx)))
@@ -122,7 +122,7 @@ impl Cases {
         }
 
         let question = format!("Delete {}?", dialogue.name);
-        let session = cx.setup.session.clone();
+        let session = cx.setup.workspace.session.clone();
         let reload = to_cx(|cx| cx.request(Request::Show(ViewId::Cases)));
         let delete = to_cx(move |cx| {
             cx.query_first(move |engine| {

@@ -2,66 +2,65 @@
 
 use std::collections::HashMap;
 
-use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::state::{Cases, Live, LiveTurn};
-use crate::engine::dialogue::{Dialogue, Talk, TalkEvent};
+use crate::engine::Agreed;
+use crate::engine::dialogue::{Dialogue, Pace, Talk, TalkEvent};
 use crate::llm::Delta;
+use crate::tui::consent;
 use crate::tui::context::Cx;
 use crate::tui::reply_view::ReplyView;
 
 impl Cases {
     /// Asks these turns of one dialogue, or of two side by side.
-    pub fn hold(&mut self, mut held: Vec<(Dialogue, Vec<usize>)>, cx: &mut Cx) {
+    pub fn hold(&mut self, held: Vec<(Dialogue, Vec<usize>)>, cx: &mut Cx) {
         if self.live.is_some() {
             return cx.complain("a dialogue is still running; wait for it or cancel it");
         }
         let setup = cx.setup.clone();
-        let talk = Talk {
-            session: setup.session,
-            model: setup.model,
-            settings: setup.settings,
-            stop: CancellationToken::new(),
-        };
-        self.live = Some(Live { stop: talk.stop.clone(), turns: HashMap::new() });
+        let inbox = self.inbox.clone();
+        cx.query_first(move |engine| {
+            let prepared = engine.prepare_talk(&setup.workspace.session, held, setup.settings())?;
+            Ok(consent::ask(prepared, move |talk, cx| {
+                inbox.update(|view, cx| view.converse(talk, cx))(cx)
+            }))
+        });
+    }
+
+    fn converse(&mut self, talk: Agreed<Talk>, cx: &mut Cx) {
+        let stop = CancellationToken::new();
+        self.live = Some(Live { stop: stop.clone(), turns: HashMap::new() });
         self.player.stop();
 
         let inbox = self.inbox.clone();
         cx.spawn(async move |engine, post| {
-            let converse = async |(dialogue, turns): &mut (Dialogue, Vec<usize>)| {
-                let mut listener = |dialogue: &Dialogue, event| match (dialogue.name.clone(), event)
-                {
-                    (name, TalkEvent::Delta(delta)) => {
-                        post.send(inbox.update(move |view, _| view.hear(&name, delta)))
-                    }
-                    (_, event) => {
-                        let dialogue = dialogue.clone();
-                        post.send(inbox.update(move |view, cx| view.advance(dialogue, event, cx)));
-                    }
-                };
-                engine.converse(&talk, dialogue, turns, &mut listener).await
+            let listener = |dialogue: &Dialogue, event| match event {
+                TalkEvent::Delta(delta) => {
+                    let name = dialogue.name.clone();
+                    post.send(inbox.update(move |view, _| view.hear(&name, delta)));
+                }
+                event => {
+                    let dialogue = dialogue.clone();
+                    post.send(inbox.update(move |view, cx| view.advance(dialogue, event, cx)));
+                }
             };
-            let mut outcome = held
-                .iter_mut()
-                .try_for_each(|(dialogue, _)| engine.record(&talk.session, dialogue));
-            if outcome.is_ok() {
-                let begun = held.iter().map(|(dialogue, _)| dialogue.clone()).collect();
-                let turn = held[0].1.first().copied();
-                post.send(inbox.update(move |view, cx| view.begin(begun, turn.unwrap_or(0), cx)));
-                outcome = join_all(held.iter_mut().map(converse)).await.into_iter().collect();
-            }
+            let outcome = engine.converse(talk, Pace::SideBySide, &stop, &listener).await;
             post.send(inbox.update(|view, _| view.live = None));
-            outcome
+            outcome.map(drop)
         });
     }
 
-    fn begin(&mut self, dialogues: Vec<Dialogue>, turn: usize, cx: &mut Cx) {
-        let parent = dialogues[0].fork.as_ref().map(|fork| fork.parent.clone());
-        self.selected = dialogues[0].name.clone();
-        self.beside = dialogues.get(1).map(|second| second.name.clone()).or(parent);
-        dialogues.into_iter().for_each(|dialogue| self.put(dialogue));
-        self.go_to(turn, cx);
+    /// The first dialogue is selected, and the second or else its parent stands beside it.
+    fn begin(&mut self, dialogue: Dialogue, place: usize, turn: usize, cx: &mut Cx) {
+        if place == 0 {
+            self.selected = dialogue.name.clone();
+            self.beside = dialogue.fork.as_ref().map(|fork| fork.parent.clone());
+        } else {
+            self.beside = Some(dialogue.name.clone());
+        }
+        self.put(dialogue);
+        self.go_to(if place == 0 { turn } else { self.turn }, cx);
     }
 
     fn hear(&mut self, name: &str, delta: Delta) {
@@ -82,7 +81,8 @@ impl Cases {
                 last.is_none_or(|last| last.turn == self.turn).then_some(turn)
             }
             TalkEvent::Ended { turn } => (turn == self.turn).then_some(turn),
-            TalkEvent::Delta(_) => None,
+            TalkEvent::Begun { place, turn } => return self.begin(dialogue, place, turn, cx),
+            TalkEvent::Delta(_) | TalkEvent::Over { .. } => None,
         };
         self.put(dialogue);
         if let Some(turn) = shown.filter(|_| name == self.selected) {

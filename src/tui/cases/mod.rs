@@ -92,7 +92,7 @@ impl View for Cases {
     }
 
     fn enter(&mut self, cx: &mut Cx) {
-        let session = cx.setup.session.clone();
+        let session = cx.setup.workspace.session.clone();
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
             let stored = engine.dialogues(&session)?;

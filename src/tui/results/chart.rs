@@ -86,7 +86,8 @@ pub fn draw_comparison(
     buffer: &mut Buffer,
 ) {
     let mut head = widgets::lines(paired.sides_text().trim_end(), PLAIN);
-    head.push(Line::styled(paired.conclusion(), widgets::verdict_style(paired.verdict).bold()));
+    let style = paired.verdict.map_or(WARN, widgets::verdict_style);
+    head.extend(widgets::wrap([Line::styled(paired.conclusion(), style.bold())], area.width));
     head.extend(widgets::wrap(
         paired.notes().into_iter().map(|note| Line::styled(note, WARN)),
         area.width,

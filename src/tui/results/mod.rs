@@ -6,7 +6,7 @@ mod reply;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
@@ -16,15 +16,18 @@ use super::dialog::{Item, Picker};
 use super::files::save_as;
 
 use super::action::{AppAction, Hint, Move, RESULTS, ResultsAction, hint, moved};
+use super::batches;
 use super::context::Cx;
 use super::inbox::Inbox;
 use super::input::Input;
 use super::request::{Request, ViewId};
 use super::view::View;
 use super::widgets::{self, DIM, PLAIN, SELECTED, WARN};
+use crate::engine::{Choices, Detail, RunId};
 use crate::error::bad_input;
-use crate::report::{Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Report};
-use crate::store::{Detail, RunId};
+use crate::report::{
+    Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Report, Series,
+};
 use heat_map::Cell;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -71,6 +74,12 @@ pub struct Results {
     at: Cell,
     top: Cell,
     inbox: Inbox<Self>,
+}
+
+/// Every series with every later one.
+fn pairs(report: &Report) -> impl Iterator<Item = (&Series, &Series)> {
+    let series = report.series.iter().enumerate();
+    series.flat_map(|(at, before)| report.series[at + 1..].iter().map(move |after| (before, after)))
 }
 
 /// A page's subjects by name, and what it shows for one of them.
@@ -120,17 +129,13 @@ fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>,
             )
         }
         Page::Compare => {
-            let pairs: Vec<_> = series()
-                .flat_map(|(at, before)| {
-                    report.series[at + 1..].iter().map(move |after| (before, after))
-                })
-                .collect();
+            let pairs: Vec<_> = pairs(report).collect();
             let shown = match pairs.get(subject) {
                 None => Shown::Text("Mark two runs with Space in the list to compare them.".into()),
-                Some((before, after)) => Paired::new(before, after)
-                    .map_or(Shown::Text("These two share no scored question.".into()), |paired| {
-                        Shown::Compare(paired.into())
-                    }),
+                Some((before, after)) => match Paired::new(before, after) {
+                    Ok(paired) => Shown::Compare(paired.into()),
+                    Err(why) => Shown::Text(format!("No comparison: {why}.")),
+                },
             };
             (
                 pairs
@@ -154,6 +159,7 @@ impl Results {
                 cx.open(Picker::new("Show", self.names.iter().enumerate().map(item)));
             }
             ResultsAction::ShowReply => self.show_reply(cx),
+            ResultsAction::RunAgain => self.run_again(cx),
             ResultsAction::ExportReport => self.export(cx),
         }
     }
@@ -166,8 +172,8 @@ impl Results {
     pub fn open(&self, runs: Vec<RunId>, cx: &mut Cx) {
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
-            let runs = runs.iter().map(|id| engine.store.run(*id)).collect::<Result<_>>()?;
-            let mut report = Report::load(&engine.store, runs, Detail::Grades)?;
+            let runs = runs.iter().map(|id| engine.run(*id)).collect::<Result<_>>()?;
+            let mut report = Report::load(engine, runs, Detail::Grades)?;
             // A revision that was run later only to be compared with is still the earlier one.
             if report.series.iter().all(|series| series.strategy == report.series[0].strategy) {
                 report.series.sort_by_key(|series| {
@@ -254,6 +260,20 @@ impl Results {
         reply::open(answers, cx);
     }
 
+    /// Runs the compared pair's first prompt as its second was run.
+    fn run_again(&mut self, cx: &mut Cx) {
+        let subject = *self.subject();
+        let Some(report) = self.report.clone().filter(|_| self.page == Page::Compare) else {
+            return cx.complain("this works on the Compare page");
+        };
+        batches::launch(cx, move |engine| {
+            let (before, after) =
+                pairs(&report).nth(subject).context("there is no pair to compare")?;
+            let run = engine.run(after.run)?;
+            engine.order_again(&before.answers, &after.answers, &run, &Choices::default())
+        });
+    }
+
     fn export(&mut self, cx: &mut Cx) {
         let (Some(report), subject) = (self.report.clone(), self.subjects[0]) else { return };
         let intro = "The ending decides the format: html, md, csv, json or txt.";
@@ -264,7 +284,7 @@ impl Results {
             intro,
             move |engine, path| {
                 let format = Format::of_file(path).ok_or_else(|| bad_input!("{intro}"))?;
-                let report = Report::load(&engine.store, report.runs.clone(), format.detail())?;
+                let report = Report::load(engine, report.runs.clone(), format.detail())?;
                 let breakdowns = vec![
                     report.breakdown(report.groupings().get(subject).unwrap_or(&Grouping::All)),
                 ];
@@ -288,6 +308,9 @@ impl View for Results {
             Page::Chart => &[ResultsAction::GroupBy, ResultsAction::Metric],
             Page::Table => &[ResultsAction::GroupBy],
             Page::Confusion => &[ResultsAction::Pick],
+            Page::Compare if !matches!(&self.shown, Shown::Compare(paired) if paired.verdict.is_some()) => {
+                &[ResultsAction::RunAgain, ResultsAction::ShowReply, ResultsAction::Pick]
+            }
             Page::HeatMap | Page::Compare => &[ResultsAction::ShowReply, ResultsAction::Pick],
         };
 

@@ -2,7 +2,7 @@
 
 use ratatui::text::Line;
 
-use crate::store::Answer;
+use crate::engine::Answer;
 use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::Pager;
 use crate::tui::reply_view::ReplyView;
@@ -14,7 +14,7 @@ use crate::tui::workbench::verdict;
 pub fn open(ids: Vec<i64>, cx: &mut Cx) {
     cx.query_first(move |engine| {
         let answers =
-            ids.iter().map(|id| engine.store.answer(*id)).collect::<anyhow::Result<Vec<_>>>()?;
+            ids.iter().map(|id| engine.answer(*id)).collect::<anyhow::Result<Vec<_>>>()?;
         let Some(last) = answers.last().cloned() else { return Ok(to_cx(|_| ())) };
         let mut shown = widgets::lines(&last.question.text, DIM);
         shown.extend(
@@ -39,7 +39,10 @@ fn lines(answer: &Answer) -> Vec<Line<'static>> {
     let mut lines = widgets::lines(
         &format!(
             "\nrun {} · {} r{} · {}  {marks}",
-            answer.run, trial.strategy, trial.revision, trial.model
+            answer.run,
+            trial.strategy,
+            trial.revision,
+            trial.model()
         ),
         ACCENT.bold(),
     );
@@ -51,12 +54,7 @@ fn lines(answer: &Answer) -> Vec<Line<'static>> {
             ACCENT,
         ));
         lines.extend(
-            ReplyView::whole(
-                ballot.reply.clone(),
-                ballot.cached,
-                answer.words_read(ballot.position),
-            )
-            .lines(),
+            ReplyView::of_ballot(ballot.clone(), answer.words_read(ballot.position)).lines(),
         );
     }
     lines

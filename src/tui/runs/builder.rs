@@ -3,16 +3,16 @@
 use anyhow::Result;
 
 use crate::dataset::{Selection, Split};
-use crate::engine::{Engine, Lane, Order, PromptChoice};
+use crate::engine::Run;
+use crate::engine::Setup;
+use crate::engine::{Choices, Engine, Limits, Order, PromptChoice};
 use crate::prompt::STRATEGIES;
-use crate::store::{Run, RunKind, Settings};
 use crate::text::{count, dollars};
-use crate::tui::batches::{self, Start};
+use crate::tui::batches::{self, Process};
 use crate::tui::context::{Cx, Update, to_cx};
 use crate::tui::dialog::{Checklist, Fields, Form, Item, Picker};
 use crate::tui::inbox::Inbox;
 use crate::tui::settings::shown;
-use crate::tui::setup::Setup;
 
 #[derive(Clone)]
 pub struct Builder {
@@ -36,13 +36,13 @@ fn some_of(names: &[String], noun: &str) -> String {
 impl Builder {
     /// Goes on with the last one, unless the workbench's task, strategy or model has changed.
     pub fn begin(last: Option<Self>, setup: &Setup) -> Self {
-        let begun_from = [&setup.task, &setup.strategy, &setup.model].map(String::clone);
+        let begun_from = [&*setup.task, &*setup.strategy, setup.model()].map(str::to_owned);
         last.filter(|last| last.begun_from == begun_from).unwrap_or(Self {
             begun_from,
             tasks: vec![setup.task.clone()],
             only_marked: true,
             strategies: vec![setup.strategy.clone()],
-            models: vec![setup.model.clone()],
+            models: vec![setup.model().to_owned()],
             repeats: 1,
             limit: None,
             budget: None,
@@ -81,7 +81,7 @@ impl Builder {
     pub fn open(&self, on: &str, cx: &mut Cx) {
         let setup = &cx.setup;
         let marked = if self.only_marked { cx.marked.len() } else { 0 };
-        let domains = &setup.dataset.domains;
+        let domains = &setup.workspace.dataset.domains;
         let tasks = domains.iter().flat_map(|domain| {
             domain.tasks.iter().map(|task| (task.id.clone(), domain.id.clone()))
         });
@@ -214,15 +214,10 @@ impl Builder {
         }
         let setup = cx.setup.clone();
         let marked = cx.marked.iter().filter(|_| self.only_marked).cloned().collect();
-        batches::launch(
-            cx,
-            Start::Confirmed,
-            move |_: &Engine| self.order(&setup, marked),
-            |_, _| (),
-        );
+        batches::launch(cx, move |engine| self.order(engine, &setup, marked));
     }
 
-    fn order(self, setup: &Setup, materials: Vec<String>) -> Result<Order> {
+    fn order(self, engine: &Engine, setup: &Setup, materials: Vec<String>) -> Result<Order> {
         let selection = Selection {
             tasks: self.tasks,
             materials,
@@ -230,26 +225,32 @@ impl Builder {
             limit: self.limit,
             ..Selection::default()
         };
-        let questions = setup.dataset.select(&selection, setup.settings.params.seed)?;
-        let lanes = Lane::cross(&self.strategies, &self.models, &PromptChoice::Session, questions);
-        let settings = Settings {
-            budget: self.budget,
-            concurrency: self.concurrency,
-            ..setup.settings.clone()
-        };
-        Ok(Order { kind: RunKind::Batch, lanes, repeats: self.repeats, fresh: false, settings })
+        let chosen = setup.choices();
+        let limits = Limits { budget: self.budget, concurrency: self.concurrency, ..chosen.limits };
+        let settings =
+            engine.settings(&Choices { models: self.models, limits, ..chosen.clone() })?;
+
+        let mut order = Order::batch(
+            &setup.workspace,
+            &selection,
+            &self.strategies,
+            &PromptChoice::Session,
+            &settings,
+        )?;
+        order.repeats = self.repeats;
+        Ok(order)
     }
 }
 
-pub fn raise_budget(run: Run, settings: Settings, cx: &mut Cx) {
+pub fn raise_budget(run: Run, cx: &mut Cx) {
     let intro = format!("Run {} has spent {}.", run.id, dollars(run.spent));
     let mut fields = Fields::default();
-    let budget = fields.add("Budget", &shown(settings.budget), "no limit");
+    let budget = fields.add("Budget", &shown(run.limits.budget), "no limit");
 
     let submit = move |fields: &Fields| {
-        let run = run.clone();
-        let settings = Settings { budget: fields.number(budget, 0.0, 1e6)?, ..settings.clone() };
-        Ok(to_cx(|cx| batches::work(cx, run, settings)))
+        let mut run = run.clone();
+        run.limits.budget = fields.number(budget, 0.0, 1e6)?;
+        Ok(to_cx(|cx| batches::resume(run, Process::This, cx)))
     };
     cx.open(Form::new("Resume", fields, submit).intro(intro));
 }

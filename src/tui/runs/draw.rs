@@ -6,14 +6,17 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::state::Runs;
-use crate::store::{Run, RunState};
+use crate::engine::{Run, RunState};
 use crate::text::{self, count, dollars, duration};
 use crate::tui::action::{RUNS, RunsAction, WorkbenchAction};
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN, WARN};
 
 pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
-    let current = |run: &Run| cx.active.get(&run.id).map_or(run, |active| &active.run).clone();
+    let current = |run: &Run| match cx.active.get(&run.id) {
+        Some(active) => Run { mae: run.mae, ..active.run.clone() },
+        None => run.clone(),
+    };
     let Some(run) = view.runs.get(view.selected).map(current) else {
         let new = cx.keymap.label(RunsAction::NewBatch);
         let all = cx.keymap.label(WorkbenchAction::RunAll);
@@ -39,18 +42,18 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     Paragraph::new(details).render(inner, buffer);
     let cells = |at: usize| {
         let run = current(&view.runs[at]);
-        let leaky = if run.leaky > 0 { " leaky" } else { "" };
+
         vec![
             format!("{}{}", if view.marked.contains(&run.id) { "● " } else { "" }, run.id),
             run.state.to_string().replace('_', " "),
             format!("{}/{}", run.finished(), run.total),
-            run.accuracy.map_or("-".into(), |accuracy| format!("{accuracy:.2}{leaky}")),
+            run.score(),
             run.label,
         ]
     };
     let inner = widgets::framed(widgets::pane(RUNS, true), above, buffer);
     view.list = widgets::Table {
-        heading: &["run", "state", "done", "accuracy", "what"],
+        heading: &["run", "state", "done", "score", "what"],
         length: view.runs.len(),
         selected: view.selected,
         top: view.list.0,
@@ -76,7 +79,7 @@ fn details(run: &Run) -> Vec<Line<'static>> {
         (run.spent > 0.0).then(|| {
             dollars(run.spent)
                 + &run
-                    .settings
+                    .limits
                     .budget
                     .map(|most| format!(" of {}", dollars(most)))
                     .unwrap_or_default()
@@ -97,6 +100,7 @@ fn details(run: &Run) -> Vec<Line<'static>> {
             WARN,
         )
     }));
+    lines.extend(run.notes.iter().flat_map(|note| widgets::lines(note, WARN)));
     lines.extend(run.message.iter().flat_map(|why| widgets::lines(&format!("✗ {why}"), BAD)));
     lines
 }

@@ -9,16 +9,18 @@ use std::time::Duration;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::batches::{self, Start};
+use super::batches::{self, Process};
 use super::dialog::Picker;
 
 use super::action::{AppAction, Hint, Move, RUNS, RunsAction, hint, moved};
+use super::consent;
 use super::context::{Cx, to_cx};
+use super::inbox::Inbox;
 use super::input::Input;
 use super::request::Request;
 use super::view::View;
 use super::widgets;
-use crate::store::{Run, RunState, Settings};
+use crate::engine::{Agreed, Choices, PromptChoice, Rescoring, Run, RunState};
 use builder::Builder;
 pub use state::Runs;
 
@@ -31,10 +33,10 @@ impl Runs {
             return;
         }
 
-        let session = cx.setup.session.clone();
+        let session = cx.setup.workspace.session.clone();
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
-            let runs = engine.store.batches(Some(&session))?;
+            let runs = engine.batches(Some(&session))?;
             Ok(inbox.update(|view, cx| view.loaded(runs, cx)))
         });
     }
@@ -91,16 +93,14 @@ impl Runs {
             }
             (RunsAction::RerunErrors, Some(run)) if run.finished() < run.total => cx
                 .complain(format!("run {} is unfinished; resuming it asks its errors too", run.id)),
-            (RunsAction::Resume | RunsAction::RerunErrors, Some(run)) => {
-                let settings = settings_of(&run, cx);
-                if action == RunsAction::Resume && run.state == RunState::OverBudget {
-                    builder::raise_budget(run, settings, cx);
-                } else {
-                    batches::work(cx, run, settings);
-                }
+            (RunsAction::Resume, Some(run)) if run.state == RunState::OverBudget => {
+                builder::raise_budget(run, cx)
             }
-            (RunsAction::Detach, Some(run)) => batches::detach(cx, run.id, settings_of(&run, cx)),
-            (RunsAction::RerunMisses, Some(run)) => rerun_misses(&run, cx),
+            (RunsAction::Resume | RunsAction::RerunErrors, Some(run)) => {
+                batches::resume(run, Process::This, cx)
+            }
+            (RunsAction::Detach, Some(run)) => batches::resume(run, Process::Detached, cx),
+            (RunsAction::RerunMisses, Some(run)) => rerun_misses(run, cx),
             (RunsAction::Rescore, Some(run)) => self.rescore(run, cx),
             (RunsAction::DeleteRun, Some(run)) => self.delete(&run, cx),
         }
@@ -113,7 +113,7 @@ impl Runs {
         }
 
         let reload = self.inbox.update(Self::reload);
-        cx.query(move |engine| engine.store.ask_to_stop(id, state).map(|()| reload));
+        cx.query(move |engine| engine.stop_run(id, state).map(|()| reload));
         cx.say(format!("Stopping run {id}…"));
     }
 
@@ -121,32 +121,27 @@ impl Runs {
         let id = run.id;
         let reload = self.inbox.update(Self::reload);
         let delete =
-            to_cx(move |cx| cx.query(move |engine| engine.store.delete_run(id).map(|()| reload)));
+            to_cx(move |cx| cx.query(move |engine| engine.delete_run(id).map(|()| reload)));
         cx.open(Picker::confirm(&format!("Delete run {id} ({})?", run.label), "delete it", delete));
     }
 
-    fn rescore(&self, before: Run, cx: &mut Cx) {
-        let settings = cx.setup.settings.clone();
+    fn rescore(&self, run: Run, cx: &mut Cx) {
+        let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         cx.say("Grading…");
-        cx.spawn(async move |engine, post| {
-            let (after, _) = engine.rescore(before.id, &settings).await?;
-            post.send(inbox.update(move |view, cx| {
-                let [old, new] = [&before, &after].map(|run| crate::report::figure(run.accuracy));
-                cx.say(format!("Graded run {} again: accuracy {old} → {new}.", after.id));
-                view.reload(cx);
-            }));
-            Ok(())
+        cx.query(move |engine| {
+            let truths = setup.workspace.source.is_that_of(&run).then_some(&setup.workspace);
+            let prepared = engine.prepare_rescore(run.clone(), truths, setup.settings())?;
+            let notes = prepared.preview.notes.clone();
+            Ok(consent::ask(prepared, move |rescoring, cx| {
+                finish_rescoring(rescoring, run, notes, inbox, cx)
+            }))
         });
     }
 }
 
 fn is_running(run: &Run, cx: &Cx) -> bool {
     run.state == RunState::Running || cx.active.contains_key(&run.id)
-}
-
-fn settings_of(run: &Run, cx: &Cx) -> Settings {
-    with_passwords(run.settings.clone(), &cx.setup.settings)
 }
 
 fn detach_running(run: &Run, cx: &mut Cx) {
@@ -159,26 +154,35 @@ fn detach_running(run: &Run, cx: &mut Cx) {
     }
 }
 
-fn rerun_misses(run: &Run, cx: &mut Cx) {
-    let id = run.id;
-    let settings = settings_of(run, cx);
-    batches::launch(
-        cx,
-        Start::Confirmed,
-        move |engine| Ok(crate::engine::Order { settings, ..engine.misses(id)? }),
-        |_, _| (),
-    );
+fn finish_rescoring(
+    rescoring: Agreed<Rescoring>,
+    before: Run,
+    notes: Vec<String>,
+    inbox: Inbox<Runs>,
+    cx: &mut Cx,
+) {
+    cx.spawn(async move |engine, post| {
+        let (after, _) = engine.rescore(rescoring).await?;
+        post.send(inbox.update(move |view, cx| {
+            let notes: String = notes.iter().map(|note| format!("; {note}")).collect();
+            cx.say(format!(
+                "Graded run {} again: {} → {}{notes}.",
+                after.id,
+                before.score(),
+                after.score()
+            ));
+            view.reload(cx);
+        }));
+        Ok(())
+    });
 }
 
-/// A stored address has no password; the same address as given today may.
-pub fn with_passwords(stored: Settings, today: &Settings) -> Settings {
-    let public = today.without_secrets();
-    let base_url =
-        if stored.base_url == public.base_url { &today.base_url } else { &stored.base_url }.clone();
-    let judge_url =
-        if stored.judge_url == public.judge_url { &today.judge_url } else { &stored.judge_url }
-            .clone();
-    Settings { base_url, judge_url, ..stored }
+fn rerun_misses(run: Run, cx: &mut Cx) {
+    let workspace = cx.setup.workspace.clone();
+    batches::launch(cx, move |engine| {
+        let truths = workspace.source.is_that_of(&run).then_some(&workspace);
+        engine.order_misses(&run, truths, &PromptChoice::Session, &Choices::default())
+    });
 }
 
 impl View for Runs {

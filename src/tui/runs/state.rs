@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ratatui::layout::Rect;
 
 use super::builder::Builder;
-use crate::store::{Run, RunId};
+use crate::engine::{Run, RunId};
 use crate::tui::inbox::Inbox;
 use crate::tui::latest::Latest;
 

@@ -13,15 +13,14 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::chem::picture::Charset;
 use crate::engine::Engine;
+use crate::engine::Setup;
+use crate::engine::{Choices, Opening};
 use crate::llm::Config;
 use crate::mock::Mock;
-use crate::store::{Settings, Store};
 use crate::tui::app::App;
 use crate::tui::context::{Cx, Message, to_cx};
 use crate::tui::event_loop::{self, Screen};
 use crate::tui::keymap::Key;
-use crate::tui::sessions::LaunchOptions;
-use crate::tui::setup::Setup;
 use crate::tui::workers::Workers;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -82,12 +81,12 @@ struct Running {
 }
 
 impl Running {
-    fn start(engine: Engine, options: LaunchOptions, area: Arc<Mutex<Rect>>) -> Self {
+    fn start(engine: Engine, options: Opening, area: Arc<Mutex<Rect>>) -> Self {
         let (messages, received) = mpsc::channel();
         let (drawn, frames) = mpsc::channel();
         let workers = Workers::start(&messages).unwrap();
         let thread = std::thread::spawn(move || {
-            let app = App::open(engine, options, Charset::Braille)?;
+            let app = App::open(engine, options, false, Charset::Braille)?;
             event_loop::run(app, TestScreen { area, frames: drawn }, &workers, &received)
         });
         Self { messages, frames, thread }
@@ -110,14 +109,13 @@ impl Harness {
 
     pub fn with_config(mock: &Mock, config: Config) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let engine = Engine::new(Store::open(&folder.path().join("db")).unwrap(), config);
-        let settings = Settings { base_url: Some(mock.url()), ..Settings::default() };
-        let options = LaunchOptions {
-            model: Some("openai:mock".into()),
-            settings,
-            ..LaunchOptions::default()
+        let engine = Engine::open(&folder.path().join("db"), config).unwrap();
+        let choices = Choices {
+            models: vec!["openai:mock".into()],
+            base_url: Some(mock.url()),
+            ..Choices::default()
         };
-
+        let options = Opening { choices, ..Opening::default() };
         let area = Arc::new(Mutex::new(Rect::new(0, 0, 80, 24)));
         let running = Some(Running::start(engine.clone(), options, area.clone()));
         let harness = Self { running, engine, area, folder };
@@ -132,7 +130,7 @@ impl Harness {
         thread.join().unwrap().unwrap();
 
         self.running =
-            Some(Running::start(self.engine.clone(), LaunchOptions::default(), self.area.clone()));
+            Some(Running::start(self.engine.clone(), Opening::default(), self.area.clone()));
         self.settle();
         self
     }
@@ -178,6 +176,16 @@ impl Harness {
 
     pub fn change(&mut self, change: impl FnOnce(&mut Setup) + Send + 'static) -> &mut Self {
         self.send(Message::Update(to_cx(|cx| cx.change(change))))
+    }
+
+    pub fn choose(&mut self, change: impl FnOnce(&mut Choices)) -> &mut Self {
+        let mut choices = self.setup().choices().clone();
+        change(&mut choices);
+        self.send(Message::Update(to_cx(|cx| crate::tui::settings::choose(choices, cx))))
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     pub fn setup(&self) -> Setup {

@@ -7,7 +7,7 @@ use crate::mock::{Mock, Response};
 
 /// Clock times, durations and speeds differ from run to run. A line that holds one is cut there.
 fn steady(screen: &str) -> String {
-    let varying = Regex::new(r"(\d{4}-\d\d-\d\d|\d\d:\d\d|[\d.]+ ?(ms|s|tok/s)\b).*").unwrap();
+    let varying = Regex::new(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?|[\d.]+ ?(ms|s|tok/s)\b.*").unwrap();
     varying.replace_all(screen, "[time]").into_owned()
 }
 

@@ -70,7 +70,7 @@ fn run_on_all_says_whether_the_gain_is_real_and_leads_to_the_losses() {
     tui.press("ctrl+g")
         .wait_for("Run 2 done")
         .wait_for("vs r1  +0.83 [+0.65, +0.99] better")
-        .wait_for("r2 on all 47  0.86 (baseline 0.86)");
+        .wait_for("r2 on all 47  0.86 (constant 0.86)");
     tui.press("f8").wait_for("1 of 3 that got worse").wait_for("score 0.0").wait_for("┏ Prompt");
     tui.press("f5")
         .wait_for("+ Most have few.")
@@ -188,7 +188,7 @@ fn the_preview_is_what_is_sent_and_the_export_is_the_draft() {
 #[test]
 fn the_first_run_on_an_embedded_model_asks_before_it_downloads() {
     let mut tui = Harness::new(&Mock::replying(""));
-    tui.change(|setup| setup.model = "local:nobody/nothing".into());
+    tui.choose(|choices| choices.models = vec!["local:nobody/nothing".into()]);
     tui.press("ctrl+r").wait_for("Choose a model").wait_for("Connect to a server");
 }
 

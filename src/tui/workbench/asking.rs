@@ -1,20 +1,14 @@
 //! Running the prompt: on the selected material, and on all.
 
-use std::sync::Arc;
-
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::state::{Live, Workbench};
 use super::stream::{Expert, Stream};
 use super::tuning::Batch;
-use crate::dataset::{Question, Selection};
-use crate::engine::{Engine, Event, Lane, Order, PromptChoice, Work};
-use crate::store::{PromptId, Run, RunId, RunKind, Settings};
+use crate::engine::{Draft, Event, Plan, Prepared, PromptId, Run, RunId, Work};
 use crate::tui::action::WorkbenchAction;
-use crate::tui::batches::{self, Start};
 use crate::tui::context::Cx;
-use crate::tui::models;
-use crate::tui::setup::Setup;
+use crate::tui::{batches, consent, models};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sample {
@@ -23,58 +17,11 @@ pub enum Sample {
     Fresh,
 }
 
-/// The editor's text, and what it was made from.
-struct Draft {
-    text: String,
-    original: Option<String>,
-    parent: Option<u32>,
-}
-
-impl Draft {
-    /// An order for these questions. The text becomes a revision once it is known to render.
-    fn order(
-        self,
-        engine: &Engine,
-        setup: &Setup,
-        kind: RunKind,
-        questions: Vec<Question>,
-        settings: Settings,
-    ) -> Result<Order> {
-        let questions: Vec<_> = questions.into_iter().map(Arc::new).collect();
-        let prompt = PromptChoice::Text { name: "the prompt".into(), text: self.text.clone() };
-        let lane = Lane {
-            strategy: setup.strategy.clone(),
-            model: setup.model.clone(),
-            prompt,
-            questions: questions[..1].to_vec(),
-        };
-        engine.plan(
-            &setup.session,
-            &setup.dataset,
-            &Order::of(kind, lane.clone(), settings.clone()),
-        )?;
-        let id = setup.prompt_id();
-        let mut parent = self.parent;
-        // An edit needs something to be compared with, also if it was made before any run.
-        if let Some(original) =
-            self.original.filter(|original| *original != self.text && parent.is_none())
-        {
-            parent = Some(engine.store.revise(&id, &original, None, "the original")?);
-        }
-        engine.store.revise(&id, &self.text, parent, "")?;
-        Ok(Order::of(kind, Lane { questions, ..lane }, settings))
-    }
-}
-
 impl Workbench {
-    fn draft(&mut self, cx: &mut Cx) -> Draft {
+    fn draft_to_run(&mut self, cx: &mut Cx) -> Draft {
         self.editor.save(cx);
-        self.tuning.pinned = None;
-        Draft {
-            text: self.editor.text(),
-            original: self.editor.original.clone(),
-            parent: self.tuning.revision(),
-        }
+        self.figures.pinned = None;
+        self.draft(cx)
     }
 
     pub(super) fn ask(&mut self, sample: Sample, cx: &mut Cx) {
@@ -86,31 +33,29 @@ impl Workbench {
         let Some(question) = self.question.clone().filter(|_| models::is_ready(cx, action)) else {
             return;
         };
-        let was_quick = self.answer().is_some_and(|answer| answer.trial.quick);
-        let quick = cx.setup.settings.quick
-            || sample == Sample::Quick
-            || (sample == Sample::Fresh && was_quick);
-        let draft = self.draft(cx);
+        let was_quick = self.answer().is_some_and(|answer| answer.trial.conditions.quick);
+        let quick = sample == Sample::Quick || (sample == Sample::Fresh && was_quick);
+        let draft = self.draft_to_run(cx);
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
 
         cx.query_first(move |engine| {
-            let question_id = question.id.clone();
-            let settings = Settings { quick, ..setup.settings.clone() };
-            let order =
-                draft.order(engine, &setup, RunKind::Ask, vec![question], settings.clone())?;
-            let plan = engine.plan(
-                &setup.session,
-                &setup.dataset,
-                &Order { fresh: sample == Sample::Fresh, ..order },
-            )?;
-            let work = Work::new(engine.submit(&setup.session, plan)?, settings);
-            Ok(inbox.update(move |bench, cx| bench.begin(work, question_id, setup.prompt_id(), cx)))
+            let mut order =
+                setup.order_question(draft, quick).context("no question is selected")?;
+            order.fresh = sample == Sample::Fresh;
+            Ok(consent::ask(engine.prepare(&setup.workspace, &order)?, move |plan, cx| {
+                cx.query_first(move |engine| {
+                    let work = engine.start(plan)?;
+                    Ok(inbox.update(move |bench, cx| {
+                        bench.begin(work, question.id, setup.prompt_id(), cx)
+                    }))
+                });
+            }))
         });
     }
 
     fn begin(&mut self, work: Work, question: String, prompt: PromptId, cx: &mut Cx) {
-        let run = work.run;
+        let run = work.run.id;
         let live = Live {
             run,
             question,
@@ -148,6 +93,9 @@ impl Workbench {
                 let position = ballot.position;
                 experts[position] = Expert::replied(ballot, Some(grade));
             }
+            Event::Responded { position, response } => {
+                experts[position].reply_view.respond(&response)
+            }
             Event::Answered(answer) if answer.error.is_some() => live.failure = answer.error,
             Event::Answered(answer) => {
                 if self.live().is_some() {
@@ -175,15 +123,18 @@ impl Workbench {
         if !models::is_ready(cx, WorkbenchAction::RunAll) {
             return;
         }
-        let mut draft = self.draft(cx);
+        let draft = self.draft_to_run(cx);
         let setup = cx.setup.clone();
-        if let Some(earlier) = self.tuning.rival(&draft.text) {
-            draft = Draft { text: earlier.text.clone(), original: None, parent: None };
-        }
-        let prompt = setup.prompt_id();
-        let text = draft.text.clone();
+        let inbox = self.inbox.clone();
+        cx.query_first(move |engine| {
+            let prepared = engine.prepare(&setup.workspace, &engine.order_all(&setup, draft)?)?;
+            Ok(inbox.update(move |bench, cx| bench.start_batch(prepared, setup.prompt_id(), cx)))
+        });
+    }
 
-        if let Some(earlier) = self.tuning.batch.as_ref().filter(|batch| batch.prompt == prompt)
+    fn start_batch(&mut self, prepared: Prepared<Plan>, prompt: PromptId, cx: &mut Cx) {
+        let text = prepared.work().first_prompt().to_owned();
+        if let Some(earlier) = self.figures.batch.as_ref().filter(|batch| batch.prompt == prompt)
             && let Some(active) = cx.active.get(&earlier.run)
         {
             if earlier.text == text {
@@ -195,23 +146,14 @@ impl Workbench {
         }
 
         let inbox = self.inbox.clone();
-        let order = move |engine: &Engine| {
-            let selection = Selection {
-                tasks: vec![setup.task.clone()],
-                splits: vec![setup.split],
-                ..Selection::default()
-            };
-            let questions = setup.dataset.select(&selection, setup.settings.params.seed)?;
-            draft.order(engine, &setup, RunKind::Batch, questions, setup.settings.clone())
-        };
-        batches::launch(cx, Start::Now, order, move |cx, run| {
-            let batch = Batch { prompt: prompt.clone(), text: text.clone(), run };
-            let started = inbox.update(|bench, cx| {
-                bench.tuning.batch = Some(batch);
+        let started = move |run, cx: &mut Cx| {
+            let note = inbox.update(move |bench, cx| {
+                bench.figures.batch = Some(Batch { prompt, text, run });
                 bench.live.take_if(|live| live.stop.is_cancelled());
                 bench.refresh(cx);
             });
-            started(cx);
-        });
+            note(cx);
+        };
+        batches::start(prepared, started, cx);
     }
 }

@@ -1,5 +1,6 @@
 //! The Dataset pane: domains, their materials, and the tasks of the selected one.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crossterm::event::MouseEvent;
@@ -11,12 +12,11 @@ use ratatui::widgets::{Paragraph, Widget};
 use super::entry::{Entry, Pick, entries, pick, resolve};
 use super::filter::Filter;
 use super::portrait::Portrait;
-use super::tuning::Scores;
 use crate::dataset::{Dataset, Question, Split, Task};
+use crate::engine::{Mark, Setup};
 use crate::text;
 use crate::tui::action::moved;
 use crate::tui::context::Cx;
-use crate::tui::setup::Setup;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED, WARN};
 
 pub type Step = fn(&Browser, isize, &Setup) -> Option<Pick>;
@@ -38,11 +38,11 @@ impl Browser {
     pub fn follow(&mut self, question: Option<&Question>, cx: &mut Cx) {
         let setup = &cx.setup;
         if !self.listed.as_ref().is_some_and(|(dataset, split)| {
-            Arc::ptr_eq(dataset, &setup.dataset) && *split == setup.split
+            Arc::ptr_eq(dataset, &setup.workspace.dataset) && *split == setup.split
         }) {
             self.entries = entries(setup);
             self.filter = None;
-            self.listed = Some((setup.dataset.clone(), setup.split));
+            self.listed = Some((setup.workspace.dataset.clone(), setup.split));
         }
         let is_asked = |entry: &Entry| {
             question
@@ -104,7 +104,7 @@ impl Browser {
         Some(pick(entry, task.map_or(&setup.task, |task| &task.id), setup))
     }
 
-    fn line(&self, row: usize, scores: &Scores, cx: &Cx) -> Option<Line<'static>> {
+    fn line(&self, row: usize, scores: &HashMap<String, Mark>, cx: &Cx) -> Option<Line<'static>> {
         let (entry, task) = self.row(row, &cx.setup)?;
         let (domain, material) = resolve(entry, &cx.setup);
         let id = task.map_or(&cx.setup.task, |task| &task.id);
@@ -122,11 +122,11 @@ impl Browser {
             .get(&format!("{}/{}/{id}", domain.id, material.name))
             .filter(|_| row != self.selected);
         let leaky =
-            Span::styled(if score.is_some_and(|(_, leaky)| *leaky) { "L" } else { " " }, WARN);
+            Span::styled(if score.is_some_and(|mark| mark.leaky) { "L" } else { " " }, WARN);
         let label =
             Span::styled(text::pad(&label, usize::from(self.list.width.saturating_sub(4))), style);
         let score = if score.is_some() || task.is_some() {
-            widgets::score(score.map(|(score, _)| *score))
+            widgets::score(score.map(|mark| mark.score))
         } else {
             Span::default()
         };
@@ -138,7 +138,7 @@ impl Browser {
         area: Rect,
         buffer: &mut Buffer,
         (focused, zoomed): (bool, bool),
-        scores: &Scores,
+        scores: &HashMap<String, Mark>,
         cx: &Cx,
     ) -> Option<Position> {
         let domain = self.entries.get(self.selected).map(|entry| &resolve(*entry, &cx.setup).0.id);

@@ -23,7 +23,7 @@ impl Workbench {
         let text = self.editor.text();
         let setup = cx.setup.clone();
         cx.query_first(move |_| {
-            let found = review(&text, &setup.dataset, &question, setup.settings.params.seed);
+            let found = review(&text, &setup.workspace.dataset, &question, setup.seed());
             let requests = found.map_err(|error| bad_input!("the prompt, {error}"))?.requests;
             // Experts share all but the last message.
             let shared = requests.iter().take(1).flat_map(|request| {
@@ -64,9 +64,9 @@ impl Workbench {
                 }
                 let found = review(
                     &text,
-                    &setup.dataset,
+                    &setup.workspace.dataset,
                     question.as_ref().context("no question is selected")?,
-                    setup.settings.params.seed,
+                    setup.seed(),
                 )?;
                 Ok(format!("{:#}\n", json!({"requests": found.requests, "leaks": found.leaks})))
             },
@@ -100,7 +100,7 @@ impl Workbench {
             let refresh = inbox.update(Self::refresh);
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
-                    engine.store.override_grade(id, score.map(|score| (score, note.as_str())))?;
+                    engine.override_grade(id, score.map(|score| (score, note.as_str())))?;
                     Ok(refresh)
                 });
             }))

@@ -9,9 +9,10 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
+use crate::engine::PromptId;
 use crate::engine::{PromptChoice, Review, review};
 use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
-use crate::store::PromptId;
+use crate::tui::action::AppAction;
 use crate::tui::context::{Cx, Effect, TerminalEffect, Update, to_cx};
 use crate::tui::inbox::Inbox;
 use crate::tui::input::Input;
@@ -70,13 +71,11 @@ impl Editor {
 
         let inbox = self.inbox.clone();
         let id = cx.setup.prompt_id();
-        let dataset = cx.setup.dataset.clone();
+        let dataset = cx.setup.workspace.dataset.clone();
         cx.query_first(move |engine| {
-            let read = |id: &PromptId, choice| {
-                engine.prompt_text(id, &dataset, &choice).map(|(text, _)| text)
-            };
+            let read = |id: &PromptId, choice| engine.prompt(id, &dataset, &choice);
             let original = read(&id, PromptChoice::Original).ok();
-            let (text, trouble) = match read(&id, PromptChoice::Session) {
+            let (text, trouble) = match engine.open_draft(&id, &dataset) {
                 Ok(text) => (text, None),
                 Err(error) => {
                     let usual = PromptId { strategy: DEFAULT_STRATEGY.into(), ..id.clone() };
@@ -122,7 +121,7 @@ impl Editor {
         if let Some(id) = self.id.clone() {
             self.save(cx);
             let text = text.to_owned();
-            cx.query(move |engine| engine.store.replace_draft(&id, &text).map(|()| to_cx(|_| ())));
+            cx.query(move |engine| engine.replace_draft(&id, &text).map(|()| to_cx(|_| ())));
         }
         self.text.replace(text);
         self.edited(cx);
@@ -142,10 +141,16 @@ impl Editor {
         for (id, text) in self.unsaved.clone() {
             let inbox = self.inbox.clone();
             cx.query(move |engine| {
-                let outcome = engine.store.save_draft(&id, &text);
+                let outcome = engine.save_draft(&id, &text);
                 Ok(inbox.update(move |editor, cx| match outcome {
-                    Ok(()) => {
-                        editor.unsaved.retain(|known, newest| *known != id || *newest != text)
+                    Ok(kept) => {
+                        editor.unsaved.retain(|known, newest| *known != id || *newest != text);
+                        if let Some(revision) = kept {
+                            let history = cx.keymap.label(AppAction::ShowHistory);
+                            cx.complain(format!(
+"This prompt was also changed elsewhere. That text is kept as r{revision} in History ({history})."
+));
+                        }
                     }
                     Err(error) => editor.save_failed(&error, cx),
                 }))
@@ -176,9 +181,11 @@ impl Editor {
         let inbox = self.inbox.clone();
         // Not a query, since a long check must never hold up the saving of the draft.
         cx.spawn(async move |_, post| {
-            let seed = setup.settings.params.seed;
+            let seed = setup.seed();
             let check = move || {
-                setup.question().map(|question| review(&text, &setup.dataset, &question, seed))
+                setup
+                    .question()
+                    .map(|question| review(&text, &setup.workspace.dataset, &question, seed))
             };
             let found = tokio::task::spawn_blocking(check).await?.transpose();
             post.send(inbox.update(|editor, cx| {

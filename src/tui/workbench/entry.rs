@@ -1,7 +1,7 @@
 //! The materials that the Dataset pane lists, and choosing a question among them.
 
 use crate::dataset::{Domain, Material};
-use crate::tui::setup::Setup;
+use crate::engine::Setup;
 
 /// The indexes of a domain and of a material in it.
 pub type Entry = (usize, usize);
@@ -14,8 +14,13 @@ pub struct Pick {
 
 /// The materials of the chosen split.
 pub fn entries(setup: &Setup) -> Vec<Entry> {
-    let domains =
-        setup.dataset.domains.iter().enumerate().filter(|(_, domain)| !domain.tasks.is_empty());
+    let domains = setup
+        .workspace
+        .dataset
+        .domains
+        .iter()
+        .enumerate()
+        .filter(|(_, domain)| !domain.tasks.is_empty());
     let in_split = |(at, domain): (usize, &Domain)| {
         let materials = domain.materials.iter().enumerate();
         materials
@@ -27,7 +32,7 @@ pub fn entries(setup: &Setup) -> Vec<Entry> {
 }
 
 pub fn resolve((domain, material): Entry, setup: &Setup) -> (&Domain, &Material) {
-    let domain = &setup.dataset.domains[domain];
+    let domain = &setup.workspace.dataset.domains[domain];
     (domain, &domain.materials[material])
 }
 

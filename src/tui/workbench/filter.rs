@@ -10,11 +10,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::entry::{Entry, Pick, entries, pick, resolve};
+use crate::engine::Setup;
 use crate::text;
 use crate::tui::action::moved;
 use crate::tui::dialog::ranked;
 use crate::tui::input::Input;
-use crate::tui::setup::Setup;
 use crate::tui::textarea::TextBox;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED};
 
@@ -84,7 +84,7 @@ impl Filter {
             ))
         };
         let tasks: BTreeMap<_, _> =
-            setup.dataset.domains.iter().enumerate().filter_map(best_task).collect();
+            setup.workspace.dataset.domains.iter().enumerate().filter_map(best_task).collect();
         let possible: Vec<_> =
             self.all.iter().filter(|((domain, _), _)| tasks.contains_key(domain)).collect();
         let rank = |(index, score): (usize, u32)| {

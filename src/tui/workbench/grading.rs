@@ -3,27 +3,25 @@
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
+use super::overall;
 use super::state::Workbench;
 use super::stream::reading;
-use super::tuning::RevisionScore;
 use crate::dataset::{Choice, Letter, Rubric};
+use crate::engine::Answer;
 use crate::grade::Grade;
 use crate::report::Marks;
-use crate::store::Answer;
-use crate::text::{self, duration};
+use crate::text::{self, amount};
 use crate::tui::action::WorkbenchAction;
 use crate::tui::context::Cx;
-use crate::tui::widgets::{self, BAD, DIM, GOOD, PLAIN, WARN};
-
-const REVISIONS_SHOWN: usize = 5;
+use crate::tui::widgets::{self, BAD, GOOD, PLAIN, WARN};
 
 pub fn title(bench: &Workbench) -> String {
     let Some(answer) = bench.answer() else { return "Grading".into() };
-    let model = bench.tuning.pinned.map(|_| answer.trial.model.as_str());
+    let model = bench.figures.pinned.map(|_| answer.trial.model());
     let marks = Marks::of([answer])
         .names()
         .into_iter()
-        .chain(answer.trial.quick.then_some("one expert"))
+        .chain(answer.trial.conditions.quick.then_some("one expert"))
         .chain(model);
     marks.fold(format!("Grading · r{}", answer.trial.revision), |title, mark| {
         format!("{title} · {mark}")
@@ -33,7 +31,7 @@ pub fn title(bench: &Workbench) -> String {
 pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let Some(question) = &bench.question else { return Vec::new() };
     let answer = bench.answer();
-    if bench.tuning.pinned.is_none()
+    if bench.figures.pinned.is_none()
         && answer.is_some_and(|answer| answer.question.rubric.truth != question.rubric.truth)
     {
         let advice =
@@ -53,49 +51,8 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         failure.into_iter().flat_map(|failure| widgets::lines(&format!("✗ {failure}"), BAD)),
     );
     lines.extend(answer.into_iter().flat_map(verdict));
-    lines.extend(overall(bench, cx));
-    let trail = &bench.tuning.record.trail;
-    if !trail.is_empty() {
-        let shown = trail[trail.len().saturating_sub(REVISIONS_SHOWN)..].iter().flat_map(
-            |RevisionScore { revision, score, leaky }| {
-                [
-                    format!("  r{revision}\u{a0}").dim(),
-                    widgets::score(Some(*score)),
-                    Span::styled(if *leaky { " leaky" } else { "" }, WARN),
-                ]
-            },
-        );
-        lines.push(std::iter::once("this question".dim()).chain(shown).collect());
-    }
-    lines.extend(next_step(bench, cx));
+    lines.extend(overall::lines(bench, cx));
     lines
-}
-
-fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
-    let record = &bench.tuning.record;
-    let key = |action: WorkbenchAction| cx.keymap.label(action);
-    let is_untried = record.overall.is_none() && bench.answer().is_some() && record.total > 1;
-    let hint = match bench.tuning.rival(&bench.editor.text()) {
-        _ if !cx.active.is_empty() => return None,
-        Some(rival) => {
-            return Some(Line::styled(
-                format!("{} again runs r{} to compare", key(WorkbenchAction::RunAll), rival.number),
-                WARN,
-            ));
-        }
-        None if is_untried => {
-            format!("{} runs it on all {} materials", key(WorkbenchAction::RunAll), record.total)
-        }
-        None if record.to_review.got_worse => {
-            format!(
-                "{} steps through {} that got worse",
-                key(WorkbenchAction::NextWorse),
-                record.to_review.materials.len()
-            )
-        }
-        None => return None,
-    };
-    Some(Line::styled(hint, DIM))
 }
 
 /// The options with the chosen one in brackets and the true one ticked; without any, the truth.
@@ -147,13 +104,19 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
     let mut line = match panel.experts.len() {
         1 => Line::from(vec!["answer ".dim(), read.bold()]),
         _ if panel.vote.agreeing == 0 => Line::from("no expert answered".bold()),
+        _ if panel.vote.median.is_some() => Line::from(vec!["median ".dim(), read.bold()]),
         experts => Line::from(vec![
             "vote ".dim(),
             read.bold(),
             format!(" ({} of {experts})", panel.vote.agreeing).into(),
         ]),
     };
-    line.extend(["  score ".dim(), widgets::score(grade.score).bold()]);
+    if let Some(spread) = panel.vote.spread {
+        line.extend(["  spread\u{a0}".dim(), amount(spread).into()]);
+    }
+    if answer.off_by().is_none() || answer.overridden.is_some() {
+        line.extend(["  score ".dim(), widgets::score(grade.score).bold()]);
+    }
     if panel.experts.iter().any(|grade| reading(grade) != reading(&panel.experts[0])) {
         let each: Vec<String> =
             panel.experts.iter().map(|grade| text::fit(&reading(grade), 12)).collect();
@@ -167,6 +130,10 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
     let graders: Vec<_> =
         graders.into_iter().filter_map(|(name, grade)| Some((name, grade?))).collect();
     let why = |(name, grade): &(&str, &Grade)| match graders.len() {
+        1 if answer.off_by().is_some() => Line::styled(
+            text::fit(&grade.why, 400),
+            grade.score.map_or(PLAIN, widgets::score_style),
+        ),
         1 => Line::from(text::fit(&grade.why, 400)),
         _ => Line::from(vec![
             format!("{name} ").dim(),
@@ -175,40 +142,4 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
         ]),
     };
     std::iter::once(line).chain(graders.iter().map(why)).collect()
-}
-
-fn overall(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
-    let record = &bench.tuning.record;
-    let Some(overall) = &record.overall else { return Vec::new() };
-    let n = overall.metrics.n;
-    let figure = |value: Option<f64>| format!("{:.2}", value.unwrap_or(0.0));
-    let count =
-        if n < record.total { format!("{n} of {}", record.total) } else { format!("all {n}") };
-    let mut line = Line::from(vec![
-        format!("r{} on {count}  ", overall.revision).dim(),
-        figure(overall.metrics.accuracy).bold(),
-    ]);
-    line.push_span(format!(" (baseline {})", figure(overall.metrics.baseline)));
-    line.extend(
-        (overall.leaky > 0).then(|| Span::styled(format!("  {} leaky", overall.leaky), WARN)),
-    );
-    let left =
-        bench.tuning.batch.as_ref().and_then(|batch| cx.active.get(&batch.run)?.run.seconds_left());
-    line.extend(left.map(|left| format!("  {} left", duration(left)).dim()));
-    let mut lines = vec![line];
-    if let Some((earlier, by)) = &overall.against {
-        let ([low, high], on) =
-            (by.difference_ci, if by.n < n { format!(" on {}", by.n) } else { String::new() });
-        let style = widgets::verdict_style(by.verdict);
-        let figures = match by.changed.is_empty() {
-            true => "no score changed; ".to_owned(),
-            false => format!("{:+.2} [{low:+.2}, {high:+.2}] ", by.difference),
-        };
-        lines.push(Line::from(vec![
-            format!("vs r{earlier}{on}  ").dim(),
-            figures.into(),
-            Span::styled(by.verdict.to_string(), style.bold()),
-        ]));
-    }
-    lines
 }

@@ -7,6 +7,7 @@ mod editor;
 mod entry;
 mod filter;
 mod grading;
+mod overall;
 mod own;
 mod portrait;
 mod refresh;
@@ -26,7 +27,7 @@ pub use state::Workbench;
 use state::{Live, PANES, Pane};
 use stream::Stream;
 
-use super::{sessions, widgets};
+use super::{sessions, settings, widgets};
 
 use super::action::{
     AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction, hint,
@@ -35,7 +36,7 @@ use super::context::Cx;
 use super::input::Input;
 use super::request::{Request, ViewId};
 use super::view::View;
-use crate::store::Answer;
+use crate::engine::Answer;
 
 /// Below this size only the focused pane shows.
 const ALL_PANES: (u16, u16) = (60, 15);
@@ -47,6 +48,7 @@ impl Workbench {
             WorkbenchAction::QuickRun => self.ask(Sample::Quick, cx),
             WorkbenchAction::FreshRun => self.ask(Sample::Fresh, cx),
             WorkbenchAction::RunAll => self.run_all(cx),
+            WorkbenchAction::SwitchForm => settings::switch_form(cx),
             WorkbenchAction::Edit => self.focus_on(Pane::Prompt),
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
             WorkbenchAction::Zoom => self.zoomed ^= true,
@@ -120,7 +122,7 @@ impl Workbench {
         }
 
         cx.setup = setup;
-        self.tuning.pinned = Some(answer.id);
+        self.figures.pinned = Some(answer.id);
         self.focus = Pane::Prompt;
         cx.request(Request::Show(ViewId::Workbench));
     }
@@ -130,7 +132,7 @@ impl Workbench {
 
         cx.setup.material = pick.material;
         cx.setup.task = pick.task;
-        self.tuning.pinned = None;
+        self.figures.pinned = None;
         self.grading_top = 0;
 
         sessions::remember_selection(cx);
@@ -212,7 +214,7 @@ impl View for Workbench {
             ),
             (true, hint(WorkbenchAction::Run)),
             (true, hint(WorkbenchAction::RunAll)),
-            (self.tuning.got_worse(), hint(WorkbenchAction::NextWorse)),
+            (self.figures.tuning.trouble.got_worse, hint(WorkbenchAction::NextWorse)),
             (self.focus == Pane::Dataset, hint(WorkbenchAction::Filter)),
             (true, hint(AppAction::NextPane)),
             (
@@ -224,6 +226,7 @@ impl View for Workbench {
             Pane::Dataset => &[
                 hint(WorkbenchAction::NextMaterial),
                 hint(WorkbenchAction::QuickRun),
+                hint(WorkbenchAction::SwitchForm),
                 hint(WorkbenchAction::Zoom),
                 hint(WorkbenchAction::AddMaterial),
                 hint(AppAction::Model),
@@ -344,7 +347,7 @@ impl View for Workbench {
 
     fn leave(&mut self, cx: &mut Cx) {
         self.editor.save(cx);
-        self.tuning.pinned = None;
+        self.figures.pinned = None;
     }
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
@@ -360,14 +363,14 @@ impl View for Workbench {
                         area,
                         buffer,
                         (focused, self.zoomed),
-                        &self.tuning.scores,
+                        &self.figures.tuning.marks,
                         cx,
                     )
                 }
                 Pane::Prompt => {
                     cursor = self
                         .editor
-                        .draw(area, buffer, focused, self.tuning.label(&self.editor))
+                        .draw(area, buffer, focused, self.figures.label(&self.editor))
                         .or(cursor)
                 }
                 Pane::Stream => {

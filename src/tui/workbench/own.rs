@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use crate::dataset::{Question, Split};
+use crate::engine::Setup;
 use crate::engine::{Engine, Own};
 use crate::tui::context::{Cx, Update, to_cx};
 use crate::tui::dialog::{Fields, Form, Picker};
-use crate::tui::setup::Setup;
 
 /// Stores something, then goes to that material and, if one is given, that task.
 fn keep(
@@ -18,10 +18,11 @@ fn keep(
         let setup = cx.setup.clone();
         cx.query_first(move |engine| {
             store(engine, &setup)?;
-            let dataset = engine.with_own(&setup.source.0, &setup.session)?;
+            let source = setup.workspace.source.clone();
+            let workspace = engine.with_source(setup, source)?.workspace;
             Ok(to_cx(|cx| {
                 cx.change(|setup| {
-                    setup.dataset = dataset;
+                    setup.workspace = workspace;
                     setup.material = material;
                     setup.split = Split::Dev;
                     setup.task = task.unwrap_or(setup.task.clone());
@@ -33,7 +34,7 @@ fn keep(
 }
 
 pub fn add_material(pasted: &str, cx: &mut Cx) {
-    let dataset = cx.setup.dataset.clone();
+    let dataset = cx.setup.workspace.dataset.clone();
     let task = cx.setup.task.clone();
 
     let mut fields = Fields::default();
@@ -80,7 +81,7 @@ pub fn amend(question: Option<&Question>, dialog: fn(Own, &Question, &mut Cx), c
 }
 
 fn save(own: Own, task: Option<String>) -> Update {
-    keep(own.name.clone(), task, |engine, setup| engine.amend(&setup.session, own))
+    keep(own.name.clone(), task, |engine, setup| engine.amend(&setup.workspace.session, own))
 }
 
 pub fn set_truth(own: Own, question: &Question, cx: &mut Cx) {
@@ -103,7 +104,7 @@ pub fn add_question(own: Own, _: &Question, cx: &mut Cx) {
     let answer =
         fields.add("Answer", "", "optional: a number and unit, yes or no, a formula, text");
 
-    let dataset = cx.setup.dataset.clone();
+    let dataset = cx.setup.workspace.dataset.clone();
     cx.open(Form::new(&title, fields, move |fields| {
         let mut own = own.clone();
         let task = own
@@ -116,7 +117,8 @@ pub fn add_question(own: Own, _: &Question, cx: &mut Cx) {
 pub fn forget(own: Own, _: &Question, cx: &mut Cx) {
     let name = own.name;
     let question = format!("Forget what you added about {name}? Its runs stay.");
-    let forget =
-        keep(name.clone(), None, move |engine, setup| engine.forget(&setup.session, &name));
+    let forget = keep(name.clone(), None, move |engine, setup| {
+        engine.forget(&setup.workspace.session, &name)
+    });
     cx.open(Picker::confirm(&question, "forget it", forget));
 }

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use super::entry::Pick;
 use super::state::{Pane, Workbench};
-use super::tuning::{Reading, ToReview, read};
-use crate::engine::Engine;
-use crate::store::Answer;
+use crate::engine::Answer;
+use crate::engine::{Draft, Engine, PromptId, Trouble, Tuning};
 use crate::tui::context::Cx;
 
 /// A batch may answer faster than its figures can be worked out.
@@ -18,25 +17,25 @@ impl Workbench {
         let is_asked = |answer: &&Answer| {
             self.question.as_ref().is_some_and(|question| question.id == answer.question.id)
         };
-        self.tuning.answer.as_ref().filter(is_asked).filter(|_| self.live().is_none())
+        self.figures.tuning.answer.as_ref().filter(is_asked).filter(|_| self.live().is_none())
     }
 
     pub(super) fn show_answer(&mut self, answer: Option<Answer>) {
-        if self.tuning.answer.as_ref().map(|shown| shown.id)
+        if self.figures.tuning.answer.as_ref().map(|shown| shown.id)
             != answer.as_ref().map(|answer| answer.id)
         {
             self.stream.show(answer.as_ref());
         }
-        self.tuning.answer = answer;
+        self.figures.tuning.answer = answer;
     }
 
     /// A batch has stored an answer.
     pub fn answered(&mut self, cx: &mut Cx) {
-        if self.tuning.waiting.begin() {
+        if self.figures.waiting.begin() {
             cx.after(
                 WHILE_ANSWERING,
                 self.inbox.update(|bench, cx| {
-                    bench.tuning.waiting.end();
+                    bench.figures.waiting.end();
                     bench.refresh(cx);
                 }),
             );
@@ -44,21 +43,19 @@ impl Workbench {
     }
 
     pub fn refresh(&mut self, cx: &mut Cx) {
-        if !self.tuning.reading.begin() {
+        if !self.figures.reading.begin() {
             return;
         }
         let setup = cx.setup.clone();
-        let text = self.editor.text();
-        let pinned = self.tuning.pinned;
-        let base =
-            self.tuning.revision().filter(|_| self.tuning.record.prompt == Some(setup.prompt_id()));
+        let draft = self.draft(cx);
+        let pinned = self.figures.pinned;
         let inbox = self.inbox.clone();
         let work = move |engine: &Engine| {
-            let found = read(engine, &setup, &text, base, pinned);
+            let found = engine.tuning(&setup, &draft, pinned);
             Ok(inbox.update(move |bench, cx| {
-                let is_due_again = bench.tuning.reading.end();
+                let is_due_again = bench.figures.reading.end();
                 match found {
-                    Ok(reading) => bench.show_reading(reading, is_due_again, cx),
+                    Ok(tuning) => bench.show_tuning(tuning, setup.prompt_id(), is_due_again, cx),
                     Err(error) => cx.complain(error),
                 }
                 if is_due_again {
@@ -72,23 +69,28 @@ impl Workbench {
     }
 
     /// A read shows even if another is due, since during a batch one may always be.
-    fn show_reading(&mut self, reading: Reading, is_due_again: bool, cx: &Cx) {
-        if reading.record.prompt != Some(cx.setup.prompt_id()) && is_due_again {
+    fn show_tuning(&mut self, mut tuning: Tuning, prompt: PromptId, is_due_again: bool, cx: &Cx) {
+        if prompt != cx.setup.prompt_id() && is_due_again {
             return;
         }
-        self.tuning.record = reading.record;
-        self.tuning.scores = reading.scores;
+        let found = std::mem::replace(&mut tuning.answer, self.figures.tuning.answer.take());
+        self.figures.tuning = tuning;
+        self.figures.prompt = Some(prompt);
 
         // An answer that came during the read is newer than what the read found.
         let shown = self.answer().map(|answer| answer.id);
-        let is_outdated = is_due_again && shown > reading.answer.as_ref().map(|answer| answer.id);
+        let is_outdated = is_due_again && shown > found.as_ref().map(|answer| answer.id);
         if !is_outdated {
-            self.show_answer(reading.answer);
+            self.show_answer(found);
         }
     }
 
+    pub(super) fn draft(&self, cx: &Cx) -> Draft {
+        Draft { text: self.editor.text(), base: self.figures.base(&cx.setup.prompt_id()) }
+    }
+
     pub(super) fn next_worse(&mut self, cx: &mut Cx) {
-        let ToReview { materials, got_worse } = &self.tuning.record.to_review;
+        let Trouble { materials, got_worse } = &self.figures.tuning.trouble;
         let at = materials
             .iter()
             .position(|name| *name == cx.setup.material)
@@ -111,19 +113,17 @@ impl Workbench {
 mod tests {
     use super::*;
     use crate::chem::picture::Charset;
+    use crate::engine::Opening;
     use crate::llm::Config;
-    use crate::store::Store;
     use crate::tui::context::Effect;
     use crate::tui::keymap::Keymap;
-    use crate::tui::sessions::{self, LaunchOptions};
     use crate::tui::view::View;
 
     #[test]
     fn a_finished_read_shows_although_another_is_due() {
         let folder = tempfile::tempdir().unwrap();
-        let engine =
-            Engine::new(Store::open(&folder.path().join("db")).unwrap(), Config::default());
-        let setup = sessions::open(&engine, LaunchOptions::default()).unwrap();
+        let engine = Engine::open(&folder.path().join("db"), Config::default()).unwrap();
+        let (setup, _) = engine.open_setup(Opening::default()).unwrap();
         let keymap = Keymap::new(&Default::default()).unwrap();
         let mut cx = Cx::new(engine, setup, keymap, Charset::Braille, false);
         let mut bench = Workbench::default();
@@ -134,7 +134,7 @@ mod tests {
         first()(&mut cx);
         bench.deliver(&mut cx);
 
-        assert!(bench.tuning.record.total > 0, "the first read was dropped");
+        assert!(bench.figures.tuning.total > 0, "the first read was dropped");
         assert_eq!(cx.effects.len(), 1, "the second read did not begin");
     }
 }

@@ -6,9 +6,9 @@ use tokio_util::sync::CancellationToken;
 use super::browser::Browser;
 use super::editor::Editor;
 use super::stream::Stream;
-use super::tuning::Tuning;
+use super::tuning::Figures;
 use crate::dataset::Question;
-use crate::store::{PromptId, RunId};
+use crate::engine::{PromptId, RunId};
 use crate::tui::inbox::Inbox;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -34,7 +34,7 @@ pub struct Workbench {
     /// The stored answer's replies.
     pub(super) stream: Stream,
     pub(super) live: Option<Live>,
-    pub(super) tuning: Tuning,
+    pub(super) figures: Figures,
     pub(super) grading_top: usize,
     pub(super) suggesting: Option<CancellationToken>,
     pub(super) inbox: Inbox<Self>,

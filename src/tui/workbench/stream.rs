@@ -7,8 +7,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
+use crate::engine::{Answer, Ballot};
 use crate::grade::{Grade, Unanswered};
-use crate::store::{Answer, Ballot};
 use crate::text;
 use crate::tui::reply_view::ReplyView;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN};
@@ -52,11 +52,7 @@ impl Expert {
 
     pub fn replied(ballot: Ballot, grade: Option<Grade>) -> Self {
         let read = grade.as_ref().and_then(|grade| grade.span.clone());
-        Self {
-            name: ballot.expert,
-            reply_view: ReplyView::whole(ballot.reply, ballot.cached, read),
-            grade,
-        }
+        Self { name: ballot.expert.clone(), reply_view: ReplyView::of_ballot(ballot, read), grade }
     }
 
     fn heading(&self, width: usize, is_current: bool) -> Line<'static> {
@@ -111,6 +107,7 @@ impl Stream {
     fn title(&self, shown: &std::ops::Range<usize>) -> String {
         let replies = || self.experts.iter().map(|expert| &expert.reply_view);
         let tokens: u64 = replies().map(|reply_view| reply_view.reply.usage.completion).sum();
+        let reasoning: u64 = replies().map(|reply_view| reply_view.reply.usage.reasoning).sum();
         let (cached, speed): (_, f64) =
             (replies().any(ReplyView::is_cached), replies().filter_map(ReplyView::speed).sum());
         let parts = [
@@ -119,6 +116,7 @@ impl Stream {
                 .then(|| format!("← {} of {} →", self.current + 1, self.experts.len())),
             cached.then(|| "cached".to_owned()),
             (tokens > 0).then(|| text::count(tokens as usize, "token")),
+            (reasoning > 0).then(|| format!("{reasoning} reasoning")),
             (speed > 0.0 && !cached).then(|| format!("{speed:.1} tok/s")),
             (self.back > 0).then(|| format!("↓ {}", self.back)),
         ];

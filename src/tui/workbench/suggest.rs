@@ -3,14 +3,14 @@
 use tokio_util::sync::CancellationToken;
 
 use super::state::Workbench;
-use crate::engine::Suggestion;
+use crate::engine::{Agreed, Consultation, Suggestion};
 use crate::llm::Delta;
 use crate::text::count;
 use crate::tui::action::WorkbenchAction;
 use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::Pager;
-use crate::tui::models;
 use crate::tui::widgets::{self, WARN};
+use crate::tui::{consent, models};
 
 impl Workbench {
     pub(super) fn suggest(&mut self, attempt: u32, cx: &mut Cx) {
@@ -25,7 +25,23 @@ impl Workbench {
             return;
         }
         let text = self.editor.text();
-        let settings = cx.setup.settings.clone();
+        let setup = cx.setup.clone();
+        let inbox = self.inbox.clone();
+        cx.query_first(move |engine| {
+            let prepared = engine.prepare_suggestion(
+                &setup.workspace.session,
+                &text,
+                miss,
+                setup.settings(),
+                attempt,
+            )?;
+            Ok(consent::ask(prepared, move |consultation, cx| {
+                inbox.update(move |bench, cx| bench.consult(consultation, attempt, cx))(cx)
+            }))
+        });
+    }
+
+    fn consult(&mut self, consultation: Agreed<Consultation>, attempt: u32, cx: &mut Cx) {
         let stop = CancellationToken::new();
         if let Some(earlier) = self.suggesting.replace(stop.clone()) {
             earlier.cancel();
@@ -47,9 +63,8 @@ impl Workbench {
                     }
                 }));
             };
-            if let Some(outcome) = stop
-                .run_until_cancelled(engine.suggest(&text, &miss, &settings, attempt, &mut sink))
-                .await
+            if let Some(outcome) =
+                stop.run_until_cancelled(engine.suggest(consultation, &mut sink)).await
             {
                 post.send(inbox.update(move |bench, cx| {
                     bench.suggesting = None;

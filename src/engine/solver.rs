@@ -1,0 +1,120 @@
+//! Solvers say what to ask next, and one loop asks it. So every step of every solver has the
+//! cache, the budget, cancelling and resuming.
+
+use futures_util::future::join_all;
+
+use super::call::{Call, Caller, Fault};
+use crate::llm::Delta;
+use crate::prompt::Message;
+use crate::store::{Ballot, Owner, Slot, Turn};
+
+/// A pure function from what has been replied so far to the next step.
+pub trait Solver {
+    type Outcome;
+
+    /// `transcript` has a ballot for each conversation that has had a reply, ordered by position.
+    fn next(&self, transcript: &[Ballot]) -> Step<Self::Outcome>;
+}
+
+pub enum Step<T> {
+    /// Asks all of these at once, at most one in each conversation.
+    Ask(Vec<Ask>),
+    Done(T),
+}
+
+/// The next request of one conversation.
+pub struct Ask {
+    /// Which of the solver's conversations.
+    pub position: usize,
+    pub call: Call,
+    /// The call's last messages, where they respond to the conversation's latest reply.
+    pub response: Vec<Message>,
+}
+
+impl Ask {
+    /// The request that opens a conversation.
+    pub fn opening(position: usize, call: Call) -> Self {
+        Self { position, call, response: Vec::new() }
+    }
+}
+
+/// What happens in a solver's conversations.
+pub enum Heard<'a> {
+    /// The model is sent this in return for its reply.
+    Response {
+        position: usize,
+        response: &'a [Message],
+    },
+    Delta {
+        position: usize,
+        delta: Delta,
+    },
+    /// A reply is whole and stored.
+    Replied(&'a Ballot),
+}
+
+impl Caller {
+    /// Takes the solver's steps to the end. With an `answer`, the transcript is stored as that
+    /// answer's. Each reply is kept as it arrives, so one conversation's failure loses no other's.
+    pub async fn solve<S: Solver>(
+        &self,
+        solver: &S,
+        transcript: &mut Vec<Ballot>,
+        answer: Option<i64>,
+        listener: &(dyn Fn(Heard) + Sync),
+    ) -> Result<S::Outcome, Fault> {
+        loop {
+            let asks = match solver.next(transcript) {
+                Step::Ask(asks) => asks,
+                Step::Done(outcome) => return Ok(outcome),
+            };
+
+            let steps = asks.into_iter().map(|ask| self.ask(ask, transcript, answer, listener));
+            let mut faults = Vec::new();
+            for outcome in join_all(steps).await {
+                match outcome {
+                    Ok(ballot) => {
+                        transcript.retain(|earlier| earlier.position != ballot.position);
+                        transcript.push(ballot);
+                    }
+                    Err(fault) => faults.push(fault),
+                }
+            }
+            transcript.sort_by_key(|ballot| ballot.position);
+
+            if let Some(worst) = faults.into_iter().max_by_key(Fault::stops_the_run) {
+                return Err(worst);
+            }
+        }
+    }
+
+    async fn ask(
+        &self,
+        Ask { position, call, response }: Ask,
+        transcript: &[Ballot],
+        answer: Option<i64>,
+        listener: &(dyn Fn(Heard) + Sync),
+    ) -> Result<Ballot, Fault> {
+        let expert = call.expert.clone();
+        let owner = match answer {
+            Some(answer) => {
+                let (expert, response) = (expert.clone(), response.clone());
+                Owner::Answer(Slot { answer, position, expert, response })
+            }
+            None => self.account.session.map_or(Owner::Nobody, Owner::Session),
+        };
+
+        let mut earlier = Vec::new();
+        if let Some(latest) = transcript.iter().find(|ballot| ballot.position == position) {
+            listener(Heard::Response { position, response: &response });
+            earlier.clone_from(&latest.earlier);
+            earlier.push(Turn { reply: latest.reply.clone(), cached: latest.cached, response });
+        }
+
+        let mut sink = |delta| listener(Heard::Delta { position, delta });
+        let (reply, cached) = self.reply(call, owner, &mut sink).await?;
+        let ballot = Ballot { position, expert, reply, cached, earlier };
+        listener(Heard::Replied(&ballot));
+        Ok(ballot)
+    }
+}

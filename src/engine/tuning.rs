@@ -1,0 +1,271 @@
+//! What the workbench shows of the selected prompt, and what running it on all materials means.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::Engine;
+use super::order::Order;
+use super::prompts::{Draft, PromptChoice};
+use super::setup::Setup;
+use super::standing::{Against, Overall, Standing};
+use crate::dataset::Selection;
+use crate::store::{Answer, Conditions, Revision};
+
+/// A task with more materials than this is run on a seeded sample.
+const MOST_AT_ONCE: usize = 300;
+const FIRST_SAMPLE: usize = 100;
+
+/// A score as lists show it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Mark {
+    pub score: f64,
+    /// In value form: the answer minus the truth, where it was worked out.
+    pub error: Option<f64>,
+    pub leaky: bool,
+}
+
+/// How the revision in the editor, or the one that it was edited from, has done.
+#[derive(Debug, Default)]
+pub struct Tuning {
+    pub revision: Option<Revision>,
+    /// `None` until it has been run in a batch.
+    pub overall: Option<Overall>,
+    /// How many materials of the split have a truth for the task.
+    pub total: usize,
+    pub next: NextBatch,
+    /// The selected question's latest score under each revision.
+    pub trail: Vec<(u32, Mark)>,
+    pub trouble: Trouble,
+    /// By question id, the latest score of every task under this strategy.
+    pub marks: HashMap<String, Mark>,
+    /// The selected question's latest answer, with its replies.
+    pub answer: Option<Answer>,
+}
+
+/// What running the prompt on all materials does next.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum NextBatch {
+    /// Runs the editor's text on this many materials: all, or a seeded sample.
+    Draft { size: usize },
+    /// Runs an earlier revision on as many, under today's conditions, for a comparison.
+    Earlier { revision: u32, size: usize },
+}
+
+impl Default for NextBatch {
+    fn default() -> Self {
+        Self::Draft { size: 0 }
+    }
+}
+
+/// The materials worth a look; in value form, the largest error first.
+#[derive(Debug, Default)]
+pub struct Trouble {
+    pub materials: Vec<String>,
+    /// They got worse than under the earlier revision. Otherwise none did, and these were missed.
+    pub got_worse: bool,
+}
+
+impl Mark {
+    fn of(answer: &Answer) -> Option<Self> {
+        Some(Self { score: answer.score()?, error: answer.off_by(), leaky: answer.leaky })
+    }
+}
+
+impl Setup {
+    /// How many materials of the split have a truth for the task.
+    fn total(&self) -> usize {
+        let materials = self.materials();
+        materials
+            .filter(|(domain, one)| {
+                domain.task(&self.task).is_some() && one.value(&self.task).is_some()
+            })
+            .count()
+    }
+
+    /// The selected question with the editor's text.
+    pub fn order_question(&self, draft: Draft, quick: bool) -> Option<Order> {
+        let mut settings = self.settings().clone();
+        settings.conditions.quick |= quick;
+        Some(Order::question(
+            self.question()?,
+            &self.strategy,
+            PromptChoice::Editor(draft),
+            &settings,
+        ))
+    }
+}
+
+impl Standing {
+    fn next_batch(&self, text: &str, total: usize) -> NextBatch {
+        let answered = |revision: u32| self.answered(revision).len();
+        let most = self.revisions.iter().map(|revision| answered(revision.number)).max();
+        let size = match total {
+            ..=MOST_AT_ONCE => total,
+            _ => most.unwrap_or(0).max(FIRST_SAMPLE).min(total),
+        };
+
+        let run = self.revision_of(text).map(|revision| revision.number);
+        let Some(number) = run.filter(|number| answered(*number) >= size) else {
+            return NextBatch::Draft { size };
+        };
+        let compared = self.overall(number).against.map(|against| against.revision());
+        match compared.or_else(|| self.earlier(number).last()) {
+            Some(revision) if answered(revision) < size => NextBatch::Earlier { revision, size },
+            _ => NextBatch::Draft { size: (2 * size).min(total) },
+        }
+    }
+
+    fn trouble(&self, overall: &Overall) -> Trouble {
+        let fell: HashSet<&str> = match &overall.against {
+            Some(Against::Paired { comparison, .. }) => {
+                let changes = comparison.changed.iter();
+                let losses = changes
+                    .filter(|change| comparison.metric.gain(change.after - change.before) < 0.0);
+                losses.map(|change| change.id.as_str()).collect()
+            }
+            Some(Against::Unpaired { .. }) | None => HashSet::new(),
+        };
+        let is_listed = |answer: &&Answer| match fell.is_empty() {
+            true => answer.score().is_some_and(|score| score < 1.0),
+            false => fell.contains(answer.question.id.as_str()),
+        };
+
+        let mut listed: Vec<_> =
+            self.answers_of(overall.revision).iter().filter(is_listed).collect();
+        let size = |answer: &Answer| answer.off_by().map_or(f64::INFINITY, f64::abs);
+        listed.sort_by(|one, other| size(other).total_cmp(&size(one)));
+
+        let mut materials: Vec<String> =
+            listed.iter().map(|answer| answer.question.material.name.clone()).collect();
+        materials.dedup();
+        Trouble { materials, got_worse: !fell.is_empty() }
+    }
+}
+
+/// Whether a stored answer is worth showing beside today's: one expert's does as well as all's.
+fn is_alike(stored: &Conditions, today: &Conditions) -> bool {
+    Conditions { quick: today.quick, ..stored.clone() }.differences(today).is_empty()
+}
+
+impl Engine {
+    /// `pinned` is an answer to show in place of the latest.
+    pub fn tuning(&self, setup: &Setup, draft: &Draft, pinned: Option<i64>) -> Result<Tuning> {
+        let id = setup.prompt_id();
+        let standing = self.standing(setup)?;
+        let conditions = self.conditions_of(setup);
+
+        let base = draft.base.or(self.store.last_revision_run(&id)?);
+        let revision = standing.revision_of(&draft.text).or_else(|| standing.revision(base?));
+        let number = revision.map_or(0, |revision| revision.number);
+        let overall = standing.overall(number);
+
+        let question = setup.question();
+        let mut answers = match &question {
+            Some(question) => self.store.answers_to(&id, &question.id)?,
+            None => Vec::new(),
+        };
+        answers.retain(|answer| {
+            let stored = &answer.trial.conditions;
+            stored.model.name == conditions.model.name && stored.form == conditions.form
+        });
+        let is_current = |answer: &&Answer| {
+            is_alike(&answer.trial.conditions, &conditions)
+                && question
+                    .as_ref()
+                    .is_some_and(|now| now.rubric.truth == answer.question.rubric.truth)
+        };
+        let trail: BTreeMap<u32, Mark> = answers
+            .iter()
+            .filter(is_current)
+            .filter_map(|answer| Some((answer.trial.revision, Mark::of(answer)?)))
+            .collect();
+        let latest = answers
+            .iter()
+            .max_by_key(|answer| (answer.trial.revision == number, is_current(answer), answer.id));
+        let shown = pinned.or(latest.map(|answer| answer.id));
+
+        // Running an earlier revision for comparison must not put its scores in the list.
+        let mut marks = self.marks(setup, &conditions)?;
+        let counted = standing.answers_of(number).iter();
+        marks.extend(
+            counted.filter_map(|answer| Some((answer.question.id.clone(), Mark::of(answer)?))),
+        );
+
+        let total = setup.total();
+        let has_figures = !standing.answers_of(number).is_empty() || overall.mismatch.is_some();
+        Ok(Tuning {
+            revision: revision.cloned(),
+            total,
+            next: standing.next_batch(&draft.text, total),
+            trail: trail.into_iter().collect(),
+            trouble: standing.trouble(&overall),
+            overall: has_figures.then_some(overall),
+            marks,
+            answer: shown.map(|id| self.store.answer(id)).transpose()?,
+        })
+    }
+
+    /// The latest scores that were given under today's conditions and truths.
+    fn marks(&self, setup: &Setup, conditions: &Conditions) -> Result<HashMap<String, Mark>> {
+        let session = setup.workspace.session.id;
+        let any_form = Conditions { form: setup.settings().conditions.form, ..conditions.clone() };
+        let mut scores =
+            self.store.latest_scores(session, &setup.strategy, &conditions.model.name)?;
+        scores.retain(|score| is_alike(&score.conditions, &any_form));
+
+        // A question's id is `domain/material/task`, and only the material can hold a slash.
+        let mut by_material = HashMap::<_, Vec<_>>::new();
+        for score in &scores {
+            let parts = score
+                .question
+                .split_once('/')
+                .and_then(|(domain, rest)| Some((domain, rest.rsplit_once('/')?)));
+            if let Some((domain, (material, task))) = parts {
+                by_material.entry((domain, material)).or_default().push((task, score));
+            }
+        }
+
+        let mut marks = HashMap::new();
+        for (domain, material) in setup.materials().take_while(|_| !scores.is_empty()) {
+            for (task, score) in
+                by_material.get(&(&*domain.id, &*material.name)).into_iter().flatten()
+            {
+                if material.value(task) == score.truth.as_deref() {
+                    marks.insert(
+                        score.question.clone(),
+                        Mark { score: score.score, error: None, leaky: score.leaky },
+                    );
+                }
+            }
+        }
+        Ok(marks)
+    }
+
+    /// The batch that [`NextBatch`] describes.
+    pub fn order_all(&self, setup: &Setup, draft: Draft) -> Result<Order> {
+        let standing = self.standing(setup)?;
+        let total = setup.total();
+        let (prompt, size) = match standing.next_batch(&draft.text, total) {
+            NextBatch::Draft { size } => (PromptChoice::Editor(draft), size),
+            NextBatch::Earlier { revision, size } => {
+                let text = self.store.revision(&setup.prompt_id(), revision)?.text;
+                (PromptChoice::Text { name: format!("r{revision}"), text }, size)
+            }
+        };
+
+        let selection = Selection {
+            tasks: vec![setup.task.clone()],
+            splits: vec![setup.split],
+            limit: (size < total).then_some(size),
+            ..Selection::default()
+        };
+        let strategies = [setup.strategy.clone()];
+        let mut order =
+            Order::batch(&setup.workspace, &selection, &strategies, &prompt, setup.settings())?;
+        if size < total {
+            order.notes.push(format!("a seeded sample of {size} of the {total} materials"));
+        }
+        Ok(order)
+    }
+}

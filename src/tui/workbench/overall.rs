@@ -1,0 +1,139 @@
+//! The lower part of the Grading pane: how the prompt does on all materials, and what to do next.
+
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+
+use super::state::Workbench;
+use crate::engine::{Against, Mark, NextBatch, Overall};
+use crate::grade::{Comparison, Verdict};
+use crate::report::Headline;
+use crate::text::{amount, count, duration, signed};
+use crate::tui::action::WorkbenchAction;
+use crate::tui::context::Cx;
+use crate::tui::widgets::{self, DIM, WARN};
+
+const REVISIONS_SHOWN: usize = 5;
+
+pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
+    let tuning = &bench.figures.tuning;
+    let mut lines = Vec::new();
+    if let Some(overall) = &tuning.overall {
+        lines.push(score(overall, bench, cx));
+        lines.extend(overall.against.as_ref().map(|against| comparison(against, overall)));
+    }
+    lines.extend(next_step(bench, cx));
+    lines.extend(trail(&tuning.trail));
+    lines
+}
+
+/// Keeps a label on one row with its figure.
+fn joined(text: String) -> String {
+    text.replace(' ', "\u{a0}")
+}
+
+/// `r7 on all 90  MAE 0.74 (constant 1.62)  2 errors`.
+fn score(overall: &Overall, bench: &Workbench, cx: &Cx) -> Line<'static> {
+    let Overall { revision, metrics, materials, leaky, .. } = overall;
+    if let Some(mismatch) = &overall.mismatch {
+        return Line::styled(format!("r{revision} has no score now: {mismatch}"), WARN);
+    }
+
+    let total = bench.figures.tuning.total;
+    let on =
+        if *materials < total { format!("{materials} of {total}") } else { format!("all {total}") };
+    let mut line = Line::from(format!("r{revision} on {on}  ").dim());
+    if let Some(headline) = Headline::of(metrics) {
+        line.push_span(joined(headline.text()).bold());
+        line.extend(headline.baselines().map(|baselines| Span::from(format!(" ({baselines})"))));
+    }
+
+    let cautions = [
+        (metrics.errors, count(metrics.errors, "error")),
+        (metrics.charged, format!("{} unanswered", metrics.charged)),
+        (*leaky, format!("{leaky} leaky")),
+    ];
+    for (_, caution) in cautions.into_iter().filter(|(n, _)| *n > 0) {
+        line.push_span(Span::styled(format!("  {}", joined(caution)), WARN));
+    }
+
+    let batch = bench.figures.batch.as_ref();
+    let left = batch.and_then(|batch| cx.active.get(&batch.run)?.run.seconds_left());
+    line.extend(left.map(|left| format!("  {} left", duration(left)).dim()));
+    line
+}
+
+fn comparison(against: &Against, overall: &Overall) -> Line<'static> {
+    let (revision, by) = match against {
+        Against::Paired { revision, comparison } => (revision, comparison),
+        Against::Unpaired { revision, mismatch } => {
+            let why = Span::styled(format!("no verdict: {mismatch}"), WARN);
+            return Line::from(vec![format!("vs r{revision}  ").dim(), why]);
+        }
+    };
+    let Comparison { n, difference, difference_ci: [low, high], verdict, .. } = by;
+
+    let on = if *n < overall.materials { format!(" on {n}") } else { String::new() };
+    let figures = match by.changed.is_empty() {
+        true => "nothing changed; ".to_owned(),
+        false => format!("{} [{}, {}] ", signed(*difference), signed(*low), signed(*high)),
+    };
+    let mut line = Line::from(vec![
+        format!("vs r{revision}{on}  ").dim(),
+        figures.into(),
+        Span::styled(verdict.to_string(), widgets::verdict_style(*verdict).bold()),
+    ]);
+    if *verdict == Verdict::Noise {
+        line.push_span(match by.detectable {
+            Some(gain) => format!("; {n} can show a gain of {}", amount(gain)).dim(),
+            None => format!("; {n} are too few to tell").dim(),
+        });
+    }
+    line
+}
+
+/// The selected question's score, or error, under the latest revisions.
+fn trail(trail: &[(u32, Mark)]) -> Option<Line<'static>> {
+    let mut line = Line::from("this question".dim());
+    for (revision, mark) in &trail[trail.len().saturating_sub(REVISIONS_SHOWN)..] {
+        line.push_span(format!("  r{revision}\u{a0}").dim());
+        line.push_span(match mark.error {
+            Some(error) => Span::styled(signed(error), widgets::score_style(mark.score)),
+            None => widgets::score(Some(mark.score)),
+        });
+        line.extend(mark.leaky.then(|| Span::styled(" leaky", WARN)));
+    }
+    (!trail.is_empty()).then_some(line)
+}
+
+fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
+    if !cx.active.is_empty() {
+        return None;
+    }
+    let tuning = &bench.figures.tuning;
+    let run_all = cx.keymap.label(WorkbenchAction::RunAll);
+    let answered = tuning.overall.as_ref().map_or(0, |overall| overall.materials);
+    let total = tuning.total;
+    let has_result = total > 1 && (tuning.overall.is_some() || bench.answer().is_some());
+
+    let hint = match bench.figures.next_for(&bench.editor.text()) {
+        Some(NextBatch::Earlier { revision, .. }) => {
+            return Some(Line::styled(
+                format!("{run_all} again runs r{revision} to compare"),
+                WARN,
+            ));
+        }
+        _ if tuning.trouble.got_worse => {
+            let key = cx.keymap.label(WorkbenchAction::NextWorse);
+            format!("{key} steps through {} that got worse", tuning.trouble.materials.len())
+        }
+        Some(NextBatch::Draft { size }) if has_result && answered < size => {
+            match (size < total, answered) {
+                (true, 0) => format!("{run_all} runs it on a sample of {size}"),
+                (true, _) => format!("{run_all} extends the sample to {size}"),
+                (false, _) => format!("{run_all} runs it on all {total} materials"),
+            }
+        }
+        Some(NextBatch::Draft { .. }) | None => return None,
+    };
+    Some(Line::styled(hint, DIM))
+}
