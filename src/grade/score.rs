@@ -117,12 +117,6 @@ fn placed(letter: Letter, key: Letter) -> String {
     }
 }
 
-/// The lowest and the highest value that a tolerance accepts.
-pub fn accepted(truth: f64, tolerance: f64, relative: bool) -> [f64; 2] {
-    let margin = if relative { tolerance * truth.abs() } else { tolerance };
-    [tidy(truth - margin), tidy(truth + margin)]
-}
-
 fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<(f64, String)> {
     let (value, said) = (amount.point(), with_unit(rubric, amount));
     if let Some((options, key)) = rubric.options.zip(rubric.key()) {
