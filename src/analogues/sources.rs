@@ -6,8 +6,10 @@ use crate::chem::units::Unit;
 use crate::dataset::{Dataset, Domain, Material, Measured, Split, Task};
 use crate::error::{BadInput, bad_input};
 
+type Rows = Vec<Arc<Material>>;
+
 /// The shipped pool of each built-in domain. `data/pool/README.md` has the credits.
-static SHIPPED: LazyLock<[(&str, Vec<Arc<Material>>); 3]> = LazyLock::new(|| {
+static SHIPPED: LazyLock<[(&str, Rows); 3]> = LazyLock::new(|| {
     [
         ("molecule", include_str!("../../data/pool/molecule.csv")),
         ("enzyme", include_str!("../../data/pool/enzyme.csv")),
@@ -16,7 +18,7 @@ static SHIPPED: LazyLock<[(&str, Vec<Arc<Material>>); 3]> = LazyLock::new(|| {
     .map(|(domain, table)| (domain, materials(table).expect("the shipped pools are tested")))
 });
 
-fn materials(table: &str) -> csv::Result<Vec<Arc<Material>>> {
+fn materials(table: &str) -> csv::Result<Rows> {
     let mut reader = csv::Reader::from_reader(table.as_bytes());
     let ids = reader.headers()?.clone();
 
@@ -34,11 +36,7 @@ fn materials(table: &str) -> csv::Result<Vec<Arc<Material>>> {
 }
 
 /// Every row that bears on the pool, with or without a truth and of any split. Own rows come first.
-pub(super) fn rows(
-    domain: &Domain,
-    task: &Task,
-    further: &[&Dataset],
-) -> Result<Vec<Arc<Material>>, BadInput> {
+pub(super) fn rows(domain: &Domain, task: &Task, further: &[&Dataset]) -> Result<Rows, BadInput> {
     let mut rows = domain.materials.clone();
     for dataset in further {
         rows.extend(further_rows(domain, task, dataset)?);
@@ -57,11 +55,7 @@ pub(super) fn shipped(domain: &Domain) -> &'static [Arc<Material>] {
 }
 
 /// A further dataset's rows, with the truth under the task's id, and values in the domain's units.
-fn further_rows(
-    domain: &Domain,
-    task: &Task,
-    dataset: &Dataset,
-) -> Result<Vec<Arc<Material>>, BadInput> {
+fn further_rows(domain: &Domain, task: &Task, dataset: &Dataset) -> Result<Rows, BadInput> {
     let tasks =
         || dataset.domains.iter().flat_map(|own| own.tasks.iter().map(move |task| (own, task)));
     let found = tasks().find(|(_, own)| own.id == task.id);
