@@ -2,6 +2,7 @@
 
 use super::answer::{Amount, tidy};
 use super::outcome::Grade;
+use super::value::number;
 use crate::dataset::Task;
 
 /// What several values amount to.
@@ -15,6 +16,7 @@ pub struct Median {
 
 impl Grade {
     /// The number that stands for the answer to a numerical task, in the task's unit.
+    /// Stored grades can hold a range or a limit.
     pub fn value(&self) -> Option<f64> {
         let text = self.extracted.as_deref().filter(|_| self.answered())?;
         let amount = if let Some((low, high)) = text.split_once(" to ") {
@@ -26,7 +28,7 @@ impl Grade {
         } else {
             Amount::Exact(text.parse().ok()?)
         };
-        Some(amount.point()).filter(|value| value.is_finite())
+        Some(number(amount)).filter(|value| value.is_finite())
     }
 }
 
@@ -63,7 +65,7 @@ mod tests {
             Amount::Above(1e4),
         ] {
             let grade = Grade { extracted: Some(amount.to_string()), ..Grade::default() };
-            assert_eq!(grade.value(), Some(amount.point()));
+            assert_eq!(grade.value(), Some(number(amount)));
         }
         assert_eq!(Grade { extracted: Some("NaN".into()), ..Grade::default() }.value(), None);
     }
