@@ -134,6 +134,11 @@ fn differences(then: &Value, now: &Value, pin: Pin, place: &str) -> Vec<String> 
 }
 
 fn pin_of(field: &str, outer: Pin) -> Pin {
+    // A case's reference replies are graded each time that they are shown.
+    if outer == Pin::Stored && field == "checkpoints" {
+        return Pin::Computed;
+    }
+
     let is_made_anew = outer == Pin::Computed && MADE_ANEW.contains(&field);
     if is_made_anew || CORRECTED.contains(&field) { Pin::TypesOnly } else { outer }
 }
