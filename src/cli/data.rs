@@ -1,5 +1,7 @@
 //! The `data` command: check a dataset, draft its task file, or fetch the paper's.
 
+mod init;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,11 +10,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{Exit, Shared, out};
-use crate::dataset::{Dataset, Domain, Draft, Finding, Severity, Split, paper};
+use crate::dataset::{Dataset, Domain, Finding, Severity, Split, paper};
 use crate::error::bad_input;
 use crate::file::{self, Mode};
+use crate::llm;
 use crate::text::count;
-use crate::{llm, prompt};
 
 /// Far above the size of any of the paper's files.
 const MAX_DOWNLOAD: usize = 1 << 20;
@@ -30,11 +32,8 @@ enum Action {
         /// A table, a task file, a folder of them, or `paper` [default: --data, else the built-in]
         path: Option<PathBuf>,
     },
-    /// Draft a task file and starter prompts beside a table; overwrites nothing
-    Init {
-        /// A CSV, TSV, XLSX or JSON Lines file
-        file: PathBuf,
-    },
+    /// Draft a task file and starter prompts beside a table, or change one task of its task file
+    Init(init::Args),
     /// Download the benchmark of the paper's authors, for `--data paper`
     Fetch {
         #[arg(value_parser = [paper::NAME])]
@@ -48,7 +47,7 @@ enum Action {
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     match args.action {
         Action::Check { path } => return check(path.as_deref().or(shared.data.as_deref()), shared),
-        Action::Init { file } => init(&file, shared)?,
+        Action::Init(args) => init::run(&args, shared)?,
         Action::Fetch { from, .. } => {
             let folder = paper::folder()?;
             let address = from.as_deref().unwrap_or(paper::ADDRESS);
@@ -148,19 +147,6 @@ fn tell(files: &Files, shared: &Shared) -> std::io::Result<()> {
     }
     files.written.iter().try_for_each(|path| out::line(format!("wrote {path}")))?;
     files.kept.iter().try_for_each(|path| out::line(format!("kept {path}, which was there")))
-}
-
-fn init(table: &Path, shared: &Shared) -> Result<()> {
-    let draft = Draft::of(table)?;
-    let mut files = Files::default();
-    files.create(&draft.path, draft.text.as_bytes())?;
-    for (name, text) in prompt::starters() {
-        files.create(&table.with_file_name("prompts").join(name), text.as_bytes())?;
-    }
-    tell(&files, shared)?;
-    let path = draft.path.display();
-    out::note(format!("Reword the questions in {path}, then run `chemprompt data check` on it."));
-    Ok(())
 }
 
 /// Brings the files, each given by name and SHA-256, from the address into the folder.

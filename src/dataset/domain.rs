@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::assumed::Assumption;
 use super::finding::Place;
 use super::material::same_letters;
 use super::task_file::{Column, TaskFile};
@@ -25,6 +26,9 @@ pub struct Domain {
     pub(super) columns: Vec<Column>,
     /// Where each of the materials was read.
     pub(super) places: Vec<Place>,
+    pub(super) assumptions: Vec<Assumption>,
+    /// Its definition, by which further tables are read.
+    pub(super) file: Arc<TaskFile>,
 }
 
 impl Domain {
@@ -38,7 +42,9 @@ impl Domain {
             places: Vec::new(),
             prompts: None,
             traits: file.traits.clone(),
-            columns: file.identity.iter().chain(&file.columns).cloned().collect(),
+            columns: file.identity.iter().chain(file.value_columns()).cloned().collect(),
+            assumptions: Vec::new(),
+            file: Arc::new(file.clone()),
         }
     }
 

@@ -30,6 +30,8 @@ pub(super) struct Field<'a> {
     pub id: &'a str,
     /// Its id, its name and its aliases.
     pub names: Vec<&'a str>,
+    /// The header that is this field's before any other's.
+    pub header: Option<&'a str>,
     pub unit: Option<&'a str>,
     pub kind: &'a AnswerKind,
 }
@@ -62,6 +64,8 @@ pub(super) enum Fault {
     Bound(String),
     #[error("{0} may have a decimal mark or a thousands separator")]
     Ambiguous(String),
+    #[error("{0}")]
+    Unit(String),
     #[error("{0}")]
     Unreadable(String),
 }
@@ -97,7 +101,18 @@ impl Task {
 
     pub(super) fn field(&self) -> Field<'_> {
         let names = self.names().collect();
-        Field { id: &self.id, names, unit: self.unit.as_deref(), kind: &self.answer }
+        let header = self.header.as_deref();
+        Field { id: &self.id, names, header, unit: self.unit.as_deref(), kind: &self.answer }
+    }
+}
+
+impl Cell {
+    /// Whether it holds a number, a range or a bound with no unit after it.
+    pub fn is_bare_number(&self) -> bool {
+        let Self::Text(text) = self else { return true };
+        let Some(start) = text.find(char::is_numeric) else { return false };
+        let number = text[start..].split('(').next().unwrap_or_default().replace(" to ", "-");
+        number.chars().all(|c| c.is_numeric() || " .,'+-−–⁻±eEx×*·^".contains(c))
     }
 }
 
@@ -127,6 +142,15 @@ impl Field<'_> {
                 Err(Fault::Unreadable(format!("{text} is a spreadsheet's error")))
             }
             AnswerKind::Class { classes, synonyms } => class(&text, classes, synonyms),
+            AnswerKind::Formula if self.id == "formula" && text == "NaN" => {
+                Ok(Reading::Adjusted("NaN".into(), "\"NaN\" is read as a formula".into()))
+            }
+            // Python's word for a missing value. Of a ligand or an additive it may be the truth.
+            kind if text == "None"
+                && (kind.takes_numbers() || ["name", "smiles"].contains(&self.id)) =>
+            {
+                Ok(Reading::Unknown)
+            }
             _ if is_unknown(&text) => Ok(Reading::Unknown),
             AnswerKind::List { .. } => Ok(list(&raw)),
             kind if kind.takes_numbers() => self.number(&text, notation),
@@ -274,7 +298,8 @@ fn class(
     synonyms: &BTreeMap<String, Vec<String>>,
 ) -> Result<Reading, Fault> {
     let by_key = || {
-        let wanted = key(text);
+        // A column of 0 and 1 with gaps leaves pandas as 0.0 and 1.0.
+        let wanted = key(text.strip_suffix(".0").unwrap_or(text));
         let meant = match wanted.as_str() {
             "true" | "y" | "1" if !text.starts_with('-') => "yes",
             "false" | "n" | "0" => "no",

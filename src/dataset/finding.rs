@@ -32,6 +32,7 @@ pub enum Check {
     Skipped,
     Unreadable,
     Inexact,
+    Unit,
     Duplicate,
     SplitOverlap,
     Impossible,

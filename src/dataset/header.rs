@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::field::{Field, folded, key, tidy};
+use super::label::Label;
 use super::table::{Row, Table};
 use crate::chem::units::Unit;
 
@@ -15,10 +16,19 @@ pub(super) struct Match {
     /// Of the cell in its row.
     pub index: usize,
     pub field: usize,
-    /// Lower is closer: the id, then the name, then the aliases; a whole header before a part.
-    pub rank: (bool, usize),
+    /// Lower is closer. Within one kind of match: the id, then the name, then the aliases.
+    pub rank: (Likeness, usize),
     /// What the header says besides the name, such as a unit.
     pub remarks: Vec<String>,
+}
+
+/// How a header cell names a field, the closest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    /// It is the header that the task file gives.
+    Declared,
+    Whole,
+    WithRemarks,
 }
 
 /// The row that names the most fields.
@@ -34,6 +44,8 @@ pub(super) struct Matcher<'a> {
     fields: &'a [Field<'a>],
     /// A field and the name's rank.
     names: HashMap<String, (usize, usize)>,
+    /// The fields that declare a header, by its key.
+    declared: HashMap<String, usize>,
 }
 
 impl<'a> Matcher<'a> {
@@ -48,7 +60,12 @@ impl<'a> Matcher<'a> {
             }
         }
         names.remove("");
-        Self { fields, names }
+
+        let declaring = fields.iter().enumerate();
+        let mut declared: HashMap<String, usize> =
+            declaring.filter_map(|(index, field)| Some((key(field.header?), index))).collect();
+        declared.remove("");
+        Self { fields, names, declared }
     }
 
     pub fn header(&self, table: &Table) -> Header {
@@ -68,11 +85,34 @@ impl<'a> Matcher<'a> {
     fn matches(&self, row: &Row) -> Vec<Match> {
         let cells = row.cells.iter().enumerate();
         cells
-            .filter_map(|(index, cell)| self.cell(index, &folded(&tidy(&cell.text()), '！'..='～')))
+            .filter_map(|(index, cell)| {
+                let text = cell.text();
+                let header = tidy(&text);
+                self.declared(index, &header)
+                    .or_else(|| self.cell(index, &folded(&header, '！'..='～')))
+            })
             .collect()
     }
 
-    fn cell(&self, index: usize, header: &str) -> Option<Match> {
+    /// The field that declares this header. A unit in it counts if it converts to the field's.
+    fn declared(&self, index: usize, header: &str) -> Option<Match> {
+        let exact = self.fields.iter().position(|field| field.header == Some(header));
+        let field = exact.or_else(|| self.declared.get(&key(header)).copied())?;
+
+        let converts = |unit: &String| {
+            Unit::parse(unit).is_some() && self.fields[field].converted(1.0, unit).is_ok()
+        };
+        let remarks = Label::of(header).unit.filter(converts).into_iter().collect();
+        Some(Match {
+            index,
+            field,
+            rank: (Likeness::Declared, usize::from(exact.is_none())),
+            remarks,
+        })
+    }
+
+    /// The field that a header names by its id, name or an alias.
+    pub fn cell(&self, index: usize, header: &str) -> Option<Match> {
         let (mut name, mut remarks) = (header, Vec::new());
         loop {
             // Punctuation alone can tell two columns apart, as in `ion +` and `ion -`.
@@ -85,12 +125,8 @@ impl<'a> Matcher<'a> {
                 let is_amount = |remark: &String| remark != "s" && Unit::parse(remark).is_some();
                 let fits =
                     self.fields[field].kind.takes_numbers() || !remarks.iter().any(is_amount);
-                return fits.then_some(Match {
-                    index,
-                    field,
-                    rank: (name != header, rank),
-                    remarks,
-                });
+                let likeness = if name == header { Likeness::Whole } else { Likeness::WithRemarks };
+                return fits.then_some(Match { index, field, rank: (likeness, rank), remarks });
             }
             let (shorter, remark) = without_remark(name).filter(|_| remarks.len() < 4)?;
             name = shorter;

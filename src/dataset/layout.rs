@@ -4,7 +4,8 @@ use super::field::{Field, Notation, key, tidy};
 use super::finding::{Check, Finding, Place, listed, quoted};
 use super::header::{Header, Match, unit_in};
 use super::number::{Habits, Mark};
-use super::table::{Row, Table};
+use super::table::{Cell, Row, Table};
+use super::task_file::TaskFile;
 use crate::error::BadInput;
 use crate::text::{count, did_you_mean};
 
@@ -14,12 +15,22 @@ pub(super) struct Source<'a> {
     pub field: &'a Field<'a>,
     pub header: String,
     pub notation: Notation,
+    /// The indices of the columns that give each row's unit and relation.
+    pub unit_column: Option<usize>,
+    pub relation_column: Option<usize>,
 }
 
 /// A table's columns that are in use, and the rows below its header.
 pub(super) struct Layout<'a> {
+    pub table: &'a Table,
+    /// The header row.
+    pub names: &'a Row,
     pub sources: Vec<Source<'a>>,
     pub rows: &'a [Row],
+    /// The indices of the unit and relation columns.
+    qualifiers: Vec<usize>,
+    /// Whether every row has a cell more than the header, as a last separator makes.
+    all_end_in_separator: bool,
 }
 
 impl<'a> Layout<'a> {
@@ -27,7 +38,7 @@ impl<'a> Layout<'a> {
         table: &'a Table,
         header: &Header,
         fields: &'a [Field<'a>],
-        decimal: Option<Mark>,
+        file: &TaskFile,
         findings: &mut Vec<Finding>,
     ) -> Result<Self, BadInput> {
         let (place, names) = (&table.place, &table.rows[header.row]);
@@ -38,7 +49,7 @@ impl<'a> Layout<'a> {
             );
         }
         let mut rows = &table.rows[header.row + 1..];
-        check_widths(table, names, rows, findings)?;
+        let all_end_in_separator = rows.iter().all(|row| row.cells.len() > names.cells.len());
         let matches = closest(place, names, header, fields)?;
         let units = rows.first().filter(|row| is_units(row, &matches, fields));
         if let Some(row) = units {
@@ -54,12 +65,72 @@ impl<'a> Layout<'a> {
             let remarks = found.remarks.iter().map(String::as_str).chain(below);
             let unit = unit(&place.column(&header), field, remarks, findings)?;
             let notation = Notation { unit, habits: Habits::default() };
-            sources.push(Source { index, field, header, notation });
+            sources.push(Source {
+                index,
+                field,
+                header,
+                notation,
+                unit_column: None,
+                relation_column: None,
+            });
         }
-        let mut layout = Self { sources, rows };
-        layout.learn_habits(decimal);
-        findings.extend(layout.unused(place, names, fields));
+
+        let mut layout =
+            Self { table, names, sources, rows, qualifiers: Vec::new(), all_end_in_separator };
+        layout.attach_qualifiers(file);
+        layout.learn_habits(file.decimal);
         Ok(layout)
+    }
+
+    /// Hands each unit and relation column to the columns that it belongs to.
+    fn attach_qualifiers(&mut self, file: &TaskFile) {
+        for column in file.columns.iter().filter(|column| column.is_qualifier()) {
+            let found = self.sources.iter().position(|source| source.field.id == column.id);
+            let Some(position) = found else { continue };
+            let index = self.sources.remove(position).index;
+            self.qualifiers.push(index);
+
+            for source in &mut self.sources {
+                if column.unit_of.iter().any(|id| id == source.field.id) {
+                    source.unit_column = Some(index);
+                }
+                if column.relation_of.iter().any(|id| id == source.field.id) {
+                    source.relation_column = Some(index);
+                }
+            }
+        }
+    }
+
+    /// Refuses a row that is too long, and warns of those that are too short.
+    pub fn check_widths(&self, findings: &mut Vec<Finding>) -> Result<(), BadInput> {
+        let cells = &self.names.cells;
+        let named = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        for row in self.rows.iter().filter(|_| self.table.separator.is_some()) {
+            let place = || self.table.place.row(row.number);
+            if let Some(cause) = self.overflow(row) {
+                return Err(place().refuse(cause));
+            }
+            if row.cells.len() < named {
+                let message = self.sizes(row) + "; the last are taken as unknown";
+                findings.push(place().warning(Check::Skipped, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// A separator inside an unquoted cell moves every later value under the wrong header.
+    pub fn overflow(&self, row: &Row) -> Option<String> {
+        let separator = self.table.separator?;
+        let extra = row.cells.get(self.names.cells.len()..).filter(|extra| !extra.is_empty())?;
+        let is_harmless = self.all_end_in_separator && extra.iter().all(Cell::is_empty);
+
+        let advice = format!("Put a cell that contains {separator:?} in quotation marks.");
+        (!is_harmless).then(|| format!("{}. {advice}", self.sizes(row)))
+    }
+
+    fn sizes(&self, row: &Row) -> String {
+        let cells = count(row.cells.len(), "cell");
+        format!("has {cells} where the header has {}", self.names.cells.len())
     }
 
     fn learn_habits(&mut self, declared: Option<Mark>) {
@@ -76,12 +147,15 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn unused(&self, place: &Place, names: &Row, fields: &[Field]) -> Option<Finding> {
+    /// The warning about the columns that hold values and are not read.
+    pub fn unused(&self, fields: &[Field]) -> Option<Finding> {
+        let (place, names) = (&self.table.place, self.names);
         let is_absent = |field: &&Field| self.sources.iter().all(|one| one.field.id != field.id);
         let absent = || fields.iter().filter(is_absent).map(|field| field.id);
         let width = self.rows.iter().map(|row| row.cells.len()).max()?;
         let is_unused = |&index: &usize| {
             self.sources.iter().all(|source| source.index != index)
+                && !self.qualifiers.contains(&index)
                 && self.rows.iter().any(|row| row.get(index).is_some())
         };
         let mut hint = String::new();
@@ -173,28 +247,4 @@ fn unit<'r>(
         )));
     }
     Ok(unit.map(str::to_owned))
-}
-
-/// A separator inside an unquoted cell moves every later value under the wrong header.
-fn check_widths(
-    table: &Table,
-    names: &Row,
-    rows: &[Row],
-    findings: &mut Vec<Finding>,
-) -> Result<(), BadInput> {
-    let Some(separator) = table.separator else { return Ok(()) };
-    let width = names.cells.len();
-    let named = names.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-    let all_end_in_separator = rows.iter().all(|row| row.cells.len() > width);
-    for row in rows.iter().filter(|row| !(named..=width).contains(&row.cells.len())) {
-        let place = table.place.row(row.number);
-        let sizes = format!("has {} where the header has {width}", count(row.cells.len(), "cell"));
-        if row.cells.len() < width {
-            findings.push(place.warning(Check::Skipped, sizes + "; the last are taken as unknown"));
-        } else if !all_end_in_separator || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
-            let advice = format!("Put a cell that contains {separator:?} in quotation marks.");
-            return Err(place.refuse(format!("{sizes}. {advice}")));
-        }
-    }
-    Ok(())
 }

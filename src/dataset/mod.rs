@@ -1,21 +1,31 @@
 //! Domains, tasks, materials and the questions made from them.
 
+mod adapt;
+mod assumed;
+mod beside;
 mod built_in;
 mod check;
 mod domain;
-mod draft;
 mod field;
 mod finding;
 mod header;
+mod hold_out;
+mod label;
 mod layout;
 mod material;
+mod names;
 mod number;
 mod open;
 mod options;
 pub mod paper;
+mod profile;
 mod question;
+mod record;
+mod replicates;
 mod rows;
 mod select;
+#[allow(dead_code)] // WIRE
+mod setup;
 mod steps;
 mod table;
 mod task;
@@ -24,21 +34,27 @@ mod task_file;
 mod tests;
 mod traits;
 #[allow(dead_code)] // WIRE
+mod unmeasured;
+#[allow(dead_code)] // WIRE
 mod value;
 mod wording;
 
 pub use domain::Domain;
-pub use draft::Draft;
 pub use finding::{Finding, Severity};
+pub use hold_out::HoldOutBy;
 pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};
 pub use question::{Question, Rubric, TraitGroup};
 pub use select::Selection;
+#[allow(unused_imports)] // WIRE
+pub use setup::{Answer, ColumnView, Draft, Preview, Role, Setup};
 pub use table::is_table;
 #[allow(unused_imports)] // WIRE
 pub use table::{OutputCell, OutputFormat};
 pub use task::{AnswerKind, ListItems, Task};
 pub use traits::Trait;
+#[allow(unused_imports)] // WIRE
+pub use unmeasured::{Unmeasured, UnmeasuredRow};
 #[allow(unused_imports)] // WIRE
 pub use value::{Bound, Form, Measured};
 

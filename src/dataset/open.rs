@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use super::beside::{self, Beside, entries, is_task_file, missing, table_of};
 use super::built_in::TASK_FILES;
 use super::finding::{self, Check, Finding, Place, listed, quoted};
 use super::header::{Header, Matcher};
@@ -12,15 +13,13 @@ use super::task_file::TaskFile;
 use super::{Dataset, Domain, paper};
 use crate::error::BadInput;
 use crate::file::{file_name, has_extension, is_same_file};
-use crate::text::{count, did_you_mean};
+use crate::text::count;
 
 impl Dataset {
     /// What `--data` names: a table, a task file, a folder of them, or `paper`.
     pub fn open(path: &Path) -> Result<Self, BadInput> {
         let mut opener = Opener::default();
-        if path.is_dir() {
-            opener.folder(path)?;
-        } else if path.exists() {
+        if path.exists() {
             opener.file(path)?;
         } else if path == Path::new(paper::NAME) {
             opener.folder(&paper::fetched()?)?;
@@ -40,15 +39,18 @@ struct Opener {
 
 impl Opener {
     fn file(&mut self, path: &Path) -> Result<(), BadInput> {
-        if has_extension(path, &["toml"]) {
+        if has_extension(path, &["toml"]) && !path.is_dir() {
             let file = TaskFile::read(path)?;
             return self.own_domain(path, &file, &table_of(path, &file)?);
         }
-        let beside = task_files_for(path)?;
-        for (own, file) in &beside {
-            self.own_domain(own, file, path)?;
+
+        let Beside { found, findings } = beside::task_files_for(path)?;
+        self.findings.extend(findings);
+        match found.as_slice() {
+            [] if path.is_dir() => self.folder(path),
+            [] => self.built_in_domains(Table::read(path)?),
+            found => found.iter().try_for_each(|(own, file)| self.own_domain(own, file, path)),
         }
-        if beside.is_empty() { self.built_in_domains(Table::read(path)?) } else { Ok(()) }
     }
 
     fn folder(&mut self, folder: &Path) -> Result<(), BadInput> {
@@ -56,10 +58,7 @@ impl Opener {
         let entries = entries(folder).map_err(|e| place.refuse(format!("cannot read it: {e}")))?;
         let (task_files, mut rest): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|path| is_task_file(path));
-        for path in task_files {
-            let file = TaskFile::read(&path)?;
-            let table = table_of(&path, &file)?;
-            self.own_domain(&path, &file, &table)?;
+        for table in self.own_domains(&task_files)? {
             rest.retain(|other| !is_same_file(other, &table) && !other.ends_with("prompts"));
         }
         self.built_in_domains(Table::read_among(folder, &mut rest)?)?;
@@ -73,6 +72,33 @@ impl Opener {
                 .push(place.note(format!("skipped what is no table or task file: {names}")));
         }
         Ok(())
+    }
+
+    /// Adds the domains of a folder's task files, and gives their tables.
+    fn own_domains(&mut self, task_files: &[PathBuf]) -> Result<Vec<PathBuf>, BadInput> {
+        let mut tables = Vec::new();
+        let mut faults = Vec::new();
+        for path in task_files {
+            match TaskFile::read(path) {
+                Ok(file) => {
+                    let table = table_of(path, &file)?;
+                    self.own_domain(path, &file, &table)?;
+                    tables.push(table);
+                }
+                Err(error) => faults.push((path, error)),
+            }
+        }
+
+        for (path, error) in faults {
+            let is_spare = |table: &PathBuf| {
+                beside::mentions(path, table) && beside::task_file_path(table) != *path
+            };
+            if !tables.iter().any(is_spare) {
+                return Err(error);
+            }
+            self.findings.push(beside::unreadable(path));
+        }
+        Ok(tables)
     }
 
     /// Adds the domain that the task file at `path` defines.
@@ -120,7 +146,8 @@ impl Opener {
             let own: Vec<&Table> =
                 tables.iter().zip(&fits).filter(is_own).map(|one| one.0).collect();
             let Some(first) = own.first() else { continue };
-            let mut collector = Collector::new(file);
+            let file = file.adapted_to(&own);
+            let mut collector = Collector::new(&file);
             own.iter().try_for_each(|table| collector.add(table))?;
             let Collected { mut domain, absent, findings } = collector.finish();
             domain.tasks.retain(|task| !absent.contains(&task.id));
@@ -186,7 +213,7 @@ impl<'a> Fit<'a> {
 }
 
 /// The tables in a file, or only the sheet that a task file names.
-fn sheets(path: &Path, sheet: Option<&str>) -> Result<Vec<Table>, BadInput> {
+pub(super) fn sheets(path: &Path, sheet: Option<&str>) -> Result<Vec<Table>, BadInput> {
     let mut tables = Table::read_with_sheet(path, sheet)?;
     let names: Vec<String> = tables.iter().filter_map(|table| table.sheet.clone()).collect();
     if let Some(sheet) = sheet.filter(|_| !names.is_empty()) {
@@ -198,62 +225,4 @@ fn sheets(path: &Path, sheet: Option<&str>) -> Result<Vec<Table>, BadInput> {
         }
     }
     Ok(tables)
-}
-
-/// The table that the task file at `path` names, or else the one with its own name.
-fn table_of(path: &Path, file: &TaskFile) -> Result<PathBuf, BadInput> {
-    let place = Place::file(path.display());
-    let Some(table) = &file.table else {
-        let mut namesakes = EXTENSIONS.iter().map(|extension| path.with_extension(extension));
-        let found = namesakes.find(|table| table.is_file());
-        return found.ok_or_else(|| place.refuse("it names no table. Add table = \"FILE.csv\"."));
-    };
-    let table = path.parent().unwrap_or(path).join(table);
-    if table.exists() { Ok(table) } else { Err(place.refuse(missing(&table))) }
-}
-
-/// The task files beside a table that name it, or else the one with the table's own name.
-fn task_files_for(table: &Path) -> Result<Vec<(PathBuf, TaskFile)>, BadInput> {
-    let (mut naming, mut namesake) = (Vec::new(), Vec::new());
-    for path in siblings(table).into_iter().filter(|path| is_task_file(path)) {
-        let is_namesake = path.file_stem() == table.file_stem();
-        match TaskFile::read(&path) {
-            Ok(file) if table_of(&path, &file).is_ok_and(|own| is_same_file(&own, table)) => {
-                naming.push((path, file));
-            }
-            Ok(file) if is_namesake => namesake.push((path, file)),
-            Err(error) if is_namesake || mentions(&path, table) => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(if naming.is_empty() { namesake } else { naming })
-}
-
-/// Whether a task file that cannot be parsed has the table's name in it.
-fn mentions(task_file: &Path, table: &Path) -> bool {
-    std::fs::read_to_string(task_file).is_ok_and(|text| text.contains(&file_name(table)))
-}
-
-fn missing(path: &Path) -> BadInput {
-    let names: Vec<String> = siblings(path).iter().map(|path| file_name(path)).collect();
-    let near = did_you_mean(&file_name(path), names.iter().map(String::as_str));
-    Place::file(path.display()).refuse(format!("there is no such file or folder.{near}"))
-}
-
-/// What a folder holds, by name, without hidden files and the lock files of open workbooks.
-fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let listing = if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.read_dir()?;
-    let mut paths: Vec<PathBuf> =
-        listing.flatten().map(|one| folder.join(one.file_name())).collect();
-    paths.retain(|path| !file_name(path).starts_with(['.', '~']));
-    paths.sort();
-    Ok(paths)
-}
-
-fn siblings(path: &Path) -> Vec<PathBuf> {
-    path.parent().and_then(|folder| entries(folder).ok()).unwrap_or_default()
-}
-
-fn is_task_file(path: &Path) -> bool {
-    has_extension(path, &["toml"]) && path.is_file() && TaskFile::is_at(path)
 }

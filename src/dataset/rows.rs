@@ -1,16 +1,18 @@
 //! Turning the rows of tables into the materials of one domain.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::field::{Fault, Reading, key};
+use super::assumed::{self, Assumption};
+use super::field::key;
 use super::finding::{Check, Finding, Place, listed, quoted};
 use super::header::Matcher;
-use super::layout::{Layout, Source};
+use super::layout::Layout;
+use super::record::{Record, RowReader};
+use super::replicates::{Replicates, Rule};
 use super::table::{Row, Table};
-use super::task_file::{SPLIT, TaskFile};
-use super::{Domain, Material, Split};
+use super::task_file::TaskFile;
+use super::{Domain, Material, names};
 use crate::error::BadInput;
 use crate::text::count;
 
@@ -20,14 +22,18 @@ const SUMMARIES: [&str; 7] = ["total", "totals", "grandtotal", "sum", "average",
 /// Gathers a domain's materials from one table or several.
 pub(super) struct Collector<'a> {
     file: &'a TaskFile,
+    /// The ids and conditions in which two rows about one substance can differ.
+    separating: Vec<&'a str>,
     materials: Vec<Material>,
     places: Vec<Place>,
-    /// The index of each material, by all the values that identify it.
+    /// The index of each material, by its identity, ids and conditions.
     known: HashMap<String, usize>,
+    /// The index of the first material of each identity, if anything can separate such materials.
+    firsts: HashMap<String, usize>,
+    replicates: Replicates,
     /// The ids of the fields that some table has a column for.
     found: HashSet<String>,
-    /// Columns, each with a remark on its cells that has been made.
-    remarked: HashSet<(usize, String)>,
+    assumptions: Vec<Assumption>,
     findings: Vec<Finding>,
 }
 
@@ -43,38 +49,54 @@ impl<'a> Collector<'a> {
     pub fn new(file: &'a TaskFile) -> Self {
         Self {
             file,
+            separating: file.separating().map(|column| column.id.as_str()).collect(),
             materials: Vec::new(),
             places: Vec::new(),
             known: HashMap::new(),
+            firsts: HashMap::new(),
+            replicates: Replicates::default(),
             found: HashSet::new(),
-            remarked: HashSet::new(),
+            assumptions: Vec::new(),
             findings: Vec::new(),
         }
     }
 
     pub fn add(&mut self, table: &Table) -> Result<(), BadInput> {
+        self.add_first(table, usize::MAX)
+    }
+
+    /// Adds at most `limit` rows, from the top.
+    pub fn add_first(&mut self, table: &Table, limit: usize) -> Result<(), BadInput> {
         let fields = self.file.fields();
         let header = Matcher::new(&fields).header(table);
         self.findings.extend(table.findings.iter().cloned());
-        self.remarked.clear();
-        let layout = Layout::new(table, &header, &fields, self.file.decimal, &mut self.findings)?;
+        let mut layout = Layout::new(table, &header, &fields, self.file, &mut self.findings)?;
+        layout.rows = &layout.rows[..limit.min(layout.rows.len())];
+        layout.check_widths(&mut self.findings)?;
+        self.findings.extend(layout.unused(&fields).filter(|_| !self.file.skip_other_columns));
         self.found.extend(layout.sources.iter().map(|source| source.field.id.to_owned()));
-        let is_summary = |row: &&Row| {
-            row.filled()
-                .next()
-                .is_some_and(|first| SUMMARIES.contains(&key(&first.text()).as_str()))
-        };
-        let end = layout.rows.len() - layout.rows.iter().rev().take_while(is_summary).count();
+
+        let assumptions = assumed::in_table(self.file, &layout);
+        self.findings.extend(assumptions.iter().map(Assumption::finding));
+        layout.sources.retain(|source| {
+            !assumptions.iter().any(|one| one.task == source.field.id && one.is_contradicted())
+        });
+        self.assumptions.extend(assumptions);
+
+        let summaries = layout.rows.iter().rev().take_while(|row| is_summary(row)).count();
+        let mut reader = RowReader::new(self.file, &layout.sources);
         for (index, row) in layout.rows.iter().enumerate() {
             let place = table.place.row(row.number);
-            if index >= end {
+            if index + summaries >= layout.rows.len() {
                 self.skip(&place, "it sums up the other rows");
             } else if row.cells == table.rows[header.row].cells {
                 self.skip(&place, "it repeats the header");
             } else {
-                self.add_row(row, &layout.sources, place)?;
+                let record = reader.read(row, &place, &mut self.findings)?;
+                self.add_record(record, place);
             }
         }
+
         if self.materials.is_empty() {
             return Err(table.place.refuse("no row below the header names a material."));
         }
@@ -85,128 +107,41 @@ impl<'a> Collector<'a> {
         self.findings.push(place.warning(Check::Skipped, format!("skipped: {why}")));
     }
 
-    fn add_row(&mut self, row: &Row, sources: &[Source], place: Place) -> Result<(), BadInput> {
-        let mut values = BTreeMap::new();
-        let mut split = Split::Dev;
-        for source in sources {
-            let value = self.value(row, source, &place)?;
-            if source.field.id == SPLIT {
-                split = self.split(value.as_deref(), source, &place)?;
-            } else if let Some(value) = value {
-                values.insert(source.field.id.to_owned(), value);
-            }
-        }
-        let Some(name) = self.name(&values) else {
+    fn add_record(&mut self, Record { values, split }: Record, place: Place) {
+        let Some(name) = names::of(self.file, &values) else {
             let ids = listed(self.file.identity.iter().map(|column| &column.id));
-            self.skip(&place, &format!("it has no value that identifies a material ({ids})"));
-            return Ok(());
+            return self
+                .skip(&place, &format!("it has no value that identifies a material ({ids})"));
         };
         let material = Material { name, split, values };
-        match self.known.entry(identity(self.file, &material)) {
-            Entry::Occupied(first) => {
-                let first = *first.get();
-                self.merge(first, material, &place);
-            }
-            Entry::Vacant(entry) => {
-                entry.insert(self.materials.len());
-                self.materials.push(material);
-                self.places.push(place);
-            }
-        }
-        Ok(())
-    }
+        let identity = identity(self.file, &material);
+        let circumstances = circumstances(&self.separating, &material);
+        let full = format!("{identity}{circumstances}");
 
-    fn value(
-        &mut self,
-        row: &Row,
-        source: &Source,
-        place: &Place,
-    ) -> Result<Option<String>, BadInput> {
-        let Some(cell) = row.get(source.index) else { return Ok(None) };
-        let place = || place.column(&source.header);
-        let left_out = |fault: &Fault| format!("left unknown: {fault}");
-        let (value, finding) = match source.field.read(cell, &source.notation) {
-            Ok(Reading::Unknown) => (None, None),
-            Ok(Reading::Exact(value)) => (Some(value), None),
-            Ok(Reading::Adjusted(value, remark)) => {
-                self.remark(source, &place(), remark);
-                (Some(value), None)
-            }
-            Ok(Reading::Inexact(value, why)) => {
-                (Some(value), Some(place().warning(Check::Inexact, why)))
-            }
-            Ok(Reading::Bound(limit)) => {
-                let cell = quoted(&cell.text());
-                match self.file.tasks.iter().find(|task| task.id == source.field.id) {
-                    Some(task) if task.is_value_form() => {
-                        let remark = "some values are bounds; an answer beyond one has no error";
-                        self.remark(source, &place(), remark.into());
-                        (Some(limit.to_string()), None)
-                    }
-                    Some(_) => {
-                        let why = format!("{cell} is a bound, so it is scored only in value form");
-                        (Some(limit.to_string()), Some(place().warning(Check::Inexact, why)))
-                    }
-                    None => {
-                        let why = left_out(&Fault::Bound(cell));
-                        (None, Some(place().warning(Check::Inexact, why)))
-                    }
-                }
-            }
-            Err(fault @ Fault::Bound(_)) => {
-                (None, Some(place().warning(Check::Inexact, left_out(&fault))))
-            }
-            Err(fault @ Fault::Unreadable(_)) => {
-                (None, Some(place().error(Check::Unreadable, left_out(&fault))))
-            }
-            Err(fault @ Fault::Ambiguous(_)) => {
-                return Err(place().refuse(format!(
-                    "{fault}. Save the file with decimal points and no thousands separators, or \
-                     set decimal = \",\" or \".\" in a task file."
-                )));
-            }
+        // A row that leaves an id or a condition out may still complete the first.
+        let completed = || {
+            let first = *self.firsts.get(&identity)?;
+            completes(&material, &self.materials[first]).then_some(first)
         };
-        self.findings.extend(finding);
-        Ok(value)
-    }
-
-    /// Says once for a column what holds for many of its cells.
-    fn remark(&mut self, source: &Source, place: &Place, remark: String) {
-        if self.remarked.insert((source.index, remark.clone())) {
-            let column = Place { row: None, ..place.column(&source.header) };
-            self.findings.push(column.note(remark));
+        if let Some(first) = self.known.get(&full).copied().or_else(completed) {
+            self.merge(first, material, &place);
+            let merged = self::circumstances(&self.separating, &self.materials[first]);
+            self.known.entry(identity + &merged).or_insert(first);
+            return;
         }
+
+        self.known.insert(full, self.materials.len());
+        if !self.separating.is_empty() {
+            self.firsts.entry(identity).or_insert(self.materials.len());
+        }
+        self.materials.push(material);
+        self.places.push(place);
     }
 
-    fn split(
-        &mut self,
-        cell: Option<&str>,
-        source: &Source,
-        place: &Place,
-    ) -> Result<Split, BadInput> {
-        let word = key(cell.unwrap_or_default());
-        let remark = match (word.parse(), word.as_str()) {
-            (Ok(split), _) => return Ok(split),
-            (_, "") => "rows without a split are dev".to_owned(),
-            (_, "train" | "training" | "val" | "valid" | "validation") => {
-                format!("\"{word}\" is read as dev")
-            }
-            (Err(error), _) => return Err(place.column(&source.header).refuse(error)),
-        };
-        self.remark(source, place, remark);
-        Ok(Split::Dev)
-    }
-
-    /// From the column `name`, else `formula`, else the first identity column that is known.
-    fn name(&self, values: &BTreeMap<String, String>) -> Option<String> {
-        let ids = || self.file.identity.iter().map(|column| column.id.as_str());
-        let preferred = ["name", "formula"].into_iter().filter(|id| ids().any(|own| own == *id));
-        preferred.chain(ids()).find_map(|id| values.get(id)).cloned()
-    }
-
-    /// A second row about a material fills what the first left unknown, and overrules nothing.
+    /// A second row about a material fills what the first left unknown. The rest are replicates.
     fn merge(&mut self, first: usize, again: Material, place: &Place) {
-        let (material, earlier) = (&mut self.materials[first], self.places[first].seen_from(place));
+        let material = &mut self.materials[first];
+        let earlier = self.places[first].seen_from(place);
         let name = quoted(&material.name);
         let before = self.findings.len();
         if material.split != again.split {
@@ -215,19 +150,26 @@ impl<'a> Collector<'a> {
                 format!("{name} is in {other} here and in {kept} in {earlier}, which counts");
             self.findings.push(place.error(Check::SplitOverlap, message));
         }
+
         let mut added = 0;
         for (id, value) in again.values {
-            let kept = material.values.entry(id.clone()).or_insert_with(|| {
+            let Some(kept) = material.values.get(&id) else {
+                material.values.insert(id, value);
                 added += 1;
-                value.clone()
-            });
-            if *kept != value && id != "name" {
-                let (value, kept) = (quoted(&value), quoted(kept));
-                let message =
-                    format!("{name} has {value} here and {kept} in {earlier}, which counts");
-                self.findings.push(place.column(&id).error(Check::Duplicate, message));
+                continue;
+            };
+            let rule =
+                self.file.task(&id).map_or(Rule::First, |task| self.file.replicates.of(task));
+            if rule == Rule::Median {
+                self.replicates.add(first, &id, kept, &value);
+            }
+            if !is_same_value(kept, &value) && id != "name" {
+                let both =
+                    format!("{name} has {} here and {} in {earlier}", quoted(&value), quoted(kept));
+                self.findings.push(self.file.disagreement(&id, &both, place));
             }
         }
+
         if self.findings.len() == before {
             self.findings.push(match added {
                 0 => place
@@ -238,66 +180,43 @@ impl<'a> Collector<'a> {
     }
 
     pub fn finish(mut self) -> Collected {
-        self.tell_apart();
+        self.replicates.combine(self.file, &mut self.materials);
         let mut domain = Domain::new(self.file);
+        self.findings.extend(names::tell_apart(&domain, &mut self.materials, &self.places));
+        if let Some(hold_out) = self.file.hold_out {
+            hold_out.apply(&domain.identity, &mut self.materials);
+        }
+
         domain.materials = self.materials.into_iter().map(Arc::new).collect();
         domain.places = self.places;
+        domain.assumptions = self.assumptions;
+        self.findings.extend(off_scale(&domain));
         let ids = domain.tasks.iter().map(|task| task.id.clone());
         let absent = ids.filter(|id| !self.found.contains(id)).collect();
         Collected { domain, absent, findings: self.findings }
     }
-
-    /// Adds another identity value to the names that several materials share.
-    fn tell_apart(&mut self) {
-        let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (index, material) in self.materials.iter().enumerate() {
-            holders.entry(&material.name).or_default().push(index);
-        }
-        let mut clashes: Vec<Vec<usize>> =
-            holders.into_values().filter(|all| all.len() > 1).collect();
-        if clashes.is_empty() {
-            return;
-        }
-        clashes.sort();
-        let mut taken: HashSet<String> =
-            self.materials.iter().map(|one| one.name.clone()).collect();
-        for clash in clashes {
-            let columns = self.telling_columns(&clash);
-            let shared = quoted(&self.materials[clash[0]].name);
-            for (nth, &index) in clash.iter().enumerate() {
-                let material = &mut self.materials[index];
-                let values = columns.iter().filter_map(|id| material.value(id));
-                let extra = listed(values.filter(|value| *value != material.name));
-                if extra.is_empty() && nth == 0 {
-                    continue;
-                }
-                let extra = if extra.is_empty() { (nth + 1).to_string() } else { extra };
-                material.name = format!("{} ({extra})", material.name);
-                while !taken.insert(material.name.clone()) {
-                    material.name.push('′');
-                }
-            }
-            let (last, all) = (clash[clash.len() - 1], count(clash.len(), "material"));
-            let name = quoted(&self.materials[last].name);
-            let message = format!("{all} are called {shared}, so this one is {name}");
-            self.findings.push(self.places[last].warning(Check::Duplicate, message));
-        }
-    }
-
-    /// The first identity column in which the materials all differ, else all of them.
-    fn telling_columns(&self, clash: &[usize]) -> Vec<&'a str> {
-        let ids = self.file.identity.iter().map(|column| column.id.as_str());
-        let differs = |id: &&str| {
-            let values: HashSet<_> =
-                clash.iter().map(|&one| self.materials[one].value(id)).collect();
-            values.len() == clash.len()
-        };
-        ids.clone().find(differs).map_or_else(|| ids.collect(), |id| vec![id])
-    }
 }
 
-/// Equal for two rows about one material. Only in a name does letter case not matter.
-fn identity(file: &TaskFile, material: &Material) -> String {
+pub(super) fn is_summary(row: &Row) -> bool {
+    row.filled().next().is_some_and(|first| SUMMARIES.contains(&key(&first.text()).as_str()))
+}
+
+/// Warnings for the truths that have no logarithm, on tasks that need one.
+fn off_scale(domain: &Domain) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for task in domain.tasks.iter().filter(|task| task.log && task.is_value_form()) {
+        for (material, place) in domain.materials.iter().zip(&domain.places) {
+            if let Some(value) = material.value(&task.id).filter(|value| !task.can_score(value)) {
+                let message = format!("not scored: {value} has no logarithm");
+                findings.push(place.column(&task.id).warning(Check::Skipped, message));
+            }
+        }
+    }
+    findings
+}
+
+/// Equal for two rows about one substance. Only in a name does letter case not matter.
+pub(super) fn identity(file: &TaskFile, material: &Material) -> String {
     let mut identity = String::new();
     for column in &file.identity {
         match material.value(&column.id) {
@@ -307,4 +226,28 @@ fn identity(file: &TaskFile, material: &Material) -> String {
         identity.push('\n');
     }
     identity
+}
+
+/// Equal for two rows with the same ids and conditions.
+fn circumstances(columns: &[&str], material: &Material) -> String {
+    let values = columns.iter().map(|id| material.value(id).unwrap_or_default());
+    values.map(|value| format!("{}\n", without_trailing_zeros(value))).collect()
+}
+
+/// Whether a row contradicts nothing that the first says.
+fn completes(row: &Material, first: &Material) -> bool {
+    row.values.iter().all(|(id, value)| {
+        id == "name" || first.value(id).is_none_or(|own| is_same_value(own, value))
+    })
+}
+
+fn is_same_value(one: &str, other: &str) -> bool {
+    without_trailing_zeros(one) == without_trailing_zeros(other)
+}
+
+/// `25` of `25.0`, in a column that is read as text.
+fn without_trailing_zeros(value: &str) -> &str {
+    let is_decimal =
+        value.contains('.') && !value.contains(['e', 'E']) && value.parse::<f64>().is_ok();
+    if is_decimal { value.trim_end_matches('0').trim_end_matches('.') } else { value }
 }

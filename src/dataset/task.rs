@@ -32,6 +32,9 @@ pub struct Task {
     /// Other names of the property, in headers and in replies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    /// The header of its column, where that is none of its names or may be taken for another's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
     /// The groups that reports can split by.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,

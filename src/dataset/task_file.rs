@@ -1,6 +1,6 @@
 //! The task file, which defines a domain.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +9,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::field::Field;
 use super::finding::{Place, quoted};
+use super::hold_out::{HoldOut, HoldOutBy};
+use super::label::slug;
 use super::number::Mark;
+use super::replicates::Rule;
 use super::table::{decode, read_up_to};
 use super::{AnswerKind, Task, Trait};
 use crate::error::BadInput;
@@ -27,7 +30,7 @@ pub(super) const RESERVED: [&str; 11] = [
 const MAX_SIZE: u64 = 1 << 20;
 
 /// A domain's definition, as written in TOML.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct TaskFile {
     pub domain: String,
@@ -36,7 +39,24 @@ pub(super) struct TaskFile {
     /// The sheet of a workbook. Without it, every sheet that fits.
     pub sheet: Option<String>,
     /// Settles numbers such as `1,234` where the table's others do not.
+    #[serde(skip_serializing)]
     pub decimal: Option<Mark>,
+    /// The header of the split column if that is not `split`, or empty for none.
+    pub split: Option<String>,
+    pub hold_out: Option<HoldOut>,
+    #[serde(default, skip_serializing_if = "Rule::is_default")]
+    pub replicates: Rule,
+    /// The id of the column that a material without a name or a formula is called by.
+    pub named_by: Option<String>,
+    /// Whether columns that it does not mention go without a warning.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip_other_columns: bool,
+    /// The units that nobody has confirmed, by task id. An entry lapses when the unit changes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub assumed_units: BTreeMap<String, String>,
+    /// Whether it was fitted to a table, and no user wrote or saw it.
+    #[serde(skip)]
+    pub is_inferred: bool,
     pub identity: Vec<Column>,
     #[serde(default)]
     pub columns: Vec<Column>,
@@ -57,6 +77,21 @@ pub(super) struct Column {
     /// Whether a user may name a material by this column's value.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub names_material: bool,
+    /// The header of its column, where that is none of its names or may be taken for another's.
+    pub header: Option<String>,
+    /// Ids of the columns whose unit it gives, row by row.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unit_of: Vec<String>,
+    /// Ids of the tasks whose truths it marks as exact or as bounds, row by row.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub relation_of: Vec<String>,
+}
+
+impl Column {
+    /// Whether it only says how to read other columns.
+    pub fn is_qualifier(&self) -> bool {
+        !self.unit_of.is_empty() || !self.relation_of.is_empty()
+    }
 }
 
 impl TaskFile {
@@ -75,7 +110,7 @@ impl TaskFile {
         Self::text(path).is_ok_and(|text| text.lines().any(is_telling))
     }
 
-    fn text(path: &Path) -> Result<String, BadInput> {
+    pub fn text(path: &Path) -> Result<String, BadInput> {
         let bytes = read_up_to(path, MAX_SIZE)?;
         Ok(decode(&bytes).0.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect())
     }
@@ -99,13 +134,44 @@ impl TaskFile {
                 _ => &AnswerKind::Text,
             };
             let names = [id, name].into_iter().chain(aliases).map(String::as_str).collect();
-            Field { id, names, unit: unit.as_deref(), kind }
+            Field { id, names, header: column.header.as_deref(), unit: unit.as_deref(), kind }
         });
-        let split = Field { id: SPLIT, names: vec![SPLIT], unit: None, kind: &AnswerKind::Text };
-        columns.chain(self.tasks.iter().map(|task| task.field())).chain([split]).collect()
+        let header = self.split.as_deref();
+        let split =
+            Field { id: SPLIT, names: vec![SPLIT], header, unit: None, kind: &AnswerKind::Text };
+        let split = (header != Some("")).then_some(split);
+        columns.chain(self.tasks.iter().map(|task| task.field())).chain(split).collect()
     }
 
-    fn validate(&self) -> Result<(), String> {
+    pub fn task(&self, id: &str) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.id == id).map(|task| &**task)
+    }
+
+    /// The further columns whose values a material keeps.
+    pub fn value_columns(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().filter(|column| !column.is_qualifier())
+    }
+
+    /// The ids and conditions. Rows that differ in one are separate materials.
+    pub fn separating(&self) -> impl Iterator<Item = &Column> {
+        let is_given = |id: &String| self.tasks.iter().any(|task| task.givens.contains(id));
+        self.columns.iter().filter(move |column| column.names_material || is_given(&column.id))
+    }
+
+    /// An id that no column or task has yet, made from a name.
+    pub fn new_id(&self, name: &str) -> String {
+        let columns = || self.identity.iter().chain(&self.columns);
+        let is_free = |id: &String| {
+            !RESERVED.contains(&id.as_str())
+                && self.task(id).is_none()
+                && columns().all(|column| column.id != *id)
+        };
+        let first = slug(name, "column");
+        let numbered = (2..).map(|n| format!("{first}_{n}"));
+        std::iter::once(first.clone()).chain(numbered).find(is_free).unwrap_or_default()
+    }
+
+    pub fn validate(&self) -> Result<(), String> {
         check_id("domain", &self.domain)?;
         if self.identity.is_empty() || self.tasks.is_empty() {
             return Err("a task file needs at least one [[identity]] and one [[tasks]].".into());
@@ -129,6 +195,20 @@ impl TaskFile {
         }
         for task in &self.tasks {
             check_task(task, &ids).map_err(|cause| format!("task \"{}\": {cause}", task.id))?;
+        }
+        for column in &self.columns {
+            let mut owners = column.unit_of.iter().chain(&column.relation_of);
+            let checked = owners.try_for_each(|owner| check_column(owner, &ids));
+            checked.map_err(|cause| format!("column \"{}\": {cause}", column.id))?;
+        }
+        self.named_by.iter().try_for_each(|id| check_column(id, &ids))?;
+        if let Some(HoldOut { by, share, .. }) = self.hold_out {
+            require(share > 0.0 && share < 1.0, "the share of a hold-out lies between 0 and 1.")?;
+            let has_structures = by != HoldOutBy::Scaffold || ids.contains(&"smiles");
+            require(
+                has_structures,
+                "a hold-out by scaffold needs a column with the id \"smiles\".",
+            )?;
         }
         let mut trait_ids = HashSet::from(["task", "domain", "output", "paradigm", "complexity"]);
         for Trait { id, column, edges, .. } in &self.traits {

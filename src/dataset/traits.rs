@@ -1,12 +1,12 @@
 //! Traits: properties of a material that reports can group by.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Choice, Material, TraitGroup};
 use crate::chem::{self, Formula};
 
 /// A way to sort materials into groups.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Trait {
     pub id: String,
@@ -19,7 +19,7 @@ pub struct Trait {
 }
 
 /// What to compute from the column's value.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Derive {
     Elements,

@@ -95,3 +95,32 @@ fn paper_names_the_fetched_files() {
     let truths: Vec<_> = questions.iter().map(|question| &question["truth"]).collect();
     assert_eq!(truths, ["133", "urea", "0.61"]);
 }
+
+#[test]
+fn init_drafts_the_target_alone_as_its_flags_say() {
+    let home = Home::new();
+    let rows = (1..=10).map(|n| format!("{n},{},{n}.5,-{n},7\n", "C".repeat(n)));
+    home.write("t.csv", format!("No,smiles,logP,Solubility,salt\n{}", rows.collect::<String>()));
+    let init = |flags: &[&str]| home.run(&[&["data", "init", "t.csv", "--target"], flags].concat());
+
+    init(&["solubilty"]).fails(2, "Did you mean \"Solubility\"?");
+    init(&["solubility"]).fails(2, "--unit");
+    assert!(!home.path("t.toml").exists());
+
+    let wording = ["--question", "How soluble?", "--given", "salt"];
+    init(&[&["solubility", "--unit", "log mol/L", "--hold-out", "random"], &wording[..]].concat())
+        .ok();
+    let held = home.run(&["questions", "--data", "t.csv", "--split", "test", "--json"]).ok();
+    assert_eq!(held.json_lines().len(), 2);
+    assert!(
+        held.stdout.contains("Given: salt 7\\nHow soluble?")
+            && held.stdout.contains("in log mol/L")
+    );
+
+    init(&["3", "--log"]).ok();
+    let report = home.run(&["data", "check", "t.csv", "--json"]).ok().json();
+    assert_eq!(
+        report["domains"],
+        json!([{ "id": "t", "materials": 10, "tasks": 2, "dev": 16, "test": 4 }])
+    );
+}

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use super::finding::{Check, Finding, Place, quoted};
-use super::{AnswerKind, Dataset, Domain, Letter, Material, Split, Task};
+use super::{AnswerKind, Dataset, Domain, Letter, Material, Split, Task, rows};
 use crate::chem::Molecule;
 
 /// From this accuracy on, a constant answer leaves a prompt little to show.
@@ -63,7 +63,12 @@ fn twins(domain: &Domain, formulas: &[Option<String>]) -> Vec<Finding> {
                 Entry::Vacant(entry) => drop(entry.insert(index)),
             }
         }
-        let twin = twin.filter(|(first, _)| *first != index);
+        // One substance under several conditions is no duplicate.
+        let is_another = |other: &Material| {
+            other.split != material.split
+                || rows::identity(&domain.file, other) != rows::identity(&domain.file, material)
+        };
+        let twin = twin.filter(|(first, _)| is_another(&domain.materials[*first]));
         findings.extend(twin.map(|(first, what)| twin_finding(domain, first, index, what)));
     }
     findings

@@ -108,6 +108,7 @@ fn fill(table: &mut Table, crystals: Vec<Named>) -> Result<(), BadInput> {
         crystal.space_group.is_none() && crystal.space_group_symbol.is_none()
     };
     if crystals.iter().any(lacks_symmetry) {
+        table.has_cells_as_written = true;
         table.findings.push(table.place.note(
             "where a structure states no space group, or only P 1, its space group is unknown, and \
              its cell is as written, which may not be the conventional cell",

@@ -62,6 +62,8 @@ pub(super) struct Table {
     /// What separates the cells of a text file, in which a stray one shifts the rest of its row.
     pub separator: Option<char>,
     pub findings: Vec<Finding>,
+    /// Whether it holds crystal cells that may not be the conventional ones.
+    pub has_cells_as_written: bool,
     cell_count: usize,
 }
 
@@ -115,7 +117,15 @@ impl Row {
 impl Table {
     fn new(place: Place) -> Self {
         let (rows, findings) = (Vec::new(), Vec::new());
-        Self { place, sheet: None, rows, separator: None, findings, cell_count: 0 }
+        Self {
+            place,
+            sheet: None,
+            rows,
+            separator: None,
+            findings,
+            has_cells_as_written: false,
+            cell_count: 0,
+        }
     }
 
     /// The tables in a file: one, or one for each visible sheet that is not empty.

@@ -5,7 +5,9 @@ use crate::dataset::Severity;
 use crate::dataset::finding::Check;
 
 fn checks(table: &str) -> Vec<(Severity, Check)> {
-    open(table).unwrap().check(0).iter().map(|one| (one.severity, one.check)).collect()
+    let findings = open(table).unwrap().check(0);
+    let faults = findings.iter().filter(|one| one.severity != Severity::Note);
+    faults.map(|one| (one.severity, one.check)).collect()
 }
 
 /// The table is sound, and each change gives just the one error.

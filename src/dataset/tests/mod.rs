@@ -4,6 +4,9 @@ mod checks;
 mod files;
 mod options;
 mod questions;
+mod setup;
+mod truths;
+mod unmeasured;
 mod values;
 mod workbooks;
 
@@ -20,6 +23,15 @@ fn open_among(files: &[(&str, &[u8])], target: &str) -> Result<Dataset, String> 
 
 fn open(table: impl AsRef<[u8]>) -> Result<Dataset, String> {
     open_among(&[("t.csv", table.as_ref())], "t.csv")
+}
+
+/// One of the small files that show how tables are misread.
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/tables/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn truths(dataset: &Dataset) -> Vec<String> {
+    questions(dataset).into_iter().map(|question| question.rubric.truth.unwrap()).collect()
 }
 
 fn questions(dataset: &Dataset) -> Vec<Question> {

@@ -20,11 +20,6 @@ fn potencies() -> Dataset {
     open_among(&[("t.csv", table.as_bytes()), ("t.toml", POTENCY.as_bytes())], "t.csv").unwrap()
 }
 
-fn truths(dataset: &Dataset) -> Vec<String> {
-    let questions = dataset.select(&Selection::default(), 0).unwrap();
-    questions.into_iter().map(|question| question.rubric.truth.unwrap()).collect()
-}
-
 #[test]
 fn the_value_form_asks_for_the_number_in_its_unit() {
     let dataset = Dataset::built_in().in_form(Form::Value);
