@@ -359,13 +359,12 @@ fn identifier(sample: &Sample) -> Option<Nature> {
     let notation = (0..BY_NOTATION.len()).find(notation).map(|nth| BY_NOTATION[nth]);
     let is_id =
         label.ends_with(IDS) || label.is(&["casno", "casnumber", "inchikey", "compoundkey"]);
-    let is_about_other = label.has(OTHER_THINGS);
+    let is_about_other = (is_id || notation.is_some()) && label.has(OTHER_THINGS);
+    let is_counter = (label.is(COUNTERS) && sample.is_numerical) || label.is(&["no"]);
 
     if label.has(FORMULAS) && !sample.is_numerical && mostly(texts, |t| Formula::parse(t).is_ok()) {
         Some(Nature::Formula)
-    } else if label.is(COUNTERS) && sample.is_numerical || label.is(&["no"]) {
-        Some(Nature::Remark)
-    } else if (is_id || notation.is_some()) && is_about_other {
+    } else if is_counter || is_about_other {
         Some(Nature::Remark)
     } else if notation.is_some() {
         notation
