@@ -9,10 +9,11 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::dataset::{AnswerKind, Dataset, Domain, Material, Measured, Split, Task};
+use crate::dataset::{AnswerKind, Dataset, Domain, Material, Measured, ShownAnalogue, Split, Task};
 use crate::error::BadInput;
 use identity::Substances;
 use measure::{Description, Measure};
+pub use sources::{edition, has_task};
 
 /// How many analogues the neighbours' own answer rests on, as a baseline.
 pub const NEIGHBOURS: usize = 5;
@@ -140,6 +141,21 @@ impl Pool {
     /// What the nearest analogues alone say of a material, with no model.
     pub fn baseline(&self, material: &Material) -> Option<String> {
         self.nearest(material, NEIGHBOURS).answer(&self.task)
+    }
+}
+
+impl Analogue {
+    /// As a prompt shows it.
+    pub fn shown(&self, domain: &Domain, task: &Task) -> ShownAnalogue {
+        let stated = domain.identity.iter().chain(&task.givens).filter(|id| **id != task.id);
+        let value = |id: &String| Some((id.clone(), self.material.value(id)?.to_owned()));
+        ShownAnalogue {
+            name: self.material.name.clone(),
+            text: domain.briefly(&self.material, task),
+            values: stated.filter_map(value).collect(),
+            truth: self.truth.clone(),
+            similarity: self.similarity,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use crate::chem::units::Unit;
 use crate::dataset::{Dataset, Domain, Material, Measured, Split, Task};
 use crate::error::{BadInput, bad_input};
+use crate::seed;
 
 type Rows = Vec<Arc<Material>>;
 
@@ -47,22 +48,58 @@ pub(super) fn rows(domain: &Domain, task: &Task, further: &[&Dataset]) -> Result
 
 /// A user's own table gets none, even for a built-in task: its values may be of another method.
 pub(super) fn shipped(domain: &Domain) -> &'static [Arc<Material>] {
-    let holds = |built_in: &Domain| domain.materials.starts_with(&built_in.materials);
+    // By name, since a session may add materials and type in truths.
+    let holds = |built_in: &Domain| {
+        let mut pairs = built_in.materials.iter().zip(&domain.materials);
+        built_in.materials.len() <= domain.materials.len()
+            && pairs.all(|(one, other)| one.name == other.name && one.split == other.split)
+    };
     if !Dataset::built_in().domain(&domain.id).is_some_and(holds) {
         return &[];
     }
     SHIPPED.iter().find(|(id, _)| *id == domain.id).map_or(&[], |(_, materials)| materials)
 }
 
+/// Names all that a pool is made of, as in `640 rows #1f0c22ab`, without building it.
+pub fn edition(domain: &Domain, task: &Task, further: &[&Dataset]) -> Result<String, BadInput> {
+    let rows = rows(domain, task, further)?;
+    let columns: Vec<&String> =
+        domain.identity.iter().chain(&task.givens).chain([&task.id]).collect();
+
+    let mut parts =
+        vec![task.unit.as_deref().unwrap_or_default(), if task.log { "log" } else { "" }];
+    parts.extend(columns.iter().map(|id| id.as_str()));
+    let mut measured = 0;
+    for row in &rows {
+        let is_test = row.split == Split::Test;
+        if !is_test && row.value(&task.id).is_none() {
+            continue;
+        }
+        measured += usize::from(!is_test);
+        parts.extend([row.name.as_str(), if is_test { "test" } else { "" }]);
+        parts.extend(columns.iter().map(|id| row.value(id).unwrap_or_default()));
+    }
+    Ok(format!("{measured} rows #{:08x}", seed::number(0, &parts) >> 32))
+}
+
+/// Whether a further dataset has the task, by its id or its name.
+pub fn has_task(dataset: &Dataset, task: &Task) -> bool {
+    same_task(dataset, task).is_some()
+}
+
+fn tasks(dataset: &Dataset) -> impl Iterator<Item = (&Domain, &Arc<Task>)> {
+    dataset.domains.iter().flat_map(|own| own.tasks.iter().map(move |task| (own, task)))
+}
+
+fn same_task<'a>(dataset: &'a Dataset, task: &Task) -> Option<(&'a Domain, &'a Arc<Task>)> {
+    let by_id = tasks(dataset).find(|(_, own)| own.id == task.id);
+    by_id.or_else(|| tasks(dataset).find(|(_, own)| own.name.eq_ignore_ascii_case(&task.name)))
+}
+
 /// A further dataset's rows, with the truth under the task's id, and values in the domain's units.
 fn further_rows(domain: &Domain, task: &Task, dataset: &Dataset) -> Result<Rows, BadInput> {
-    let tasks =
-        || dataset.domains.iter().flat_map(|own| own.tasks.iter().map(move |task| (own, task)));
-    let found = tasks().find(|(_, own)| own.id == task.id);
-    let found =
-        found.or_else(|| tasks().find(|(_, own)| own.name.eq_ignore_ascii_case(&task.name)));
-    let Some((source, own_task)) = found else {
-        let ids: Vec<&str> = tasks().map(|(_, own)| own.id.as_str()).take(20).collect();
+    let Some((source, own_task)) = same_task(dataset, task) else {
+        let ids: Vec<&str> = tasks(dataset).map(|(_, own)| own.id.as_str()).take(20).collect();
         return Err(bad_input!("the pool has no task \"{}\", only {}.", task.id, ids.join(", ")));
     };
 

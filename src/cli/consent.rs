@@ -46,6 +46,11 @@ impl Shared {
     pub fn consent<T>(&self, prepared: Prepared<T>) -> Result<Agreed<T>> {
         let preview = &prepared.preview;
         warn(preview);
+        if preview.offers_direct {
+            out::note(
+                "the embedded model reasons slowly; --direct asks for the answer alone, in seconds",
+            );
+        }
 
         for download in &preview.downloads {
             let others = "`chemprompt models` lists other models.";

@@ -152,6 +152,7 @@ async fn first_token(model: &Model, config: &Config) -> Result<(), Failure> {
         tools: Vec::new(),
         urgency: Urgency::Interactive,
         stop_at_answer: false,
+        one_line: false,
     };
     let began = Notify::new();
     let mut sink = |delta| {

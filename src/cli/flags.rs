@@ -9,7 +9,7 @@ const DATA: &str = "data form";
 const MODEL: &str = "model base-url temperature max-tokens reasoning seed no-cache yes";
 const JUDGE: &str = "judge judge-all";
 const PROMPT: &str = "strategy prompt original";
-const EXPERTS: &str = "quick clarify";
+const EXPERTS: &str = "quick clarify direct pool";
 const SELECT: &str = "domain task material split";
 
 /// The shared flags of a command, given by its words. Without any, it is the TUI.
@@ -35,7 +35,7 @@ fn used(words: &[&str]) -> Vec<&'static str> {
         ["compare"] => &[PLACE, SELECT, "strategy model data base-url yes json"],
         ["override"] => &[PLACE, "strategy model"],
         ["runs", ..] => &[PLACE, "yes json"],
-        ["prompt", "export"] => &[PLACE, DATA, MODEL, PROMPT, SELECT, "quick json"],
+        ["prompt", "export"] => &[PLACE, DATA, MODEL, PROMPT, SELECT, "quick direct pool json"],
         ["prompt", ..] => &[PLACE, PROMPT, "data task json"],
         ["case", "ask"] => &[PLACE, MODEL, "strategy task material json"],
         ["case", "replay" | "fork"] => &[PLACE, MODEL, "json"],

@@ -122,6 +122,8 @@ fn warn_of_kept(run: &Run, keeps_prompts: bool, shared: &Shared) {
         ("--reasoning", shared.reasoning.is_some()),
         ("--seed", shared.seed != 0),
         ("--quick", shared.quick),
+        ("--direct", shared.direct),
+        ("--pool", !shared.pool.is_empty()),
         ("--clarify", shared.clarify),
         ("--form", shared.form.is_some()),
         ("--prompt", keeps_prompts && shared.prompt.is_some()),

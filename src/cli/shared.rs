@@ -56,6 +56,12 @@ pub struct Shared {
     /// Ask only the first expert
     #[arg(long, global = true)]
     pub quick: bool,
+    /// Ask for the answer alone: one request, with no reasoning and no experts
+    #[arg(long, global = true, conflicts_with = "reasoning")]
+    pub direct: bool,
+    /// Further measured materials for analogues, which are never scored; can be repeated
+    #[arg(long, global = true, value_name = "PATH")]
+    pub pool: Vec<PathBuf>,
     /// After an unreadable or cut-off reply, ask once more for the answer line
     #[arg(long, global = true)]
     pub clarify: bool,
@@ -164,6 +170,7 @@ impl Shared {
             (&self.prompt, "your prompt"),
             (&self.config, "your config"),
         ];
+        self.pool.iter().for_each(|path| file::protect(path, "your pool"));
         for (path, role) in inputs {
             if let Some(path) = path.as_ref().filter(|path| path.exists()) {
                 file::protect(path, role);
@@ -249,6 +256,8 @@ impl Shared {
             reasoning: self.reasoning,
             seed: Some(self.seed),
             quick: self.quick,
+            direct: self.direct,
+            pools: self.pool.clone(),
             form: self.form,
             clarify: self.clarify,
             judge: self.judge.clone(),
@@ -291,7 +300,7 @@ impl Shared {
             ([], Some(stem)) => Ok(vec![stem.into_owned()]),
             ([], None) => Ok(vec![DEFAULT_STRATEGY.to_owned()]),
             ([all], None) if all == "all" => {
-                Ok(crate::prompt::STRATEGIES.map(|(id, _)| id.to_owned()).to_vec())
+                Ok(crate::prompt::all_strategies().map(str::to_owned).collect())
             }
             ([_, _, ..], Some(_)) => {
                 Err(bad_input!("--prompt stands for one strategy, not several").into())

@@ -110,8 +110,21 @@ impl Domain {
             text: wording::text(self, material, task, rubric.options),
             inputs: self.identity.iter().chain(&task.givens).filter(is_stated).cloned().collect(),
             traits: self.traits.iter().filter_map(group).collect(),
+            analogues: Vec::new(),
             rubric,
         }
+    }
+
+    /// A material's identity and givens in few words. A database's number tells a model nothing,
+    /// so it is stated only where nothing else is.
+    pub fn briefly(&self, material: &Material, task: &Task) -> String {
+        let mut identity = self.identity.clone();
+        identity.retain(|id| *id != task.id && material.value(id).is_some());
+        let is_number = |id: &String| id.ends_with("_id") || id == "cas";
+        if !identity.iter().all(is_number) {
+            identity.retain(|id| !is_number(id));
+        }
+        wording::subject(self, material, task, &identity).join("\n")
     }
 
     pub(super) fn rubric(&self, material: &Material, task: &Arc<Task>, seed: u64) -> Rubric {

@@ -44,7 +44,7 @@ pub use finding::{Finding, Severity};
 pub use hold_out::HoldOutBy;
 pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};
-pub use question::{Question, Rubric, TraitGroup};
+pub use question::{Question, Rubric, ShownAnalogue, TraitGroup};
 pub use select::Selection;
 #[allow(unused_imports)] // WIRE
 pub use setup::{Answer, ColumnView, Draft, Preview, Role, Setup};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Letter, Material, Options, Task};
+use super::{Letter, Material, Options, Task, wording};
 
 /// One material and one task. Stored runs hold it in this shape.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,21 @@ pub struct Question {
     pub inputs: Vec<String>,
     /// The material's group under each trait that is known for it, by trait id.
     pub traits: BTreeMap<String, TraitGroup>,
+    /// For a prompt that shows analogues: those that it shows, the nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub analogues: Vec<ShownAnalogue>,
+}
+
+/// What a prompt needs of an analogue, and so what a run keeps of it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ShownAnalogue {
+    pub name: String,
+    /// Its identity and givens, as they are sent.
+    pub text: String,
+    /// The same by column id.
+    pub values: BTreeMap<String, String>,
+    pub truth: String,
+    pub similarity: f64,
 }
 
 /// Everything that grading a reply needs.
@@ -57,6 +72,11 @@ impl Rubric {
 impl Question {
     pub fn task(&self) -> &Task {
         &self.rubric.task
+    }
+
+    /// The text without its last line, and the form of the answer that this line asks for.
+    pub fn text_and_form(&self) -> (&str, &str) {
+        wording::split_form(&self.text)
     }
 
     /// The values that the text states, by column id. Never the truth.

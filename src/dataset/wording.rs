@@ -11,6 +11,38 @@ pub(super) fn with_unit(value: &str, unit: Option<&str>) -> String {
     }
 }
 
+/// Starts the last line of every question.
+const ASKING: &str = "End with a line \"Answer: \" followed by ";
+
+/// The lines that state these columns of a material's identity, and the task's givens.
+pub(super) fn subject(
+    domain: &Domain,
+    material: &Material,
+    task: &Task,
+    identity: &[String],
+) -> Vec<String> {
+    let stated = |id: &String, separator: &str| {
+        let value = domain.stated(id, domain.given(material, id)?);
+        Some(format!("{}{separator}{value}", domain.label(id)))
+    };
+    let identity = identity.iter().filter(|id| **id != task.id);
+    let mut lines: Vec<String> = identity.filter_map(|id| stated(id, ": ")).collect();
+
+    let givens: Vec<String> = task.givens.iter().filter_map(|id| stated(id, " ")).collect();
+    if !givens.is_empty() {
+        lines.push(format!("Given: {}", givens.join("; ")));
+    }
+    lines
+}
+
+/// A question without its last line, and the form of the answer that this line names.
+pub(super) fn split_form(text: &str) -> (&str, &str) {
+    match text.rsplit_once(ASKING) {
+        Some((before, form)) => (before.trim_end(), form.strip_suffix('.').unwrap_or(form)),
+        None => (text, "your answer"),
+    }
+}
+
 /// The material, the givens, the question, its options and the form of the answer.
 pub(super) fn text(
     domain: &Domain,
@@ -18,16 +50,7 @@ pub(super) fn text(
     task: &Task,
     options: Option<Options>,
 ) -> String {
-    let stated = |id: &String, separator: &str| {
-        let value = domain.stated(id, domain.given(material, id)?);
-        Some(format!("{}{separator}{value}", domain.label(id)))
-    };
-    let identity = domain.identity.iter().filter(|id| **id != task.id);
-    let mut lines: Vec<String> = identity.filter_map(|id| stated(id, ": ")).collect();
-    let givens: Vec<String> = task.givens.iter().filter_map(|id| stated(id, " ")).collect();
-    if !givens.is_empty() {
-        lines.push(format!("Given: {}", givens.join("; ")));
-    }
+    let mut lines = subject(domain, material, task, &domain.identity);
     lines.push(task.question.clone());
     for (letter, choice) in Letter::ALL.iter().zip(options.iter().flat_map(|options| options.0)) {
         lines.push(format!("{letter}) {}", choice.label_in(task.unit.as_deref())));
@@ -36,7 +59,7 @@ pub(super) fn text(
         Some(_) => "the value or the letter of its option".to_owned(),
         None => answer_form(task),
     };
-    lines.push(format!("End with a line \"Answer: \" followed by {form}."));
+    lines.push(format!("{ASKING}{form}."));
     lines.join("\n")
 }
 

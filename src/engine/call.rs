@@ -24,6 +24,7 @@ pub struct Call {
     pub expert: Option<String>,
     pub repeat: u32,
     pub stop_at_answer: bool,
+    pub one_line: bool,
 }
 
 /// Why a call gave no reply.
@@ -162,6 +163,7 @@ impl Caller {
             params: Params { max_tokens: self.max_tokens(), ..self.params_for(&call) },
             urgency: self.account.urgency,
             stop_at_answer: call.stop_at_answer,
+            one_line: call.one_line,
         };
         let _permit = self.permits.acquire().await;
         let reply = self.complete(&request, sink).await?;
@@ -228,6 +230,9 @@ impl Caller {
         let mut sampling = format!("{temperature} {max_tokens} {seed} {repeat} {stop_at_answer}");
         if let Some(reasoning) = reasoning {
             sampling += &format!(" reasoning {reasoning}");
+        }
+        if call.one_line {
+            sampling += " one line";
         }
         let mut parts =
             vec![self.model.identity(), &sampling, expert.as_deref().unwrap_or_default()];

@@ -31,6 +31,8 @@ pub struct Preview {
     pub downloads: Vec<Download>,
     /// Anything else, a line each.
     pub notes: Vec<String>,
+    /// It is the first run of an embedded model, which would be far quicker if it were direct.
+    pub offers_direct: bool,
     /// The user has set a limit in dollars, which is consent to spend it.
     has_budget: bool,
 }

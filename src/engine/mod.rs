@@ -1,5 +1,6 @@
 //! The use cases that both faces share. Nothing above this folder reaches the store.
 
+mod analogues;
 mod background;
 mod budget;
 mod call;
@@ -50,7 +51,7 @@ pub use plan::Plan;
 pub use prompts::{Draft, PromptChoice};
 pub use reflect::{Consultation, Suggestion};
 pub use rescore::Rescoring;
-pub use review::{Review, review};
+pub use review::Review;
 pub use settings::{Choices, Settings};
 pub use setup::{Opening, Setup};
 pub use standing::{Against, Overall};
@@ -73,6 +74,7 @@ pub struct Engine {
     pub config: Arc<Config>,
     models: Arc<Mutex<models::Models>>,
     background: Arc<background::Background>,
+    pools: Arc<analogues::Pools>,
     /// Each draft as this process's editor last read or wrote it.
     seen_drafts: Arc<Mutex<HashMap<PromptId, String>>>,
 }
@@ -99,6 +101,7 @@ impl Engine {
             config: Arc::new(config),
             models: Arc::default(),
             background: Arc::default(),
+            pools: Arc::default(),
             seen_drafts: Arc::default(),
         }
     }

@@ -9,6 +9,7 @@ use super::Engine;
 use super::call::{Account, Caller};
 use super::consent::{Agreed, Prepared, Preview};
 use super::estimate::Estimate;
+use super::models::is_embedded;
 use super::order::{Label, Lane, Order};
 use super::prompts::{Origin, PromptChoice};
 use super::vote::Vote;
@@ -35,6 +36,8 @@ pub struct Plan {
     /// One for each of the run's trials.
     prompts: Vec<PlannedPrompt>,
     pub(super) leaks: Vec<Leak>,
+    /// What the user should know of the analogues.
+    pool_notes: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -87,6 +90,7 @@ impl Plan {
         }
         let caution = self.prompts.iter().find_map(|planned| planned.prompt.caution());
         notes.extend(caution.map(|caution| format!("warning: {caution}")));
+        notes.extend(self.pool_notes.iter().cloned());
         notes
     }
 }
@@ -124,7 +128,16 @@ impl Engine {
         let mut preview: Preview = self.preview(estimate, asked, order.limits)?;
         preview.leaks.clone_from(&plan.leaks);
         preview.notes = [order.notes.clone(), plan.notes()].concat();
+        let is_slow =
+            |trial: &Trial| !trial.conditions.direct && self.is_first_embedded_run(trial.model());
+        preview.offers_direct = plan.run.trials.first().is_some_and(is_slow);
         Ok(Prepared { preview, work: plan })
+    }
+
+    /// Whether the model is embedded and has never replied, so that its pace would be a surprise.
+    pub fn is_first_embedded_run(&self, model: &str) -> bool {
+        is_embedded(model)
+            && self.store.recent_replies(model).is_ok_and(|replies| replies.is_empty())
     }
 
     /// Checks the order down to each rendered message, so that no run fails halfway on a template.
@@ -150,6 +163,7 @@ impl Engine {
             },
             prompts: Vec::new(),
             leaks: Vec::new(),
+            pool_notes: BTreeSet::new(),
         };
 
         let account = Account::new(order.limits, Urgency::Batch);
@@ -161,7 +175,8 @@ impl Engine {
 
             for (task, questions) in shuffled_by_task(&lane.questions, conditions.params.seed) {
                 let trial = self.add_trial(&mut plan, workspace, lane, questions[0].task())?;
-                for (rank, question) in questions.into_iter().enumerate() {
+                let questions = self.add_analogues(&mut plan, trial, workspace, &questions)?;
+                for (rank, question) in questions.iter().enumerate() {
                     let leaks = plan.prompts[trial].prompt.leaks(question);
                     let leaky = !leaks.is_empty();
                     let mut first =
@@ -215,6 +230,55 @@ impl Engine {
         });
         plan.prompts.push(PlannedPrompt { prompt, origin });
         Ok(plan.prompts.len() - 1)
+    }
+
+    /// A trial's questions with the analogues that its prompt shows. It notes their pool.
+    fn add_analogues(
+        &self,
+        plan: &mut Plan,
+        trial: usize,
+        workspace: &Workspace,
+        questions: &[&Arc<Question>],
+    ) -> Result<Vec<Arc<Question>>> {
+        let conditions = &mut plan.run.trials[trial].conditions;
+        let sources = self.pool_sources(workspace, &conditions.pool_paths)?;
+        let task = questions[0].task();
+        let unchanged = || questions.iter().map(|&question| question.clone()).collect();
+
+        let Some((count, _)) = plan.prompts[trial].prompt.analogues() else {
+            conditions.pool = None;
+            return Ok(unchanged());
+        };
+        let Some(pool) = self.pool(&sources, questions[0])? else {
+            // A rerun without its data shows the analogues that it showed before.
+            return match conditions.pool {
+                Some(_) => Ok(unchanged()),
+                None => {
+                    Err(bad_input!("the analogues for {} need its data; add --data", task.id)
+                        .into())
+                }
+            };
+        };
+
+        plan.pool_notes.extend(sources.warnings(task));
+        if let Some(before) =
+            conditions.pool.replace(pool.edition.clone()).filter(|before| *before != pool.edition)
+        {
+            plan.pool_notes
+                .insert(format!("the pool of {} was {before}, and is {}", task.id, pool.edition));
+        }
+
+        let asked: Vec<_> = questions
+            .iter()
+            .map(|question| Arc::new(pool.with_analogues(question, count)))
+            .collect();
+        if asked.iter().all(|question| question.analogues.is_empty()) {
+            plan.pool_notes.insert(format!(
+                "warning: no analogue was found for {}; --pool adds measured materials",
+                task.id
+            ));
+        }
+        Ok(asked)
     }
 
     /// Stores the run, with a revision of each of its prompts. Nothing is asked yet.

@@ -1,6 +1,9 @@
 //! Checking a prompt while it is written.
 
+use super::Engine;
+use super::setup::Setup;
 use crate::dataset::{Dataset, Question};
+use crate::error::BadInput;
 use crate::prompt::{Examples, Leak, Prompt, PromptError, Rendered};
 
 /// A larger table is checked in full when it is run.
@@ -13,15 +16,47 @@ pub struct Review {
     pub caution: Option<&'static str>,
 }
 
-pub fn review(
-    text: &str,
-    dataset: &Dataset,
-    question: &Question,
-    seed: u64,
-) -> Result<Review, PromptError> {
-    let prompt = Prompt::parse(text)?;
-    let requests =
-        prompt.render(question, &Examples::find(&prompt, dataset, &question.task().id)?)?;
+impl Engine {
+    /// Blocks while a pool is built, if the prompt shows analogues.
+    pub fn review(
+        &self,
+        setup: &Setup,
+        text: &str,
+        question: &Question,
+    ) -> Result<Review, PromptError> {
+        let prompt = Prompt::parse(text)?;
+        let dataset = &setup.workspace.dataset;
+        let examples = Examples::find(&prompt, dataset, &question.task().id)?;
+
+        let asked = match prompt.analogues() {
+            Some((count, line)) => self
+                .with_analogues(setup, question, count)
+                .map_err(|error| PromptError { line, cause: error.0 })?,
+            None => question.clone(),
+        };
+        let requests = match setup.settings().conditions.direct {
+            true => prompt.render_direct(&asked, &examples)?,
+            false => prompt.render(&asked, &examples)?,
+        };
+
+        let leaks = leaks(&prompt, dataset, question, setup.seed());
+        Ok(Review { requests, leaks, caution: prompt.caution() })
+    }
+
+    fn with_analogues(
+        &self,
+        setup: &Setup,
+        question: &Question,
+        count: usize,
+    ) -> Result<Question, BadInput> {
+        let sources =
+            self.pool_sources(&setup.workspace, &setup.settings().conditions.pool_paths)?;
+        let pool = self.pool(&sources, question)?;
+        Ok(pool.map_or_else(|| question.clone(), |pool| pool.with_analogues(question, count)))
+    }
+}
+
+fn leaks(prompt: &Prompt, dataset: &Dataset, question: &Question, seed: u64) -> Vec<Leak> {
     let mut leaks = prompt.leaks(question);
     if let Some(domain) = dataset.domain(&question.domain) {
         let others = domain
@@ -34,5 +69,5 @@ pub fn review(
         leaks.extend(others.flat_map(|other| prompt.leaks(&other)));
     }
     leaks.dedup_by(|one, other| (one.line, &one.why) == (other.line, &other.why));
-    Ok(Review { requests, leaks, caution: prompt.caution() })
+    leaks
 }

@@ -1,6 +1,7 @@
 //! Merging the config, what a session remembers and the flags into the settings that hold.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,9 @@ pub struct Choices {
     #[serde(skip)]
     pub seed: Option<u64>,
     pub quick: bool,
+    pub direct: bool,
+    /// Further measured materials, for analogues.
+    pub pools: Vec<PathBuf>,
     pub form: Option<Form>,
     pub clarify: bool,
     pub judge: Option<String>,
@@ -81,6 +85,8 @@ impl Choices {
             reasoning: self.reasoning.or(below.reasoning),
             seed: self.seed.or(below.seed),
             quick: self.quick || below.quick,
+            direct: self.direct || below.direct,
+            pools: if self.pools.is_empty() { below.pools } else { self.pools },
             form: self.form.or(below.form),
             clarify: self.clarify || below.clarify,
             judge_all: self.judge_all || (self.judge.is_none() && below.judge_all),
@@ -135,6 +141,10 @@ impl Engine {
     /// Flags over what is remembered, as the choices to remember next.
     pub fn choose(&self, flags: Choices, remembered: Choices) -> Result<Choices, BadInput> {
         let mut choices = flags.over(remembered);
+        // A session may be taken up again from another working folder.
+        for path in &mut choices.pools {
+            *path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        }
         if let Some(url) = choices.base_url.take() {
             let whole = choices.clone().over(Choices::of_config(&self.config));
             let provider = whole.provider_at_base_url()?.ok_or_else(|| {
@@ -165,9 +175,12 @@ impl Engine {
                 temperature: all.temperature,
                 max_tokens: all.max_tokens,
                 seed: all.seed.unwrap_or(0),
-                reasoning: all.reasoning,
+                reasoning: if all.direct { Some(Reasoning::Off) } else { all.reasoning },
             },
-            quick: all.quick,
+            quick: all.quick && !all.direct,
+            direct: all.direct,
+            pool_paths: all.pools.clone(),
+            pool: None,
             form: all.form,
             clarify: all.clarify,
             judge: all.judge.as_deref().map(|name| all.model_ref(name)),

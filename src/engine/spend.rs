@@ -192,6 +192,7 @@ fn cap_under_budget(model: &Model, params: &Params) -> Result<Option<u32>, BadIn
         params: Params { max_tokens: params.max_tokens.or(Some(cap)), ..params.clone() },
         urgency: Urgency::Batch,
         stop_at_answer: false,
+        one_line: false,
     };
     if model.most_usage(&sample).is_none() {
         return Err(bad_input!(

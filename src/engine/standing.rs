@@ -80,7 +80,11 @@ impl Engine {
         // A model that cannot be opened today may still have scores to show.
         let conditions = self.with_endpoints(chosen).unwrap_or_else(|_| chosen.clone());
         let task = setup.workspace.dataset.task(&setup.task).ok();
-        Conditions { form: task.and_then(|(_, task)| form_of(task)), ..conditions }
+        let pool = task.and_then(|(domain, task)| {
+            let sources = self.pool_sources(&setup.workspace, &chosen.pool_paths).ok()?;
+            sources.edition(domain, task).ok()
+        });
+        Conditions { form: task.and_then(|(_, task)| form_of(task)), pool, ..conditions }
     }
 
     pub fn standing(&self, setup: &Setup) -> Result<Standing> {

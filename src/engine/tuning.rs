@@ -86,7 +86,7 @@ impl Setup {
     /// The selected question with the editor's text.
     pub fn order_question(&self, draft: Draft, quick: bool) -> Option<Order> {
         let mut settings = self.settings().clone();
-        settings.conditions.quick |= quick;
+        settings.conditions.quick |= quick && !settings.conditions.direct;
         Some(Order::question(
             self.question()?,
             &self.strategy,

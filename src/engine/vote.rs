@@ -6,7 +6,7 @@ use crate::dataset::{Question, Rubric};
 use crate::grade::{self, Grade, Unanswered, split_thinking};
 use crate::llm::{Finish, Reply};
 use crate::prompt::{Message, Prompt, PromptError, Rendered, Role};
-use crate::store::{Ballot, Panel, Trial};
+use crate::store::{Ballot, Conditions, Panel, Trial};
 
 const CLARIFY: &str = "Now give only your final answer, on one line that starts with \"Answer:\".";
 
@@ -17,6 +17,7 @@ pub struct Vote<'a> {
     pub requests: Vec<Rendered>,
     pub repeat: u32,
     clarify: bool,
+    direct: bool,
 }
 
 impl<'a> Vote<'a> {
@@ -26,11 +27,15 @@ impl<'a> Vote<'a> {
         question: &'a Question,
         repeat: u32,
     ) -> Result<Self, PromptError> {
-        let mut requests = prompt.render(question, &trial.examples)?;
-        if trial.conditions.quick {
+        let Conditions { quick, clarify, direct, .. } = trial.conditions;
+        let mut requests = match direct {
+            true => prompt.render_direct(question, &trial.examples)?,
+            false => prompt.render(question, &trial.examples)?,
+        };
+        if quick {
             requests.truncate(1);
         }
-        Ok(Self { question, requests, repeat, clarify: trial.conditions.clarify })
+        Ok(Self { question, requests, repeat, clarify, direct })
     }
 
     /// The calls of the next step; none when the vote is done.
@@ -56,6 +61,7 @@ impl<'a> Vote<'a> {
             expert: request.expert.clone(),
             repeat: self.repeat,
             stop_at_answer: true,
+            one_line: self.direct,
         }
     }
 

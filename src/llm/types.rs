@@ -94,6 +94,9 @@ pub struct Request {
     /// Lets the embedded model stop once it has finished a line that starts with `Answer:`.
     #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "for the embedded model"))]
     pub stop_at_answer: bool,
+    /// Lets the embedded model stop at the end of its first line.
+    #[cfg_attr(not(feature = "local"), expect(dead_code, reason = "for the embedded model"))]
+    pub one_line: bool,
 }
 
 /// What happens while a reply is made.

@@ -33,7 +33,7 @@ impl Prompt {
         let written =
             examples.iter().map(|(name, reply)| format!("--- example: {name}\n{reply}\n"));
         self.with_inserted(&written.collect::<String>(), |marker| {
-            matches!(marker, Marker::Expert(_) | Marker::User)
+            matches!(marker, Marker::Similar(_) | Marker::Expert(_) | Marker::User)
         })
     }
 

@@ -41,7 +41,7 @@ impl Prompt {
                 Marker::Example(name) if aliases.iter().any(|a| a.eq_ignore_ascii_case(name)) => {
                     continue;
                 }
-                marker => matches!(marker, Marker::Example(_) | Marker::Examples(_)),
+                marker => marker.is_example(),
             };
             let lines: Vec<&str> = self.body(section).lines().collect();
             for variable in telling_variables(question) {

@@ -1,5 +1,6 @@
 //! Prompt files: their sections, rendering, the strategies and leaks. No I/O.
 
+mod direct;
 mod edit;
 mod examples;
 mod export;
@@ -18,7 +19,7 @@ pub use examples::Examples;
 pub use leak::Leak;
 pub use render::{Prompt, Rendered};
 pub use section::{Marker, Section, marker_of, sections};
-pub use strategy::{DEFAULT_STRATEGY, STRATEGIES, built_in, starters};
+pub use strategy::{DEFAULT_STRATEGY, STRATEGIES, all_strategies, built_in, starters};
 
 /// What is wrong with a prompt, and on which line, counted from 1.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

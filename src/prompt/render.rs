@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Environment, ErrorKind, Value};
 
 use super::sandbox::{self, Bounded, MOST_BYTES};
-use super::{Examples, Marker, Message, PromptError, Role, Section, sections};
+use super::{Examples, Marker, Message, PromptError, Role, Section, direct, sections};
 use crate::chem;
-use crate::dataset::Question;
+use crate::dataset::{Question, ShownAnalogue};
 use crate::text::did_you_mean;
 
 /// A prompt file, parsed and compiled.
@@ -79,13 +79,22 @@ impl Prompt {
         let is_turn =
             |section: &Section| matches!(section.marker, Marker::User | Marker::Assistant);
         let last = &self.sections[self.sections.iter().rposition(is_turn)?];
-        let mut others = self.sections.iter().zip(&self.variables).filter(|(section, _)| {
-            !matches!(section.marker, Marker::Example(_) | Marker::Examples(_) | Marker::Given)
-        });
+        let mut others =
+            self.sections.iter().zip(&self.variables).filter(|(section, _)| {
+                !section.marker.is_example() && section.marker != Marker::Given
+            });
         let omits = last.marker == Marker::User
             && !self.body(last).trim().is_empty()
             && others.all(|(_, used)| used.is_empty());
         omits.then_some("the prompt never asks the question; add {{ question }}")
+    }
+
+    /// How many analogues it shows, and the line that says so.
+    pub fn analogues(&self) -> Option<(usize, usize)> {
+        self.sections.iter().find_map(|section| match section.marker {
+            Marker::Similar(count) => Some((count, section.line)),
+            _ => None,
+        })
     }
 
     /// One request for each expert, or a single one where there are none.
@@ -94,68 +103,16 @@ impl Prompt {
         question: &Question,
         examples: &Examples,
     ) -> Result<Vec<Rendered>, PromptError> {
-        let scope = self.scope(question, examples)?;
-        let is_other = |example: &&Question| !example.material.same_as(&question.material);
-        let mut pool = examples.pool.iter().filter(is_other);
-        let (mut system, mut turns, mut experts) = (Vec::new(), Vec::new(), Vec::new());
-        let last_turn = self
-            .sections
-            .iter()
-            .rposition(|s| matches!(s.marker, Marker::User | Marker::Assistant));
-        let mut ask = None;
-        for (index, section) in self.sections.iter().enumerate() {
-            let text = || self.fill(index, &scope);
-            match &section.marker {
-                Marker::System | Marker::Knowledge => system.push(text()?),
-                Marker::User if last_turn == Some(index) => ask = Some(text()?),
-                Marker::User => turns.push(Message::new(Role::User, text()?)),
-                Marker::Assistant => turns.push(Message::new(Role::Assistant, text()?)),
-                Marker::Expert(name) => experts.push((Some(name.clone()), text()?)),
-                Marker::Example(name) => {
-                    if let Some(example) = examples.named.get(name).filter(is_other) {
-                        turns.extend(self.example(index, self.scope(example, examples)?)?);
-                    }
-                }
-                Marker::Examples(count) => {
-                    for example in pool.by_ref().take(*count) {
-                        turns.extend(self.example(index, self.scope(example, examples)?)?);
-                    }
-                }
-                Marker::Given | Marker::Note => {}
-            }
-        }
-        let ask = ask.filter(|text| !text.is_empty()).unwrap_or(scope.question);
-        turns.insert(0, Message::new(Role::System, paragraphs(&system)));
-        turns.retain(|message| !message.text().is_empty());
-        if experts.is_empty() {
-            experts.push((None, String::new()));
-        }
-        let request = |(expert, role)| {
-            let last = Message::new(Role::User, paragraphs(&[role, ask.clone()]));
-            Rendered { expert, messages: [turns.as_slice(), &[last]].concat() }
-        };
-        Ok(experts.into_iter().map(request).collect())
+        Rendering { prompt: self, question, examples, is_direct: false }.requests()
     }
 
-    fn example(&self, section: usize, scope: Scope) -> Result<[Message; 2], PromptError> {
-        let mut reply = self.fill(section, &scope)?;
-        if reply.is_empty() {
-            reply = format!("Answer: {}", scope.values["answer"]);
-        }
-        Ok([Message::new(Role::User, scope.question), Message::new(Role::Assistant, reply)])
-    }
-
-    /// The variables for a question, whose text gains the `--- given` sections.
-    fn scope(&self, question: &Question, examples: &Examples) -> Result<Scope, PromptError> {
-        let mut scope = Scope::of(question, &examples.columns, self.is_tool_assisted());
-        let mut parts = vec![scope.question.clone()];
-        for (index, section) in self.sections.iter().enumerate() {
-            if section.marker == Marker::Given {
-                parts.push(self.fill(index, &scope)?);
-            }
-        }
-        scope.question = paragraphs(&parts);
-        Ok(scope)
+    /// One request, for the answer alone.
+    pub fn render_direct(
+        &self,
+        question: &Question,
+        examples: &Examples,
+    ) -> Result<Vec<Rendered>, PromptError> {
+        Rendering { prompt: self, question, examples, is_direct: true }.requests()
     }
 
     fn fill(&self, index: usize, scope: &Scope) -> Result<String, PromptError> {
@@ -169,6 +126,115 @@ impl Prompt {
             Ok(()) => Ok(text.into_text().trim().to_owned()),
             Err(error) => Err(explain(&error, &self.sections[index], &scope.names())),
         }
+    }
+}
+
+/// A prompt on its way to the requests about one question.
+struct Rendering<'a> {
+    prompt: &'a Prompt,
+    question: &'a Question,
+    examples: &'a Examples,
+    is_direct: bool,
+}
+
+impl Rendering<'_> {
+    fn requests(&self) -> Result<Vec<Rendered>, PromptError> {
+        let Self { prompt, question, examples, is_direct } = *self;
+        let scope = self.scope(question)?;
+        let is_other = |example: &&Question| !example.material.same_as(&question.material);
+        let mut pool = examples.pool.iter().filter(is_other);
+        let is_turn =
+            |section: &Section| matches!(section.marker, Marker::User | Marker::Assistant);
+        let last_turn = prompt.sections.iter().rposition(is_turn);
+
+        let mut system = Vec::new();
+        let mut turns = Vec::new();
+        let mut experts = Vec::new();
+        let mut ask = None;
+        for (index, section) in prompt.sections.iter().enumerate() {
+            let text = || self.text(index, &scope);
+            match &section.marker {
+                Marker::System | Marker::Knowledge => system.push(text()?),
+                Marker::User if last_turn == Some(index) => ask = Some(text()?),
+                Marker::User => turns.push(Message::new(Role::User, text()?)),
+                Marker::Assistant => {
+                    turns.push(Message::new(Role::Assistant, prompt.fill(index, &scope)?));
+                }
+                Marker::Expert(_) if is_direct => {}
+                Marker::Expert(name) => experts.push((Some(name.clone()), text()?)),
+                Marker::Example(name) => {
+                    if let Some(example) = examples.named.get(name).filter(is_other) {
+                        turns.extend(self.example(index, self.scope(example)?)?);
+                    }
+                }
+                Marker::Examples(count) => {
+                    for example in pool.by_ref().take(*count) {
+                        turns.extend(self.example(index, self.scope(example)?)?);
+                    }
+                }
+                // The nearest comes last, since a model leans most on what it has just read.
+                Marker::Similar(count) => {
+                    for analogue in question.analogues.iter().take(*count).rev() {
+                        let with_facts = prompt.uses(index, "facts");
+                        turns.extend(
+                            self.example(index, scope.of_analogue(analogue, question, with_facts))?,
+                        );
+                    }
+                }
+                Marker::Given | Marker::Note => {}
+            }
+        }
+
+        let mut ask = ask.filter(|text| !text.is_empty()).unwrap_or(scope.question);
+        if is_direct {
+            // Where turns show the form, it is said once, in the part that all questions share.
+            let instruction = direct::instruction(question.text_and_form().1);
+            match turns.is_empty() {
+                true => ask = format!("{ask}\n{instruction}"),
+                false => system.push(instruction),
+            }
+        }
+        turns.insert(0, Message::new(Role::System, paragraphs(&system)));
+        turns.retain(|message| !message.text().is_empty());
+
+        if experts.is_empty() {
+            experts.push((None, String::new()));
+        }
+        let request = |(expert, role)| {
+            let last = Message::new(Role::User, paragraphs(&[role, ask.clone()]));
+            Rendered { expert, messages: [turns.as_slice(), &[last]].concat() }
+        };
+        Ok(experts.into_iter().map(request).collect())
+    }
+
+    fn text(&self, section: usize, scope: &Scope) -> Result<String, PromptError> {
+        let text = self.prompt.fill(section, scope)?;
+        Ok(if self.is_direct { direct::without_reasoning(&text, &scope.question) } else { text })
+    }
+
+    fn example(&self, section: usize, scope: Scope) -> Result<[Message; 2], PromptError> {
+        let mut reply = self.prompt.fill(section, &scope)?;
+        if reply.is_empty() || self.is_direct {
+            reply = format!("Answer: {}", scope.values["answer"]);
+        }
+        Ok([Message::new(Role::User, scope.question), Message::new(Role::Assistant, reply)])
+    }
+
+    /// The variables for a question, whose text gains the `--- given` sections.
+    fn scope(&self, question: &Question) -> Result<Scope, PromptError> {
+        let mut scope = Scope::of(question, &self.examples.columns, self.prompt.is_tool_assisted());
+        if self.is_direct {
+            scope.question = question.text_and_form().0.to_owned();
+        }
+
+        let mut parts = vec![scope.question.clone()];
+        for (index, section) in self.prompt.sections.iter().enumerate() {
+            if section.marker == Marker::Given {
+                parts.push(self.text(index, &scope)?);
+            }
+        }
+        scope.question = paragraphs(&parts);
+        Ok(scope)
     }
 }
 
@@ -206,6 +272,29 @@ impl Scope {
         let facts =
             if with_facts { chem::facts(&question.input_values()) } else { BTreeMap::new() };
         Self { question: question.text.clone(), values, facts }
+    }
+
+    /// The same variables for an analogue. Only the columns that a question states have a value.
+    fn of_analogue(&self, analogue: &ShownAnalogue, asked: &Question, with_facts: bool) -> Self {
+        let mut values = self.values.clone();
+        for column in asked.material.values.keys() {
+            values.insert(column.clone(), String::new());
+        }
+        values.extend(analogue.values.clone());
+
+        let task = asked.task();
+        let own = [
+            (task.id.as_str(), analogue.truth.clone()),
+            ("material", analogue.name.clone()),
+            ("answer", task.stated(&analogue.truth)),
+            ("truth", analogue.truth.clone()),
+            ("letter", String::new()),
+            ("similarity", format!("{:.2}", analogue.similarity)),
+        ];
+        values.extend(own.map(|(name, value)| (name.to_owned(), value)));
+
+        let facts = if with_facts { chem::facts(&analogue.values) } else { BTreeMap::new() };
+        Self { question: analogue.text.clone(), values, facts }
     }
 
     fn get(&self, name: &str) -> Option<Value> {

@@ -5,8 +5,18 @@ use std::ops::Range;
 use super::PromptError;
 use crate::text::did_you_mean;
 
-const MARKERS: [&str; 9] =
-    ["system", "knowledge", "example", "examples", "given", "user", "assistant", "expert", "note"];
+const MARKERS: [&str; 10] = [
+    "system",
+    "knowledge",
+    "example",
+    "examples",
+    "similar",
+    "given",
+    "user",
+    "assistant",
+    "expert",
+    "note",
+];
 const MOST_EXAMPLES: usize = 50;
 const MOST_EXPERTS: usize = 9;
 
@@ -19,12 +29,21 @@ pub enum Marker {
     Example(String),
     /// This many examples, picked from the dataset.
     Examples(usize),
+    /// This many measured analogues of the material that is asked about.
+    Similar(usize),
     /// Follows the question, in examples too.
     Given,
     User,
     Assistant,
     Expert(String),
     Note,
+}
+
+impl Marker {
+    /// Whether its text is the reply about another material than the one that is asked about.
+    pub fn is_example(&self) -> bool {
+        matches!(self, Self::Example(_) | Self::Examples(_) | Self::Similar(_))
+    }
 }
 
 /// A marker and the text below it.
@@ -49,6 +68,10 @@ pub fn marker_of(line: &str) -> Option<Result<Marker, String>> {
         "" => Err(format!("this marker needs a name, as in \"--- {word}: NAME\"")),
         name => Ok(marker(name.to_owned())),
     };
+    let counted = |marker: fn(usize) -> Marker| match argument.parse() {
+        Ok(count @ 1..=MOST_EXAMPLES) => Ok(marker(count)),
+        _ => Err(format!("give a count from 1 to {MOST_EXAMPLES}, as in \"--- {word}: 3\"")),
+    };
     Some(match word.as_str() {
         "system" => Ok(Marker::System),
         "knowledge" => Ok(Marker::Knowledge),
@@ -58,10 +81,8 @@ pub fn marker_of(line: &str) -> Option<Result<Marker, String>> {
         "note" => Ok(Marker::Note),
         "example" => named(Marker::Example),
         "expert" => named(Marker::Expert),
-        "examples" => match argument.parse() {
-            Ok(count @ 1..=MOST_EXAMPLES) => Ok(Marker::Examples(count)),
-            _ => Err(format!("give a count from 1 to {MOST_EXAMPLES}, as in \"--- examples: 3\"")),
-        },
+        "examples" => counted(Marker::Examples),
+        "similar" => counted(Marker::Similar),
         _ => Err(match did_you_mean(&word, MARKERS) {
             hint if hint.is_empty() => {
                 format!("unknown marker \"{word}\"; the markers are {}", MARKERS.join(", "))
@@ -81,6 +102,7 @@ pub fn sections(source: &str) -> Result<Vec<Section>, PromptError> {
             (Some(marker), _) => {
                 let marker = marker.map_err(|cause| PromptError::new(line, cause))?;
                 check_expert(&marker, &found).map_err(|cause| PromptError::new(line, cause))?;
+                check_similar(&marker, &found).map_err(|cause| PromptError::new(line, cause))?;
                 found.push(Section { marker, line, body: end..end });
             }
             (None, Some(open)) => open.body.end = end,
@@ -100,5 +122,13 @@ fn check_expert(marker: &Marker, earlier: &[Section]) -> Result<(), String> {
         Err(format!("a prompt has at most {MOST_EXPERTS} experts"))
     } else {
         Ok(())
+    }
+}
+
+fn check_similar(marker: &Marker, earlier: &[Section]) -> Result<(), String> {
+    let is_similar = |marker: &Marker| matches!(marker, Marker::Similar(_));
+    match earlier.iter().find(|section| is_similar(marker) && is_similar(&section.marker)) {
+        Some(twin) => Err(format!("the analogues are already on line {}", twin.line)),
+        None => Ok(()),
     }
 }

@@ -120,6 +120,15 @@ fn no_built_in_prompt_fails_or_leaks_on_any_question() {
                 assert!(requests[0].messages.last().unwrap().text().contains(&question.text));
                 assert_eq!(prompt.leaks(question), [], "{place}");
             }
+
+            let direct = prompt.render_direct(&questions[0], &examples).expect(&place);
+            assert_eq!(direct.len(), 1, "{place}");
+            for message in &direct[0].messages {
+                let text = message.text();
+                assert!(!text.contains("Reason") && !text.contains("short steps"), "{text}");
+                let is_one_line = text.starts_with("Answer: ") && text.lines().count() == 1;
+                assert!(message.role != Role::Assistant || is_one_line, "{text}");
+            }
         }
     }
 }

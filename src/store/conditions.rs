@@ -1,6 +1,7 @@
 //! All that decides a score besides the prompt, and how two such sets differ.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,15 @@ pub struct Conditions {
     pub params: Params,
     /// Only the first expert is asked.
     pub quick: bool,
+    /// The answer alone is asked for, in one request.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub direct: bool,
+    /// The further datasets that analogues are drawn from. Only what they hold is compared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pool_paths: Vec<PathBuf>,
+    /// For a prompt that shows analogues: the edition of the pool that it drew on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
     /// How the task was asked, if it is numerical.
     pub form: Option<Form>,
     /// After a reply with no readable answer, the model is asked once for its answer line.
@@ -111,6 +121,11 @@ impl Conditions {
         {
             note("form", [before.to_string(), after.to_string()]);
         }
+        if let (Some(before), Some(after)) = (&self.pool, &after.pool)
+            && before != after
+        {
+            note("pool", [before.clone(), after.clone()]);
+        }
         if self.lost.is_some() || after.lost.is_some() {
             let known = |side: &Self| match &side.lost {
                 Some(what) => format!("{what} not recorded"),
@@ -137,7 +152,19 @@ impl Conditions {
         let either = |is_on, on: &str, off: &str| if is_on { on } else { off }.to_owned();
 
         // Spelt out, so that a new condition cannot be forgotten here.
-        let Self { model, params, quick, clarify, judge, judge_scope, form: _, lost: _ } = self;
+        let Self {
+            model,
+            params,
+            quick,
+            direct,
+            clarify,
+            judge,
+            judge_scope,
+            form: _,
+            pool_paths: _,
+            pool: _,
+            lost: _,
+        } = self;
         let Params { temperature, max_tokens, seed, reasoning } = params;
         let judges_all = judge.is_some() && *judge_scope == Scope::All;
         vec![
@@ -147,6 +174,7 @@ impl Conditions {
             ("reasoning", or_default(*reasoning)),
             ("seed", seed.to_string()),
             ("experts", either(*quick, "one", "all")),
+            ("direct", either(*direct, "on", "off")),
             ("clarify", either(*clarify, "on", "off")),
             ("judge", judge.as_ref().map_or("none".into(), |judge| judge.name.clone())),
             ("judge_scope", either(judges_all, "all", "needed")),

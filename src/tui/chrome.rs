@@ -63,9 +63,10 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<
         left.push_span(Span::styled(" TEST ", WARN.reversed()));
     }
     left.push_span(format!(
-        " {} · {} · {}",
+        " {} · {}{} · {}",
         text::fit(&setup.workspace.session.name, 24),
         setup.strategy,
+        if setup.choices().direct { " · direct" } else { "" },
         setup.model()
     ));
 

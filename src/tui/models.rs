@@ -1,6 +1,6 @@
 //! Choosing a model: an embedded size, what a server offers, or a new endpoint.
 
-use super::action::Action;
+use super::action::{Action, WorkbenchAction};
 use super::context::{Cx, Update, to_cx};
 use super::dialog::{Fields, Form, Item, Picker};
 use super::request::Request;
@@ -35,15 +35,48 @@ fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Upda
         if let Some(agreed) = &mut cx.agreed {
             agreed.insert(model.clone());
         }
-        let flags = Choices { models: vec![model], base_url, ..Choices::default() };
-        match cx.engine.choose(flags, cx.setup.choices().clone()) {
-            Ok(choices) => settings::choose(choices, cx),
+        let flags = Choices { models: vec![model.clone()], base_url, ..Choices::default() };
+        let choices = match cx.engine.choose(flags, cx.setup.choices().clone()) {
+            Ok(choices) => choices,
             Err(error) => return cx.complain(error),
+        };
+
+        let may_be_slow = !choices.direct && is_embedded(&model) && then.is_some_and(runs_prompt);
+        if !may_be_slow {
+            return go_on(choices, then)(cx);
         }
+        cx.query_first(move |engine| {
+            Ok(match engine.is_first_embedded_run(&model) {
+                true => to_cx(move |cx| offer_direct(choices, then, cx)),
+                false => go_on(choices, then),
+            })
+        });
+    })
+}
+
+fn runs_prompt(action: Action) -> bool {
+    use WorkbenchAction::{FreshRun, QuickRun, Run, RunAll};
+    [Run, QuickRun, FreshRun, RunAll].map(Action::from).contains(&action)
+}
+
+fn go_on(choices: Choices, then: Option<Action>) -> Update {
+    to_cx(move |cx| {
+        settings::choose(choices, cx);
         if let Some(action) = then {
             cx.request(Request::Act(action));
         }
     })
+}
+
+fn offer_direct(choices: Choices, then: Option<Action>, cx: &mut Cx) {
+    let direct = Choices { direct: true, ..choices.clone() };
+    let items = [
+        Item::new("The answer alone", "seconds a question", go_on(direct, then)),
+        Item::new("Reasoning and experts", "about a minute on two cores", go_on(choices, then)),
+    ];
+    let key = cx.keymap.short(WorkbenchAction::SwitchDirect.into(), false).unwrap_or_default();
+    let intro = format!("The embedded model writes slowly. {key} switches between these later.");
+    cx.open(Picker::new("What to ask for", items).intro(&intro));
 }
 
 /// With `then`, a run waits for the choice.

@@ -1,9 +1,11 @@
 //! Dialogs for the strategy and the sampling settings.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::context::{Cx, to_cx};
 use super::dialog::{Fields, Form, Item, Picker};
+use super::files;
 use super::request::Request;
 use crate::dataset::Form as AnswerForm;
 use crate::engine::{Choices, Setup};
@@ -58,6 +60,16 @@ pub fn switch_form(cx: &mut Cx) {
     choose(Choices { form: Some(form), ..cx.setup.choices().clone() }, cx);
 }
 
+/// Switches between the answer alone and the prompt's own reasoning and experts.
+pub fn switch_direct(cx: &mut Cx) {
+    let direct = !cx.setup.choices().direct;
+    cx.say(match direct {
+        true => "The answer alone is asked for: one request, with no reasoning and no experts.",
+        false => "The prompt is sent as it is written, with its reasoning and experts.",
+    });
+    choose(Choices { direct, ..cx.setup.choices().clone() }, cx);
+}
+
 /// What holds while a field is empty.
 fn fallback(configured: Option<impl ToString>, otherwise: &str) -> String {
     configured
@@ -105,6 +117,11 @@ pub fn open_form(cx: &mut Cx) {
         "the answering model; or PROVIDER:NAME",
     );
 
+    let direct =
+        fields.add("Direct", when(now.direct, "on"), "off; \"on\" asks for the answer alone");
+    let paths: Vec<_> = now.pools.iter().map(|path| path.to_string_lossy()).collect();
+    let pools = fields.add("Pool", &paths.join("; "), "none; or files of analogues, divided by ;");
+
     cx.open(Form::new("Settings", fields, move |fields| {
         let choices = Choices {
             temperature: fields.number(temperature, 0.0, 2.0)?,
@@ -116,6 +133,8 @@ pub fn open_form(cx: &mut Cx) {
             judge: fields.optional(judge),
             judge_all: fields.either(judge_scope, "needed", "all")?,
             reflector: fields.optional(reflector),
+            direct: fields.either(direct, "off", "on")?,
+            pools: existing_paths(&fields.text(pools))?,
             ..now.clone()
         };
         Ok(to_cx(|cx| choose(choices, cx)))
@@ -124,4 +143,13 @@ pub fn open_form(cx: &mut Cx) {
 
 fn parsed<T: FromStr<Err = BadInput>>(text: Option<String>) -> Result<Option<T>, String> {
     text.map(|text| text.parse()).transpose().map_err(|error: BadInput| error.0)
+}
+
+fn existing_paths(text: &str) -> Result<Vec<PathBuf>, String> {
+    let names = text.split(';').map(str::trim).filter(|name| !name.is_empty());
+    let existing = |name: &str| match files::typed_path(name) {
+        path if path.exists() => Ok(path),
+        _ => Err(format!("Pool: there is no file {name}")),
+    };
+    names.map(existing).collect()
 }

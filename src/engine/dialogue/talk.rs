@@ -70,6 +70,7 @@ impl Dialogue {
             // The same for every branch, so that they meet the same luck and share the cache.
             subject: format!("{}/{turn}", self.case_name),
             stop_at_answer: self.case.turns[turn].checkpoint.is_some(),
+            one_line: false,
             ..Call::default()
         }
     }

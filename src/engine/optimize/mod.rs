@@ -47,7 +47,7 @@ pub struct Goal {
 fn requests_each(prompt: &Prompt, conditions: &Conditions) -> usize {
     let experts =
         prompt.sections().iter().filter(|section| matches!(section.marker, Marker::Expert(_)));
-    let asked = if conditions.quick { 1 } else { experts.count().max(1) };
+    let asked = if conditions.quick || conditions.direct { 1 } else { experts.count().max(1) };
     asked * (1 + usize::from(conditions.judge.is_some()))
 }
 

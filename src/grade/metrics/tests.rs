@@ -49,6 +49,7 @@ impl Run {
                 text: String::new(),
                 inputs: Vec::new(),
                 traits: [].into(),
+                analogues: Vec::new(),
             };
             (question, Some(grade))
         };

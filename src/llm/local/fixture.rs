@@ -116,5 +116,6 @@ pub fn request(text: &str) -> Request {
         tools: Vec::new(),
         urgency: Urgency::Batch,
         stop_at_answer: false,
+        one_line: false,
     }
 }

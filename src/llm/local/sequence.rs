@@ -18,6 +18,8 @@ use crate::prompt::Message;
 
 pub const TEMPERATURE: f64 = 0.7;
 pub const MAX_TOKENS: u32 = 400;
+/// Room for a list or a SMILES, where only one line is asked for.
+const LINE_TOKENS: u32 = 100;
 /// No real text has more bytes to a token, so a longer prompt is refused without tokenising it.
 const BYTES_PER_TOKEN: usize = 64;
 
@@ -98,8 +100,9 @@ impl Sequence {
         reply.usage.prompt = tokens.len() as u64;
         reply.usage.reused = reply.usage.prompt;
         job.progress(Stage::Read, 0, reply.usage.prompt);
+        let usual = if job.request.one_line { LINE_TOKENS } else { MAX_TOKENS };
         Some(Self {
-            limit: context.min(tokens.len() + params.max_tokens.unwrap_or(MAX_TOKENS) as usize),
+            limit: context.min(tokens.len() + params.max_tokens.unwrap_or(usual) as usize),
             // With the seed alone, every question of a run would get the same draws.
             random: crate::seed::rng(params.seed, &texts),
             job,
@@ -160,7 +163,11 @@ impl Sequence {
         let text = &mut self.reply.text;
         let shown = text.len();
         text.push_str(&chat.spell(&mut self.speller, token)?);
-        let answered = answer_end(text, shown).filter(|_| self.job.request.stop_at_answer);
+        let answered = match self.job.request {
+            Request { one_line: true, .. } => line_end(text, shown),
+            Request { stop_at_answer: true, .. } => answer_end(text, shown),
+            _ => None,
+        };
         text.truncate(answered.unwrap_or(text.len()));
         if text.len() > shown {
             self.job.send(Event::Delta(Delta::Text(text[shown..].into())));
@@ -207,11 +214,26 @@ fn answer_end(text: &str, from: usize) -> Option<usize> {
     })
 }
 
+/// Where the first line ends. An empty one, or one that leads on with a colon, does not count.
+fn line_end(text: &str, from: usize) -> Option<usize> {
+    text[from..].match_indices('\n').map(|(at, _)| from + at).find(|&end| {
+        let said = text[..end].trim_end_matches([' ', '*', '\n']);
+        said.contains(char::is_alphanumeric) && !said.ends_with(':')
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::llm::local::fixture;
     use crate::prompt::Role;
+
+    #[test]
+    fn a_one_line_reply_ends_once_it_has_said_something() {
+        assert_eq!(line_end("-1.2\nSince", 0), Some(4));
+        assert_eq!(line_end("\n**Answer:**\n\nC\n", 0), Some(15));
+        assert_eq!(line_end("Answer: 1", 0), None);
+    }
 
     #[test]
     fn only_a_finished_line_with_an_answer_ends_a_reply() {

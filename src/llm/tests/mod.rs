@@ -53,6 +53,7 @@ fn request(question: &str) -> Request {
         params: Params::default(),
         urgency: Urgency::Batch,
         stop_at_answer: false,
+        one_line: false,
     }
 }
 

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::state::{Pane, Workbench};
 use crate::dataset::Split;
-use crate::engine::review;
 use crate::error::bad_input;
 use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::{Fields, Form, Pager, Picker};
@@ -22,8 +21,8 @@ impl Workbench {
         let Some(question) = self.question.clone() else { return };
         let text = self.editor.text();
         let setup = cx.setup.clone();
-        cx.query_first(move |_| {
-            let found = review(&text, &setup.workspace.dataset, &question, setup.seed());
+        cx.query_first(move |engine| {
+            let found = engine.review(&setup, &text, &question);
             let requests = found.map_err(|error| bad_input!("the prompt, {error}"))?.requests;
             // Experts share all but the last message.
             let shared = requests.iter().take(1).flat_map(|request| {
@@ -58,16 +57,12 @@ impl Workbench {
             "Export the prompt",
             &format!("{}.prompt", setup.task),
             intro,
-            move |_, path| {
+            move |engine, path| {
                 if path.extension().is_none_or(|ending| ending != "json") {
                     return Ok(text.clone());
                 }
-                let found = review(
-                    &text,
-                    &setup.workspace.dataset,
-                    question.as_ref().context("no question is selected")?,
-                    setup.seed(),
-                )?;
+                let question = question.as_ref().context("no question is selected")?;
+                let found = engine.review(&setup, &text, question)?;
                 Ok(format!("{:#}\n", json!({"requests": found.requests, "leaks": found.leaks})))
             },
         );

@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
 use crate::engine::PromptId;
-use crate::engine::{PromptChoice, Review, review};
+use crate::engine::{PromptChoice, Review};
 use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
 use crate::tui::action::AppAction;
 use crate::tui::context::{Cx, Effect, TerminalEffect, Update, to_cx};
@@ -180,13 +180,9 @@ impl Editor {
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         // Not a query, since a long check must never hold up the saving of the draft.
-        cx.spawn(async move |_, post| {
-            let seed = setup.seed();
-            let check = move || {
-                setup
-                    .question()
-                    .map(|question| review(&text, &setup.workspace.dataset, &question, seed))
-            };
+        cx.spawn(async move |engine, post| {
+            let check =
+                move || setup.question().map(|question| engine.review(&setup, &text, &question));
             let found = tokio::task::spawn_blocking(check).await?.transpose();
             post.send(inbox.update(|editor, cx| {
                 editor.warning = found.as_ref().ok().and_then(Option::as_ref).and_then(warning);

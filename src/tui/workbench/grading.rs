@@ -22,6 +22,7 @@ pub fn title(bench: &Workbench) -> String {
         .names()
         .into_iter()
         .chain(answer.trial.conditions.quick.then_some("one expert"))
+        .chain(answer.trial.conditions.direct.then_some("direct"))
         .chain(model);
     marks.fold(format!("Grading · r{}", answer.trial.revision), |title, mark| {
         format!("{title} · {mark}")

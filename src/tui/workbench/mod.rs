@@ -49,6 +49,7 @@ impl Workbench {
             WorkbenchAction::FreshRun => self.ask(Sample::Fresh, cx),
             WorkbenchAction::RunAll => self.run_all(cx),
             WorkbenchAction::SwitchForm => settings::switch_form(cx),
+            WorkbenchAction::SwitchDirect => settings::switch_direct(cx),
             WorkbenchAction::Edit => self.focus_on(Pane::Prompt),
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
             WorkbenchAction::Zoom => self.zoomed ^= true,
