@@ -20,6 +20,15 @@ def more_questions() -> None:
             print(f"{size} questions:", median(3, partial(fresh, run, url)))
 
 
+def predictions() -> None:
+    with scratch() as folder, mock("--tokens 2") as url:
+        for size in 10_000, 100_000:
+            rows = (f"{n:07},{'C' * (2 + n % 30)}O\n" for n in range(size))
+            (folder / "new.csv").write_text("name,smiles\n" + "".join(rows))
+            run = f"predict {folder}/new.csv --task logp --strategy zero-shot --concurrency 32"
+            print(f"{size} predictions:", fresh(f"{run} -o {folder}/predicted.csv", url))
+
+
 def many_streams() -> None:
     with mock("--tokens 100 --token-ms 20") as url:
         cost = fresh(BATCH.replace("32", "512") + " --repeats 2", url)
@@ -49,6 +58,7 @@ def many_replies() -> None:
 
 if __name__ == "__main__":
     more_questions()
+    predictions()
     many_streams()
     faults()
     many_replies()

@@ -133,6 +133,8 @@ pub fn as_json(answer: &Answer) -> Value {
         "revision": answer.trial.revision,
         "key": answer.question.rubric.key(),
         "why": grade.why,
+    "off_by": answer.off_by(),
+    "spread": grades.and_then(|grades| grades.standing().vote.spread),
         "unanswered": grade.unanswered,
         "rule_score": grades.and_then(|grades| grades.rule.grade()?.score),
         "judge_score": grades.and_then(|grades| grades.judge.as_ref()?.grade()?.score),
@@ -173,6 +175,9 @@ fn verdict(answer: &Answer) -> String {
 fn votes(panel: &Panel) -> String {
     match panel.experts.len() {
         1 => String::new(),
+        _ if let Some(spread) = panel.vote.spread => {
+            format!("spread {}, ", crate::text::amount(spread))
+        }
         experts => format!("vote {} of {experts}: ", panel.vote.agreeing),
     }
 }

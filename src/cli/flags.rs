@@ -27,7 +27,7 @@ fn used(words: &[&str]) -> Vec<&'static str> {
         ["suggest"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model json"],
         ["optimize"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model task json"],
         ["run"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, SELECT, "limit json"],
-        ["predict"] => &[PLACE, MODEL, PROMPT, EXPERTS, "data task json"],
+        ["predict"] => &[PLACE, MODEL, JUDGE, PROMPT, EXPERTS, "data task json"],
         ["questions"] => &[PLACE, DATA, SELECT, "limit seed json"],
         ["rescore"] => &[PLACE, JUDGE, "data base-url max-tokens no-cache yes json"],
         ["grade"] => &[DATA, JUDGE, "db config base-url max-tokens no-cache yes json"],

@@ -17,6 +17,7 @@ mod models;
 mod optimize;
 mod out;
 mod overrule;
+mod predict;
 mod progress;
 mod prompt;
 mod questions;
@@ -62,6 +63,8 @@ enum Command {
     Questions,
     /// Ask the selected questions as a batch
     Run(run::Args),
+    /// Apply the prompt to a table with no truths
+    Predict(predict::Args),
     /// List, watch, pause, cancel or delete batches
     Runs(runs::Args),
     /// Show the metrics of runs
@@ -165,6 +168,7 @@ fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
             Command::Ask(args) => ask::run(args, &shared).await,
             Command::Questions => questions::run(&shared),
             Command::Run(args) => run::run(args, &shared).await,
+            Command::Predict(args) => predict::run(args, &shared).await,
             Command::Runs(args) => runs::run(args, &shared),
             Command::Report(args) => report::run(args, &shared),
             Command::Compare(args) => compare::run(args, &shared).await,

@@ -112,7 +112,7 @@ fn deliver(
     let text = engine.revision(&id, best)?.text;
     if as_json {
         let candidates = search.candidates.iter().map(|one| {
-            json!({"revision": one.revision, "parent": one.parent, "change": one.change, "validation": one.accuracy()})
+            json!({"revision": one.revision, "parent": one.parent, "change": one.change, "validation": one.mean()})
         });
         out::json(&json!({
             "search": search.name,
@@ -120,7 +120,8 @@ fn deliver(
             "task": search.task,
             "strategy": search.strategy,
             "model": search.conditions.model.name,
-            "requests": search.requests,
+            "metric": search.metric,
+        "requests": search.requests,
             "dollars": search.dollars,
             "start": search.start,
             "best": best,
@@ -132,14 +133,17 @@ fn deliver(
             "summary": search.verdict(),
         }))?;
     } else {
-        let mut rows =
-            vec![["revision", "from", "validation", "change"].map(String::from).to_vec()];
+        let mut rows = vec![
+            ["revision", "from", &format!("validation {}", search.figure_name()), "change"]
+                .map(String::from)
+                .to_vec(),
+        ];
         rows.extend(search.candidates.iter().map(|one| {
             let parent = one.parent.map(|parent| format!("r{parent}")).unwrap_or_default();
             vec![
                 format!("r{}", one.revision),
                 parent,
-                format!("{:.2}", one.accuracy()),
+                format!("{:.2}", one.mean()),
                 one.change.clone(),
             ]
         }));

@@ -27,9 +27,9 @@ enum Action {
     Export {
         #[command(flatten)]
         which: Which,
-        /// `file` exports the prompt file itself
-        #[arg(long, default_value = "messages", value_parser = ["messages", "file"])]
-        format: String,
+        /// [default: python where --output ends in .py, else messages]
+        #[arg(long)]
+        format: Option<Format>,
         /// Write to this file
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
@@ -38,6 +38,16 @@ enum Action {
     History(Which),
     /// Make a revision, the file given by --prompt, or the --original the session's draft
     Set(Which),
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The request messages, as JSON
+    Messages,
+    /// The prompt file itself
+    File,
+    /// A Python file that asks the same through the OpenAI SDK
+    Python,
 }
 
 #[derive(clap::Args)]
@@ -66,17 +76,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             if shared.json { out::json(&fields)? } else { out::write(&text)? }
         }
         Action::Export { which, format, output } => {
-            let found = find(which, shared)?;
-            let plan = (format == "messages").then(|| plan_one(&found, shared)).transpose()?;
-            match (output, plan) {
-                (None, None) => out::write(&found.text)?,
-                (None, Some(plan)) => print_requests(&plan, true)?,
-                (Some(path), plan) => {
-                    let messages = plan.map(|plan| requests_json(&plan)).transpose()?;
-                    let content = messages.map_or(found.text, |messages| format!("{messages:#}\n"));
-                    file::write(&path, content, Mode::Replace)?;
-                }
-            }
+            export(&find(which, shared)?, format, output, shared)?
         }
         Action::History(which) => history(&find(which, shared)?, shared.json)?,
         Action::Set(which) => {
@@ -105,6 +105,33 @@ fn find(which: Which, shared: &Shared) -> Result<Found> {
         None => engine.prompt(&id, &workspace.dataset, &shared.prompt_choice()?)?,
     };
     Ok(Found { engine, workspace, id, text })
+}
+
+fn export(
+    found: &Found,
+    format: Option<Format>,
+    output: Option<PathBuf>,
+    shared: &Shared,
+) -> Result<()> {
+    let names_python = output.as_deref().is_some_and(|path| file::has_extension(path, &["py"]));
+    let content =
+        match format.unwrap_or(if names_python { Format::Python } else { Format::Messages }) {
+            Format::File => found.text.clone(),
+            Format::Messages if output.is_none() => {
+                return print_requests(&plan_one(found, shared)?, true);
+            }
+            Format::Messages => format!("{:#}\n", requests_json(&plan_one(found, shared)?)?),
+            Format::Python => {
+                let python =
+                    found.engine.python_file(&found.workspace, plan_one(found, shared)?.work())?;
+                python.note.iter().for_each(out::note);
+                python.text
+            }
+        };
+    match output {
+        Some(path) => file::write(&path, content, Mode::Replace),
+        None => Ok(out::write(&content)?),
+    }
 }
 
 fn plan_one(found: &Found, shared: &Shared) -> Result<Prepared<Plan>> {

@@ -32,6 +32,9 @@ pub struct Args {
     /// Show the score of each material on each task
     #[arg(long, alias = "heatmap")]
     heat_map: bool,
+    /// Plot each answer against its truth, for tasks in value form
+    #[arg(long)]
+    parity: bool,
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
@@ -42,10 +45,25 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             named.or_else(|| Format::of_file(args.output.as_ref()?)).unwrap_or(Format::Table)
         }
     };
-    if format == Format::Csv && args.confusion.is_some() && args.heat_map {
-        return Err(bad_input!("CSV holds one table; give --confusion or --heat-map").into());
+    if format == Format::Csv
+        && [args.confusion.is_some(), args.heat_map, args.parity]
+            .iter()
+            .filter(|is_asked| **is_asked)
+            .count()
+            > 1
+    {
+        return Err(
+            bad_input!("CSV holds one table; give --confusion, --heat-map or --parity").into()
+        );
     }
     let report = load(&shared.reading_engine()?, &args.runs, format.detail(), shared)?;
+    if args.parity && report.series.iter().all(|series| series.parities().is_empty()) {
+        return Err(bad_input!(
+            "{} has no value to plot; `run --form value` asks for values",
+            report.name()
+        )
+        .into());
+    }
     let ids = if args.by.is_empty() { vec![Grouping::All.id().to_owned()] } else { args.by };
     let breakdowns = ids.iter().map(|id| report.grouping(id).map(|by| report.breakdown(&by)));
     let contents = Contents {
@@ -53,6 +71,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         chart: args.chart,
         confusion: args.confusion.map(|task| report.closed_task(&task)).transpose()?,
         heat_map: args.heat_map,
+        parity: args.parity,
     };
     if format != Format::Table || args.output.is_some() {
         report.warnings().iter().for_each(out::note);

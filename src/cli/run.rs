@@ -1,5 +1,6 @@
 //! `run`: asks a batch.
 
+use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
@@ -8,8 +9,10 @@ use serde_json::json;
 use super::progress::{Tally, stop_on_signal};
 use super::shared::{LimitFlags, number_within};
 use super::{Exit, Shared, consent, out, report};
+use crate::dataset::OutputFormat;
 use crate::engine::{
-    Answer, Choices, Detail, Engine, Event, Order, Plan, Prepared, Run, RunId, RunState, Work,
+    Answer, Choices, Detail, Engine, Event, Order, Plan, Prepared, Run, RunId, RunKind, RunState,
+    Work,
 };
 use crate::llm::{Delta, Stage};
 use crate::text::count;
@@ -42,7 +45,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let flags = args.limits.added_to(shared.choices());
     let (engine, work) = if let Some(run) = args.resume {
         let engine = shared.engine()?;
-        let work = resume(&engine, shared.run(&engine, run)?, &flags, shared)?;
+        let work = resume(&engine, shared.job(&engine, run)?, &flags, shared)?;
         (engine, work)
     } else {
         let (engine, prepared) = prepare(&args, &flags, shared)?;
@@ -53,11 +56,22 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         (engine, work)
     };
 
-    if args.detach {
-        return detach(&engine, work, shared);
+    finish(&engine, work, args.detach, args.min_accuracy, shared).await
+}
+
+/// Hands the work to a process of its own, or does it here and prints what came of it.
+pub async fn finish(
+    engine: &Engine,
+    work: Work,
+    detached: bool,
+    min_accuracy: Option<f64>,
+    shared: &Shared,
+) -> Result<Exit> {
+    if detached {
+        return detach(engine, work, shared);
     }
-    let run = follow(&engine, work).await?;
-    conclude(&engine, &run, args.min_accuracy, shared)
+    let run = follow(engine, work).await?;
+    conclude(engine, &run, min_accuracy, shared)
 }
 
 fn prepare(args: &Args, flags: &Choices, shared: &Shared) -> Result<(Engine, Prepared<Plan>)> {
@@ -104,7 +118,7 @@ pub fn start(engine: &Engine, prepared: Prepared<Plan>, shared: &Shared) -> Resu
     engine.start(shared.consent(prepared)?)
 }
 
-fn resume(engine: &Engine, run: Run, flags: &Choices, shared: &Shared) -> Result<Work> {
+pub fn resume(engine: &Engine, run: Run, flags: &Choices, shared: &Shared) -> Result<Work> {
     warn_of_kept(&run, true, shared);
     let rest = count(run.total - run.graded, "question");
     out::note(format!("run {}: resuming, {rest} to go", run.id));
@@ -141,7 +155,7 @@ fn warn_of_kept(run: &Run, keeps_prompts: bool, shared: &Shared) {
     }
 }
 
-pub fn detach(engine: &Engine, work: Work, shared: &Shared) -> Result<Exit> {
+fn detach(engine: &Engine, work: Work, shared: &Shared) -> Result<Exit> {
     let id = work.run.id;
     engine.detach(work)?;
     out::note(format!(
@@ -184,17 +198,11 @@ pub fn conclude(
     shared: &Shared,
 ) -> Result<Exit> {
     let answers = engine.answers(run.id, Detail::Grades)?;
-    let lowest = report::print_results(run, &answers, shared.json)?;
-    let is_unscored = |answer: &&Answer| answer.grade().is_some_and(|grade| grade.score.is_none());
-    if let unscored @ 1.. = answers.iter().filter(is_unscored).count() {
-        out::note(format!(
-            "{} without a score: free text needs `chemprompt rescore --judge MODEL`",
-            count(unscored, "answer")
-        ));
-    }
-    if shared.json {
-        run.notes.iter().for_each(|note| out::note(format!("warning: {note}")));
-    }
+    let lowest = match run.kind {
+        RunKind::Predict => print_predictions(engine, run, shared).map(|()| None)?,
+        RunKind::Ask | RunKind::Batch | RunKind::Search => print_scores(run, &answers, shared)?,
+    };
+
     if run.state != RunState::Done {
         let first_error = answers.iter().find_map(|answer| answer.error.as_ref());
         let errors =
@@ -213,4 +221,42 @@ pub fn conclude(
         }
         None => Ok(Exit::Done),
     }
+}
+
+/// Gives the lowest accuracy.
+fn print_scores(run: &Run, answers: &[Answer], shared: &Shared) -> Result<Option<f64>> {
+    let lowest = report::print_results(run, answers, shared.json)?;
+
+    let is_unscored = |answer: &&Answer| answer.grade().is_some_and(|grade| grade.score.is_none());
+    if let unscored @ 1.. = answers.iter().filter(is_unscored).count() {
+        let advice = "free text needs `chemprompt rescore --judge MODEL`";
+        out::note(format!("{} without a score: {advice}", count(unscored, "answer")));
+    }
+    Ok(lowest)
+}
+
+fn print_predictions(engine: &Engine, run: &Run, shared: &Shared) -> Result<()> {
+    let table = engine.predicted(run.id)?;
+    match &table.output {
+        Some(_) if run.graded == 0 => return Ok(()),
+        Some(path) if shared.json => {
+            let (rows, predicted) = (table.rows.len(), table.predicted);
+            out::json(
+                &json!({"run": run.id, "state": run.state, "rows": rows, "predicted": predicted, "output": path}),
+            )?;
+        }
+        Some(path) => out::note(format!("wrote {}", path.display())),
+        None => {
+            let format = if shared.json { OutputFormat::JsonLines } else { OutputFormat::Csv };
+            let text = String::from_utf8(table.bytes(format)?)?;
+            // A pipe gets the user's cells as they are; a terminal must not obey them.
+            if std::io::stdout().is_terminal() {
+                out::write(&text)?
+            } else {
+                out::write_exact(&text)?
+            }
+        }
+    }
+    out::note(table.summary());
+    Ok(())
 }

@@ -42,11 +42,11 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             list(&engine.batches(shared.named_session(&engine)?.as_ref())?, shared.json)?
         }
         Action::Watch { run } => {
-            let ended = watch(&engine, shared.run(&engine, run)?)?;
+            let ended = watch(&engine, shared.job(&engine, run)?)?;
             return conclude(&engine, &ended, None, shared);
         }
-        Action::Pause { run } => stop(&engine, shared.run(&engine, run)?, RunState::Paused)?,
-        Action::Cancel { run } => stop(&engine, shared.run(&engine, run)?, RunState::Cancelled)?,
+        Action::Pause { run } => stop(&engine, shared.job(&engine, run)?, RunState::Paused)?,
+        Action::Cancel { run } => stop(&engine, shared.job(&engine, run)?, RunState::Cancelled)?,
         Action::Delete { run } => {
             shared.confirm(&format!("Delete run {run} ({})?", engine.run(run)?.label))?;
             engine.delete_run(run)?;
@@ -92,7 +92,8 @@ fn list(runs: &[Run], as_json: bool) -> Result<()> {
                 "seconds": run.seconds,
                 "created": run.created.to_string(),
                 "message": run.message,
-                "sample": run.sample,
+                "kind": run.kind,
+            "sample": run.sample,
             }))?;
         }
     } else if runs.is_empty() {

@@ -210,6 +210,14 @@ impl Shared {
         }
     }
 
+    /// The run with this number, or else the latest batch or prediction.
+    pub fn job(&self, engine: &Engine, id: Option<RunId>) -> Result<Run> {
+        match id {
+            Some(id) => engine.run(id),
+            None => engine.latest_job(self.named_session(engine)?.as_ref()),
+        }
+    }
+
     /// The data that `--data` names, with its notes told to the user; else the built-in data.
     fn source(&self) -> Result<Source> {
         let source = Source::open(self.data.as_deref())?;

@@ -157,14 +157,7 @@ impl Caller {
             }
         }
 
-        let request = Request {
-            messages: call.messages.clone(),
-            tools: Vec::new(),
-            params: Params { max_tokens: self.max_tokens(), ..self.params_for(&call) },
-            urgency: self.account.urgency,
-            stop_at_answer: call.stop_at_answer,
-            one_line: call.one_line,
-        };
+        let request = self.request(&call);
         let _permit = self.permits.acquire().await;
         let reply = self.complete(&request, sink).await?;
 
@@ -176,6 +169,17 @@ impl Caller {
             Ok(exchange.reply)
         });
         Ok((saved.await?, false))
+    }
+
+    pub fn request(&self, call: &Call) -> Request {
+        Request {
+            messages: call.messages.clone(),
+            tools: Vec::new(),
+            params: Params { max_tokens: self.max_tokens(), ..self.params_for(call) },
+            urgency: self.account.urgency,
+            stop_at_answer: call.stop_at_answer,
+            one_line: call.one_line,
+        }
     }
 
     /// Asks, and charges the run.

@@ -1,5 +1,6 @@
 //! What to ask: one question, a batch, a run's misses, or a run under other conditions.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -115,7 +116,7 @@ pub(super) struct Label {
     tasks: String,
     strategies: String,
     models: String,
-    materials: String,
+    pub materials: String,
 }
 
 impl Label {
@@ -136,12 +137,11 @@ fn lanes_of<'a>(
     let mut seen = BTreeSet::new();
     for answer in answers {
         let trial = answer.trial.id;
-        if !lanes.contains_key(&trial) {
-            lanes.insert(trial, lane(answer)?);
-        }
-        if let Some(lane) =
-            lanes.get_mut(&trial).filter(|_| seen.insert((trial, &answer.question.id)))
-        {
+        let lane = match lanes.entry(trial) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(lane(answer)?),
+        };
+        if seen.insert((trial, &answer.question.id)) {
             lane.questions.push(answer.question.clone());
         }
     }

@@ -20,7 +20,7 @@ use crate::error::{BadInput, bad_input};
 use crate::llm::Urgency;
 use crate::prompt::{Examples, Leak, Prompt, PromptError, Rendered};
 use crate::seed;
-use crate::store::{Conditions, NewAnswer, NewRun, PromptId, Session, Trial};
+use crate::store::{Conditions, NewAnswer, NewRun, PromptId, Session, Sheet, Trial};
 
 /// Trials take turns in rounds of this many questions: long enough for prefix caches to pay, and
 /// short enough that a run stopped early has seen every trial.
@@ -62,6 +62,12 @@ impl Plan {
     fn vote<'a>(&self, answer: &'a NewAnswer) -> Result<Vote<'a>, PromptError> {
         let trial = &self.run.trials[answer.trial];
         Vote::new(&self.prompts[answer.trial].prompt, trial, &answer.question, answer.repeat)
+    }
+
+    /// Makes it the run that predicts for this table, from the file of this name.
+    pub(super) fn predict_for(&mut self, sheet: Sheet, name: &str) {
+        self.run.sheet = Some(sheet);
+        self.label.materials = format!("predicts {name}");
     }
 
     /// What would be sent for the first question.
@@ -160,6 +166,7 @@ impl Engine {
                 limits: order.limits,
                 trials: Vec::new(),
                 answers: Vec::new(),
+                sheet: None,
             },
             prompts: Vec::new(),
             leaks: Vec::new(),

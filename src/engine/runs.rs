@@ -23,6 +23,11 @@ impl Engine {
         self.store.latest_run(session)
     }
 
+    /// Like [`Self::latest_run`], but a prediction counts as a batch.
+    pub fn latest_job(&self, session: Option<&Session>) -> Result<Run> {
+        self.store.latest_job(session)
+    }
+
     /// The session's newest run of any kind.
     pub fn newest_run(&self, session: &Session) -> Result<RunId> {
         self.store.newest_run(session)

@@ -12,6 +12,8 @@ use super::Engine;
 use super::plan::form_of;
 use super::setup::Setup;
 use super::truths::Today;
+use super::workspace::Workspace;
+use crate::dataset::Split;
 use crate::grade::{self, Comparison, Metrics};
 use crate::store::{Answer, Conditions, Difference, Revision, scored};
 use crate::text::count;
@@ -73,25 +75,52 @@ impl Against {
     }
 }
 
+/// Which answers are meant: those of one prompt, on one split, under these conditions.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub workspace: &'a Workspace,
+    pub task: &'a str,
+    pub strategy: &'a str,
+    pub split: Split,
+    pub conditions: &'a Conditions,
+}
+
+impl Setup {
+    pub(super) fn subject(&self) -> Subject<'_> {
+        let Self { workspace, task, strategy, split, .. } = self;
+        Subject {
+            workspace,
+            task,
+            strategy,
+            split: *split,
+            conditions: &self.settings().conditions,
+        }
+    }
+}
+
 impl Engine {
-    /// The conditions that the selected task would be asked under now.
-    pub(super) fn conditions_of(&self, setup: &Setup) -> Conditions {
-        let chosen = &setup.settings().conditions;
+    /// The conditions that the task would be asked under now.
+    pub(super) fn conditions_of(&self, subject: Subject) -> Conditions {
+        let chosen = subject.conditions;
         // A model that cannot be opened today may still have scores to show.
         let conditions = self.with_endpoints(chosen).unwrap_or_else(|_| chosen.clone());
-        let task = setup.workspace.dataset.task(&setup.task).ok();
+        let task = subject.workspace.dataset.task(subject.task).ok();
         let pool = task.and_then(|(domain, task)| {
-            let sources = self.pool_sources(&setup.workspace, &chosen.pool_paths).ok()?;
+            let sources = self.pool_sources(subject.workspace, &chosen.pool_paths).ok()?;
             sources.edition(domain, task).ok()
         });
         Conditions { form: task.and_then(|(_, task)| form_of(task)), pool, ..conditions }
     }
 
     pub fn standing(&self, setup: &Setup) -> Result<Standing> {
-        let id = setup.prompt_id();
+        self.standing_of(setup.subject())
+    }
+
+    pub(super) fn standing_of(&self, subject: Subject) -> Result<Standing> {
+        let id = subject.workspace.prompt_id(subject.task, subject.strategy);
         let answers = self.store.fair_answers(&id)?;
-        let conditions = self.conditions_of(setup);
-        let today = Today::new(&setup.workspace.dataset, &answers);
+        let conditions = self.conditions_of(subject);
+        let today = Today::new(&subject.workspace.dataset, &answers);
 
         let mut differences = HashMap::new();
         let mut questions = HashMap::new();
@@ -101,9 +130,10 @@ impl Engine {
         for answer in &answers {
             let Answer { trial, question, .. } = answer;
             let key = (&question.id, question.task().form);
-            let now =
-                questions.entry(key).or_insert_with(|| today.question(question, setup.seed()));
-            let Some(now) = now.as_ref().filter(|now| now.material.split == setup.split) else {
+            let now = questions
+                .entry(key)
+                .or_insert_with(|| today.question(question, conditions.params.seed));
+            let Some(now) = now.as_ref().filter(|now| now.material.split == subject.split) else {
                 continue;
             };
 

@@ -133,8 +133,7 @@ impl Standing {
 
         let mut listed: Vec<_> =
             self.answers_of(overall.revision).iter().filter(is_listed).collect();
-        let size = |answer: &Answer| answer.off_by().map_or(f64::INFINITY, f64::abs);
-        listed.sort_by(|one, other| size(other).total_cmp(&size(one)));
+        listed.sort_by(|one, other| other.size_of_miss().total_cmp(&one.size_of_miss()));
 
         let mut materials: Vec<String> =
             listed.iter().map(|answer| answer.question.material.name.clone()).collect();
@@ -153,7 +152,7 @@ impl Engine {
     pub fn tuning(&self, setup: &Setup, draft: &Draft, pinned: Option<i64>) -> Result<Tuning> {
         let id = setup.prompt_id();
         let standing = self.standing(setup)?;
-        let conditions = self.conditions_of(setup);
+        let conditions = self.conditions_of(setup.subject());
 
         let base = draft.base.or(self.store.last_revision_run(&id)?);
         let revision = standing.revision_of(&draft.text).or_else(|| standing.revision(base?));

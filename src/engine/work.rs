@@ -72,7 +72,7 @@ pub enum Event {
     /// Outside batches: an expert's reply is whole and stored, and this is its grade by rule.
     Replied {
         ballot: Ballot,
-        grade: Grade,
+        grade: Box<Grade>,
     },
     /// Outside batches: the expert is sent this in return, and will reply again.
     Responded {
@@ -123,7 +123,19 @@ impl Engine {
         };
         tracing::info!(run = id, %state, message, "run ends");
 
-        let ended = self.blocking(move |engine| engine.end(id, state, message)).await;
+        let ending = self.blocking(move |engine| {
+            let run = engine.end(id, state, message)?;
+            // A run that got nowhere must not replace an earlier file with empty rows.
+            if run.kind == RunKind::Predict
+                && run.graded > 0
+                && let Err(error) = engine.write_predictions(id)
+            {
+                engine.store.end(id, RunState::Failed, Some(&format!("{error:#}")))?;
+                return Err(error);
+            }
+            Ok(run)
+        });
+        let ended = ending.await;
         if let Err(Fault::Other(error)) = outcome { Err(error) } else { ended }
     }
 
@@ -256,7 +268,7 @@ impl<'a> Worker<'a> {
             Heard::Replied(ballot) if is_watched => {
                 listener(Event::Replied {
                     ballot: ballot.clone(),
-                    grade: by_rule(rubric, &ballot.reply),
+                    grade: Box::new(by_rule(rubric, &ballot.reply)),
                 });
             }
             Heard::Response { position, response } if is_watched => {

@@ -22,6 +22,7 @@ mod vote;
 pub use compare::{Change, Comparison, Verdict, compare};
 #[allow(unused_imports)] // WIRE
 pub use compare::{Measure, compare_among, same_question};
+pub use median::median;
 pub use mention::{Mention, mention};
 #[allow(unused_imports)] // WIRE
 pub use metrics::{

@@ -19,6 +19,7 @@ mod protocol;
 mod providers;
 mod repetition;
 mod retry;
+mod sdk;
 mod secrets;
 mod server;
 mod services;

@@ -7,6 +7,7 @@ use super::endpoint::Endpoint;
 #[cfg(feature = "local")]
 use super::local::LocalModel;
 use super::price::{Meter, Price};
+use super::sdk::SdkRequest;
 use super::server::Server;
 use super::services::LOCAL;
 use super::types::{Failure, Reply, Request, Sink, Usage};
@@ -138,6 +139,17 @@ impl Model {
             #[cfg(feature = "local")]
             Backend::Local(_) => Some(Usage::default()),
         }
+    }
+
+    /// The request as the OpenAI SDK would send it.
+    pub fn for_sdk(&self, request: &Request) -> SdkRequest {
+        let own = match &self.backend {
+            Backend::Server(server) => server.for_sdk(request),
+            #[cfg(feature = "local")]
+            Backend::Local(_) => None,
+        };
+        let name = self.spec.split_once(':').map_or(&*self.spec, |(_, name)| name);
+        own.unwrap_or_else(|| SdkRequest::for_any_server(name, request))
     }
 
     /// Fails for a model that is known not to call tools. A server tells only when it is asked,

@@ -14,7 +14,9 @@ use super::endpoint::Endpoint;
 use super::fault::Fault;
 use super::gate::Gate;
 use super::price::{Meter, Price};
+use super::protocol::Kind;
 use super::retry::{Health, Retries};
+use super::sdk::SdkRequest;
 use super::types::{Delta, Failure, FailureKind, Reply, Request, Sink, Urgency, Usage};
 use super::wire::{self, Quirks};
 use super::{http, tokens};
@@ -68,6 +70,13 @@ impl Server {
 
     pub fn most_usage(&self, request: &Request) -> Option<Usage> {
         wire::most_usage(&self.endpoint, request, self.learned().quirks)
+    }
+
+    /// `None` where the server speaks another protocol than OpenAI's.
+    pub fn for_sdk(&self, request: &Request) -> Option<SdkRequest> {
+        let quirks = self.learned().quirks;
+        (self.endpoint.kind == Kind::OpenAi)
+            .then(|| SdkRequest::to(&self.endpoint, request, quirks))
     }
 
     pub async fn complete(

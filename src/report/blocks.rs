@@ -1,17 +1,20 @@
 //! A report as headings, tables and notes, for a terminal or for Markdown.
 
 use super::document::About;
+use super::figure_tables::Columns;
 use super::table::{Table, markdown};
 use super::{
-    Breakdown, Confusion, Contents, Figures, Grouping, HeatMap, Marks, Metric, Report, figure,
+    Breakdown, Confusion, Contents, Grouping, HeatMap, Marks, Metric, Parity, Report, distinct,
 };
-use crate::text::fit;
+use crate::text::{amount, fit, signed};
 
 /// A piece of a report in text.
 enum Block {
     Heading(String),
     Lines(Vec<String>),
     Table(Table),
+    /// Lines whose columns must stay aligned.
+    Drawing(Vec<String>),
 }
 
 impl Report {
@@ -28,15 +31,20 @@ impl Report {
         let heading = format!("{} · {}", self.name(), self.subject());
         let mut blocks = vec![Block::Heading(heading), Block::Lines(self.warnings())];
         let mut notes = Vec::new();
-        if contents.confusion.is_none() && !contents.heat_map || contents.has_groups() {
-            let tables =
-                contents.breakdowns.iter().map(|b| self.table(b, contents.chart, is_narrow));
-            blocks.extend(tables.map(Block::Table));
-            notes.push(match contents.chart {
-                None => "baseline: the best constant answer; drop: hallucination drop".into(),
-                Some(Metric::Accuracy) => "│ ┃ baseline: the best constant answer".into(),
-                Some(metric) => format!("{}: {}", metric.name(), metric.meaning()),
-            });
+        if (contents.confusion.is_none() && !contents.heat_map && !contents.parity)
+            || contents.has_groups()
+        {
+            for breakdown in &contents.breakdowns {
+                self.add_tables(breakdown, contents.chart, is_narrow, &mut blocks, &mut notes);
+            }
+        }
+        if contents.parity {
+            for About { series, analysis: plot } in self.parities() {
+                blocks.push(Block::Heading(format!("{} · {}", plot.task, series.label)));
+                blocks.extend(parity_blocks(&plot));
+                let (run, task) = (series.run, &plot.task);
+                notes.push(format!("`chemprompt export {run} --task {task} --material NAME` gives a point's replies"));
+            }
         }
         if let Some(task) = &contents.confusion {
             for About { series, analysis: matrix } in self.confusions(task) {
@@ -57,40 +65,80 @@ impl Report {
         blocks
     }
 
-    fn table(&self, breakdown: &Breakdown, chart: Option<Metric>, is_narrow: bool) -> Table {
-        let (is_split, is_single) = (breakdown.by != Grouping::All, self.series.len() == 1);
+    /// Adds each kind of table that has a row, with the note that explains it.
+    fn add_tables(
+        &self,
+        breakdown: &Breakdown,
+        chart: Option<Metric>,
+        is_narrow: bool,
+        blocks: &mut Vec<Block>,
+        notes: &mut Vec<String>,
+    ) {
+        let mut add = |breakdown: &Breakdown, columns: Columns| {
+            if breakdown.figures().all(|figures| columns.cells(figures).is_none()) {
+                return;
+            }
+            blocks.push(Block::Table(self.table(breakdown, columns, is_narrow)));
+            let own = explanation(breakdown, columns);
+            notes.extend(own.into_iter().filter(|note| !notes.contains(note)).collect::<Vec<_>>());
+        };
+        if let Some(metric) = chart {
+            return add(breakdown, Columns::Bars { metric, scale: breakdown.full_bar(metric) });
+        }
+
+        add(breakdown, Columns::Scores);
+        // An error has one unit, so tasks that are mixed get a row each.
+        let is_mixed = breakdown.by == Grouping::All
+            && breakdown.figures().all(|figures| figures.metrics.mae.is_none());
+        let has_values = self.answers().any(|answer| answer.question.rubric.is_value_form());
+        match is_mixed && has_values {
+            true => add(&self.breakdown(&Grouping::Task), Columns::Errors),
+            false => add(breakdown, Columns::Errors),
+        }
+        add(breakdown, Columns::Classes);
+    }
+
+    fn table(&self, breakdown: &Breakdown, columns: Columns, is_narrow: bool) -> Table {
+        let is_split = breakdown.by != Grouping::All;
+        let is_single = self.series.len() == 1;
         let is_nested = is_narrow && is_split && !is_single;
         let series_title = if self.varies(|series| &series.model) { "series" } else { "strategy" };
         let names = [breakdown.by.id(), if is_nested { breakdown.by.id() } else { series_title }];
-        let columns = match chart {
-            None => vec![
-                "n",
-                "errors",
-                "accuracy",
-                "95% CI",
-                "baseline",
-                "by rule",
-                "capability",
-                "F1",
-                "drop",
-            ],
-            Some(metric) => vec![metric.name(), "", "baseline", "n"],
-        };
-        let mut table = Table::new(names.into_iter().chain(columns));
+
+        let mut table = Table::new(names.into_iter().chain(columns.header()));
         for group in &breakdown.groups {
-            if is_nested {
+            let series = self.series.iter().zip(&group.figures);
+            let rows: Vec<_> = series
+                .filter_map(|(series, own)| {
+                    Some((series, own.as_ref()?, columns.cells(own.as_ref()?)?))
+                })
+                .collect();
+            if is_nested && !rows.is_empty() {
                 table.push([group.title()]);
             }
+
             let name = if is_narrow { fit(&group.name, 24) } else { group.title() };
-            for (series, figures) in self.series.iter().zip(&group.figures) {
-                let Some(figures) = figures else { continue };
-                let names = match (is_nested, is_split, is_single) {
-                    (true, ..) => [String::new(), format!(" {}", series.label)],
-                    (_, false, _) => [String::new(), series.label.clone()],
-                    (_, _, true) => [name.clone(), String::new()],
-                    _ => [name.clone(), series.label.clone()],
+            let names = |label: &str| match (is_nested, is_split) {
+                (true, _) => [String::new(), format!(" {label}")],
+                (_, false) => [String::new(), label.to_owned()],
+                _ => [name.clone(), label.to_owned()],
+            };
+            let mut baselines = Vec::new();
+            for (series, figures, cells) in rows {
+                table.push(
+                    names(if is_split && is_single { "" } else { &series.label })
+                        .into_iter()
+                        .chain(cells),
+                );
+                let own = columns.baseline_cells(&figures.metrics.baselines.constant);
+                baselines.extend(own.filter(|cells| !baselines.contains(cells)));
+            }
+            for cells in baselines {
+                let names = if is_split && is_single {
+                    [" constant".to_owned(), String::new()]
+                } else {
+                    names("constant")
                 };
-                let cells = chart.map_or_else(|| all_cells(figures), |m| bar_cells(figures, m));
                 table.push(names.into_iter().chain(cells));
             }
         }
@@ -98,34 +146,71 @@ impl Report {
     }
 }
 
+fn explanation(breakdown: &Breakdown, columns: Columns) -> Vec<String> {
+    match columns {
+        Columns::Scores => {
+            vec!["baseline: the best constant answer; drop: hallucination drop".into()]
+        }
+        Columns::Classes => vec!["constant: the commonest class".into()],
+        Columns::Bars { metric: Metric::Accuracy | Metric::Mae, .. } => {
+            vec!["│ ┃ baseline: the best constant answer".into()]
+        }
+        Columns::Bars { metric, .. } => vec![format!("{}: {}", metric.name(), metric.meaning())],
+        Columns::Errors => {
+            let units = distinct(
+                breakdown.figures().filter_map(|figures| figures.metrics.error_unit.as_deref()),
+            );
+            let unit =
+                match (&units[..], breakdown.by == Grouping::Task && breakdown.groups.len() > 1) {
+                    (_, true) => "errors are in each task's unit; ".to_owned(),
+                    ([only], _) => format!("errors are in {only}; "),
+                    _ => String::new(),
+                };
+            let mut notes =
+                vec![format!("{unit}bias: answer − truth; constant: the truths' median")];
+            if breakdown.figures().any(|figures| figures.metrics.charged > 0) {
+                notes.push("an unanswered question is charged as the worst answer".into());
+            }
+            notes
+        }
+    }
+}
+
+/// The plot, in which letters stand for the largest errors, and those errors.
+fn parity_blocks(plot: &Parity) -> [Block; 2] {
+    let (width, height) = (51, 21);
+    let mut grid = plot.grid(width, height);
+    let mut table = Table::new(["", "material", "truth", "answer", "error"]);
+    let mut lettered = Vec::new();
+    for (letter, point) in ('a'..='j').zip(&plot.points) {
+        let (column, row) = point.cell(width, height);
+        // Points that share a cell share its letter.
+        if !lettered.contains(&(column, row)) {
+            lettered.push((column, row));
+            grid[row][column] = letter;
+        }
+        let cells = [
+            fit(&point.material, 40),
+            point.truth_text(),
+            amount(point.answer),
+            signed(point.error),
+        ];
+        table.push([grid[row][column].to_string()].into_iter().chain(cells));
+    }
+
+    let rows = plot
+        .side(height)
+        .into_iter()
+        .zip(grid)
+        .map(|(label, marks)| label + &String::from_iter(marks));
+    let lines = [plot.caption()].into_iter().chain(rows).chain(plot.foot(width));
+    [Block::Drawing(lines.map(|line| line.trim_end().to_owned()).collect()), Block::Table(table)]
+}
+
 impl Contents {
     fn has_groups(&self) -> bool {
         self.chart.is_some() || self.breakdowns.iter().any(|one| one.by != Grouping::All)
     }
-}
-
-fn all_cells(Figures { metrics, marks, rule_accuracy, .. }: &Figures) -> Vec<String> {
-    vec![
-        metrics.n.to_string(),
-        if metrics.errors > 0 { metrics.errors.to_string() } else { String::new() },
-        marks.after(&figure(metrics.accuracy)),
-        metrics.accuracy_ci.map_or(figure(None), |[low, high]| format!("{low:.2}–{high:.2}")),
-        figure(metrics.baseline),
-        rule_accuracy.map(|rule| figure(Some(rule))).unwrap_or_default(),
-        figure(metrics.capability),
-        figure(metrics.f1),
-        figure(metrics.hallucination_drop),
-    ]
-}
-
-fn bar_cells(Figures { metrics, marks, .. }: &Figures, metric: Metric) -> Vec<String> {
-    let bar = metric.bar(metrics);
-    vec![
-        bar.drawn(30).into_iter().collect(),
-        marks.after(&figure(bar.value)),
-        bar.baseline.map(|baseline| figure(Some(baseline))).unwrap_or_default(),
-        metrics.n.to_string(),
-    ]
 }
 
 fn confusion_table(matrix: &Confusion) -> Table {
@@ -158,7 +243,7 @@ fn plain(blocks: &[Block]) -> String {
     for block in blocks {
         match block {
             Block::Heading(line) => out += &format!("\n{}\n", fit(line, usize::MAX)),
-            Block::Lines(lines) => {
+            Block::Lines(lines) | Block::Drawing(lines) => {
                 out.extend(lines.iter().map(|line| fit(line, usize::MAX) + "\n"))
             }
             Block::Table(table) => out += &format!("\n{}\n", table.text()),
@@ -174,6 +259,9 @@ fn marked_down(blocks: &[Block]) -> String {
         }
         Block::Lines(lines) => lines.iter().map(|line| format!("- {}\n", markdown(line))).collect(),
         Block::Table(table) => table.markdown(),
+        Block::Drawing(lines) => {
+            lines.iter().map(|line| format!("    {}\n", fit(line, usize::MAX))).collect()
+        }
     });
     written.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
 }

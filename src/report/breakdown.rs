@@ -92,10 +92,12 @@ pub enum Metric {
     F1,
     #[value(alias = "hallucination_drop", alias = "drop")]
     HallucinationDrop,
+    Mae,
 }
 
 impl Metric {
-    pub const ALL: [Self; 4] =
+    /// Those that run from 0 to 1.
+    pub const SHARES: [Self; 4] =
         [Self::Accuracy, Self::Capability, Self::F1, Self::HallucinationDrop];
 
     pub fn name(self) -> &'static str {
@@ -103,6 +105,7 @@ impl Metric {
             Self::Accuracy => "Accuracy",
             Self::Capability => "Capability",
             Self::F1 => "F1",
+            Self::Mae => "MAE",
             Self::HallucinationDrop => "Hallucination drop",
         }
     }
@@ -110,13 +113,14 @@ impl Metric {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Accuracy => "the mean score",
+            Self::Mae => "the mean absolute error; lower is better",
             Self::Capability => "the share of questions answered",
             Self::F1 => "over the options of numerical tasks",
             Self::HallucinationDrop => "1 − accuracy / capability; lower is better",
         }
     }
 
-    /// The bar for this metric. Only accuracy has an interval and a baseline.
+    /// The bar for this metric. Only accuracy and MAE have an interval and a baseline.
     pub fn bar(self, metrics: &Metrics) -> Bar {
         let plain = |value| Bar { value, interval: None, baseline: None };
         match self {
@@ -124,6 +128,11 @@ impl Metric {
                 let Metrics { accuracy, accuracy_ci, baseline, .. } = *metrics;
                 Bar { value: accuracy, interval: accuracy_ci, baseline }
             }
+            Self::Mae => Bar {
+                value: metrics.mae,
+                interval: metrics.mae_ci,
+                baseline: metrics.baselines.constant.mae,
+            },
             Self::Capability => plain(metrics.capability),
             Self::F1 => plain(metrics.f1),
             Self::HallucinationDrop => plain(metrics.hallucination_drop),
@@ -131,7 +140,7 @@ impl Metric {
     }
 }
 
-/// One bar of a chart, on a scale from 0 to 1.
+/// One bar of a chart.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Bar {
     pub value: Option<f64>,
@@ -140,6 +149,16 @@ pub struct Bar {
 }
 
 impl Bar {
+    /// The bar on a scale from 0 to 1, where 1 stands for `full`.
+    pub fn scaled(self, full: f64) -> Self {
+        let scale = |figure: f64| figure / full;
+        Self {
+            value: self.value.map(scale),
+            interval: self.interval.map(|ends| ends.map(scale)),
+            baseline: self.baseline.map(scale),
+        }
+    }
+
     /// The bar in block characters, with `│` at the baseline, or `┃` where the bar passes it.
     pub fn drawn(self, width: usize) -> Vec<char> {
         const EIGHTHS: [char; 9] = ['·', '▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
@@ -216,6 +235,22 @@ pub struct Group {
     pub meaning: Option<&'static str>,
     /// For each series of the report, in its order; `None` where it has no answer here.
     pub figures: Vec<Option<Figures>>,
+}
+
+impl Breakdown {
+    pub fn figures(&self) -> impl Iterator<Item = &Figures> {
+        self.groups.iter().flat_map(|group| group.figures.iter().flatten())
+    }
+
+    /// The figure that a full bar stands for.
+    pub fn full_bar(&self, metric: Metric) -> f64 {
+        let bars = self.figures().map(|figures| metric.bar(&figures.metrics));
+        let longest = bars
+            .flat_map(|bar| [bar.value, bar.baseline])
+            .flatten()
+            .fold(f64::MIN_POSITIVE, f64::max);
+        if metric == Metric::Mae { longest } else { 1.0 }
+    }
 }
 
 impl Group {

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Report, Series};
+use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Parity, Report, Series};
 use super::{csv, json_line};
 use crate::engine::Detail;
 use crate::error::bad_input;
@@ -15,7 +15,8 @@ use crate::file::{self, Mode, has_extension};
 
 const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
     accuracy_low accuracy_high f1 hallucination_drop baseline pending unscored \
-    leaky tool_assisted judged overridden rule_accuracy";
+    leaky tool_assisted judged overridden rule_accuracy unanswered mae mae_low \
+                          mae_high rmse bias r2 spearman error_unit constant_mae balanced_accuracy mcc";
 const MARK_FIELDS: &str = "leaky tool_assisted judged overridden";
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
@@ -51,6 +52,7 @@ pub struct Contents {
     /// The id of a task.
     pub confusion: Option<String>,
     pub heat_map: bool,
+    pub parity: bool,
 }
 
 /// An analysis, with the series that it is about.
@@ -107,6 +109,13 @@ impl Report {
         maps.collect()
     }
 
+    pub(super) fn parities(&self) -> Vec<About<'_, Parity>> {
+        let plots = self.series.iter().flat_map(|series| {
+            series.parities().into_iter().map(move |analysis| About { series, analysis })
+        });
+        plots.collect()
+    }
+
     fn json(&self, contents: &Contents) -> Result<String> {
         let runs = self.runs.iter().map(|run| {
             let (total, graded, errors) = (run.total, run.graded, run.errors);
@@ -123,6 +132,9 @@ impl Report {
         }
         if contents.heat_map {
             all["heat_maps"] = json!(self.heat_maps());
+        }
+        if contents.parity {
+            all["parity"] = json!(self.parities());
         }
         json_line(&all)
     }
@@ -151,11 +163,28 @@ impl Report {
                 }
             }
             format!("run state strategy model domain material task outcome score {MARK_FIELDS}")
+        } else if contents.parity {
+            for About { series, analysis: plot } in self.parities() {
+                let about = json!({"task": plot.task, "unit": plot.unit});
+                lines.extend(
+                    plot.points
+                        .iter()
+                        .map(|point| merged(&About { series, analysis: point }, about.clone())),
+                );
+            }
+            "run state strategy model task material truth bound answer unit error".to_owned()
         } else {
             lines.extend(self.results(contents).iter().map(|result| {
-                let interval = result.analysis.figures.metrics.accuracy_ci;
-                let (low, high) = interval.map(|[low, high]| (low, high)).unzip();
-                merged(result, json!({"accuracy_low": low, "accuracy_high": high}))
+                let metrics = &result.analysis.figures.metrics;
+                let end = |interval: Option<[f64; 2]>, at: usize| interval.map(|ends| ends[at]);
+                let flat = json!({
+                    "accuracy_low": end(metrics.accuracy_ci, 0),
+                    "accuracy_high": end(metrics.accuracy_ci, 1),
+                    "mae_low": end(metrics.mae_ci, 0),
+                    "mae_high": end(metrics.mae_ci, 1),
+                    "constant_mae": metrics.baselines.constant.mae,
+                });
+                merged(result, flat)
             }));
             CSV_FIELDS.to_owned()
         };

@@ -5,11 +5,13 @@ mod breakdown;
 mod comparison;
 mod confusion;
 mod document;
+mod figure_tables;
 mod headline;
 mod heat_map;
 mod marks;
 mod narrow;
 mod page;
+mod parity;
 mod table;
 
 use std::collections::BTreeMap;
@@ -24,6 +26,7 @@ pub use document::{Contents, Format, save};
 pub use headline::Headline;
 pub use heat_map::HeatMap;
 pub use marks::Marks;
+pub use parity::Parity;
 pub use table::{csv, figure, json_line};
 
 use crate::engine::{Answer, Detail, Engine, Run, RunId, RunState, Sample, Side};

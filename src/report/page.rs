@@ -10,7 +10,9 @@ use minijinja::{Environment, Value, context};
 use sha2::{Digest, Sha256};
 
 use super::breakdown::{Group, judge_score, rule_score};
+use super::figure_tables::Columns;
 use super::heat_map::Cell;
+use super::parity::{Parity, Point};
 use super::{Contents, Figures, Grouping, HeatMap, Marks, Metric, Paired, Report, Series, figure};
 use crate::engine::{Answer, Ballot, Conditions, RunId};
 use crate::text;
@@ -33,37 +35,41 @@ impl Report {
         let style_hash = base64::prelude::BASE64_STANDARD.encode(Sha256::digest(&*style));
         let prompts = self.prompts();
         let values = context! {
-            style => Value::from_safe_string(style.into_owned()),
-            style_hash => Value::from_safe_string(style_hash),
-            version => env!("CARGO_PKG_VERSION"),
-            name => self.name(),
-            subject => self.subject(),
-            warnings => self.warnings(),
-            legend => Marks::of(self.answers()).legend(),
-            heat_legend => HeatMap::LEGEND,
-            runs => list(&self.runs, |run| context! {
-                id => run.id,
-                session => run.session.name.as_str(),
-                created => text::moment(run.created),
-                state => run.state.to_string().replace('_', " "),
-                seconds => text::duration(run.seconds),
-                spent => text::dollars(run.spent),
-                params => self.conditions_of(run.id).map(|own| Serde(own.params.clone())).map(Value::from),
-                judge => self.conditions_of(run.id).and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
-            }),
-            metrics => list(Metric::ALL, |metric| context! {
-                name => metric.name(),
-                meaning => metric.meaning(),
-                chosen => metric == contents.chart.unwrap_or_default(),
-            }),
-            series => list(self.series.iter().enumerate(), |(at, one)| self.overview(at, one)),
-            charts => self.charts(contents),
-            confusions => list(self.closed_tasks(), |task| self.matrices(task, contents)),
-            prompts => list(&prompts, |((label, body), tasks)| context! {
-                label => *label, body => *body, tasks => tasks.clone(),
-            }),
-            questions => self.questions(&prompts),
-        };
+                    style => Value::from_safe_string(style.into_owned()),
+                    style_hash => Value::from_safe_string(style_hash),
+                    version => env!("CARGO_PKG_VERSION"),
+                    name => self.name(),
+        has_scores => self.answers().any(|answer| !answer.question.rubric.is_value_form()),
+                    subject => self.subject(),
+                    warnings => self.warnings(),
+                    legend => Marks::of(self.answers()).legend(),
+                    heat_legend => HeatMap::LEGEND,
+                    runs => list(&self.runs, |run| context! {
+                        id => run.id,
+                        session => run.session.name.as_str(),
+                        created => text::moment(run.created),
+                        state => run.state.to_string().replace('_', " "),
+                        seconds => text::duration(run.seconds),
+                        spent => text::dollars(run.spent),
+                        params => self.conditions_of(run.id).map(|own| Serde(own.params.clone())).map(Value::from),
+                        judge => self.conditions_of(run.id).and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
+                    }),
+                    metrics => list(Metric::SHARES, |metric| context! {
+                        name => metric.name(),
+                        meaning => metric.meaning(),
+                        chosen => metric == contents.chart.unwrap_or_default(),
+                    }),
+                    series => list(self.series.iter().enumerate(), |(at, one)| self.overview(at, one)),
+                    errors => self.figure_table(Columns::Errors),
+        classes => self.figure_table(Columns::Classes),
+        parities => list(self.parities(), |plot| parity(&plot.analysis, plot.series)),
+        charts => self.charts(contents),
+                    confusions => list(self.closed_tasks(), |task| self.matrices(task, contents)),
+                    prompts => list(&prompts, |((label, body), tasks)| context! {
+                        label => *label, body => *body, tasks => tasks.clone(),
+                    }),
+                    questions => self.questions(&prompts),
+                };
         let page = env.render_named_str(TEMPLATE.0, TEMPLATE.1, values)?;
         Ok(text::safe(&page).into_owned() + "\n")
     }
@@ -92,6 +98,25 @@ impl Report {
                 tasks => map.tasks,
             }),
         }
+    }
+
+    /// A row for each task and series that has these figures, and one for the constant answer.
+    fn figure_table(&self, columns: Columns) -> Value {
+        let mut rows = Vec::new();
+        for group in self.breakdown(&Grouping::Task).groups {
+            let series = self.series.iter().zip(&group.figures);
+            let mut constant = None;
+            for (series, figures) in
+                series.filter_map(|(series, own)| Some((series, own.as_ref()?)))
+            {
+                let Some(cells) = columns.cells(figures) else { continue };
+                let unit = figures.metrics.error_unit.as_deref();
+                rows.push(context! { task => group.name.as_str(), unit, label => series.label.as_str(), cells });
+                constant = constant.or(columns.baseline_cells(&figures.metrics.baselines.constant));
+            }
+            rows.extend(constant.map(|cells| context! { label => "constant answer", cells }));
+        }
+        context! { header => columns.header(), rows }
     }
 
     /// Every grouping that splits the answers, but materials only on request: the map has them.
@@ -191,7 +216,26 @@ fn bars(figures: &Figures) -> Value {
         errors => figures.metrics.errors,
         letters => figures.marks.letters(),
         rule => figures.rule_accuracy,
-        bars => list(Metric::ALL, |metric| Serde(metric.bar(&figures.metrics)).into()),
+        bars => list(Metric::SHARES, |metric| Serde(metric.bar(&figures.metrics)).into()),
+    }
+}
+
+fn parity(plot: &Parity, series: &Series) -> Value {
+    let point = |point: &Point| {
+        context! {
+            x => format!("{:.1}", 100.0 * point.x),
+            y => format!("{:.1}", 100.0 * (1.0 - point.y.clamp(0.0, 1.0))),
+            is_exact => point.mark() == '●',
+            answer => point.answers.first().copied(),
+            title => format!("{}: {} for {}", point.material, text::amount(point.answer), point.truth_text()),
+        }
+    };
+    context! {
+        title => format!("{} · {}", plot.task, series.label),
+        caption => plot.caption(),
+        low => text::amount(plot.range[0]),
+        high => text::amount(plot.range[1]),
+        points => list(&plot.points, point),
     }
 }
 

@@ -45,3 +45,9 @@ INSERT OR IGNORE INTO side_replies
     SELECT d.session, r.id FROM documents d, json_tree(d.body) part, replies r
     WHERE d.kind = 'dialogue' AND part.key = 'text' AND r.body ->> 'text' = part.atom
       AND r.id NOT IN (SELECT reply FROM ballots);
+
+-- The table that a run predicts for, as JSON.
+CREATE TABLE sheets (
+    run  INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    body TEXT NOT NULL
+);

@@ -71,7 +71,9 @@ impl Store {
 
     /// Every graded answer of a prompt to one question, from any run, oldest first.
     pub fn answers_to(&self, id: &PromptId, question: &str) -> Result<Vec<Answer>> {
-        let condition = format!("{OF_PROMPT} AND a.question_id = ?4 AND a.state = 'graded'");
+        let condition = format!(
+            "{OF_PROMPT} AND r.kind != 'predict' AND a.question_id = ?4 AND a.state = 'graded'"
+        );
         let params = (id.session, &id.task, &id.strategy, question);
         self.read(|db| select(db, &condition, params, Detail::Grades))
     }
@@ -86,7 +88,7 @@ impl Store {
         let sql = format!(
             "SELECT a.question_id, a.truth, a.trial, coalesce(o.score, a.score), a.leaky,
                     max(a.id) AS latest {FROM_ANSWERS}
-             WHERE r.session = ? AND r.kind != 'search' AND t.strategy = ? AND t.model = ?
+             WHERE r.session = ? AND r.kind IN ('ask', 'batch') AND t.strategy = ? AND t.model = ?
                AND a.score IS NOT NULL
              GROUP BY a.question_id, a.truth, t.conditions ORDER BY latest"
         );

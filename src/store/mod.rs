@@ -12,6 +12,7 @@ mod replies;
 mod runs;
 mod sample;
 mod sessions;
+mod sheets;
 mod sql;
 mod transfer;
 mod upgrade;
@@ -31,6 +32,7 @@ pub use records::*;
 pub use replies::{Exchange, Owner, Slot};
 pub use runs::{NewAnswer, NewRun};
 pub use sessions::{Session, SessionSummary};
+pub use sheets::{Calibration, Sheet, SheetCell, SheetRow};
 use sql::{Json, execute, keep_copy, rows, value};
 
 /// An open database. Clones share one connection.

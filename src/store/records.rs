@@ -23,6 +23,8 @@ pub enum RunKind {
     Batch,
     /// A step of the optimiser.
     Search,
+    /// For a table with no truths.
+    Predict,
 }
 
 /// How a run's questions were chosen.
@@ -268,6 +270,11 @@ impl Answer {
     pub fn off_by(&self) -> Option<f64> {
         let rubric = &self.question.rubric;
         rubric.error_of(self.grade()?.value()?).filter(|_| rubric.is_value_form())
+    }
+
+    /// For sorting misses: the size of the error, and without one more than any.
+    pub fn size_of_miss(&self) -> f64 {
+        self.off_by().map_or(f64::INFINITY, f64::abs)
     }
 
     /// The bytes of an expert's reply that the rules read as its answer.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use rusqlite::{Connection, params};
 
-use super::{Conditions, Limits, execute, keep_copy, lock, rows, value};
+use super::{Conditions, Limits, Sheet, execute, keep_copy, lock, rows, sheets, value};
 use super::{Json, Run, RunId, RunKind, RunLock, RunState, Sample, Session, Store, Trial};
 use crate::dataset::Question;
 use crate::error::bad_input;
@@ -22,6 +22,8 @@ pub struct NewRun {
     pub trials: Vec<Trial>,
     /// In the order of asking.
     pub answers: Vec<NewAnswer>,
+    /// For a run that predicts.
+    pub sheet: Option<Sheet>,
 }
 
 #[derive(Debug, Clone)]
@@ -60,6 +62,10 @@ impl Store {
             let row = (session.id, kind.to_string(), label, Json(limits), sample.to_string(), data);
             execute(db, add_run, row)?;
             let id = db.last_insert_rowid();
+
+            if let Some(sheet) = &run.sheet {
+                sheets::add(db, id, sheet)?;
+            }
 
             let trials = run.trials.iter().map(|trial| add_trial(db, id, trial));
             let trials: Vec<i64> = trials.collect::<Result<_>>()?;
@@ -102,10 +108,10 @@ impl Store {
         found.ok_or_else(|| bad_input!("there is no run {id}; `chemprompt runs` lists them").into())
     }
 
-    /// The batches of a session or of all, newest first.
+    /// The batches and predictions of a session or of all, newest first.
     pub fn batches(&self, session: Option<&Session>) -> Result<Vec<Run>> {
         self.select_runs(
-            "r.kind = 'batch' AND (?1 IS NULL OR r.session = ?1)",
+            "r.kind IN ('batch', 'predict') AND (?1 IS NULL OR r.session = ?1)",
             [session.map(|s| s.id)],
         )
     }
@@ -113,7 +119,7 @@ impl Store {
     /// The batches and single questions that ask a task, in a session or in all, newest first.
     pub fn runs_of_task(&self, task: &str, session: Option<&Session>) -> Result<Vec<RunId>> {
         let sql = "SELECT DISTINCT run FROM trials JOIN runs ON runs.id = run
-                   WHERE task = ?1 AND kind != 'search' AND (?2 IS NULL OR session = ?2)
+                   WHERE task = ?1 AND kind IN ('ask', 'batch') AND (?2 IS NULL OR session = ?2)
                    ORDER BY run DESC";
         self.read(|db| rows(db, sql, (task, session.map(|session| session.id)), |row| row.get(0)))
     }
@@ -125,6 +131,15 @@ impl Store {
         match self.read(|db| value(db, sql, [session.map(|session| session.id)]))? {
             Some(id) => self.run(id),
             None => Err(bad_input!("there is no run yet; `chemprompt run` starts one").into()),
+        }
+    }
+
+    /// The newest batch or prediction; where there is none, the newest single question.
+    pub fn latest_job(&self, session: Option<&Session>) -> Result<Run> {
+        let sql = "SELECT max(id) FROM runs WHERE (?1 IS NULL OR session = ?1) AND kind IN ('batch', 'predict')";
+        match self.read(|db| value(db, sql, [session.map(|session| session.id)]))?.flatten() {
+            Some(id) => self.run(id),
+            None => self.latest_run(session),
         }
     }
 
@@ -197,7 +212,7 @@ impl Store {
     /// Whether all of a run's trials ask one task for its value.
     pub fn asks_one_value_task(&self, run: RunId) -> Result<bool> {
         let sql = "SELECT count(DISTINCT task) = 1 AND min(conditions ->> 'form' IS 'value')
-                   FROM trials WHERE run = ?";
+                   FROM trials JOIN runs ON runs.id = run WHERE run = ? AND kind != 'predict'";
         Ok(self.read(|db| value::<Option<bool>>(db, sql, [run]))?.flatten().unwrap_or(false))
     }
 

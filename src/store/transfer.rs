@@ -111,12 +111,19 @@ impl<'a> Copier<'a> {
                         UNION SELECT opening FROM replies WHERE {replies})"
         );
         self.copy("trials", &format!("run IN ({RUNS})"))?;
+        self.copy("sheets", &format!("run IN ({RUNS})"))?;
         self.copy("answers", &format!("run IN ({RUNS})"))?;
         self.copy("replies", &replies)?;
         self.copy("ballots", &format!("answer IN ({ANSWERS})"))?;
         self.copy("turns", &format!("answer IN ({ANSWERS})"))?;
         self.copy("side_replies", "session = ?1")?;
-        self.copy("copies", &copies)
+        self.copy("copies", &copies)?;
+
+        // A session from elsewhere must not decide which file this machine writes.
+        let (_, _, shift) = self.shifts[0];
+        let sql =
+            format!("UPDATE sheets SET body = json_remove(body, '$.output') WHERE run IN ({RUNS})");
+        execute(self.to, &sql, [self.session + shift]).map(drop)
     }
 
     fn copy(&self, table: &str, condition: &str) -> Result<()> {

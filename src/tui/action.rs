@@ -91,6 +91,7 @@ actions! {
             Preview: "preview", "ctrl+o", "preview", "Preview exactly what will be sent";
             SwitchForm: "form", "v", "form", "Ask for the bare value, or with five options again";
             SwitchDirect: "direct", "D", "direct", "Ask for the answer alone, which takes seconds, or for reasoning again";
+            Predict: "predict", "P", "predict", "Predict for a table of new materials with this prompt";
             Filter: "filter", "/", "filter", "Find a material or task, as in \"pacl don\"";
             Edit: "edit", "e", "edit", "Edit the prompt";
             NextWorse: "next-worse", "f8 w", "next worse", "Go to the next question that got worse, or was missed";

@@ -11,7 +11,10 @@ use super::consent;
 use super::context::{Cx, Update, to_cx};
 use super::dialog::{Item, Picker};
 use super::request::Request;
-use crate::engine::{Choices, Engine, Event, Order, Plan, Prepared, Run, RunId, RunState, Work};
+use crate::engine::{
+    Choices, Engine, Event, Order, Plan, Prepared, Run, RunId, RunKind, RunState, Work,
+};
+use crate::file::file_name;
 use crate::llm::{Delta, Stage};
 use crate::text::{count, dollars, duration};
 
@@ -180,6 +183,7 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
         Ok(Run { message: Some(why), .. }) => {
             cx.complain(format!("Run {id} stopped, and Runs ({runs}) can resume it: {why}"))
         }
+        Ok(run) if run.kind == RunKind::Predict && run.graded > 0 => tell_predictions(id, cx),
         Ok(run) if run.errors > 0 => {
             cx.complain(format!("Run {id} has {}; {runs} shows why.", count(run.errors, "error")))
         }
@@ -196,4 +200,15 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
             ));
         }
     }
+}
+
+fn tell_predictions(run: RunId, cx: &mut Cx) {
+    let runs = cx.keymap.label(AppAction::ShowRuns);
+    cx.query(move |engine| {
+        let table = engine.predicted(run)?;
+        let file = table.output.as_deref().map(|path| format!("Wrote {}: ", file_name(path)));
+        let told =
+            format!("{}{}. Runs ({runs}) shows them.", file.unwrap_or_default(), table.summary());
+        Ok(to_cx(|cx| cx.say(told)))
+    });
 }

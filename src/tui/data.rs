@@ -1,56 +1,23 @@
 //! Opening the user's own data.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::context::{Cx, Update, to_cx};
-use super::dialog::{Form, Item, Pager, Picker};
-use super::files::typed_path;
+use super::dialog::{Item, Pager, Picker};
+use super::files;
 use super::widgets::{self, PLAIN};
-use crate::dataset::{Draft, is_table};
+use crate::dataset::Draft;
 use crate::engine::Source;
-use crate::file::{self, Mode, file_name, has_extension};
-
-const FILES_OFFERED: usize = 500;
+use crate::file::{self, Mode};
 
 pub fn open_picker(cx: &mut Cx) {
-    browse(cx, ".".into());
-}
-
-/// Offers the tables and folders in a folder.
-fn browse(cx: &mut Cx, folder: PathBuf) {
-    cx.query_first(move |_| {
-        let folder = folder.canonicalize()?;
-        let entries = std::fs::read_dir(&folder)?.filter_map(|entry| Some(entry.ok()?.path()));
-        let entries = entries.filter(|path| {
-            !file_name(path).starts_with('.')
-                && (is_table(path) || has_extension(path, &["toml"]) || path.is_dir())
-        });
-        let mut entries: Vec<_> = entries
-            .take(FILES_OFFERED)
-            .map(|path| (path.is_dir(), file_name(&path), path))
-            .collect();
-        entries.sort();
-        entries.extend(folder.parent().map(|parent| (true, "..".to_owned(), parent.to_owned())));
-        let found = entries.into_iter().map(|(is_folder, name, path)| match is_folder {
-            true => Item::new(name + "/", "", to_cx(|cx| browse(cx, path))),
-            false => Item::new(name, "", load(Some(path))),
-        });
-        let typed = || {
-            Form::single("Open data", "Path", "", "a file, a folder, or paper", |path| {
-                Ok(load(Some(typed_path(&path))))
-            })
-        };
-        let commands = [
-            Item::new("Type a path…", "", to_cx(move |cx| cx.open(typed()))),
-            Item::new("Every table in this folder", "", load(Some(folder.clone()))),
+    let commands = |folder: &Path| {
+        vec![
+            Item::new("Every table in this folder", "", load(Some(folder.to_owned()))),
             Item::new("The built-in benchmark", "", load(None)),
-        ];
-        let items: Vec<Item> = found.chain(commands).collect();
-        Ok(to_cx(move |cx| {
-            let picker = Picker::new("Open data", items).intro(folder.display().to_string());
-            cx.open(picker.or_typed(move |text| load(Some(folder.join(typed_path(text.trim()))))))
-        }))
-    });
+        ]
+    };
+    files::pick("Open data".into(), ".".into(), commands, |path| load(Some(path)), cx);
 }
 
 fn load(path: Option<PathBuf>) -> Update {

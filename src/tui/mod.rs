@@ -21,6 +21,7 @@ mod keymap;
 mod latest;
 mod models;
 mod optimize;
+mod predict;
 mod reply_view;
 mod request;
 mod results;

@@ -20,6 +20,8 @@ use crate::chem::picture::Charset;
 use crate::engine::PromptChoice;
 use crate::engine::optimize::{DEFAULT_REQUESTS, Goal, Outcome, Search, Searching};
 use crate::engine::{Agreed, Choices, Limits, PromptId, Session};
+use crate::grade::Measure;
+use crate::text::amount;
 
 /// A search that this process works on.
 struct Running {
@@ -206,12 +208,20 @@ impl Optimize {
 /// Each candidate's validation score, and the best so far, against the requests used.
 fn draw_chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset) {
     let points: Vec<(f64, f64)> =
-        search.candidates.iter().map(|one| (one.requests as f64, one.accuracy())).collect();
+        search.candidates.iter().map(|one| (one.requests as f64, one.mean())).collect();
     let mut best: Vec<(f64, f64)> = Vec::new();
-    for &(requests, score) in points.iter().chain(&[(search.requests as f64, 0.0)]) {
-        let so_far = best.last().map_or(score, |(_, best)| *best);
-        best.extend([(requests, so_far), (requests, so_far.max(score))]);
+    for &(requests, figure) in &points {
+        let so_far = best.last().map_or(figure, |(_, best)| *best);
+        let now = if search.metric.gain(figure - so_far) > 0.0 { figure } else { so_far };
+        best.extend([(requests, so_far), (requests, now)]);
     }
+    best.extend(best.last().map(|&(_, figure)| (search.requests as f64, figure)));
+
+    let top = match search.metric {
+        Measure::Accuracy => 1.0,
+        Measure::Mae => points.iter().map(|(_, figure)| *figure).fold(f64::MIN_POSITIVE, f64::max),
+    };
+    let levels = [0.0, top / 2.0, top].map(amount);
     let most = search.max_requests.unwrap_or(search.requests).max(1);
     let fine = if charset == Charset::Braille { Marker::Braille } else { Marker::Dot };
     let line = Dataset::default()
@@ -226,8 +236,15 @@ fn draw_chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset
                 .labels(["0".to_owned(), format!("{most} requests")])
                 .style(DIM),
         )
-        .y_axis(Axis::default().bounds([0.0, 1.0]).labels(["0", "0.5", "1"]).style(DIM))
-        .render(widgets::framed(widgets::pane("Validation score", false), area, buffer), buffer);
+        .y_axis(Axis::default().bounds([0.0, top]).labels(levels).style(DIM))
+        .render(
+            widgets::framed(
+                widgets::pane(&format!("Validation {}", search.figure_name()), false),
+                area,
+                buffer,
+            ),
+            buffer,
+        );
 }
 
 impl View for Optimize {
@@ -315,12 +332,12 @@ impl View for Optimize {
             vec![
                 format!("r{}", one.revision),
                 one.parent.map(|parent| format!("r{parent}")).unwrap_or_default(),
-                format!("{:.2}", one.accuracy()),
+                format!("{:.2}", one.mean()),
                 one.change.clone(),
             ]
         };
         let table = widgets::Table {
-            heading: &["", "from", "score", "change"],
+            heading: &["", "from", search.figure_name(), "change"],
             length: search.candidates.len(),
             selected: self.selected,
             top: self.top,

@@ -12,6 +12,7 @@ mod keeping;
 mod local;
 pub mod mock;
 mod optimize;
+mod predict;
 mod providers;
 mod pty;
 mod release;

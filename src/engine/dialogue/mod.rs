@@ -62,7 +62,7 @@ pub struct Fork {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Outcome {
-    Replied(Said),
+    Replied(Box<Said>),
     /// With the text that had arrived, which is shown but never graded or sent.
     Cancelled {
         text: String,
@@ -102,7 +102,8 @@ impl Said {
     }
 
     fn written(by: Speaker, text: &str, turn: &Turn) -> Outcome {
-        Outcome::Replied(Self::new(by, Reply { text: text.to_owned(), ..Reply::default() }, turn))
+        let reply = Reply { text: text.to_owned(), ..Reply::default() };
+        Outcome::Replied(Box::new(Self::new(by, reply, turn)))
     }
 
     /// The reply without its thinking, as later requests hold it.

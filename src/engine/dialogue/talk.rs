@@ -209,7 +209,7 @@ async fn ask(
 
     let solver = NextTurn { dialogue, turn, model };
     match stop.run_until_cancelled(caller.solve(&solver, &mut Vec::new(), None, &hear)).await {
-        Some(Ok(said)) => (Outcome::Replied(said), true),
+        Some(Ok(said)) => (Outcome::Replied(Box::new(said)), true),
         Some(Err(Fault::Model(failure))) if failure.kind == FailureKind::TooLong => {
             let error = format!(
                 "the dialogue is too long for the context of {model} at turn {}. Fork an earlier \

@@ -158,7 +158,7 @@ impl Evolution<'_> {
                 .search
                 .max_requests
                 .is_none_or(|most| self.search.requests + dearest + kept <= most)
-            && self.search.best().is_some_and(|best| best.accuracy() < 1.0)
+            && self.search.can_improve()
         {
             let step = self.step(&reflector).await?;
             self.search.steps.push(step);
@@ -177,8 +177,9 @@ impl Evolution<'_> {
         let prompt = self.prompt(parent).await?;
         let answers = self.ask(parent, &batch, RunKind::Search, "a training batch").await?;
         self.seen.extend(answers.iter().cloned());
-        let misses: Vec<&Answer> =
+        let mut misses: Vec<&Answer> =
             answers.iter().filter(|answer| answer.score() < Some(1.0)).collect();
+        misses.sort_by(|one, other| other.size_of_miss().total_cmp(&one.size_of_miss()));
         let with_examples = examples::add(&prompt, &self.seen).filter(|_| number % 2 == 1);
         let (change, child) = match with_examples {
             _ if misses.is_empty() => {
@@ -242,7 +243,7 @@ impl Evolution<'_> {
         let answers = self.ask(revision, batch, RunKind::Search, "a training batch").await?;
         let batch = [old, mean(&scores(&answers, batch))];
         self.seen.extend(answers);
-        if batch[1] <= batch[0] + 1e-9 {
+        if self.search.metric.gain(batch[1] - batch[0]) <= 1e-9 {
             return Ok(Outcome::NoBetter { revision, batch });
         }
         Ok(Outcome::Kept {
@@ -268,7 +269,7 @@ impl Evolution<'_> {
             .into());
         }
         let (scores, requests) = (scores(&answers, &materials), self.search.requests);
-        let accuracy = mean(&scores);
+        let validation = mean(&scores);
         self.search.candidates.push(Candidate {
             revision,
             parent,
@@ -276,7 +277,7 @@ impl Evolution<'_> {
             scores,
             requests,
         });
-        Ok(accuracy)
+        Ok(validation)
     }
 
     async fn conclude(&mut self) -> Result<(), Halt> {
@@ -291,7 +292,12 @@ impl Evolution<'_> {
         let grade::Comparison { n, before, after, difference, difference_ci, verdict, .. } =
             grade::compare(&scored(&old), &scored(&new))
                 .context("no final answer could be scored")?;
-        let baseline = grade::metrics(&scored(&new)).baseline;
+        let constant = grade::metrics(&scored(&new)).baselines.constant;
+        let baseline = if self.search.metric == grade::Measure::Mae {
+            constant.mae
+        } else {
+            constant.accuracy
+        };
         self.search.conclusion = Some(Conclusion {
             revision,
             n,
@@ -414,12 +420,17 @@ impl Evolution<'_> {
     }
 }
 
-/// The scores in the order of the materials.
+/// The scores, or in value form the absolute errors, in the order of the materials.
 fn scores(answers: &[Answer], materials: &[String]) -> Vec<f64> {
-    let score = |name: &String| {
-        answers.iter().find(|answer| answer.question.material.name == *name)?.score()
+    let errors = grade::Errors::of(&scored(answers));
+    let figure = |name: &String| match &errors {
+        Some(errors) => {
+            let own = errors.questions.iter().find(|one| one.question.material.name == *name);
+            own.map(|one| one.error.abs())
+        }
+        None => answers.iter().find(|answer| answer.question.material.name == *name)?.score(),
     };
-    materials.iter().map(|name| score(name).unwrap_or(0.0)).collect()
+    materials.iter().map(|name| figure(name).unwrap_or(0.0)).collect()
 }
 
 /// Mostly the knowledge; now and then the system message or an expert's role.

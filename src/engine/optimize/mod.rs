@@ -19,6 +19,7 @@ use super::settings::{Choices, Settings};
 use super::workspace::Workspace;
 use crate::dataset::{Dataset, Split};
 use crate::error::{BadInput, bad_input};
+use crate::grade::Measure;
 use crate::llm::Urgency;
 use crate::prompt::{Marker, Prompt};
 use crate::seed;
@@ -126,6 +127,7 @@ impl Engine {
             conditions: Conditions { form: form_of(task), ..self.with_endpoints(&conditions)? },
             reflector,
             limits,
+            metric: if task.is_value_form() { Measure::Mae } else { Measure::Accuracy },
             max_requests,
             requests: 0,
             dollars: 0.0,

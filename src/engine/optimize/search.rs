@@ -9,7 +9,7 @@ use crate::dataset::{Dataset, Split};
 use crate::engine::order::{Lane, Order};
 use crate::engine::prompts::PromptChoice;
 use crate::error::BadInput;
-use crate::grade::Verdict;
+use crate::grade::{Measure, Verdict};
 use crate::store::{Conditions, Document, Limits, ModelRef, RunKind, Sample};
 use crate::text::{count, dollars};
 
@@ -24,6 +24,9 @@ pub struct Search {
     pub reflector: Option<ModelRef>,
     #[serde(rename = "settings")]
     pub limits: Limits,
+    /// What all its figures are.
+    #[serde(default)]
+    pub metric: Measure,
     pub max_requests: Option<u64>,
     pub requests: u64,
     pub dollars: f64,
@@ -55,7 +58,7 @@ pub struct Candidate {
     pub revision: u32,
     pub parent: Option<u32>,
     pub change: String,
-    /// One for each validation material.
+    /// A score or an absolute error for each validation material.
     pub scores: Vec<f64>,
     /// The requests used by the time it was scored.
     pub requests: u64,
@@ -114,7 +117,7 @@ pub(super) fn mean(scores: &[f64]) -> f64 {
 }
 
 impl Candidate {
-    pub fn accuracy(&self) -> f64 {
+    pub fn mean(&self) -> f64 {
         mean(&self.scores)
     }
 }
@@ -141,20 +144,37 @@ impl Search {
 
     /// The best on validation; of equals, the earliest.
     pub fn best(&self) -> Option<&Candidate> {
-        self.candidates
-            .iter()
-            .reduce(|best, next| if next.accuracy() > best.accuracy() + 1e-9 { next } else { best })
+        let is_better =
+            |next: &Candidate, best: &Candidate| self.metric.gain(next.mean() - best.mean()) > 1e-9;
+        self.candidates.iter().reduce(|best, next| if is_better(next, best) { next } else { best })
+    }
+
+    /// Whether the best candidate leaves anything to gain on validation.
+    pub(super) fn can_improve(&self) -> bool {
+        self.best().is_some_and(|best| match self.metric {
+            Measure::Accuracy => best.mean() < 1.0,
+            Measure::Mae => best.mean() > 0.0,
+        })
+    }
+
+    /// `MAE` or `score`.
+    pub fn figure_name(&self) -> &'static str {
+        if self.metric == Measure::Mae { "MAE" } else { "score" }
     }
 
     /// For each candidate, the validation questions on which none does better.
     fn wins(&self) -> Vec<usize> {
-        let top = |at: usize| self.candidates.iter().map(|one| one.scores[at]).fold(0.0, f64::max);
-        let wins = |one: &Candidate| {
-            (0..one.scores.len())
-                .filter(|&at| one.scores[at] > 0.0 && one.scores[at] >= top(at))
-                .count()
+        let wins = |one: &Candidate, at: usize| {
+            let own = one.scores[at];
+            let earns = self.metric == Measure::Mae || own > 0.0;
+            earns
+                && self
+                    .candidates
+                    .iter()
+                    .all(|other| self.metric.gain(other.scores[at] - own) <= 0.0)
         };
-        self.candidates.iter().map(wins).collect()
+        let count = |one: &Candidate| (0..one.scores.len()).filter(|&at| wins(one, at)).count();
+        self.candidates.iter().map(count).collect()
     }
 
     /// A candidate's revision, drawn in proportion to its wins.
@@ -196,14 +216,15 @@ impl Search {
         } = self.conclusion.as_ref()?;
         let place = if self.parts.held_out_split == Split::Test { "test" } else { "held-out dev" };
         let (start, on) = (self.start, count(*n, &format!("{place} question")));
+        let scores = if self.metric == Measure::Mae { "has an MAE of" } else { "scores" };
         if *revision == start {
             return Some(format!(
-                "no real gain: nothing beat r{start} on validation. It scores {before:.2} on {on}"
+                "no real gain: nothing beat r{start} on validation. It {scores} {before:.2} on {on}"
             ));
         }
         let words = if *verdict == Verdict::Better { "a real gain" } else { "no real gain" };
         Some(format!(
-            "{words}: r{revision} scores {after:.2} and r{start} {before:.2} on {on}, {difference:+.2} [{low:+.2}, {high:+.2}], {verdict}"
+            "{words}: r{revision} {scores} {after:.2} and r{start} {before:.2} on {on}, {difference:+.2} [{low:+.2}, {high:+.2}], {verdict}"
         ))
     }
 }
@@ -246,6 +267,7 @@ mod tests {
             conditions: Conditions::default(),
             reflector: None,
             limits: Limits::default(),
+            metric: Measure::Accuracy,
             max_requests: None,
             requests: 0,
             dollars: 0.0,

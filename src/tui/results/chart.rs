@@ -30,13 +30,14 @@ pub fn lines(
     let labels =
         names.iter().map(|name| name.width()).max().unwrap_or(0).min(usize::from(width / 3));
     let bars = usize::from(width).saturating_sub(labels + 1 + FIGURES).clamp(5, 60);
-    let baseline = if metric == Metric::Accuracy {
+    let baseline = if matches!(metric, Metric::Accuracy | Metric::Mae) {
         " [95% interval]; │ marks the best constant answer"
     } else {
         ""
     };
     let mut lines =
         widgets::wrap([Line::styled(format!("{}{baseline}", metric.meaning()), DIM)], width);
+    let full = breakdown.full_bar(metric);
     for (row, group) in breakdown.groups.iter().enumerate() {
         lines.extend(several.then(|| Line::from(text::fit(&group.title(), width.into()).bold())));
         for (series, figures) in group
@@ -58,7 +59,10 @@ pub fn lines(
                 }
             };
             line.extend(
-                bar.drawn(bars).into_iter().map(|cell| Span::styled(cell.to_string(), style(cell))),
+                bar.scaled(full)
+                    .drawn(bars)
+                    .into_iter()
+                    .map(|cell| Span::styled(cell.to_string(), style(cell))),
             );
             let interval = bar
                 .interval

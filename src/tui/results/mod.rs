@@ -2,11 +2,14 @@
 
 mod chart;
 mod heat_map;
+mod parity;
 mod reply;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
+use crossterm::event::MouseEventKind;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
@@ -26,7 +29,7 @@ use super::widgets::{self, DIM, PLAIN, SELECTED, WARN};
 use crate::engine::{Choices, Detail, RunId};
 use crate::error::bad_input;
 use crate::report::{
-    Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Report, Series,
+    Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Parity, Report, Series,
 };
 use heat_map::Cell;
 
@@ -37,14 +40,16 @@ enum Page {
     Table,
     HeatMap,
     Confusion,
+    Parity,
     Compare,
 }
 
-const PAGES: [(Page, &str); 5] = [
+const PAGES: [(Page, &str); 6] = [
     (Page::Chart, "Chart"),
     (Page::Table, "Table"),
     (Page::HeatMap, "Heat map"),
     (Page::Confusion, "Confusion"),
+    (Page::Parity, "Parity"),
     (Page::Compare, "Compare"),
 ];
 
@@ -55,6 +60,8 @@ enum Shown {
     Text(String),
     /// With the index of its series.
     HeatMap(usize, HeatMap),
+    /// With its metrics in a line.
+    Parity(Box<Parity>, String),
     Compare(Box<Paired>),
     #[default]
     Nothing,
@@ -64,15 +71,16 @@ enum Shown {
 pub struct Results {
     report: Option<Arc<Report>>,
     page: Page,
-    metric: usize,
+    metric: Metric,
     /// For each page, which of its subjects shows. Chart and table share the first.
-    subjects: [usize; 4],
+    subjects: [usize; 5],
     /// The subjects of this page.
     names: Vec<String>,
     shown: Shown,
     /// A cursor, or how far a text is scrolled.
     at: Cell,
     top: Cell,
+    plot: parity::Drawn,
     inbox: Inbox<Self>,
 }
 
@@ -128,6 +136,25 @@ fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>,
                 shown.unwrap_or(Shown::Text("None of these tasks has options or classes.".into())),
             )
         }
+        Page::Parity => {
+            let plots: Vec<_> = report
+                .series
+                .iter()
+                .flat_map(|series| series.parities().into_iter().map(move |plot| (series, plot)))
+                .collect();
+            let names = plots
+                .iter()
+                .map(|(series, plot)| format!("{} · {}", plot.task, series.label))
+                .collect();
+            let shown = match plots.into_iter().nth(subject) {
+                Some((series, plot)) => {
+                    let figures = series.errors_in_a_line(&plot.task);
+                    Shown::Parity(plot.into(), figures)
+                }
+                None => Shown::Text("None of these tasks was asked for its value.".into()),
+            };
+            (names, shown)
+        }
         Page::Compare => {
             let pairs: Vec<_> = pairs(report).collect();
             let shown = match pairs.get(subject) {
@@ -151,7 +178,11 @@ fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>,
 impl Results {
     pub fn act(&mut self, action: ResultsAction, cx: &mut Cx) {
         match action {
-            ResultsAction::Metric => self.metric = (self.metric + 1) % Metric::ALL.len(),
+            ResultsAction::Metric => {
+                let all = Metric::value_variants();
+                let at = all.iter().position(|metric| *metric == self.metric).unwrap_or(0);
+                self.metric = all[(at + 1) % all.len()];
+            }
             ResultsAction::GroupBy | ResultsAction::Pick => {
                 let item = |(at, name): (usize, &String)| {
                     Item::new(name, "", self.inbox.update(move |view, cx| view.choose(at, cx)))
@@ -182,7 +213,13 @@ impl Results {
             }
             let report = Arc::new(report);
             Ok(inbox.update(|view, cx| {
-                let page = if report.runs.len() == 2 { Page::Compare } else { Page::Chart };
+                let has_values =
+                    report.answers().all(|answer| answer.question.rubric.is_value_form());
+                let page = match (report.runs.len(), has_values) {
+                    (2, _) => Page::Compare,
+                    (_, true) => Page::Parity,
+                    (_, false) => Page::Chart,
+                };
                 let by_task = report
                     .groupings()
                     .iter()
@@ -191,7 +228,8 @@ impl Results {
                 *view = Self {
                     report: Some(report),
                     page,
-                    subjects: [by_task.unwrap_or(0), 0, 0, 0],
+                    metric: if has_values { Metric::Mae } else { Metric::Accuracy },
+                    subjects: [by_task.unwrap_or(0), 0, 0, 0, 0],
                     inbox: view.inbox.clone(),
                     ..Self::default()
                 };
@@ -234,6 +272,7 @@ impl Results {
                 return self.choose(subject, cx);
             }
             Shown::Compare(paired) => (paired.changed.len(), 1),
+            Shown::Parity(plot, _) => (plot.points.len(), 1),
             _ => (usize::MAX, 1),
         };
         self.at = Cell {
@@ -255,6 +294,9 @@ impl Results {
                 .flat_map(|one| &one.sides)
                 .map(|side| side.answer.id)
                 .collect(),
+            (Shown::Parity(plot, _), _) => {
+                plot.points.get(self.at.row).map(|point| point.answers.clone()).unwrap_or_default()
+            }
             _ => Vec::new(),
         };
         reply::open(answers, cx);
@@ -311,7 +353,9 @@ impl View for Results {
             Page::Compare if !matches!(&self.shown, Shown::Compare(paired) if paired.verdict.is_some()) => {
                 &[ResultsAction::RunAgain, ResultsAction::ShowReply, ResultsAction::Pick]
             }
-            Page::HeatMap | Page::Compare => &[ResultsAction::ShowReply, ResultsAction::Pick],
+            Page::HeatMap | Page::Parity | Page::Compare => {
+                &[ResultsAction::ShowReply, ResultsAction::Pick]
+            }
         };
 
         let mut hints = vec![Hint { label: "page", ..hint(AppAction::NextPane) }];
@@ -345,8 +389,11 @@ impl View for Results {
     }
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
-        if let Input::Mouse(mouse) = input {
-            self.step(widgets::wheel(mouse).unwrap_or(0), 0, cx);
+        let Input::Mouse(mouse) = input else { return };
+        self.step(widgets::wheel(mouse).unwrap_or(0), 0, cx);
+
+        if let (Shown::Parity(plot, _), MouseEventKind::Down(_)) = (&self.shown, mouse.kind) {
+            self.at.row = self.plot.point_at(plot, mouse.column, mouse.row).unwrap_or(self.at.row);
         }
     }
 
@@ -369,7 +416,7 @@ impl View for Results {
                 .collect::<Line>(),
         ];
         let subject = *self.subject();
-        let metric = Metric::ALL[self.metric];
+        let metric = self.metric;
         let about =
             if self.page == Page::Chart { format!("{} by ", metric.name()) } else { String::new() };
         let turns = self.names.len() > 1 && self.page != Page::HeatMap;
@@ -406,6 +453,10 @@ impl View for Results {
             Shown::HeatMap(_, map) => heat_map::draw(map, self.at, &mut self.top, body, buffer),
             Shown::Compare(paired) => {
                 chart::draw_comparison(paired, self.at.row, &mut self.top.row, body, buffer)
+            }
+            Shown::Parity(plot, figures) => {
+                self.plot =
+                    parity::draw(plot, figures, self.at.row, &mut self.top.row, body, buffer);
             }
             Shown::Nothing => {}
         }

@@ -13,14 +13,14 @@ use super::batches::{self, Process};
 use super::dialog::Picker;
 
 use super::action::{AppAction, Hint, Move, RUNS, RunsAction, hint, moved};
-use super::consent;
 use super::context::{Cx, to_cx};
 use super::inbox::Inbox;
 use super::input::Input;
 use super::request::Request;
 use super::view::View;
 use super::widgets;
-use crate::engine::{Agreed, Choices, PromptChoice, Rescoring, Run, RunState};
+use super::{consent, predict};
+use crate::engine::{Agreed, Choices, PromptChoice, Rescoring, Run, RunKind, RunState};
 use builder::Builder;
 pub use state::Runs;
 
@@ -71,6 +71,9 @@ impl Runs {
                 if !self.marked.remove(&run.id) {
                     self.marked.insert(run.id);
                 }
+            }
+            (RunsAction::Results, Some(run)) if run.kind == RunKind::Predict => {
+                predict::show(run.id, cx)
             }
             (RunsAction::Results, Some(run)) => {
                 let runs = if self.marked.is_empty() {

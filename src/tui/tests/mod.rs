@@ -2,6 +2,7 @@
 
 mod harness;
 mod snapshots;
+mod values;
 mod verdicts;
 mod views;
 mod workbench;

@@ -5,14 +5,14 @@ use serde_json::json;
 use super::Harness;
 use crate::mock::{Mock, Response};
 
-fn zero_shot(mock: &Mock) -> Harness {
+pub fn zero_shot(mock: &Mock) -> Harness {
     let mut tui = Harness::new(mock);
     tui.resize(160, 45).change(|setup| setup.strategy = "zero-shot".into());
     tui
 }
 
 /// Opens a table of twelve alcohols that all have this logP.
-fn open_table(tui: &mut Harness, logp: f64) {
+pub fn open_table(tui: &mut Harness, logp: f64) {
     let rows: String = (1..=12).map(|n| format!("ol{n},{}O,{logp}\n", "C".repeat(n))).collect();
     let table = tui.folder.path().join("mine.csv");
     std::fs::write(&table, format!("name,smiles,logp\n{rows}")).unwrap();

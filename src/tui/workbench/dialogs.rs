@@ -7,6 +7,7 @@ use serde_json::json;
 use super::state::{Pane, Workbench};
 use crate::dataset::Split;
 use crate::error::bad_input;
+use crate::file::has_extension;
 use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::{Fields, Form, Pager, Picker};
 use crate::tui::files::save_as;
@@ -50,15 +51,23 @@ impl Workbench {
     pub(super) fn export_prompt(&self, cx: &mut Cx) {
         let text = self.editor.text();
         let question = self.question.clone();
+        let draft = self.draft(cx);
         let setup = cx.setup.clone();
-        let intro = "A name that ends in .json gets this question's request messages.";
+        let intro = "A name that ends in .json gets this question's request messages, and one in .py a Python file that asks the same.";
         save_as(
             cx,
             "Export the prompt",
             &format!("{}.prompt", setup.task),
             intro,
             move |engine, path| {
-                if path.extension().is_none_or(|ending| ending != "json") {
+                if has_extension(path, &["py"]) {
+                    let order = setup
+                        .order_question(draft.clone(), false)
+                        .context("no question is selected")?;
+                    let prepared = engine.prepare(&setup.workspace, &order)?;
+                    return Ok(engine.python_file(&setup.workspace, prepared.work())?.text);
+                }
+                if !has_extension(path, &["json"]) {
                     return Ok(text.clone());
                 }
                 let question = question.as_ref().context("no question is selected")?;

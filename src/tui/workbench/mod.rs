@@ -27,7 +27,7 @@ pub use state::Workbench;
 use state::{Live, PANES, Pane};
 use stream::Stream;
 
-use super::{sessions, settings, widgets};
+use super::{models, predict, sessions, settings, widgets};
 
 use super::action::{
     AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction, hint,
@@ -50,6 +50,8 @@ impl Workbench {
             WorkbenchAction::RunAll => self.run_all(cx),
             WorkbenchAction::SwitchForm => settings::switch_form(cx),
             WorkbenchAction::SwitchDirect => settings::switch_direct(cx),
+            WorkbenchAction::Predict if !models::is_ready(cx, action) => {}
+            WorkbenchAction::Predict => predict::begin(self.draft(cx), cx),
             WorkbenchAction::Edit => self.focus_on(Pane::Prompt),
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
             WorkbenchAction::Zoom => self.zoomed ^= true,
@@ -251,6 +253,7 @@ impl View for Workbench {
                 hint(WorkbenchAction::FreshRun),
             ],
             Pane::Grading => &[
+                hint(WorkbenchAction::Predict),
                 hint(WorkbenchAction::Override),
                 hint(WorkbenchAction::NextWorse),
                 hint(WorkbenchAction::Zoom),

@@ -1,0 +1,23 @@
+//! Errors in real units, and predictions.
+
+use super::verdicts::{open_table, zero_shot};
+use crate::mock::Mock;
+
+#[test]
+fn a_tuned_prompt_predicts_for_a_table_with_an_interval_from_its_own_errors() {
+    let mock = Mock::replying("Answer: 2");
+    let mut tui = zero_shot(&mock);
+    tui.press("v");
+    open_table(&mut tui, 5.0);
+    tui.press("ctrl+g").wait_for("Run 1 done").wait_for("MAE 3.00");
+
+    let folder = tui.folder.path().to_owned();
+    std::fs::write(folder.join("new.csv"), "id,smiles\n007,c1ccccc1\n").unwrap();
+    tui.press("P").wait_for("new.csv").type_text("new").press("enter");
+    tui.wait_for("new-predicted.csv").press("enter").wait_for("1 request").press("enter");
+    tui.wait_for("Predictions of run 2");
+
+    let written = std::fs::read_to_string(folder.join("new-predicted.csv")).unwrap();
+    let row = written.lines().nth(1).unwrap();
+    assert!(row.starts_with("007,c1ccccc1,2,") && row.contains(",-1,5,"), "{written}");
+}
