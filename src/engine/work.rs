@@ -71,7 +71,7 @@ pub enum Event {
     },
     /// Outside batches: an expert's reply is whole and stored, and this is its grade by rule.
     Replied {
-        ballot: Ballot,
+        ballot: Box<Ballot>,
         grade: Box<Grade>,
     },
     /// Outside batches: the expert is sent this in return, and will reply again.
@@ -267,7 +267,7 @@ impl<'a> Worker<'a> {
             Heard::Delta { position, delta } => listener(Event::Delta { position, delta }),
             Heard::Replied(ballot) if is_watched => {
                 listener(Event::Replied {
-                    ballot: ballot.clone(),
+                    ballot: Box::new(ballot.clone()),
                     grade: Box::new(by_rule(rubric, &ballot.reply)),
                 });
             }

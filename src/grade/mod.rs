@@ -20,11 +20,9 @@ mod value;
 mod vote;
 
 pub use compare::{Change, Comparison, Verdict, compare};
-#[allow(unused_imports)] // WIRE
-pub use compare::{Measure, compare_among, same_question};
+pub use compare::{Measure, same_question};
 pub use median::median;
 pub use mention::{Mention, mention};
-#[allow(unused_imports)] // WIRE
 pub use metrics::{
     Baseline, errors::Errors, errors::QuestionError, interval::conformal_half_width,
 };

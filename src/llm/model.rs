@@ -152,17 +152,6 @@ impl Model {
         own.unwrap_or_else(|| SdkRequest::for_any_server(name, request))
     }
 
-    /// Fails for a model that is known not to call tools. A server tells only when it is asked,
-    /// and that first request then fails fatally.
-    #[allow(dead_code)] // WIRE
-    pub fn check_tools(&self) -> Result<(), BadInput> {
-        match &self.backend {
-            Backend::Server(_) => Ok(()),
-            #[cfg(feature = "local")]
-            Backend::Local(_) => Err(bad_input!("{}", super::local::NO_TOOLS)),
-        }
-    }
-
     /// Streams one reply, with retries. Dropping the future cancels it.
     pub async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
         self.complete_metered(request, sink, &Meter::default()).await

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{BadInput, bad_input};
-use crate::prompt::{Message, Part, Role, ToolCall};
+use crate::prompt::Message;
 use crate::text::bytes;
 
 /// How a reply is sampled. What is `None` is left to the model.
@@ -258,17 +258,6 @@ impl Reply {
             notes.push("the reply repeated itself, and was stopped");
         }
         notes
-    }
-
-    /// The reply as the next turn of its conversation.
-    #[allow(dead_code)] // WIRE
-    pub fn message(&self) -> Message {
-        let mut parts: Vec<_> = self.replay.iter().cloned().map(Part::Replay).collect();
-        parts.push(Part::Text(self.text.clone()));
-        for CalledTool { id, name, arguments } in self.tool_calls.iter().cloned() {
-            parts.push(Part::ToolCall(ToolCall { id, name, arguments }));
-        }
-        Message { role: Role::Assistant, parts }
     }
 }
 

@@ -80,7 +80,8 @@ fn a_deleted_session_cannot_be_read_in_the_file() {
     ] {
         home.on(&mock, &format!("{line} --session gone"));
     }
-    let is_readable = || Output::of(&mut home.shell("grep -il zorblium test.db*")).stdout != "";
+    let is_readable =
+        || !Output::of(&mut home.shell("grep -il zorblium test.db*")).stdout.is_empty();
     assert!(is_readable());
 
     home.line("sessions delete gone --yes").ok();

@@ -191,9 +191,7 @@ fn the_python_file_sends_what_we_send() {
     home.write("one.csv", "name,smiles,logp\nour ester,CCOC(C)=O,0.7\n");
     home.on(
         &mock,
-        &format!(
-            "prompt export logp --material aspirin --strategy expert --form value -o tuned.py"
-        ),
+        "prompt export logp --material aspirin --strategy expert --form value -o tuned.py",
     )
     .ok();
     home.run(&[

@@ -132,8 +132,9 @@ fn misses_are_those_by_todays_truths_and_take_the_prompt_that_is_given() {
 #[test]
 fn a_rerun_of_misses_earns_no_verdict_and_lifts_no_later_run() {
     let home = home_with_data();
-    let mock =
-        Mock::start(|request| saying(request.number >= 20 || scatter(request.number) % 5 == 0));
+    let mock = Mock::start(|request| {
+        saying(request.number >= 20 || scatter(request.number).is_multiple_of(5))
+    });
     let first = home.on(&mock, &format!("{RUN} --prompt a.prompt")).ok().json();
     assert_eq!(accuracy(&home.line(&format!("{RUN} --misses 1 --no-cache")).ok().json()), 1.0);
 

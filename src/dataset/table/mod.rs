@@ -14,7 +14,6 @@ mod superscripts;
 #[cfg(test)]
 mod tests;
 mod workbook;
-#[allow(dead_code)] // WIRE
 mod write;
 
 use std::borrow::Cow;

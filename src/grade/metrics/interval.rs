@@ -74,7 +74,6 @@ fn student(freedom: f64) -> f64 {
 
 /// The half-width of a 90% split-conformal interval around a new prediction, on the scale of
 /// these errors, whose signs are ignored. `None` with fewer than nine.
-#[allow(dead_code)] // WIRE
 pub fn conformal_half_width(errors: &[f64]) -> Option<f64> {
     let mut sizes: Vec<_> = errors.iter().map(|error| error.abs()).collect();
     sizes.sort_unstable_by(f64::total_cmp);

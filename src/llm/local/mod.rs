@@ -40,7 +40,7 @@ use crate::error::{BadInput, bad_input};
 /// Part of every cache key: changing it makes all cached replies lapse.
 const ENGINE: &str = "embedded 1";
 
-pub const NO_TOOLS: &str = "the embedded model cannot call tools. Choose a model on a server, or \
+const NO_TOOLS: &str = "the embedded model cannot call tools. Choose a model on a server, or \
     take the tools out of the prompt";
 
 static OPEN: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());

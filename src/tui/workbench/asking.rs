@@ -91,7 +91,7 @@ impl Workbench {
             Event::Delta { position, delta, .. } => experts[position].reply_view.hear(delta),
             Event::Replied { ballot, grade, .. } => {
                 let position = ballot.position;
-                experts[position] = Expert::replied(ballot, Some(*grade));
+                experts[position] = Expert::replied(*ballot, Some(*grade));
             }
             Event::Responded { position, response } => {
                 experts[position].reply_view.respond(&response)
