@@ -42,9 +42,17 @@ pub fn read(
 
 /// Whether the text ends where no sentence can, which shows a cut that nobody reported.
 fn breaks_off(prose: &Prose, reply: &str) -> bool {
-    let Some(last) = prose.len().checked_sub(1) else { return false };
-    let word = prose.word(last);
+    let Some(mut last) = prose.len().checked_sub(1) else { return false };
     let line = reply.rsplit('\n').next().unwrap_or_default();
+    // Small models answer first, and then add the empty label that they were shown.
+    if last >= 2
+        && prose.is(last, ":")
+        && prose.is(last - 1, "answer")
+        && !line.trim().contains(' ')
+    {
+        last -= 2;
+    }
+    let word = prose.word(last);
     let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count();
     let is_in_formula = prose.len() > 20 && (is_open || line.matches('$').count() % 2 == 1);
     (is_in_formula && line.contains(' ') && !prose.tokens[last].in_sentence.has(Label))

@@ -15,7 +15,8 @@ fn a_tuned_prompt_predicts_for_a_table_with_an_interval_from_its_own_errors() {
     std::fs::write(folder.join("new.csv"), "id,smiles\n007,c1ccccc1\n").unwrap();
     tui.press("P").wait_for("new.csv").type_text("new").press("enter");
     tui.wait_for("new-predicted.csv").press("enter").wait_for("1 request").press("enter");
-    tui.wait_for("Predictions of run 2");
+    tui.wait_for("predicted 1 of 1 row").press("f3").wait_for("predicts new.csv");
+    tui.press("enter").wait_for("Predictions of run 2");
 
     let written = std::fs::read_to_string(folder.join("new-predicted.csv")).unwrap();
     let row = written.lines().nth(1).unwrap();
