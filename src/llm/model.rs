@@ -143,13 +143,13 @@ impl Model {
 
     /// The request as the OpenAI SDK would send it.
     pub fn for_sdk(&self, request: &Request) -> SdkRequest {
-        let own = match &self.backend {
+        match &self.backend {
             Backend::Server(server) => server.for_sdk(request),
             #[cfg(feature = "local")]
-            Backend::Local(_) => None,
-        };
-        let name = self.spec.split_once(':').map_or(&*self.spec, |(_, name)| name);
-        own.unwrap_or_else(|| SdkRequest::for_any_server(name, request))
+            Backend::Local(_) => {
+                SdkRequest::on_this_machine(self.spec.trim_start_matches("local:"), request)
+            }
+        }
     }
 
     /// Streams one reply, with retries. Dropping the future cancels it.

@@ -3,49 +3,62 @@
 use serde_json::{Map, Value, json};
 
 use super::endpoint::Endpoint;
+use super::protocol::Kind;
 use super::types::Request;
 use super::wire::{self, Quirks};
+
+/// What the SDK adds to its base address.
+const ROUTE: &str = "chat/completions";
 
 /// It holds no key and no password.
 #[derive(Debug)]
 pub struct SdkRequest {
     pub model: String,
-    /// `None` where the model has no server that the SDK can ask.
-    pub base_url: Option<String>,
+    pub base_url: String,
     pub key_variable: Option<String>,
     /// The body, without the model and the messages.
     pub options: Map<String, Value>,
 }
 
 impl SdkRequest {
-    /// For a server that speaks OpenAI's protocol: what we would send it.
     pub(super) fn to(endpoint: &Endpoint, request: &Request, quirks: Quirks) -> Self {
-        let mut options = fields(wire::body(endpoint, request, quirks));
+        let mut options = match endpoint.kind {
+            Kind::OpenAi | Kind::Azure => fields(wire::body(endpoint, request, quirks)),
+            // Anthropic also takes OpenAI's format at its address, but not its own fields in it.
+            Kind::Anthropic => sampling(request),
+        };
         options.retain(|name, _| {
             !["model", "messages", "stream", "stream_options"].contains(&name.as_str())
         });
+        let url = endpoint.route(ROUTE);
         Self {
             model: endpoint.model.clone(),
-            base_url: Some(endpoint.address.to_string()),
+            base_url: format!(
+                "{}{}",
+                url.origin().ascii_serialization(),
+                url.path().trim_end_matches(ROUTE)
+            ),
             key_variable: endpoint.key_variable.clone(),
             options,
         }
     }
 
-    /// For any other model. The SDK then takes its server from `OPENAI_BASE_URL`.
-    pub(super) fn for_any_server(model: &str, request: &Request) -> Self {
-        let params = &request.params;
-        let mut options = fields(
-            json!({"temperature": params.temperature, "max_tokens": params.max_tokens, "seed": params.seed}),
-        );
-        options.retain(|_, value| !value.is_null());
-        Self {
-            model: model.into(),
-            base_url: None,
-            key_variable: Some("OPENAI_API_KEY".into()),
-            options,
-        }
+    /// For the embedded model, which has no server. With no address the SDK would send the
+    /// user's materials to OpenAI, so it gets that of llama.cpp on this machine.
+    #[cfg(feature = "local")]
+    pub(super) fn on_this_machine(model: &str, request: &Request) -> Self {
+        let base_url = "http://localhost:8080/v1".into();
+        Self { model: model.into(), base_url, key_variable: None, options: sampling(request) }
     }
+}
+
+fn sampling(request: &Request) -> Map<String, Value> {
+    let params = &request.params;
+    let mut options = fields(
+        json!({"temperature": params.temperature, "max_tokens": params.max_tokens, "seed": params.seed}),
+    );
+    options.retain(|_, value| !value.is_null());
+    options
 }
 
 fn fields(body: Value) -> Map<String, Value> {

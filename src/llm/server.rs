@@ -14,7 +14,6 @@ use super::endpoint::Endpoint;
 use super::fault::Fault;
 use super::gate::Gate;
 use super::price::{Meter, Price};
-use super::protocol::Kind;
 use super::retry::{Health, Retries};
 use super::sdk::SdkRequest;
 use super::types::{Delta, Failure, FailureKind, Reply, Request, Sink, Urgency, Usage};
@@ -72,11 +71,8 @@ impl Server {
         wire::most_usage(&self.endpoint, request, self.learned().quirks)
     }
 
-    /// `None` where the server speaks another protocol than OpenAI's.
-    pub fn for_sdk(&self, request: &Request) -> Option<SdkRequest> {
-        let quirks = self.learned().quirks;
-        (self.endpoint.kind == Kind::OpenAi)
-            .then(|| SdkRequest::to(&self.endpoint, request, quirks))
+    pub fn for_sdk(&self, request: &Request) -> SdkRequest {
+        SdkRequest::to(&self.endpoint, request, self.learned().quirks)
     }
 
     pub async fn complete(

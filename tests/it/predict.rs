@@ -163,7 +163,11 @@ fn a_search_in_value_form_lowers_the_error() {
 #[ignore = "needs Python with the OpenAI SDK"]
 fn the_python_file_sends_what_we_send() {
     let python = std::env::var("CHEMPROMPT_TEST_PYTHON").expect("set CHEMPROMPT_TEST_PYTHON");
-    let (home, mock) = (Home::new(), Mock::replying("Answer: 1"));
+    let home = Home::new();
+    let mock = Mock::start(|request| match request.body["stream"] == true {
+        true => Response::text("Answer: 1"),
+        false => Response::json(200, json!({"choices": [{"message": {"content": "Answer: 1"}}]})),
+    });
     home.write("odd.prompt", "--- knowledge\nIt costs $5 {or} \"\"\" \\n.\n--- examples: 2\n--- expert: a\nA\n--- expert: b\nB");
     let flags = "--prompt odd.prompt --form value --temperature 0.3 --max-tokens 99";
     let sent = |from: usize, ignored: &[&str]| {
