@@ -75,6 +75,15 @@ pub fn is_still_thinking(reply: &str) -> bool {
     thinking.is_some_and(|thinking| thinking.end == reply.len()) && rest.is_empty()
 }
 
+/// Small models answer first, and then add the bare `Answer:` that they were shown.
+pub fn before_empty_label(reply: &str) -> &str {
+    let is_label = |line: &str| line.trim_matches([' ', '*']).eq_ignore_ascii_case("answer:");
+    match reply.trim_end().rsplit_once('\n') {
+        Some((before, line)) if is_label(line) => before.trim_end(),
+        _ => reply,
+    }
+}
+
 /// The reply outside its thinking, divided wherever a new question starts.
 pub fn turns(reply: &str) -> Vec<Range<usize>> {
     let (_, mut body) = split_thinking(reply);

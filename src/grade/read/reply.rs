@@ -18,6 +18,7 @@ pub fn read(
     reply: &str,
     cut_off: bool,
 ) -> Result<(Answer, Range<usize>), NoAnswer> {
+    let reply = if cut_off { reply } else { body::before_empty_label(reply) };
     let names = Names::of(&rubric.task);
     let mut stops_short = cut_off || body::is_still_thinking(reply);
     let mut reason = NoAnswer::Nothing;
@@ -42,17 +43,9 @@ pub fn read(
 
 /// Whether the text ends where no sentence can, which shows a cut that nobody reported.
 fn breaks_off(prose: &Prose, reply: &str) -> bool {
-    let Some(mut last) = prose.len().checked_sub(1) else { return false };
-    let line = reply.rsplit('\n').next().unwrap_or_default();
-    // Small models answer first, and then add the empty label that they were shown.
-    if last >= 2
-        && prose.is(last, ":")
-        && prose.is(last - 1, "answer")
-        && !line.trim().contains(' ')
-    {
-        last -= 2;
-    }
+    let Some(last) = prose.len().checked_sub(1) else { return false };
     let word = prose.word(last);
+    let line = reply.rsplit('\n').next().unwrap_or_default();
     let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count();
     let is_in_formula = prose.len() > 20 && (is_open || line.matches('$').count() % 2 == 1);
     (is_in_formula && line.contains(' ') && !prose.tokens[last].in_sentence.has(Label))
