@@ -195,13 +195,20 @@ fn read_input(messages: &Sender<Message>, keyboard: &Mutex<()>) -> Result<()> {
         }
         let _ours = keyboard.lock().unwrap_or_else(PoisonError::into_inner);
         let mut events = Vec::new();
-        while event::poll(Duration::from_millis(1))? {
+        while has_event()? {
             events.push(event::read()?);
         }
         for message in with_bursts(&events) {
             let _ = messages.send(message);
         }
     }
+}
+
+/// Asks twice. When the thread is descheduled past the timeout, crossterm says no without looking
+/// at the keys that it has already read, and they would wait for the next key.
+fn has_event() -> io::Result<bool> {
+    let ask = || event::poll(Duration::from_micros(500));
+    Ok(ask()? || ask()?)
 }
 
 /// Joins the text keys among events that arrived together. Tabs and Enters alone stay keys.
