@@ -121,6 +121,11 @@ impl<'a> Matcher<'a> {
             });
             let exact = exact.min_by_key(|(_, rank)| *rank);
             if let Some((field, rank)) = exact.or_else(|| self.names.get(&key(name)).copied()) {
+                // A unit with no letters, as in `alpha (°)`, leaves no trace in the key.
+                let is_sign =
+                    |remark: &String| key(remark).is_empty() && Unit::parse(remark).is_some();
+                remarks.extend(without_remark(name).map(|(_, remark)| remark).filter(is_sign));
+
                 // `Substrate (mM)` holds concentrations, not substrates; `Substrate(s)` does.
                 let is_amount = |remark: &String| remark != "s" && Unit::parse(remark).is_some();
                 let fits =

@@ -24,6 +24,9 @@ fn an_assumed_unit_is_said_and_a_stated_one_is_not() {
         assert_eq!(dataset.domains[0].assumed_unit("melting_point"), None);
         assert_eq!(truths(&dataset), ["1537.85"]);
     }
+
+    let dataset = open("formula,angle_alpha (°)\nNaCl,60\n").unwrap();
+    assert_eq!(dataset.domains[0].assumed_unit("angle_alpha"), None);
 }
 
 #[test]
