@@ -67,7 +67,6 @@ impl Assumption {
 
 impl Domain {
     /// The unit that a task's truths are taken to have, if its table does not state it.
-    #[allow(dead_code)] // WIRE
     pub fn assumed_unit(&self, task_id: &str) -> Option<&str> {
         self.assumptions.iter().find(|one| one.task == task_id).map(|one| one.unit.as_str())
     }

@@ -39,7 +39,7 @@ impl Dataset {
                 domains.push(collected.domain);
                 findings.extend(collected.findings);
             }
-            Dataset { domains, notes: Vec::new(), findings }
+            Dataset { domains, notes: Vec::new(), findings, needs_setup: false }
         });
         &BUILT_IN
     }

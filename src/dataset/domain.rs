@@ -104,7 +104,7 @@ impl Domain {
         let is_stated = |id: &&String| **id != task.id && self.given(material, id).is_some();
         let group = |known: &Trait| Some((known.id.clone(), known.group(material)?));
         Question {
-            id: format!("{}/{}/{}", self.id, material.name, task.id),
+            id: self.question_id(material, &task.id),
             domain: self.id.clone(),
             material: Arc::clone(material),
             text: wording::text(self, material, task, rubric.options),
@@ -125,6 +125,10 @@ impl Domain {
             identity.retain(|id| !is_number(id));
         }
         wording::subject(self, material, task, &identity).join("\n")
+    }
+
+    pub fn question_id(&self, material: &Material, task_id: &str) -> String {
+        format!("{}/{}/{task_id}", self.id, material.name)
     }
 
     pub(super) fn rubric(&self, material: &Material, task: &Arc<Task>, seed: u64) -> Rubric {

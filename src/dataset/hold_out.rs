@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Domain, Material, Split};
+use super::{Material, Split};
 use crate::chem::{Formula, Molecule};
 use crate::error::{BadInput, bad_input};
 use crate::seed;
@@ -139,13 +139,5 @@ impl HoldOut {
                 material.split = Split::Test;
             }
         }
-    }
-}
-
-impl Domain {
-    /// How its task file sets a test split aside, if it does.
-    #[allow(dead_code)] // WIRE
-    pub fn hold_out(&self) -> Option<HoldOutBy> {
-        self.file.hold_out.map(|hold_out| hold_out.by)
     }
 }

@@ -24,7 +24,6 @@ mod record;
 mod replicates;
 mod rows;
 mod select;
-#[allow(dead_code)] // WIRE
 mod setup;
 mod steps;
 mod table;
@@ -46,7 +45,6 @@ pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};
 pub use question::{Question, Rubric, ShownAnalogue, TraitGroup};
 pub use select::Selection;
-#[allow(unused_imports)] // WIRE
 pub use setup::{Answer, ColumnView, Draft, Preview, Role, Setup};
 pub use table::is_table;
 #[allow(unused_imports)] // WIRE
@@ -64,7 +62,9 @@ pub struct Dataset {
     pub domains: Vec<Domain>,
     /// What was skipped or reinterpreted, a line each, for the user.
     pub notes: Vec<String>,
-    /// The same in full, for `check`.
+    /// It is a table without a task file, and its built-in tasks are hardly what it was made for.
+    pub needs_setup: bool,
+    /// The notes in full, for `check`.
     findings: Vec<Finding>,
 }
 

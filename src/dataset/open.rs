@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use super::assumed::Assumption;
 use super::beside::{self, Beside, entries, is_task_file, missing, table_of};
 use super::built_in::TASK_FILES;
 use super::finding::{self, Check, Finding, Place, listed, quoted};
 use super::header::{Header, Matcher};
+use super::profile::{Nature, Profile};
 use super::rows::{Collected, Collector};
 use super::table::{EXTENSIONS, Table};
 use super::task_file::TaskFile;
@@ -14,6 +16,9 @@ use super::{Dataset, Domain, paper};
 use crate::error::BadInput;
 use crate::file::{file_name, has_extension, is_same_file};
 use crate::text::count;
+
+/// How the error ends when a table fits no task.
+const ADVICE: &str = "Run `chemprompt data init` on the file to define tasks of your own.";
 
 impl Dataset {
     /// What `--data` names: a table, a task file, a folder of them, or `paper`.
@@ -26,8 +31,8 @@ impl Dataset {
         } else {
             return Err(missing(path));
         }
-        let Opener { domains, findings } = opener;
-        Ok(Self { domains, notes: finding::summary(&findings), findings })
+        let Opener { domains, findings, needs_setup } = opener;
+        Ok(Self { domains, notes: finding::summary(&findings), findings, needs_setup })
     }
 }
 
@@ -35,6 +40,7 @@ impl Dataset {
 struct Opener {
     domains: Vec<Domain>,
     findings: Vec<Finding>,
+    needs_setup: bool,
 }
 
 impl Opener {
@@ -48,9 +54,20 @@ impl Opener {
         self.findings.extend(findings);
         match found.as_slice() {
             [] if path.is_dir() => self.folder(path),
-            [] => self.built_in_domains(Table::read(path)?),
+            [] => self.lone_table(path),
             found => found.iter().try_for_each(|(own, file)| self.own_domain(own, file, path)),
         }
+    }
+
+    /// A file that has no task file.
+    fn lone_table(&mut self, path: &Path) -> Result<(), BadInput> {
+        let tables = Table::read(path)?;
+        let is_about_more = tables.iter().all(|table| Fit::best_built_in(table).misses_much(table));
+        self.built_in_domains(tables)?;
+
+        let mut assumptions = self.domains.iter().flat_map(|domain| &domain.assumptions);
+        self.needs_setup = is_about_more || assumptions.any(Assumption::is_contradicted);
+        Ok(())
     }
 
     fn folder(&mut self, folder: &Path) -> Result<(), BadInput> {
@@ -134,7 +151,7 @@ impl Opener {
         let fits: Vec<Fit> = tables.iter().map(Fit::best_built_in).collect();
         let has_data = !self.domains.is_empty() || fits.iter().any(Fit::is_usable);
         for (table, fit) in tables.iter().zip(&fits).filter(|(_, fit)| !fit.is_usable()) {
-            let cause = format!("{}. {}", fit.lack(table), super::Draft::ADVICE);
+            let cause = format!("{}. {ADVICE}", fit.lack(table));
             if !has_data {
                 return Err(table.place.refuse(cause));
             }
@@ -199,6 +216,19 @@ impl<'a> Fit<'a> {
 
     fn is_usable(&self) -> bool {
         self.identity > 0 && self.tasks > 0
+    }
+
+    /// Whether it leaves out the table's likeliest answer, or most of its measured numbers.
+    fn misses_much(&self, table: &Table) -> bool {
+        let is_read = |index: &usize| self.header.matches.iter().any(|one| one.index == *index);
+        if self.header.matches.len() == table.rows[self.header.row].filled().count() {
+            return false;
+        }
+
+        let profile = Profile::below(table, self.header.row);
+        let measured = profile.of_nature(Nature::Property).filter(|sample| sample.is_numerical);
+        let (read, unread): (Vec<_>, Vec<_>) = measured.map(|one| one.index).partition(is_read);
+        unread.len() > read.len() || profile.answers().first().is_some_and(|best| !is_read(best))
     }
 
     fn lack(&self, table: &Table) -> String {

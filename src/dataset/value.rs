@@ -198,7 +198,7 @@ impl Dataset {
     /// Call it on the dataset as it was opened: options replace the tolerance of a `number` task.
     pub fn in_form(&self, form: Form) -> Self {
         let domains = self.domains.iter().map(|domain| domain.in_form(form)).collect();
-        Self { domains, notes: self.notes.clone(), findings: self.findings.clone() }
+        Self { domains, notes: self.notes.clone(), findings: self.findings.clone(), ..*self }
     }
 }
 

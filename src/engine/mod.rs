@@ -8,6 +8,7 @@ mod consent;
 mod detach;
 pub mod dialogue;
 mod estimate;
+mod held_out;
 mod judge;
 mod models;
 pub mod optimize;
@@ -45,6 +46,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 pub use consent::{Agreed, Prepared, Preview};
+pub use held_out::HeldOut;
 pub use judge::Judge;
 pub use models::{is_embedded, without_secrets};
 pub use order::Order;

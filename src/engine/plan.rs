@@ -137,6 +137,7 @@ impl Engine {
         let is_slow =
             |trial: &Trial| !trial.conditions.direct && self.is_first_embedded_run(trial.model());
         preview.offers_direct = plan.run.trials.first().is_some_and(is_slow);
+        preview.notes.extend(self.note_on_looks(&workspace.dataset, order)?);
         Ok(Prepared { preview, work: plan })
     }
 

@@ -7,6 +7,7 @@ use super::call::{Account, Call, Caller, Fault};
 use super::consent::{Agreed, Prepared};
 use super::estimate::Estimate;
 use super::settings::Settings;
+use crate::dataset::Split;
 use crate::error::{BadInput, bad_input};
 use crate::grade::split_thinking;
 use crate::llm::{Params, Reply, Sink, Urgency};
@@ -63,6 +64,10 @@ impl Engine {
         settings: &Settings,
         attempt: u32,
     ) -> Result<Prepared<Consultation>> {
+        if miss.question.material.split == Split::Test {
+            let name = &miss.question.material.name;
+            return Err(bad_input!("{name} is in the test split, which is never tuned on").into());
+        }
         if miss.score().is_none_or(|score| score >= 1.0) {
             return Err(bad_input!("a suggestion needs a graded answer that scored below 1").into());
         }

@@ -23,6 +23,8 @@ use crate::text::count;
 pub struct Standing {
     /// Oldest first.
     pub revisions: Vec<Revision>,
+    /// Whether some answer is about a split other than the selected one.
+    pub(super) has_other_split: bool,
     /// By revision, the answers that count.
     counted: BTreeMap<u32, Vec<Answer>>,
     /// By revision and question id, why an answer about the open data does not count.
@@ -134,6 +136,7 @@ impl Engine {
                 .entry(key)
                 .or_insert_with(|| today.question(question, conditions.params.seed));
             let Some(now) = now.as_ref().filter(|now| now.material.split == subject.split) else {
+                standing.has_other_split |= now.is_some();
                 continue;
             };
 

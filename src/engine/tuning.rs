@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 
 use super::Engine;
+use super::held_out::HeldOut;
 use super::order::Order;
 use super::prompts::{Draft, PromptChoice};
 use super::setup::Setup;
@@ -31,6 +32,8 @@ pub struct Tuning {
     pub revision: Option<Revision>,
     /// `None` until it has been run in a batch.
     pub overall: Option<Overall>,
+    /// The fair test, beside the figures of the dev split.
+    pub held_out: Option<HeldOut>,
     /// How many materials of the split have a truth for the task.
     pub total: usize,
     pub next: NextBatch,
@@ -195,6 +198,7 @@ impl Engine {
         let has_figures = !standing.answers_of(number).is_empty() || overall.mismatch.is_some();
         Ok(Tuning {
             revision: revision.cloned(),
+            held_out: self.held_out(setup, &standing, number)?,
             total,
             next: standing.next_batch(&draft.text, total),
             trail: trail.into_iter().collect(),

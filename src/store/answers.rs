@@ -1,7 +1,7 @@
 //! Reading answers, and storing their grades apart from the replies.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -76,6 +76,16 @@ impl Store {
         );
         let params = (id.session, &id.task, &id.strategy, question);
         self.read(|db| select(db, &condition, params, Detail::Grades))
+    }
+
+    /// How many runs, in all sessions, have graded any of a task's questions. They are given by id,
+    /// each with its truth.
+    pub fn runs_that_graded(&self, task: &str, truths: &BTreeMap<String, &str>) -> Result<usize> {
+        let sql = "SELECT count(DISTINCT t.run) FROM trials t JOIN answers a ON a.trial = t.id
+                   WHERE t.task = ? AND a.state = 'graded'
+                     AND (a.question_id, a.truth) IN (SELECT key, value FROM json_each(?))";
+        let truths = serde_json::to_string(truths)?;
+        self.read(|db| Ok(value::<u32>(db, sql, (task, &truths))?.unwrap_or(0) as usize))
     }
 
     /// The latest scores of a strategy on a model, oldest first.

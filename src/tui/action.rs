@@ -72,6 +72,7 @@ pub const DATASET: &str = "Dataset";
 pub const PROMPT: &str = "Prompt";
 pub const STREAM: &str = "Stream";
 pub const GRADING: &str = "Grading";
+pub const TABLE: &str = "Table";
 pub const RUNS: &str = "Runs";
 pub const RESULTS: &str = "Results";
 pub const CASES: &str = "Cases";
@@ -88,6 +89,7 @@ actions! {
         WORKBENCH => {
             QuickRun: "quick-run", "ctrl+t", "one expert", "Run quickly, with one expert";
             FreshRun: "fresh-run", "ctrl+n", "fresh sample", "Run again for a fresh sample, not the cached one";
+            RunHeldOut: "run-held-out", "H", "hold-out", "Score the finished prompt on the hold-out";
             Preview: "preview", "ctrl+o", "preview", "Preview exactly what will be sent";
             SwitchForm: "form", "v", "form", "Ask for the bare value, or with five options again";
             SwitchDirect: "direct", "D", "direct", "Ask for the answer alone, which takes seconds, or for reasoning again";
@@ -143,6 +145,7 @@ actions! {
             Sessions: "sessions", "S", "sessions", "Switch, create, rename, delete or export a session";
             Settings: "settings", ",", "settings", "Set temperature, reply length, experts, reasoning and judge";
             OpenData: "open-data", "O", "open", "Open your own data file";
+            SetUpTable: "set-up-table", "C", "columns", "Set up the table: columns, unit, wording and hold-out";
             Redraw: "redraw", "ctrl+l", "redraw", "Draw the screen again";
             Suspend: "suspend", "ctrl+z", "suspend", "Suspend to the shell (outside the editor)";
         }
@@ -158,6 +161,20 @@ actions! {
             Top: "top", "home g", "top", "Move to the top";
             Bottom: "bottom", "end G", "bottom", "Move to the bottom";
             Open: "open", "enter", "open", "Open what is selected";
+        }
+    }
+    Table(TableAction) {
+        TABLE => {
+            Save: "save-table", "ctrl+s", "save", "Save the task file, and go to the workbench";
+            SaveAndRun: "save-and-run", "ctrl+r", "run", "Save the task file, and run the first question";
+            ChooseAnswer: "choose-answer", "space", "answer", "Make this column the answer";
+            Role: "role", "enter", "role", "Choose this column's role";
+            FindColumn: "find-column", "/", "find", "Find a column by its header";
+            Wording: "wording", "w", "wording", "Reword the question";
+            Unit: "unit", "u", "unit", "Confirm or change the answer's unit";
+            Scale: "scale", "l", "scale", "Measure errors on a log scale, or a linear one again";
+            HoldOut: "hold-out", "h", "hold-out", "Choose what is set aside for a fair test";
+            AskAll: "ask-all", "A", "ask all", "Add a task for every measured column";
         }
     }
     Runs(RunsAction) {

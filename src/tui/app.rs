@@ -17,6 +17,7 @@ use super::optimize::Optimize;
 use super::request::{Request, ViewId};
 use super::results::Results;
 use super::runs::Runs;
+use super::table_setup::TableSetup;
 use super::view::View;
 use super::workbench::Workbench;
 use super::{chrome, data, help, models, sessions, settings};
@@ -51,6 +52,7 @@ struct Views {
     cases: Cases,
     history: History,
     optimize: Optimize,
+    table: TableSetup,
 }
 
 impl Views {
@@ -62,12 +64,13 @@ impl Views {
             ViewId::Cases => &mut self.cases,
             ViewId::History => &mut self.history,
             ViewId::Optimize => &mut self.optimize,
+            ViewId::Table => &mut self.table,
         }
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
-        let Self { workbench, runs, results, cases, history, optimize } = self;
-        let all: [&mut dyn View; _] = [workbench, runs, results, cases, history, optimize];
+        let Self { workbench, runs, results, cases, history, optimize, table } = self;
+        let all: [&mut dyn View; _] = [workbench, runs, results, cases, history, optimize, table];
         all.into_iter().any(|view| view.deliver(cx))
     }
 }
@@ -87,12 +90,13 @@ fn view_of(action: Action) -> Option<ViewId> {
         Action::Cases(_) => Some(ViewId::Cases),
         Action::History(_) => Some(ViewId::History),
         Action::Optimize(_) => Some(ViewId::Optimize),
+        Action::Table(_) => Some(ViewId::Table),
     }
 }
 
 impl App {
     pub fn open(engine: Engine, opening: Opening, agreed: bool, charset: Charset) -> Result<Self> {
-        let (setup, notes) = engine.open_setup(opening)?;
+        let data::Start { setup, notes, table } = data::start(&engine, opening)?;
         let keymap = keymap(&engine.config)?;
         let mut app = Self {
             cx: Cx::new(engine, setup, keymap, charset, agreed),
@@ -104,7 +108,7 @@ impl App {
         };
 
         app.views.workbench.enter(&mut app.cx);
-        data::tell_notes(&notes, &mut app.cx);
+        data::ask_or_tell(table, &notes, &mut app.cx);
         Ok(app)
     }
 
@@ -219,6 +223,16 @@ impl App {
             Request::AskTurn { dialogue, turn } => {
                 self.views.cases.hold(vec![(*dialogue, vec![turn])], cx)
             }
+            Request::SetUpTable(table) => {
+                self.views.table = TableSetup::of(*table);
+                self.show(ViewId::Table);
+            }
+            Request::CloseTable => {
+                self.views.table = TableSetup::default();
+                if self.showing == ViewId::Table {
+                    self.show(ViewId::Workbench);
+                }
+            }
             Request::BatchStarted => self.views.runs.reload(cx),
             Request::BatchAnswered => self.views.workbench.answered(cx),
             Request::BatchEnded => {
@@ -330,6 +344,7 @@ impl App {
             Action::Cases(action) => self.views.cases.act(action, cx),
             Action::History(action) => self.views.history.act(action, cx),
             Action::Optimize(action) => self.views.optimize.act(action, cx),
+            Action::Table(action) => self.views.table.act(action, cx),
         }
     }
 
@@ -353,6 +368,11 @@ impl App {
             AppAction::Strategy => settings::pick_strategy(cx),
             AppAction::Settings => settings::open_form(cx),
             AppAction::OpenData => data::open_picker(cx),
+            AppAction::SetUpTable if self.showing == ViewId::Table => {}
+            AppAction::SetUpTable => {
+                self.views.table = TableSetup::default();
+                self.show(ViewId::Table);
+            }
             AppAction::Sessions => {
                 // What is chosen there may export this session or leave it.
                 self.views.workbench.save_draft(cx);

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use super::context::{Cx, Update, to_cx};
-use super::dialog::{Item, Pager, Picker};
+use super::dialog::{Item, Pager};
 use super::files;
+use super::request::Request;
+use super::table_setup::table::Table;
 use super::widgets::{self, PLAIN};
-use crate::dataset::Draft;
-use crate::engine::Source;
-use crate::file::{self, Mode};
+use crate::dataset;
+use crate::engine::{Engine, Opening, Setup, Source};
 
 pub fn open_picker(cx: &mut Cx) {
     let commands = |folder: &Path| {
@@ -21,54 +24,73 @@ pub fn open_picker(cx: &mut Cx) {
 }
 
 fn load(path: Option<PathBuf>) -> Update {
-    load_and_say(path, None)
-}
-
-/// The advice is shown once the data is open.
-fn load_and_say(path: Option<PathBuf>, advice: Option<String>) -> Update {
     to_cx(|cx| {
         let setup = cx.setup.clone();
         cx.say("Reading…");
         cx.query_first(move |engine| {
-            let source = match (Source::open(path.as_deref()), path) {
-                (Err(error), Some(table))
-                    if table.is_file() && error.to_string().ends_with(Draft::ADVICE) =>
-                {
-                    return Ok(offer_draft(table));
-                }
-                (source, _) => source?,
+            let source = Source::open(path.as_deref());
+            let table = table_to_ask_about(path.as_deref(), source.as_ref().ok(), setup.seed());
+            let opened = match source {
+                Err(_) if table.is_some() => None,
+                source => Some(engine.with_source(setup, source?)?),
             };
-            let setup = engine.with_source(setup, source)?;
+
             Ok(to_cx(|cx| {
                 cx.notice = None;
-                tell_notes(&setup.workspace.source.dataset.notes, cx);
-                if let Some(advice) = advice {
-                    cx.say(advice);
+                let mut notes = Vec::new();
+                if let Some(opened) = opened {
+                    notes.clone_from(&opened.workspace.source.dataset.notes);
+                    cx.change(|current| *current = opened);
                 }
-
-                cx.change(|current| *current = setup);
+                cx.request(Request::CloseTable);
+                ask_or_tell(table, &notes, cx);
             }))
         });
     })
 }
 
-fn offer_draft(table: PathBuf) -> Update {
-    let question = format!(
-        "The columns of {} fit no built-in task. Draft a task file beside it, with a task for each column?",
-        table.display()
-    );
-    let write = to_cx(|cx| {
-        cx.query_first(move |_| {
-            let Draft { path, text } = Draft::of(&table)?;
-            file::write(&path, text, Mode::New)?;
-            let advice = format!("Wrote {}, where you can reword the questions.", path.display());
-            Ok(load_and_say(Some(table), Some(advice)))
-        });
-    });
-    to_cx(move |cx| {
-        cx.notice = None;
-        cx.open(Picker::confirm(&question, "draft it", write));
-    })
+/// What the TUI starts with.
+pub struct Start {
+    pub setup: Setup,
+    pub notes: Vec<String>,
+    pub table: Option<Table>,
+}
+
+/// Opens what the command line names. A table that must be set up first shows over the session.
+pub fn start(engine: &Engine, opening: Opening) -> Result<Start> {
+    // These flags are about the tasks that the table has as it is.
+    let names_more =
+        opening.task.is_some() || opening.material.is_some() || opening.prompt.is_some();
+    let path = opening.data.clone().filter(|_| !names_more);
+
+    let (setup, notes) = match engine.open_setup(opening.clone()) {
+        Ok(opened) => opened,
+        Err(error) if path.as_deref().is_some_and(dataset::Setup::is_needed) => {
+            let seed = engine.settings(&opening.choices)?.conditions.params.seed;
+            let table = table_to_ask_about(path.as_deref(), None, seed).ok_or(error)?;
+            let (setup, notes) = engine.open_setup(Opening { data: None, ..opening })?;
+            return Ok(Start { setup, notes, table: Some(table) });
+        }
+        Err(error) => return Err(error),
+    };
+    let table = table_to_ask_about(path.as_deref(), Some(&setup.workspace.source), setup.seed());
+    Ok(Start { setup, notes, table })
+}
+
+/// The set-up of a table that has no task file, unless it was `read` well as built-in tasks.
+fn table_to_ask_about(path: Option<&Path>, read: Option<&Source>, seed: u64) -> Option<Table> {
+    let path = path?;
+    let is_due =
+        read.map_or_else(|| dataset::Setup::is_needed(path), |one| one.dataset.needs_setup);
+    is_due.then(|| Table::open(path, "", seed).ok())?
+}
+
+/// The set-up screen has notes of its own.
+pub fn ask_or_tell(table: Option<Table>, notes: &[String], cx: &mut Cx) {
+    match table {
+        Some(table) => cx.request(Request::SetUpTable(Box::new(table))),
+        None => tell_notes(notes, cx),
+    }
 }
 
 /// Shows what reading the dataset skipped or reinterpreted.

@@ -28,6 +28,7 @@ mod results;
 mod runs;
 mod sessions;
 mod settings;
+mod table_setup;
 mod terminal;
 #[cfg(test)]
 mod tests;

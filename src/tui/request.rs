@@ -1,6 +1,7 @@
 //! What a view may ask of the app or of another view.
 
 use super::action::Action;
+use super::table_setup::table::Table;
 use crate::engine::Setup;
 use crate::engine::dialogue::Dialogue;
 use crate::engine::{Answer, RunId};
@@ -13,6 +14,7 @@ pub enum ViewId {
     Cases,
     History,
     Optimize,
+    Table,
 }
 
 /// Requests are served in order. Like a key, each waits until what came before it has loaded.
@@ -32,6 +34,10 @@ pub enum Request {
         dialogue: Box<Dialogue>,
         turn: usize,
     },
+    /// Shows the screen that asks what this table's columns mean.
+    SetUpTable(Box<Table>),
+    /// Leaves that screen for the workbench, if it shows.
+    CloseTable,
     BatchStarted,
     BatchAnswered,
     BatchEnded,

@@ -98,7 +98,7 @@ impl Setup {
             }
             None => Self::of_table(table, &table_path, has_sheets),
         };
-        if setup.profile.rows(&setup.table).is_empty() {
+        if setup.rows() == 0 {
             return Err(setup.table.place.refuse("it has no rows below its header."));
         }
         setup.seed = seed;
@@ -182,6 +182,16 @@ impl Setup {
     /// Whether the table had no task file.
     pub fn is_new(&self) -> bool {
         self.saved.is_none()
+    }
+
+    /// The task file as it was read, if there was one.
+    pub fn saved_text(&self) -> Option<&str> {
+        self.saved.as_ref().map(|saved| saved.text.as_str())
+    }
+
+    /// How many rows lie below the header.
+    pub fn rows(&self) -> usize {
+        self.profile.rows(&self.table).len()
     }
 
     /// The columns that have a header, the proposed answer first. Editing keeps their order.

@@ -1,7 +1,7 @@
 //! What a set-up comes to: the hold-out, the first question and the task file.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Role, Setup, text};
 use crate::dataset::finding::{self, listed, quoted};
@@ -34,20 +34,6 @@ pub struct Draft {
     pub text: String,
 }
 
-impl Draft {
-    /// How the error ends when a table fits no task, so that a draft would help.
-    pub const ADVICE: &str = "Run `chemprompt data init` on the file to define tasks of your own.";
-
-    /// A task for every column that looks like a measured property.
-    pub fn of(table: &Path) -> Result<Self, BadInput> {
-        let mut setup = Setup::open(table, 0)?;
-        if setup.is_new() {
-            setup.ask_all();
-        }
-        setup.draft()
-    }
-}
-
 impl Setup {
     pub fn hold_out(&self) -> Option<HoldOutBy> {
         self.file.hold_out.map(|hold_out| hold_out.by)
@@ -61,7 +47,7 @@ impl Setup {
 
     /// The hold-out to offer for a table that has no task file yet. It is not set.
     pub fn proposed_hold_out(&self) -> Option<HoldOutBy> {
-        let is_large = self.profile.rows(&self.table).len() >= FEWEST_HELD_OUT_FROM;
+        let is_large = self.rows() >= FEWEST_HELD_OUT_FROM;
         self.hold_out_choices().first().copied().filter(|_| is_large && self.is_new())
     }
 
@@ -84,9 +70,10 @@ impl Setup {
         }
 
         let domain = self.read(PREVIEWED)?.domain;
+        // A column that waits for its unit has no truths yet.
+        let task = self.task().filter(|task| domain.unit_contradiction(&task.id).is_none());
         let is_asked = |material: &&Material| {
-            material.split == Split::Dev
-                && self.task().is_none_or(|task| material.truth(task).is_some())
+            material.split == Split::Dev && task.is_none_or(|task| material.truth(task).is_some())
         };
         let materials: Vec<&Material> =
             domain.materials.iter().map(|one| &**one).filter(is_asked).collect();

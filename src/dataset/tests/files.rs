@@ -1,7 +1,7 @@
 //! Files as people save them.
 
 use super::{assert_noted, assert_refused, open, open_among, questions};
-use crate::dataset::{Draft, Split};
+use crate::dataset::Split;
 
 pub(super) const CLEAN: &str = "\
 name,smiles,melting_point,density
@@ -179,7 +179,7 @@ fn a_draft_guesses_each_kind_and_reads_its_own_table() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("2024 screen.csv");
     std::fs::write(&path, table).unwrap();
-    let draft = Draft::of(&path).unwrap();
+    let draft = super::draft_of(&path);
     std::fs::write(&draft.path, &draft.text).unwrap();
     let dataset = crate::dataset::Dataset::open(&path).unwrap();
     let domain = &dataset.domains[0];

@@ -30,6 +30,13 @@ fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/fixtures/tables/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+/// The task file that asks every measured column of a table.
+fn draft_of(table: &std::path::Path) -> super::Draft {
+    let mut setup = super::Setup::open(table, 0).unwrap();
+    setup.ask_all();
+    setup.draft().unwrap()
+}
+
 fn truths(dataset: &Dataset) -> Vec<String> {
     questions(dataset).into_iter().map(|question| question.rubric.truth.unwrap()).collect()
 }

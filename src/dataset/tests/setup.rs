@@ -256,3 +256,18 @@ fn a_substance_is_held_out_under_all_its_conditions_or_none() {
     assert_eq!(held, ["CaO (1000 K)", "CaO (300 K)"]);
     assert_eq!(Lab::of("ids_as_tasks.csv").setup().hold_out_choices(), []);
 }
+
+#[test]
+fn only_a_table_that_its_built_in_tasks_do_not_suit_needs_a_set_up() {
+    let needs_setup = |table: &[u8]| super::open(table).unwrap().needs_setup;
+    for domain in ["molecule", "enzyme", "crystal"] {
+        let table = std::fs::read(format!("{}/data/{domain}.csv", env!("CARGO_MANIFEST_DIR")));
+        assert!(!needs_setup(&table.unwrap()), "{domain}");
+    }
+    for name in ["kelvin.csv", "polymorphs.csv", "mixed_units.csv", "uniprot_entry.tsv"] {
+        assert!(!needs_setup(&super::fixture(name)), "{name}");
+    }
+    for name in ["header_per_litre.csv", "log_solubility.csv"] {
+        assert!(needs_setup(&super::fixture(name)), "{name}");
+    }
+}

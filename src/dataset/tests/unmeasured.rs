@@ -1,7 +1,7 @@
 //! Tables to predict for.
 
 use super::*;
-use crate::dataset::{Draft, OutputCell, Unmeasured};
+use crate::dataset::{OutputCell, Unmeasured};
 
 /// Reads `new` against the first task that is drafted from `measured`.
 fn against(measured: &str, new: &str) -> Result<Unmeasured, String> {
@@ -9,7 +9,7 @@ fn against(measured: &str, new: &str) -> Result<Unmeasured, String> {
     let [table, other] = ["t.csv", "new.csv"].map(|name| folder.path().join(name));
     std::fs::write(&table, measured).unwrap();
     std::fs::write(&other, new).unwrap();
-    let draft = Draft::of(&table).unwrap();
+    let draft = super::draft_of(&table);
     std::fs::write(draft.path, draft.text).unwrap();
 
     let domain = &Dataset::open(&table).unwrap().domains[0];

@@ -21,6 +21,7 @@ use crate::tui::app::App;
 use crate::tui::context::{Cx, Message, to_cx};
 use crate::tui::event_loop::{self, Screen};
 use crate::tui::keymap::Key;
+use crate::tui::request::Request;
 use crate::tui::workers::Workers;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -125,12 +126,15 @@ impl Harness {
 
     /// Quits, and starts again on the same database.
     pub fn restart(&mut self) -> &mut Self {
+        self.restart_with(Opening::default())
+    }
+
+    pub fn restart_with(&mut self, opening: Opening) -> &mut Self {
         self.post(Message::Terminal(Event::Key(Key::parse("ctrl+q").unwrap().event())));
         let Running { thread, frames: _frames, .. } = self.running.take().unwrap();
         thread.join().unwrap().unwrap();
 
-        self.running =
-            Some(Running::start(self.engine.clone(), Opening::default(), self.area.clone()));
+        self.running = Some(Running::start(self.engine.clone(), opening, self.area.clone()));
         self.settle();
         self
     }
@@ -176,6 +180,11 @@ impl Harness {
 
     pub fn change(&mut self, change: impl FnOnce(&mut Setup) + Send + 'static) -> &mut Self {
         self.send(Message::Update(to_cx(|cx| cx.change(change))))
+    }
+
+    pub fn replace_prompt(&mut self, text: &str) -> &mut Self {
+        let text = text.to_owned();
+        self.send(Message::Update(to_cx(|cx| cx.request(Request::ReplacePrompt(text)))))
     }
 
     pub fn choose(&mut self, change: impl FnOnce(&mut Choices)) -> &mut Self {

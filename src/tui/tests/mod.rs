@@ -2,6 +2,7 @@
 
 mod harness;
 mod snapshots;
+mod tables;
 mod values;
 mod verdicts;
 mod views;

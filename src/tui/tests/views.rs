@@ -152,8 +152,8 @@ fn a_typed_path_opens_and_a_table_of_new_tasks_gets_a_task_file() {
     tui.press("O")
         .paste(&table.to_string_lossy())
         .press("enter")
-        .wait_for("Yes, draft it")
-        .press("down enter");
+        .wait_for("Set up acids.csv")
+        .press("ctrl+s");
     tui.wait_for("Prompt · pka");
     assert!(table.with_extension("toml").exists());
 }

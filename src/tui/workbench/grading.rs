@@ -6,12 +6,12 @@ use ratatui::text::{Line, Span};
 use super::overall;
 use super::state::Workbench;
 use super::stream::reading;
-use crate::dataset::{Choice, Letter, Rubric};
+use crate::dataset::{Choice, Letter, Question, Rubric};
 use crate::engine::Answer;
 use crate::grade::Grade;
 use crate::report::Marks;
 use crate::text::{self, amount};
-use crate::tui::action::WorkbenchAction;
+use crate::tui::action::{AppAction, WorkbenchAction};
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, BAD, GOOD, PLAIN, WARN};
 
@@ -44,6 +44,7 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         answer.and_then(Answer::grade),
         cx,
     )];
+    lines.extend(doubt_about_unit(question, cx));
     let failure = bench
         .live()
         .and_then(|live| live.failure.as_ref())
@@ -54,6 +55,19 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     lines.extend(answer.into_iter().flat_map(verdict));
     lines.extend(overall::lines(bench, cx));
     lines
+}
+
+/// Says so where the table does not state the unit of the truths.
+fn doubt_about_unit(question: &Question, cx: &Cx) -> Option<Line<'static>> {
+    let domain = cx.setup.workspace.dataset.domain(&question.domain)?;
+    let task = &question.task().id;
+    let unit = text::fit(domain.assumed_unit(task)?, 20);
+    let key = cx.keymap.label(AppAction::SetUpTable);
+    let doubt = match domain.unit_contradiction(task) {
+        Some(_) => format!("not scored: its unit is unknown; {key} sets it"),
+        None => format!("{unit} is assumed; {key} confirms or changes it"),
+    };
+    Some(Line::styled(doubt, WARN))
 }
 
 /// The options with the chosen one in brackets and the true one ticked; without any, the truth.

@@ -7,6 +7,7 @@ mod editor;
 mod entry;
 mod filter;
 mod grading;
+mod held_out;
 mod overall;
 mod own;
 mod portrait;
@@ -48,6 +49,7 @@ impl Workbench {
             WorkbenchAction::QuickRun => self.ask(Sample::Quick, cx),
             WorkbenchAction::FreshRun => self.ask(Sample::Fresh, cx),
             WorkbenchAction::RunAll => self.run_all(cx),
+            WorkbenchAction::RunHeldOut => self.run_held_out(cx),
             WorkbenchAction::SwitchForm => settings::switch_form(cx),
             WorkbenchAction::SwitchDirect => settings::switch_direct(cx),
             WorkbenchAction::Predict if !models::is_ready(cx, action) => {}
@@ -255,6 +257,7 @@ impl View for Workbench {
             Pane::Grading => &[
                 hint(WorkbenchAction::Predict),
                 hint(WorkbenchAction::Override),
+                hint(WorkbenchAction::RunHeldOut),
                 hint(WorkbenchAction::NextWorse),
                 hint(WorkbenchAction::Zoom),
                 hint(WorkbenchAction::FreshRun),

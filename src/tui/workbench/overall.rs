@@ -3,6 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
+use super::held_out;
 use super::state::Workbench;
 use crate::engine::{Against, Mark, NextBatch, Overall};
 use crate::grade::{Comparison, Verdict};
@@ -21,6 +22,7 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         lines.push(score(overall, bench, cx));
         lines.extend(overall.against.as_ref().map(|against| comparison(against, overall)));
     }
+    lines.extend(tuning.held_out.as_ref().map(held_out::line));
     lines.extend(next_step(bench, cx));
     lines.extend(trail(&tuning.trail));
     lines
