@@ -97,6 +97,19 @@ fn paper_names_the_fetched_files() {
 }
 
 #[test]
+fn a_run_on_the_test_split_says_how_often_it_has_been_looked_at() {
+    let home = Home::new();
+    let mock = Mock::replying("Answer: A");
+    home.write("t.csv", "name,logp,split\nurea,-2.11,dev\nphenol,1.46,test\n");
+    let run = |flags: &str| home.on(&mock, &format!("run --data t.csv {flags}")).ok().stderr;
+
+    assert!(!run("--split dev").contains("looked at"));
+    assert!(run("--split test").contains("has not been looked at"));
+    assert!(run("--split test --session other").contains("looked at 1 time before"));
+    assert!(run("--split test --dry-run").contains("looked at 2 times before"));
+}
+
+#[test]
 fn init_drafts_the_target_alone_as_its_flags_say() {
     let home = Home::new();
     let rows = (1..=10).map(|n| format!("{n},{},{n}.5,-{n},7\n", "C".repeat(n)));
