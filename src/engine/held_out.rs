@@ -22,15 +22,6 @@ pub struct HeldOut {
     pub looks: usize,
 }
 
-impl Setup {
-    /// How many materials of a split can be scored on the task.
-    pub fn total_in(&self, split: Split) -> usize {
-        let Ok((domain, task)) = self.workspace.dataset.task(&self.task) else { return 0 };
-        let materials = domain.materials.iter();
-        materials.filter(|one| one.split == split && one.truth(task).is_some()).count()
-    }
-}
-
 impl Engine {
     /// The editor's text on all of the task's test split.
     pub fn order_held_out(&self, setup: &Setup, draft: Draft) -> Result<Order> {

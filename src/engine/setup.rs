@@ -87,6 +87,16 @@ impl Setup {
         all.filter(|(_, material)| material.split == self.split)
     }
 
+    /// How many materials of a split can be scored on the task.
+    pub fn total_in(&self, split: Split) -> usize {
+        let in_domain = |domain: &Domain| {
+            let task = domain.task(&self.task)?;
+            let materials = domain.materials.iter();
+            Some(materials.filter(|one| one.split == split && one.truth(task).is_some()).count())
+        };
+        self.workspace.dataset.domains.iter().filter_map(in_domain).sum()
+    }
+
     /// `None` only where the split has no material.
     pub fn question(&self) -> Option<Question> {
         let mut named = self.materials().filter(|(_, material)| material.name == self.material);

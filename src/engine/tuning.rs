@@ -76,16 +76,6 @@ impl Mark {
 }
 
 impl Setup {
-    /// How many materials of the split have a truth for the task.
-    fn total(&self) -> usize {
-        let materials = self.materials();
-        materials
-            .filter(|(domain, one)| {
-                domain.task(&self.task).is_some() && one.value(&self.task).is_some()
-            })
-            .count()
-    }
-
     /// The selected question with the editor's text.
     pub fn order_question(&self, draft: Draft, quick: bool) -> Option<Order> {
         let mut settings = self.settings().clone();
@@ -194,7 +184,7 @@ impl Engine {
             counted.filter_map(|answer| Some((answer.question.id.clone(), Mark::of(answer)?))),
         );
 
-        let total = setup.total();
+        let total = setup.total_in(setup.split);
         let has_figures = !standing.answers_of(number).is_empty() || overall.mismatch.is_some();
         Ok(Tuning {
             revision: revision.cloned(),
@@ -248,7 +238,7 @@ impl Engine {
     /// The batch that [`NextBatch`] describes.
     pub fn order_all(&self, setup: &Setup, draft: Draft) -> Result<Order> {
         let standing = self.standing(setup)?;
-        let total = setup.total();
+        let total = setup.total_in(setup.split);
         let (prompt, size) = match standing.next_batch(&draft.text, total) {
             NextBatch::Draft { size } => (PromptChoice::Editor(draft), size),
             NextBatch::Earlier { revision, size } => {
