@@ -108,7 +108,13 @@ impl App {
         };
 
         app.views.workbench.enter(&mut app.cx);
-        data::ask_or_tell(table, &notes, &mut app.cx);
+        match table {
+            Some(table) => {
+                app.views.table = TableSetup::of(table);
+                app.showing = ViewId::Table;
+            }
+            None => data::tell_notes(&notes, &mut app.cx),
+        }
         Ok(app)
     }
 

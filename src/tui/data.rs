@@ -43,7 +43,11 @@ fn load(path: Option<PathBuf>) -> Update {
                     cx.change(|current| *current = opened);
                 }
                 cx.request(Request::CloseTable);
-                ask_or_tell(table, &notes, cx);
+                match table {
+                    // The set-up screen has notes of its own.
+                    Some(table) => cx.request(Request::SetUpTable(Box::new(table))),
+                    None => tell_notes(&notes, cx),
+                }
             }))
         });
     })
@@ -83,14 +87,6 @@ fn table_to_ask_about(path: Option<&Path>, read: Option<&Source>, seed: u64) -> 
     let is_due =
         read.map_or_else(|| dataset::Setup::is_needed(path), |one| one.dataset.needs_setup);
     is_due.then(|| Table::open(path, "", seed).ok())?
-}
-
-/// The set-up screen has notes of its own.
-pub fn ask_or_tell(table: Option<Table>, notes: &[String], cx: &mut Cx) {
-    match table {
-        Some(table) => cx.request(Request::SetUpTable(Box::new(table))),
-        None => tell_notes(notes, cx),
-    }
 }
 
 /// Shows what reading the dataset skipped or reinterpreted.

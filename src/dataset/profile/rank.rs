@@ -89,7 +89,12 @@ impl Profile {
         let mut ranked: Vec<_> = self.columns.iter().filter_map(rank).collect();
         let identity = self.identity(None);
         ranked.retain(|(index, _)| !identity.contains(index));
-        ranked.sort_by_key(|&(index, rank)| (Reverse(rank), !self.columns[index].is_numerical));
+        // Among equals, a column of one value is the least worth asking.
+        ranked.sort_by_key(|&(index, rank)| {
+            let Sample { texts, is_numerical, .. } = &self.columns[index];
+            let is_constant = texts.iter().all(|text| *text == texts[0]);
+            (Reverse(rank), is_constant, !is_numerical)
+        });
         if ranked.is_empty() {
             ranked.extend(self.last_resort().map(|index| (index, Rank::Words)));
         }

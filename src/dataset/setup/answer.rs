@@ -201,6 +201,9 @@ impl Setup {
             (_, Some(kinds), _) => {
                 format!("What is its value for the given {}?", kinds.label.in_sentence())
             }
+            _ if is_yes_or_no && sample.label.is(&["class", "label", "target", "y"]) => {
+                "Is it in the positive class?".to_owned()
+            }
             _ if is_yes_or_no && sample.is_numerical => format!("Is it positive for {name}?"),
             _ if is_yes_or_no => format!("{}: yes or no?", sample.label.name.trim_end_matches('?')),
             (.., AnswerKind::List { .. }) => format!("What are its {name}?"),

@@ -271,3 +271,15 @@ fn only_a_table_that_its_built_in_tasks_do_not_suit_needs_a_set_up() {
         assert!(needs_setup(&super::fixture(name)), "{name}");
     }
 }
+
+#[test]
+fn a_column_of_one_value_is_not_proposed_before_its_equals() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("t.csv");
+    std::fs::write(&table, "smiles,Class,pIC50\nCCO,1,9.1\nCCN,1,8.8\n").unwrap();
+
+    let mut setup = Setup::open(&table, 0).unwrap();
+    assert_eq!(setup.answer().unwrap().question, "What is its pIC50?");
+    setup.choose_answer(1);
+    assert_eq!(setup.answer().unwrap().question, "Is it in the positive class?");
+}

@@ -99,8 +99,11 @@ fn columns(
 /// A value, without the long tail that a computed number has.
 fn example(value: &str) -> String {
     let is_decimal = value.parse::<f64>().is_ok() && !value.contains(['e', 'E']);
+    let is_tiny = value.trim_start_matches('-').starts_with("0.00");
     match value.find('.') {
-        Some(point) if is_decimal && point < NUMBER_WIDTH - 2 => text::fit(value, NUMBER_WIDTH),
+        Some(point) if is_decimal && !is_tiny && point < NUMBER_WIDTH - 2 => {
+            text::fit(value, NUMBER_WIDTH)
+        }
         _ => value.to_owned(),
     }
 }

@@ -21,7 +21,7 @@ fn like_esol() -> String {
         let measured = -0.25 * (n + 1) as f64;
         let weight = 14 * (ring + chain) + 16;
         format!(
-            "Cyclanol{n},{},1,{weight}.1,1,1,{chain},20.23,{measured},{smiles}\n",
+            "Cyclanol{n:02},{},1,{weight}.1,1,1,{chain},20.23,{measured},{smiles}\n",
             measured - 0.5
         )
     };
@@ -156,7 +156,7 @@ fn the_hold_out_is_scored_on_request_and_every_look_is_counted() {
     tui.press("ctrl+s ctrl+g").wait_for("Run 1 done");
 
     let held_out = names_in(&tui, Split::Test);
-    let is_sent = |name: &String| mock.requests().iter().any(|one| one.says(&format!("{name}\n")));
+    let is_sent = |name: &String| mock.requests().iter().any(|one| one.says(name));
     assert!(!held_out.iter().any(is_sent));
 
     tui.press("H").wait_for("not been looked").press("enter").wait_for("Run 2 done");
@@ -184,9 +184,7 @@ fn examples_and_suggestions_never_come_from_the_hold_out() {
     tui.press("ctrl+r").wait_for("off by");
 
     let request = &mock.requests()[0];
-    let sent = |split| {
-        names_in(&tui, split).iter().filter(|name| request.says(&format!("{name}\n"))).count()
-    };
+    let sent = |split| names_in(&tui, split).iter().filter(|name| request.says(name)).count();
     assert_eq!([sent(Split::Dev), sent(Split::Test)], [21, 0]);
 
     tui.press("esc T down enter ctrl+r").wait_for("off by").press("i").wait_for("test split");
