@@ -15,15 +15,16 @@ const ESOL_HEADER: &str = "Compound ID,ESOL predicted log solubility in mols per
 
 /// Thirty molecules on ten scaffolds.
 fn like_esol() -> String {
+    let stems: Vec<&str> =
+        "meth eth prop but pent hex hept oct non dec undec dodec".split(' ').collect();
     let row = |n: usize| {
-        let (ring, chain) = (3 + n % 10, 1 + n / 10);
+        let ring = 3 + n % 10;
+        let chain = 1 + n / 10;
+        let name = format!("cyclo{}yl{}anol", stems[ring - 1], stems[chain - 1]);
         let smiles = format!("O{}C1{}1", "C".repeat(chain), "C".repeat(ring - 1));
         let measured = -0.25 * (n + 1) as f64;
         let weight = 14 * (ring + chain) + 16;
-        format!(
-            "Cyclanol{n:02},{},1,{weight}.1,1,1,{chain},20.23,{measured},{smiles}\n",
-            measured - 0.5
-        )
+        format!("{name},{},1,{weight}.1,1,1,{chain},20.23,{measured},{smiles}\n", measured - 0.5)
     };
     format!("{ESOL_HEADER}\n{}", (0..30).map(row).collect::<String>())
 }
