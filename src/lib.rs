@@ -3,7 +3,6 @@
 //! The promised interface is the command line, its JSON, the file formats and the database, so
 //! the modules stay private. `docs/architecture.md` describes them.
 
-#[allow(dead_code)] // WIRE
 mod analogues;
 mod chem;
 mod cli;

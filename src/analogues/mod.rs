@@ -9,7 +9,9 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::dataset::{AnswerKind, Dataset, Domain, Material, Measured, ShownAnalogue, Split, Task};
+use crate::dataset::{
+    AnswerKind, Dataset, Domain, Material, Measured, Neighbours, ShownAnalogue, Split, Task,
+};
 use crate::error::BadInput;
 use identity::Substances;
 use measure::{Description, Measure};
@@ -88,6 +90,7 @@ impl Pool {
         self.entries.len()
     }
 
+    #[cfg(any(test, feature = "bench"))]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
@@ -139,6 +142,7 @@ impl Pool {
     }
 
     /// What the nearest analogues alone say of a material, with no model.
+    #[cfg(any(test, feature = "bench"))]
     pub fn baseline(&self, material: &Material) -> Option<String> {
         self.nearest(material, NEIGHBOURS).answer(&self.task)
     }
@@ -160,6 +164,18 @@ impl Analogue {
 }
 
 impl Nearest {
+    /// What the first [`NEIGHBOURS`] of them say. `None` if there are none.
+    pub fn neighbours(mut self, task: &Task) -> Option<Neighbours> {
+        self.analogues.truncate(NEIGHBOURS);
+        let nearest = self.analogues.first()?;
+        Some(Neighbours {
+            answer: self.answer(task)?,
+            nearest: nearest.material.name.clone(),
+            similarity: nearest.similarity,
+            is_unlike: self.is_unlike,
+        })
+    }
+
     /// The analogues' own answer, written as a truth: their median, or else their most common value.
     pub fn answer(&self, task: &Task) -> Option<String> {
         if task.is_numerical() {

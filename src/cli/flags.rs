@@ -42,6 +42,7 @@ fn used(words: &[&str]) -> Vec<&'static str> {
         ["case", ..] => &[PLACE, "yes json"],
         ["material", ..] => &[PLACE, "data json"],
         ["sessions", ..] => &["db config yes json"],
+        ["similar"] => &[PLACE, "data pool limit json"],
         ["facts"] => &["data json"],
         ["data", ..] => &["data seed json"],
         ["models"] => &["config model base-url json"],

@@ -28,6 +28,7 @@ mod run;
 mod runs;
 mod sessions;
 mod shared;
+mod similar;
 mod suggest;
 
 use std::ffi::OsString;
@@ -94,6 +95,8 @@ enum Command {
     Grade(grade::Args),
     /// Show the computed properties and the picture of a SMILES or formula
     Facts(facts::Args),
+    /// List the measured materials that are most like one, with their values
+    Similar(similar::Args),
     /// Check, start or fetch a dataset
     Data(data::Args),
     /// List the embedded models, the providers, or what a server offers
@@ -166,6 +169,7 @@ fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
     let exit = runtime.block_on(async {
         match command {
             Command::Ask(args) => ask::run(args, &shared).await,
+            Command::Similar(args) => similar::run(args, &shared),
             Command::Questions => questions::run(&shared),
             Command::Run(args) => run::run(args, &shared).await,
             Command::Predict(args) => predict::run(args, &shared).await,

@@ -111,6 +111,7 @@ impl Domain {
             inputs: self.identity.iter().chain(&task.givens).filter(is_stated).cloned().collect(),
             traits: self.traits.iter().filter_map(group).collect(),
             analogues: Vec::new(),
+            neighbours: None,
             rubric,
         }
     }

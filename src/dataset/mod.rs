@@ -43,7 +43,7 @@ pub use finding::{Finding, Severity};
 pub use hold_out::HoldOutBy;
 pub use material::{Material, Split};
 pub use options::{Choice, Letter, Options};
-pub use question::{Question, Rubric, ShownAnalogue, TraitGroup};
+pub use question::{Neighbours, Question, Rubric, ShownAnalogue, TraitGroup};
 pub use select::Selection;
 pub use setup::{Answer, ColumnView, Draft, Preview, Role, Setup};
 pub use table::is_table;

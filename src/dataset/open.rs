@@ -9,6 +9,7 @@ use super::built_in::TASK_FILES;
 use super::finding::{self, Check, Finding, Place, listed, quoted};
 use super::header::{Header, Matcher};
 use super::profile::{Nature, Profile};
+use super::hold_out::HoldOutBy;
 use super::rows::{Collected, Collector};
 use super::table::{EXTENSIONS, Table};
 use super::task_file::TaskFile;
@@ -31,6 +32,29 @@ impl Dataset {
         } else {
             return Err(missing(path));
         }
+        let Opener { domains, findings, needs_setup } = opener;
+        Ok(Self { domains, notes: finding::summary(&findings), findings, needs_setup })
+    }
+
+    /// What `--pool` names. A table with no task file of its own is read by this data's.
+    pub fn open_further(&self, path: &Path) -> Result<Self, BadInput> {
+        let is_bare_table = path.is_file()
+            && !has_extension(path, &["toml"])
+            && beside::task_files_for(path)?.found.is_empty();
+        let Some(domain) = self.domains.first().filter(|_| is_bare_table) else {
+            return Self::open(path);
+        };
+        if TASK_FILES.iter().any(|built_in| built_in.tasks == domain.file.tasks) {
+            return Self::open(path);
+        }
+
+        // Held-out scaffolds must stay unseen in further rows too. A random share need not.
+        let mut file = TaskFile::clone(&domain.file);
+        file.hold_out = file.hold_out.filter(|hold_out| hold_out.by == HoldOutBy::Scaffold);
+        file.sheet = None;
+
+        let mut opener = Opener::default();
+        opener.own_domain(path, &file, path)?;
         let Opener { domains, findings, needs_setup } = opener;
         Ok(Self { domains, notes: finding::summary(&findings), findings, needs_setup })
     }

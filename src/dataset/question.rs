@@ -24,6 +24,21 @@ pub struct Question {
     /// For a prompt that shows analogues: those that it shows, the nearest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub analogues: Vec<ShownAnalogue>,
+    /// In batches and predictions. It is stored with the answer, since it depends on the pool.
+    #[serde(skip)]
+    pub neighbours: Option<Neighbours>,
+}
+
+/// What a material's nearest measured analogues say of it, with no model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Neighbours {
+    /// Written as a truth.
+    pub answer: String,
+    /// The name of the nearest.
+    pub nearest: String,
+    pub similarity: f64,
+    /// Nothing measured is much like the material.
+    pub is_unlike: bool,
 }
 
 /// What a prompt needs of an analogue, and so what a run keeps of it.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::Engine;
 use super::models::locked;
 use super::workspace::Workspace;
-use crate::analogues::{self, Pool};
+use crate::analogues::{self, NEIGHBOURS, Nearest, Pool};
 use crate::dataset::{Dataset, Domain, Question, Task};
 use crate::error::{BadInput, bad_input};
 use crate::file;
@@ -83,15 +83,48 @@ impl Sources {
 }
 
 impl TaskPool<'_> {
-    /// The question with this many of its analogues.
+    /// The question with this many of its analogues, and with what its neighbours say.
     pub fn with_analogues(&self, question: &Question, count: usize) -> Question {
-        let nearest = self.pool.nearest(&question.material, count);
-        let shown = nearest.analogues.iter().map(|one| one.shown(self.domain, question.task()));
-        Question { analogues: shown.collect(), ..question.clone() }
+        let nearest = self.pool.nearest(&question.material, count.max(NEIGHBOURS));
+        let shown = nearest.analogues.iter().take(count);
+        Question {
+            analogues: shown.map(|one| one.shown(self.domain, question.task())).collect(),
+            neighbours: nearest.neighbours(question.task()),
+            ..question.clone()
+        }
     }
 }
 
+/// A material's analogues, with what to tell of their pool.
+pub struct Similar {
+    pub nearest: Nearest,
+    /// How many rows the pool offers.
+    pub rows: usize,
+    pub warnings: Vec<String>,
+}
+
 impl Engine {
+    /// Up to `count` analogues for a question, from the data and these further datasets.
+    pub fn similar(
+        &self,
+        workspace: &Workspace,
+        paths: &[PathBuf],
+        question: &Question,
+        count: usize,
+    ) -> Result<Similar, BadInput> {
+        let sources = self.pool_sources(workspace, paths)?;
+        let task = question.task();
+        let found = self.pool(&sources, question)?;
+        let TaskPool { pool, .. } =
+            found.ok_or_else(|| bad_input!("the data has no task \"{}\"", task.id))?;
+
+        Ok(Similar {
+            nearest: pool.nearest(&question.material, count),
+            rows: pool.len(),
+            warnings: sources.warnings(task).collect(),
+        })
+    }
+
     pub(super) fn pool_sources(
         &self,
         workspace: &Workspace,
@@ -106,7 +139,7 @@ impl Engine {
 
         let open = |path: &PathBuf| {
             file::protect(path, "your pool");
-            Dataset::open(path).map_err(|error| bad_input!("the pool: {error}"))
+            workspace.dataset.open_further(path).map_err(|error| bad_input!("the pool: {error}"))
         };
         let sources = Arc::new(Sources {
             dataset: workspace.dataset.clone(),

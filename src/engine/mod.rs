@@ -45,6 +45,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
+pub use analogues::Similar;
 pub use consent::{Agreed, Prepared, Preview};
 pub use held_out::HeldOut;
 pub use judge::Judge;

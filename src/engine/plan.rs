@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Engine;
+use super::analogues::TaskPool;
 use super::call::{Account, Caller};
 use super::consent::{Agreed, Prepared, Preview};
 use super::estimate::Estimate;
@@ -20,12 +21,14 @@ use crate::error::{BadInput, bad_input};
 use crate::llm::Urgency;
 use crate::prompt::{Examples, Leak, Prompt, PromptError, Rendered};
 use crate::seed;
-use crate::store::{Conditions, NewAnswer, NewRun, PromptId, Session, Sheet, Trial};
+use crate::store::{Conditions, NewAnswer, NewRun, PromptId, RunKind, Session, Sheet, Trial};
 
 /// Trials take turns in rounds of this many questions: long enough for prefix caches to pay, and
 /// short enough that a run stopped early has seen every trial.
 const ROUND: usize = 20;
 const MOST_ANSWERS: usize = 2_000_000;
+/// A batch's baseline compares at most this many pairs of materials, so that its start stays quick.
+const BASELINE_COMPARISONS: usize = 25_000_000;
 
 /// A run that is known to render, and nothing of which is stored yet.
 #[derive(Debug)]
@@ -240,7 +243,8 @@ impl Engine {
         Ok(plan.prompts.len() - 1)
     }
 
-    /// A trial's questions with the analogues that its prompt shows. It notes their pool.
+    /// A trial's questions with the analogues that its prompt shows, and with what their
+    /// neighbours say. It notes the pool in the trial's conditions.
     fn add_analogues(
         &self,
         plan: &mut Plan,
@@ -251,40 +255,49 @@ impl Engine {
         let conditions = &mut plan.run.trials[trial].conditions;
         let sources = self.pool_sources(workspace, &conditions.pool_paths)?;
         let task = questions[0].task();
-        let unchanged = || questions.iter().map(|&question| question.clone()).collect();
+        let mut asked: Vec<_> = questions.iter().map(|&question| question.clone()).collect();
 
-        let Some((count, _)) = plan.prompts[trial].prompt.analogues() else {
-            conditions.pool = None;
-            return Ok(unchanged());
-        };
-        let Some(pool) = self.pool(&sources, questions[0])? else {
-            // A rerun without its data shows the analogues that it showed before.
-            return match conditions.pool {
-                Some(_) => Ok(unchanged()),
-                None => {
-                    Err(bad_input!("the analogues for {} need its data; add --data", task.id)
-                        .into())
-                }
-            };
-        };
-
-        plan.pool_notes.extend(sources.warnings(task));
-        if let Some(before) =
-            conditions.pool.replace(pool.edition.clone()).filter(|before| *before != pool.edition)
-        {
-            plan.pool_notes
-                .insert(format!("the pool of {} was {before}, and is {}", task.id, pool.edition));
+        let shown = plan.prompts[trial].prompt.analogues().map(|(count, _)| count);
+        let earlier = conditions.pool.take();
+        let is_rerun = asked.iter().any(|question| question.neighbours.is_some());
+        let wants_neighbours = matches!(plan.run.kind, RunKind::Batch | RunKind::Predict);
+        if shown.is_none() && (is_rerun || !wants_neighbours) {
+            return Ok(asked);
         }
 
-        let asked: Vec<_> = questions
-            .iter()
-            .map(|question| Arc::new(pool.with_analogues(question, count)))
-            .collect();
-        if asked.iter().all(|question| question.analogues.is_empty()) {
-            plan.pool_notes.insert(format!(
-                "warning: no analogue was found for {}; --pool adds measured materials",
-                task.id
-            ));
+        let Some(pool) = self.pool(&sources, questions[0])? else {
+            // A rerun without its data shows the analogues that it showed before.
+            if shown.is_some() && earlier.is_none() {
+                return Err(
+                    bad_input!("the analogues for {} need its data; add --data", task.id).into()
+                );
+            }
+            conditions.pool = shown.and(earlier);
+            return Ok(asked);
+        };
+        plan.pool_notes.extend(sources.warnings(task));
+
+        // The questions are in a random order, so the first of them are a fair sample.
+        let searched = match (shown, plan.run.kind) {
+            (None, RunKind::Batch) => BASELINE_COMPARISONS / pool.pool.len().max(1),
+            _ => asked.len(),
+        };
+        for question in asked.iter_mut().take(searched) {
+            *question = Arc::new(pool.with_analogues(question, shown.unwrap_or(0)));
+        }
+
+        if shown.is_some() {
+            let TaskPool { pool, edition, .. } = pool;
+            if let Some(earlier) = earlier.filter(|earlier| *earlier != edition) {
+                plan.pool_notes
+                    .insert(format!("the pool of {} was {earlier}, and is {edition}", task.id));
+            }
+            if asked.iter().all(|question| question.analogues.is_empty()) {
+                let advice = "--pool adds measured materials";
+                plan.pool_notes
+                    .insert(format!("warning: no analogue was found for {}; {advice}", task.id));
+            }
+            conditions.pool = Some(edition);
         }
         Ok(asked)
     }

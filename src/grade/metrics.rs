@@ -1,8 +1,9 @@
-//! The figures of a group of results, each beside the constant answer's.
+//! The figures of a group of results, each beside those that take no model.
 
 mod classes;
 pub(super) mod errors;
 pub(super) mod interval;
+mod neighbours;
 mod regression;
 #[cfg(test)]
 pub(super) mod tests;
@@ -56,6 +57,17 @@ pub struct Metrics {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Baselines {
     pub constant: Baseline,
+    pub neighbours: NeighboursBaseline,
+}
+
+/// The nearest measured materials' own answers, on the scored questions that have them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct NeighboursBaseline {
+    #[serde(flatten)]
+    pub figures: Baseline,
+    pub n: usize,
+    /// Whether the prompt's MAE, or else its accuracy, is better on the same questions.
+    pub beaten: Option<bool>,
 }
 
 /// The figures of a way to answer with no model, with the meanings that they have in `Metrics`.
@@ -73,6 +85,34 @@ pub struct Baseline {
 
 /// The same results give the same metrics, in whatever order they come.
 pub fn metrics(results: &[Scored]) -> Metrics {
+    let mut metrics = beside_constant(results);
+    metrics.baselines.neighbours = of_neighbours(results, &metrics);
+    metrics
+}
+
+fn of_neighbours(results: &[Scored], all: &Metrics) -> NeighboursBaseline {
+    let is_scored = |result: &&Scored| result.grade.is_some_and(|grade| grade.score.is_some());
+    let graded = |result: &Scored<'_>| neighbours::grade(result.question);
+    let (own, grades): (Vec<Scored>, Vec<_>) = results
+        .iter()
+        .filter(is_scored)
+        .filter_map(|result| Some((*result, graded(result)?)))
+        .unzip();
+
+    let theirs = own.iter().zip(&grades).map(|(own, grade)| Scored { grade: Some(grade), ..*own });
+    let Metrics { n, accuracy, mae, rmse, bias, r2, spearman, balanced_accuracy, mcc, .. } =
+        beside_constant(&theirs.collect::<Vec<_>>());
+    let figures = Baseline { accuracy, mae, rmse, bias, r2, spearman, balanced_accuracy, mcc };
+
+    let own = if n == all.n { all } else { &beside_constant(&own) };
+    let beaten = match own.mae.zip(mae) {
+        Some((own, theirs)) => Some(tidy(own) < tidy(theirs)),
+        None => own.accuracy.zip(accuracy).map(|(own, theirs)| own > theirs),
+    };
+    NeighboursBaseline { figures, n, beaten }
+}
+
+fn beside_constant(results: &[Scored]) -> Metrics {
     let mut materials = BTreeMap::<_, Tally>::new();
     let mut tasks = BTreeMap::<_, Answers>::new();
     let mut answered = 0;

@@ -26,7 +26,7 @@ pub use mention::{Mention, mention};
 pub use metrics::{
     Baseline, errors::Errors, errors::QuestionError, interval::conformal_half_width,
 };
-pub use metrics::{Metrics, metrics};
+pub use metrics::{Baselines, Metrics, metrics};
 pub use outcome::{Grade, Unanswered};
 pub use read::split_thinking;
 pub use rule::grade;

@@ -100,6 +100,33 @@ fn facts_come_from_the_inputs() {
 }
 
 #[test]
+fn an_analogue_sees_its_own_values_and_none_of_the_material_asked_about() {
+    let mut asked = question("paclitaxel", "hbond_donors");
+    asked.analogues = vec![crate::dataset::ShownAnalogue {
+        name: "urea".into(),
+        text: "Name: urea".into(),
+        values: [("smiles".into(), "NC(N)=O".into())].into(),
+        truth: "2".into(),
+        similarity: 0.5,
+    }];
+    let source =
+        "--- similar: 3\n{{ similarity }} {{ facts.formula }} {{ hbond_donors }} [{{ logp }}]";
+    let prompt = Prompt::parse(source).unwrap();
+
+    let messages = &prompt.render(&asked, &Examples::default()).unwrap()[0].messages;
+    let texts: Vec<String> = messages.iter().map(Message::text).collect();
+    assert_eq!(texts, ["Name: urea", "0.50 CH4N2O 2 []", &asked.text]);
+    assert_eq!(prompt.leaks(&asked), []);
+    assert!(Prompt::parse("--- similar: 1\n--- similar: 2").is_err());
+}
+
+#[test]
+fn a_strategy_includes_only_the_named_sections_of_another() {
+    let text = built_in("analogues-knowledge", Some("lattice_a")).unwrap();
+    assert!(text.contains("Find the structure type") && !text.contains("--- ex"), "{text}");
+}
+
+#[test]
 fn no_built_in_prompt_fails_or_leaks_on_any_question() {
     let dataset = Dataset::built_in();
     for task in dataset.domains.iter().flat_map(|domain| &domain.tasks) {

@@ -12,6 +12,9 @@ ALTER TABLE runs ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
 -- For one task in value form; kept so that lists need not work it out.
 ALTER TABLE runs ADD COLUMN mae REAL;
 
+-- What the nearest measured materials say with no model, as JSON; NULL where none were sought.
+ALTER TABLE answers ADD COLUMN neighbours TEXT;
+
 -- An override holds only while the truth is the one that the user saw.
 ALTER TABLE answers ADD COLUMN truth TEXT;
 ALTER TABLE overrides ADD COLUMN truth TEXT;

@@ -205,8 +205,8 @@ fn select(
     detail: Detail,
 ) -> Result<Vec<Answer>> {
     let sql = format!(
-        "SELECT a.id, a.run, a.trial, a.question, a.repeat, a.leaky, a.grades, a.error, o.score, o.note
-         {FROM_ANSWERS} WHERE {condition} ORDER BY a.id"
+        "SELECT a.id, a.run, a.trial, a.question, a.repeat, a.leaky, a.grades, a.error, o.score, o.note,
+                a.neighbours {FROM_ANSWERS} WHERE {condition} ORDER BY a.id"
     );
     let mut shared = SharedParts::default();
     let mut statement = db.prepare_cached(&sql)?;
@@ -216,7 +216,7 @@ fn select(
             id,
             run: row.get(1)?,
             trial: shared.trial(db, row.get(2)?)?,
-            question: shared.question(db, row.get(3)?)?,
+            question: shared.question(db, (row.get(3)?, row.get(10)?))?,
             repeat: row.get(4)?,
             leaky: row.get(5)?,
             ballots: if detail == Detail::Replies { ballots(db, id)? } else { Vec::new() },
@@ -258,11 +258,14 @@ fn ballots(db: &Connection, answer: i64) -> Result<Vec<Ballot>> {
     Ok(ballots)
 }
 
+/// The digest of a question's copy, and its neighbours as JSON.
+type QuestionKey = ([u8; 32], Option<String>);
+
 /// What many answers have in common, read and held once.
 #[derive(Default)]
 struct SharedParts {
     trials: HashMap<i64, Arc<Trial>>,
-    questions: HashMap<[u8; 32], Arc<Question>>,
+    questions: HashMap<QuestionKey, Arc<Question>>,
     by_material: HashMap<String, Arc<crate::dataset::Material>>,
     by_task: HashMap<String, Arc<crate::dataset::Task>>,
 }
@@ -284,15 +287,17 @@ impl SharedParts {
         })
     }
 
-    fn question(&mut self, db: &Connection, digest: [u8; 32]) -> Result<Arc<Question>> {
-        if let Some(known) = self.questions.get(&digest) {
+    fn question(&mut self, db: &Connection, key: QuestionKey) -> Result<Arc<Question>> {
+        if let Some(known) = self.questions.get(&key) {
             return Ok(known.clone());
         }
+        let (digest, neighbours) = &key;
         let copy = value(db, "SELECT body FROM copies WHERE digest = ?", [digest])?;
         let Json::<Question>(mut question) = copy.context("the database has lost a question")?;
+        question.neighbours = neighbours.as_deref().map(serde_json::from_str).transpose()?;
         share(&mut self.by_material, question.material.name.clone(), &mut question.material);
         share(&mut self.by_task, question.task().id.clone(), &mut question.rubric.task);
-        Ok(self.questions.entry(digest).or_insert(Arc::new(question)).clone())
+        Ok(self.questions.entry(key).or_insert(Arc::new(question)).clone())
     }
 }
 

@@ -54,8 +54,8 @@ impl Store {
         let add_run = "INSERT INTO runs (session, kind, label, settings, sample, data, state)
                        VALUES (?, ?, ?, ?, ?, ?, 'interrupted')";
         let add_answer =
-            "INSERT INTO answers (run, trial, question_id, question, truth, repeat, leaky)
-             VALUES (?, ?, ?, ?, ?, ?, ?)";
+            "INSERT INTO answers (run, trial, question_id, question, truth, repeat, leaky, neighbours)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 
         self.write(|db| {
             let NewRun { kind, label, sample, data, limits, .. } = run;
@@ -73,10 +73,11 @@ impl Store {
             for NewAnswer { trial, question, repeat, leaky } in &run.answers {
                 let copy = keep_copy(db, question)?;
                 let truth = &question.rubric.truth;
+                let neighbours = question.neighbours.as_ref().map(Json);
                 execute(
                     db,
                     add_answer,
-                    (id, trials[*trial], &question.id, copy, truth, repeat, leaky),
+                    (id, trials[*trial], &question.id, copy, truth, repeat, leaky, neighbours),
                 )?;
             }
             Ok(id)

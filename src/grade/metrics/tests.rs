@@ -50,6 +50,7 @@ impl Run {
                 inputs: Vec::new(),
                 traits: [].into(),
                 analogues: Vec::new(),
+                neighbours: None,
             };
             (question, Some(grade))
         };

@@ -11,6 +11,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::entry::{Entry, Pick, entries, pick, resolve};
 use super::filter::Filter;
+use super::nearest::NearestList;
 use super::portrait::Portrait;
 use crate::dataset::{Dataset, Question, Split, Task};
 use crate::engine::{Mark, Setup};
@@ -31,6 +32,7 @@ pub struct Browser {
     list: Rect,
     pub filter: Option<Filter>,
     pub portrait: Portrait,
+    pub nearest: NearestList,
 }
 
 impl Browser {
@@ -50,6 +52,7 @@ impl Browser {
         };
         self.selected = self.entries.iter().position(is_asked).unwrap_or(0);
         self.portrait.show(question.map(|question| question.material.clone()), cx);
+        self.nearest.follow(question, cx);
     }
 
     /// The selected material's tasks, and the place of the selected one among them.
@@ -150,15 +153,18 @@ impl Browser {
         if let Some(filter) = &mut self.filter {
             return filter.draw(inner, buffer, &cx.setup);
         }
+        let nearest = NearestList::height(inner.height);
         let picture = if zoomed {
-            inner.height
+            inner.height - nearest
         } else if inner.height < 14 {
             0
         } else {
-            inner.height * 9 / 20
+            inner.height * 2 / 5
         };
-        let [list, picture] =
-            Layout::vertical([Constraint::Fill(1), Constraint::Length(picture)]).areas(inner);
+        let heights =
+            [Constraint::Fill(1), Constraint::Length(picture), Constraint::Length(nearest)];
+        let [list, picture, nearest] = Layout::vertical(heights).areas(inner);
+        self.nearest.draw(nearest, buffer);
         self.portrait.draw(picture, buffer, cx.charset);
         self.list = list;
         let (tasks, at) = self.tasks(&cx.setup);

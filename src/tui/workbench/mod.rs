@@ -8,6 +8,7 @@ mod entry;
 mod filter;
 mod grading;
 mod held_out;
+mod nearest;
 mod overall;
 mod own;
 mod portrait;
@@ -281,6 +282,7 @@ impl View for Workbench {
     fn deliver(&mut self, cx: &mut Cx) -> bool {
         self.editor.deliver(cx)
             || self.browser.portrait.deliver(cx)
+            || self.browser.nearest.deliver(cx)
             || self.inbox.clone().deliver(self, cx)
     }
 

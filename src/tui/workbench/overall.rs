@@ -20,6 +20,8 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     if let Some(overall) = &tuning.overall {
         lines.push(score(overall, bench, cx));
+        let shortfall = Headline::of(&overall.metrics).and_then(Headline::shortfall);
+        lines.extend(shortfall.map(|shortfall| Line::styled(shortfall, WARN)));
         lines.extend(overall.against.as_ref().map(|against| comparison(against, overall)));
     }
     lines.extend(tuning.held_out.as_ref().map(held_out::line));
@@ -33,7 +35,7 @@ fn joined(text: String) -> String {
     text.replace(' ', "\u{a0}")
 }
 
-/// `r7 on all 90  MAE 0.74 (constant 1.62)  2 errors`.
+/// `r7 on all 90  MAE 0.74 (neighbours 0.81, constant 1.62)  2 errors`.
 fn score(overall: &Overall, bench: &Workbench, cx: &Cx) -> Line<'static> {
     let Overall { revision, metrics, materials, leaky, .. } = overall;
     if let Some(mismatch) = &overall.mismatch {
