@@ -90,7 +90,7 @@ impl Pool {
         self.entries.len()
     }
 
-    #[cfg(any(test, feature = "bench"))]
+    #[cfg(feature = "bench")]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

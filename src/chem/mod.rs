@@ -35,7 +35,6 @@ pub use mol_block::smiles_of_mol_block;
 pub use molecule::Molecule;
 pub use oxidation::electronegativity;
 pub use profile::{Profile, mixed};
-#[allow(unused_imports)] // WIRE
 pub use smarts::{Group, SearchError, Smarts};
 pub use substance::Notation;
 pub use variation::Variation;

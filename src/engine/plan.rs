@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Engine;
-use super::analogues::TaskPool;
 use super::call::{Account, Caller};
 use super::consent::{Agreed, Prepared, Preview};
 use super::estimate::Estimate;
@@ -287,7 +286,7 @@ impl Engine {
         }
 
         if shown.is_some() {
-            let TaskPool { pool, edition, .. } = pool;
+            let edition = pool.edition;
             if let Some(earlier) = earlier.filter(|earlier| *earlier != edition) {
                 plan.pool_notes
                     .insert(format!("the pool of {} was {earlier}, and is {edition}", task.id));

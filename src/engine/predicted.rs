@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Engine;
-use crate::dataset::{OutputCell, OutputFormat, Task};
+use crate::dataset::{Neighbours, OutputCell, OutputFormat, Task};
 use crate::file::{self, Mode};
 use crate::grade::{Grade, median};
 use crate::store::{Answer, Calibration, Detail, RunId, Sheet, SheetCell};
@@ -54,6 +54,8 @@ struct Outcome {
     unit: Option<String>,
     interval: Option<[f64; 2]>,
     spread: Option<f64>,
+    nearest: Option<String>,
+    similarity: Option<f64>,
     note: Option<String>,
 }
 
@@ -73,14 +75,28 @@ impl Outcome {
             true => Self::of_values(task, answers, &grades, calibration),
             false => Self::of_texts(&grades),
         };
-        answered.unwrap_or_else(|| {
+        let outcome = answered.unwrap_or_else(|| {
             let error = answers.iter().find_map(|answer| answer.error.as_ref());
             match (grades.first(), error) {
                 (Some(grade), _) => Self::noted(&format!("no prediction: {}", grade.why)),
                 (None, Some(error)) => Self::noted(&format!("the request failed: {error}")),
                 (None, None) => Self::noted("not asked yet"),
             }
-        })
+        });
+        outcome.beside(answers[0].question.neighbours.as_ref())
+    }
+
+    fn beside(self, neighbours: Option<&Neighbours>) -> Self {
+        let is_unlike = neighbours.is_none_or(|found| found.is_unlike);
+        let notes = self.note.iter().map(String::as_str);
+        let notes: Vec<&str> =
+            notes.chain(is_unlike.then_some("unlike anything measured")).collect();
+        Self {
+            nearest: neighbours.map(|found| found.nearest.clone()),
+            similarity: neighbours.map(|found| found.similarity),
+            note: (!notes.is_empty()).then(|| notes.join("; ")),
+            ..self
+        }
     }
 
     fn of_values(
@@ -107,6 +123,7 @@ impl Outcome {
             interval: calibration.map(limits),
             spread: median(task, experts).and_then(|all| all.spread),
             note: task.impossibility(value).map(|why| format!("not possible: {why}")),
+            ..Self::default()
         })
     }
 
@@ -135,8 +152,8 @@ impl Outcome {
             number(self.interval.map(|[low, _]| low)),
             number(self.interval.map(|[_, high]| high)),
             number(self.spread),
-            OutputCell::Empty,
-            OutputCell::Empty,
+            text(self.nearest),
+            number(self.similarity),
             text(self.note),
         ]
     }

@@ -91,6 +91,9 @@ fn marked_requests(
     trial: &Trial,
     question: &Question,
 ) -> Option<Vec<Rendered>> {
+    if prompt.analogues().is_some() {
+        return None;
+    }
     let domain = workspace.dataset.domain(&question.domain)?;
     let ask = |material: &Arc<Material>| {
         let question =
@@ -192,6 +195,7 @@ impl Engine {
             "MODEL": server.model,
             "BASE_URL": server.base_url,
             "KEY_VARIABLE": server.key_variable,
+            "ONLY_ABOUT": marked.is_none().then_some(&question.material.name),
             "EXAMPLE": example,
             "REQUESTS": requests,
         });
@@ -202,6 +206,9 @@ impl Engine {
             .map(|(name, value)| format!("{name} = {}\n", literal(value, 0)));
 
         let why = match question.rubric.options {
+            _ if prompt.analogues().is_some() => {
+                "its analogues would be wrong for another; `chemprompt predict` finds each material's own"
+            }
             Some(_) => {
                 "its options are placed around its truth; add --form value for a file that takes any material"
             }

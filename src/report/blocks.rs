@@ -37,6 +37,7 @@ impl Report {
             for breakdown in &contents.breakdowns {
                 self.add_tables(breakdown, contents.chart, is_narrow, &mut blocks, &mut notes);
             }
+            notes.extend(self.against_neighbours());
         }
         if contents.parity {
             for About { series, analysis: plot } in self.parities() {
@@ -130,14 +131,17 @@ impl Report {
                         .into_iter()
                         .chain(cells),
                 );
-                let own = columns.baseline_cells(&figures.metrics.baselines.constant);
-                baselines.extend(own.filter(|cells| !baselines.contains(cells)));
+                for row in columns.baseline_rows(&figures.metrics) {
+                    if !baselines.contains(&row) {
+                        baselines.push(row);
+                    }
+                }
             }
-            for cells in baselines {
+            for (name, cells) in baselines {
                 let names = if is_split && is_single {
-                    [" constant".to_owned(), String::new()]
+                    [format!(" {name}"), String::new()]
                 } else {
-                    names("constant")
+                    names(name)
                 };
                 table.push(names.into_iter().chain(cells));
             }

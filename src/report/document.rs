@@ -16,7 +16,8 @@ use crate::file::{self, Mode, has_extension};
 const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
     accuracy_low accuracy_high f1 hallucination_drop baseline pending unscored \
     leaky tool_assisted judged overridden rule_accuracy unanswered mae mae_low \
-                          mae_high rmse bias r2 spearman error_unit constant_mae balanced_accuracy mcc";
+                          mae_high rmse bias r2 spearman error_unit constant_mae balanced_accuracy mcc \
+    neighbours_accuracy neighbours_mae";
 const MARK_FIELDS: &str = "leaky tool_assisted judged overridden";
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
@@ -183,6 +184,8 @@ impl Report {
                     "mae_low": end(metrics.mae_ci, 0),
                     "mae_high": end(metrics.mae_ci, 1),
                     "constant_mae": metrics.baselines.constant.mae,
+                "neighbours_accuracy": metrics.baselines.neighbours.figures.accuracy,
+                "neighbours_mae": metrics.baselines.neighbours.figures.mae,
                 });
                 merged(result, flat)
             }));

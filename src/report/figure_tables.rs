@@ -1,7 +1,7 @@
 //! The columns of a report's tables: scores, errors in real units, and figures for classes.
 
 use super::{Figures, Metric, figure};
-use crate::grade::Baseline;
+use crate::grade::{Baseline, Baselines, Metrics};
 use crate::text::amount;
 
 /// A kind of table. A report has each kind that any of its figures belong in.
@@ -82,8 +82,28 @@ impl Columns {
         })
     }
 
-    /// The row of a way to answer with no model, in the tables that give it one.
-    pub fn baseline_cells(self, baseline: &Baseline) -> Option<Vec<String>> {
+    /// The named rows of the ways to answer with no model. Scores have the constant as a column.
+    pub fn baseline_rows(self, metrics: &Metrics) -> Vec<(&'static str, Vec<String>)> {
+        let Baselines { constant, neighbours } = &metrics.baselines;
+        let mut near = match self {
+            Self::Scores => neighbours
+                .figures
+                .accuracy
+                .map(|accuracy| vec![String::new(), String::new(), figure(Some(accuracy))]),
+            _ => self.baseline_cells(&neighbours.figures),
+        };
+        if let Some(cells) = &mut near {
+            cells.resize(self.header().len(), String::new());
+            if neighbours.n < metrics.n {
+                cells[0] = neighbours.n.to_string();
+            }
+        }
+
+        let rows = [("neighbours", near), ("constant", self.baseline_cells(constant))];
+        rows.into_iter().filter_map(|(name, cells)| Some((name, cells?))).collect()
+    }
+
+    fn baseline_cells(self, baseline: &Baseline) -> Option<Vec<String>> {
         let blank = String::new;
         match self {
             Self::Errors => {

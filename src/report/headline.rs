@@ -1,6 +1,10 @@
 //! The one figure that stands for some answers: MAE in value form, and else accuracy.
 
-use crate::grade::{Baseline, Baselines, Measure, Metrics};
+use std::collections::BTreeMap;
+
+use super::Report;
+use crate::engine::scored;
+use crate::grade::{Baseline, Baselines, Measure, Metrics, metrics};
 use crate::text::amount;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -57,5 +61,39 @@ impl Headline {
     /// Says so where the prompt does no better than the neighbours alone.
     pub fn shortfall(self) -> Option<&'static str> {
         self.falls_short.then_some("does not beat the neighbours, with no model")
+    }
+}
+
+impl Report {
+    /// What the neighbours are, and a sentence for each series that does not beat them.
+    pub(super) fn against_neighbours(&self) -> Vec<String> {
+        if self.answers().all(|answer| answer.question.neighbours.is_none()) {
+            return Vec::new();
+        }
+        let mut lines =
+            vec!["neighbours: the answer of the five nearest measured materials".into()];
+
+        for series in &self.series {
+            let mut tasks = BTreeMap::<&str, Vec<_>>::new();
+            for answer in &series.answers {
+                tasks.entry(&answer.trial.task).or_default().push(answer);
+            }
+            let headlines: Vec<Headline> = tasks
+                .into_values()
+                .filter_map(|answers| Headline::of(&metrics(&scored(answers))))
+                .filter(|headline| headline.neighbours.is_some())
+                .collect();
+
+            let short: Vec<_> = headlines.iter().filter(|one| one.falls_short).collect();
+            let detail = match (&short[..], headlines.len()) {
+                ([], _) => continue,
+                ([only], 1) => {
+                    format!(": {}, {}", only.text(), only.neighbours().unwrap_or_default())
+                }
+                (_, tasks) => format!(" on {} of {tasks} tasks", short.len()),
+            };
+            lines.push(format!("{} does not beat the neighbours{detail}", series.label));
+        }
+        lines
     }
 }

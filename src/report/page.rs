@@ -42,6 +42,7 @@ impl Report {
         has_scores => self.answers().any(|answer| !answer.question.rubric.is_value_form()),
                     subject => self.subject(),
                     warnings => self.warnings(),
+                    against_neighbours => self.against_neighbours(),
                     legend => Marks::of(self.answers()).legend(),
                     heat_legend => HeatMap::LEGEND,
                     runs => list(&self.runs, |run| context! {
@@ -100,21 +101,25 @@ impl Report {
         }
     }
 
-    /// A row for each task and series that has these figures, and one for the constant answer.
+    /// A row for each task and series that has these figures, and for each baseline.
     fn figure_table(&self, columns: Columns) -> Value {
         let mut rows = Vec::new();
         for group in self.breakdown(&Grouping::Task).groups {
             let series = self.series.iter().zip(&group.figures);
-            let mut constant = None;
+            let mut baselines = Vec::new();
             for (series, figures) in
                 series.filter_map(|(series, own)| Some((series, own.as_ref()?)))
             {
                 let Some(cells) = columns.cells(figures) else { continue };
                 let unit = figures.metrics.error_unit.as_deref();
                 rows.push(context! { task => group.name.as_str(), unit, label => series.label.as_str(), cells });
-                constant = constant.or(columns.baseline_cells(&figures.metrics.baselines.constant));
+                for row in columns.baseline_rows(&figures.metrics) {
+                    if !baselines.contains(&row) {
+                        baselines.push(row);
+                    }
+                }
             }
-            rows.extend(constant.map(|cells| context! { label => "constant answer", cells }));
+            rows.extend(baselines.into_iter().map(|(label, cells)| context! { label, cells }));
         }
         context! { header => columns.header(), rows }
     }
@@ -216,6 +221,7 @@ fn bars(figures: &Figures) -> Value {
         errors => figures.metrics.errors,
         letters => figures.marks.letters(),
         rule => figures.rule_accuracy,
+        neighbours => figures.metrics.baselines.neighbours.figures.accuracy,
         bars => list(Metric::SHARES, |metric| Serde(metric.bar(&figures.metrics)).into()),
     }
 }

@@ -7,7 +7,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::{Breakdown, Marks, Metric, Paired, Report};
+use crate::grade::Metrics;
+use crate::report::{Bar, Breakdown, Marks, Metric, Paired, Report};
 use crate::text;
 use crate::tui::widgets::{self, DIM, PLAIN, WARN};
 
@@ -15,6 +16,7 @@ const COLOURS: [Color; 6] =
     [Color::Cyan, Color::Magenta, Color::Blue, Color::Yellow, Color::Green, Color::Red];
 /// Room for `0.71 [0.58, 0.83] n 1280 LT`.
 const FIGURES: usize = 29;
+const NEIGHBOURS: &str = "  neighbours";
 
 pub fn lines(
     report: &Report,
@@ -27,8 +29,11 @@ pub fn lines(
         true => report.series.iter().map(|series| format!("  {}", series.label)).collect(),
         false => breakdown.groups.iter().map(|group| group.title()).collect(),
     };
-    let labels =
-        names.iter().map(|name| name.width()).max().unwrap_or(0).min(usize::from(width / 3));
+    let labels = names
+        .iter()
+        .map(|name| name.width())
+        .fold(NEIGHBOURS.len(), usize::max)
+        .min(usize::from(width / 3));
     let bars = usize::from(width).saturating_sub(labels + 1 + FIGURES).clamp(5, 60);
     let baseline = if matches!(metric, Metric::Accuracy | Metric::Mae) {
         " [95% interval]; │ marks the best constant answer"
@@ -75,11 +80,33 @@ pub fn lines(
             ]);
             lines.push(line);
         }
+
+        let metrics = || group.figures.iter().flatten().map(|figures| &figures.metrics);
+        let is_unbeaten = metrics().all(|own| own.baselines.neighbours.beaten != Some(true));
+        let mut baselines: Vec<_> = metrics().filter_map(|own| neighbours(metric, own)).collect();
+        baselines.dedup();
+        for value in baselines {
+            let bar = Bar { value: Some(value), interval: None, baseline: None };
+            let cells = String::from_iter(bar.scaled(full).drawn(bars));
+            let name = text::pad(NEIGHBOURS, labels);
+            let mut line = Line::from(format!("{name} {cells} {value:.2}").dim());
+            line.extend(is_unbeaten.then(|| Span::styled(" no model, and not beaten", WARN)));
+            lines.push(line);
+        }
     }
     lines.extend(
         Marks::of(report.answers()).legend().into_iter().map(|line| Line::styled(line, WARN)),
     );
     lines
+}
+
+fn neighbours(metric: Metric, metrics: &Metrics) -> Option<f64> {
+    let figures = &metrics.baselines.neighbours.figures;
+    match metric {
+        Metric::Accuracy => figures.accuracy,
+        Metric::Mae => figures.mae,
+        _ => None,
+    }
 }
 
 pub fn draw_comparison(

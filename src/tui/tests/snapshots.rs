@@ -29,7 +29,9 @@ fn the_views_of_a_tuned_prompt() {
     tui.press("ctrl+g").wait_for("Run 1 done").wait_for("r1 on all");
     tui.press("tab ctrl+end enter").paste("Most have few.").press("ctrl+g").wait_for("Run 2 done");
 
-    tui.wait_for("r2 on all").press("ctrl+r").wait_for("cached").wait_for("⠒").press("ctrl+l");
+    tui.wait_for("r2 on all").press("ctrl+r").wait_for("cached").wait_for("⠒");
+    tui.until("the analogues", |screen| !screen.contains("searching"));
+    tui.press("ctrl+l");
     snapshot(&mut tui, "workbench");
     snapshot(tui.press("f5"), "history");
     snapshot(tui.press("f3"), "runs");
