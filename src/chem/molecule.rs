@@ -96,6 +96,11 @@ impl Molecule {
         }
     }
 
+    /// The sum of its formal charges.
+    pub fn charge(&self) -> i32 {
+        self.charge
+    }
+
     /// In g/mol.
     pub fn weight(&self) -> f64 {
         self.weight

@@ -25,6 +25,8 @@ pub struct SearchError;
 pub struct Group {
     /// As a chemist says it: `aryl chloride`.
     pub name: &'static str,
+    /// The SMARTS that defines it.
+    pub pattern: &'static str,
     /// The atoms of each occurrence, as `Smarts::matches` gives them.
     pub matches: Vec<Vec<usize>>,
 }
@@ -66,10 +68,11 @@ impl Smarts {
     }
 }
 
-static GROUPS: LazyLock<Vec<(&str, Smarts)>> = LazyLock::new(|| {
+static GROUPS: LazyLock<Vec<(&str, &str, Smarts)>> = LazyLock::new(|| {
     let group = |line: &'static str| {
         let (name, pattern) = line.split_once(',')?;
-        Some((name, Smarts::parse(pattern.trim_matches('"')).ok()?))
+        let pattern = pattern.trim_matches('"');
+        Some((name, pattern, Smarts::parse(pattern).ok()?))
     };
     let lines = include_str!("groups.csv").lines().skip(1);
     lines.map(|line| group(line).expect("the groups are tested")).collect()
@@ -78,9 +81,9 @@ static GROUPS: LazyLock<Vec<(&str, Smarts)>> = LazyLock::new(|| {
 impl Molecule {
     /// The groups of `groups.csv` that it has, in that order.
     pub fn functional_groups(&self) -> Vec<Group> {
-        let found = |(name, pattern): &(&'static str, Smarts)| {
-            let matches = pattern.matches(self).ok().filter(|matches| !matches.is_empty())?;
-            Some(Group { name, matches })
+        let found = |(name, pattern, smarts): &(&'static str, &'static str, Smarts)| {
+            let matches = smarts.matches(self).ok().filter(|matches| !matches.is_empty())?;
+            Some(Group { name, pattern, matches })
         };
         GROUPS.iter().filter_map(found).collect()
     }

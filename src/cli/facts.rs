@@ -262,6 +262,7 @@ fn colour(ink: Ink) -> Option<Color> {
         Ink::Oxygen => Some(Color::DarkRed),
         Ink::Nitrogen => Some(Color::Blue),
         Ink::Sulfur => Some(Color::DarkYellow),
+        Ink::Marked => Some(Color::Yellow),
         Ink::Halogen => Some(Color::DarkGreen),
         Ink::Other => Some(Color::DarkMagenta),
     }

@@ -14,8 +14,8 @@ pub struct Args {
     /// The runs [default: the latest]
     #[arg(value_name = "RUN")]
     runs: Vec<RunId>,
-    /// Split by task, domain, output, paradigm, complexity, material or a trait; can be repeated
-    #[arg(long, value_name = "GROUPING", value_delimiter = ',')]
+    /// Split by task, domain, output, paradigm, complexity, material, a trait or smarts:PATTERN
+    #[arg(long, value_name = "GROUPING")]
     by: Vec<String>,
     /// [default: by the extension of --output, else table]
     #[arg(long, ignore_case = true)]
@@ -32,6 +32,12 @@ pub struct Args {
     /// Show the score of each material on each task
     #[arg(long, alias = "heatmap")]
     heat_map: bool,
+    /// List the groups of dev materials on which the prompt errs most, or in one direction
+    #[arg(long)]
+    weak_spots: bool,
+    /// List the N worst answers
+    #[arg(long, value_name = "N")]
+    worst: Option<std::num::NonZeroUsize>,
     /// Plot each answer against its truth, for tasks in value form
     #[arg(long)]
     parity: bool,
@@ -45,16 +51,16 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             named.or_else(|| Format::of_file(args.output.as_ref()?)).unwrap_or(Format::Table)
         }
     };
-    if format == Format::Csv
-        && [args.confusion.is_some(), args.heat_map, args.parity]
-            .iter()
-            .filter(|is_asked| **is_asked)
-            .count()
-            > 1
-    {
-        return Err(
-            bad_input!("CSV holds one table; give --confusion, --heat-map or --parity").into()
-        );
+    let tables = [
+        args.confusion.is_some(),
+        args.heat_map,
+        args.parity,
+        args.weak_spots,
+        args.worst.is_some(),
+    ];
+    if format == Format::Csv && tables.into_iter().filter(|is_asked| *is_asked).count() > 1 {
+        let flags = "--confusion, --heat-map, --parity, --weak-spots or --worst";
+        return Err(bad_input!("CSV holds one table; give {flags}").into());
     }
     let report = load(&shared.reading_engine()?, &args.runs, format.detail(), shared)?;
     if args.parity && report.series.iter().all(|series| series.parities().is_empty()) {
@@ -64,13 +70,16 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         )
         .into());
     }
-    let ids = if args.by.is_empty() { vec![Grouping::All.id().to_owned()] } else { args.by };
+    let named: Vec<&str> = args.by.iter().flat_map(|list| Grouping::ids(list)).collect();
+    let ids = if named.is_empty() { vec!["all"] } else { named };
     let breakdowns = ids.iter().map(|id| report.grouping(id).map(|by| report.breakdown(&by)));
     let contents = Contents {
         breakdowns: breakdowns.collect::<Result<_, _>>()?,
         chart: args.chart,
         confusion: args.confusion.map(|task| report.closed_task(&task)).transpose()?,
         heat_map: args.heat_map,
+        weak_spots: args.weak_spots,
+        worst: args.worst.map(usize::from),
         parity: args.parity,
     };
     if format != Format::Table || args.output.is_some() {

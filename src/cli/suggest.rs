@@ -27,13 +27,8 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
 
     let (trial, settings) = (miss.trial.clone(), shared.settings(&engine)?);
     let score = miss.score();
-    let prepared = engine.prepare_suggestion(
-        &workspace.session,
-        &trial.prompt,
-        miss,
-        &settings,
-        args.attempt,
-    )?;
+    let prepared =
+        engine.prepare_suggestion(&workspace, &trial.prompt, miss, &settings, args.attempt)?;
     let consultation = shared.consent(prepared)?;
 
     let stop = CancellationToken::new();

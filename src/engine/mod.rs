@@ -36,6 +36,7 @@ mod tests;
 mod truths;
 mod tuning;
 mod vote;
+mod weak_spots;
 mod work;
 mod workspace;
 

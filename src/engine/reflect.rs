@@ -8,11 +8,13 @@ use super::consent::{Agreed, Prepared};
 use super::estimate::Estimate;
 use super::settings::Settings;
 use crate::dataset::Split;
+use super::weak_spots;
+use super::workspace::Workspace;
 use crate::error::{BadInput, bad_input};
 use crate::grade::split_thinking;
 use crate::llm::{Params, Reply, Sink, Urgency};
 use crate::prompt::{Leak, Marker, Message, Prompt, Role, has_marker};
-use crate::store::{Answer, ModelRef, Owner, Session};
+use crate::store::{Answer, ModelRef, Owner};
 use crate::text::fit;
 
 const REQUEST: &str = include_str!("../../assets/reflect.txt");
@@ -21,7 +23,11 @@ const MISSES_SHOWN: usize = 3;
 const REPLY_CHARACTERS: usize = 700;
 
 /// A model that rewrites prompts.
-pub struct Reflector(Caller);
+pub struct Reflector {
+    caller: Caller,
+    /// Where the prompt is known to fail on `dev`, a line each.
+    weak_spots: Vec<String>,
+}
 
 /// A changed prompt, for the user to accept or not.
 #[derive(Debug, Clone)]
@@ -45,20 +51,21 @@ impl Engine {
         model: &ModelRef,
         answering: &Params,
         account: &Account,
+        weak_spots: Vec<String>,
     ) -> Result<Reflector, BadInput> {
         // A limit that keeps answers short would cut a rewrite off.
         let params =
             Params { seed: answering.seed, reasoning: answering.reasoning, ..Params::default() };
         let mut caller = self.caller(model, &params, account)?;
         caller.raise_cap(answering.max_tokens);
-        Ok(Reflector(caller))
+        Ok(Reflector { caller, weak_spots })
     }
 
     /// Prepares to propose new knowledge for the prompt `text` after a miss. Each `attempt` is a
     /// new sample.
     pub fn prepare_suggestion(
         &self,
-        session: &Session,
+        workspace: &Workspace,
         text: &str,
         miss: Answer,
         settings: &Settings,
@@ -75,14 +82,18 @@ impl Engine {
 
         let model = settings.reflector.as_ref().unwrap_or(&miss.trial.conditions.model);
         let account = Account {
-            session: Some(session.id),
+            session: Some(workspace.session.id),
             ..Account::new(settings.limits, Urgency::Interactive)
         };
-        let reflector = self.reflector(model, &settings.conditions.params, &account)?;
+        // A miss by one expert alone is about the same prompt as a batch with all.
+        let mut trial = (*miss.trial).clone();
+        trial.conditions.quick = settings.conditions.quick;
+        let spots = weak_spots::told(&self.dev_answers(workspace, &trial)?);
+        let reflector = self.reflector(model, &settings.conditions.params, &account, spots)?;
 
         let mut estimate = Estimate::of_questions(1);
-        let call = call(&prompt, &Marker::Knowledge, &[&miss], attempt);
-        let is_asked = estimate.add(&reflector.0, [Ok(vec![call])])?;
+        let call = call(&prompt, &Marker::Knowledge, &[&miss], &reflector.weak_spots, attempt);
+        let is_asked = estimate.add(&reflector.caller, [Ok(vec![call])])?;
         Ok(Prepared {
             preview: self.preview(estimate, is_asked.then_some(model), settings.limits)?,
             work: Consultation { reflector, prompt, miss, attempt },
@@ -116,15 +127,28 @@ fn section_text<'a>(prompt: &'a Prompt, marker: &Marker) -> &'a str {
     prompt.section(marker).map_or("", |section| prompt.body(section)).trim()
 }
 
-fn call(prompt: &Prompt, marker: &Marker, misses: &[&Answer], attempt: u32) -> Call {
+fn call(
+    prompt: &Prompt,
+    marker: &Marker,
+    misses: &[&Answer],
+    weak_spots: &[String],
+    attempt: u32,
+) -> Call {
     let task = misses.first().map_or("", |miss| &miss.question.task().name);
     let records: Vec<String> = misses.iter().take(MISSES_SHOWN).map(|miss| record(miss)).collect();
+    let spots = match weak_spots {
+        [] => String::new(),
+        lines => {
+            format!("\n\nOver many materials, it does worst on these:\n- {}", lines.join("\n- "))
+        }
+    };
 
     // In one pass, since the texts may hold these very names.
     let filled = REQUEST.split(['{', '}']).map(|part| match part {
         "task" => task.to_owned(),
         "section" => section_text(prompt, marker).to_owned(),
         "misses" => records.join("\n\n"),
+        "spots" => spots.clone(),
         text => text.to_owned(),
     });
     let messages = vec![Message::new(Role::User, filled.collect::<String>().trim_end())];
@@ -141,8 +165,9 @@ impl Reflector {
         attempt: u32,
         sink: Sink<'_>,
     ) -> Result<Result<String, String>, Fault> {
-        let owner = self.0.account.session.map_or(Owner::Nobody, Owner::Session);
-        let (reply, _) = self.0.reply(call(prompt, marker, misses, attempt), owner, sink).await?;
+        let owner = self.caller.account.session.map_or(Owner::Nobody, Owner::Session);
+        let call = call(prompt, marker, misses, &self.weak_spots, attempt);
+        let (reply, _) = self.caller.reply(call, owner, sink).await?;
 
         let old = section_text(prompt, marker);
         Ok(match new_text(&reply) {

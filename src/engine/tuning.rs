@@ -40,6 +40,8 @@ pub struct Tuning {
     /// The selected question's latest score under each revision.
     pub trail: Vec<(u32, Mark)>,
     pub trouble: Trouble,
+    /// The revision's answers that count.
+    pub counted: Vec<Answer>,
     /// By question id, the latest score of every task under this strategy.
     pub marks: HashMap<String, Mark>,
     /// The selected question's latest answer, with its replies.
@@ -193,6 +195,7 @@ impl Engine {
             next: standing.next_batch(&draft.text, total),
             trail: trail.into_iter().collect(),
             trouble: standing.trouble(&overall),
+            counted: standing.answers_of(number).to_vec(),
             overall: has_figures.then_some(overall),
             marks,
             answer: shown.map(|id| self.store.answer(id)).transpose()?,

@@ -14,6 +14,7 @@ mod read;
 mod rule;
 mod score;
 mod scored;
+mod spots;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -31,4 +32,5 @@ pub use outcome::{Grade, Unanswered};
 pub use read::split_thinking;
 pub use rule::grade;
 pub use scored::Scored;
+pub use spots::{WeakSpot, matching, weak_spots, worst};
 pub use vote::{Vote, vote};

@@ -1,6 +1,7 @@
 //! A report as headings, tables and notes, for a terminal or for Markdown.
 
 use super::document::About;
+use super::failures::{Miss, NO_SPOT, Spot};
 use super::figure_tables::Columns;
 use super::table::{Table, markdown};
 use super::{
@@ -60,6 +61,18 @@ impl Report {
                 blocks.extend(heat_blocks(&map));
             }
             notes.push(HeatMap::LEGEND.into());
+        }
+        if contents.weak_spots {
+            blocks.push(match &self.weak_spots(contents)[..] {
+                [] => Block::Lines(vec![NO_SPOT.into()]),
+                spots => Block::Table(self.table_of(Spot::HEADING, spots, Spot::cells)),
+            });
+        }
+        if let Some(most) = contents.worst {
+            blocks.push(match &self.worst(most)[..] {
+                [] => Block::Lines(vec!["No answer is wrong.".into()]),
+                misses => Block::Table(self.table_of(Miss::HEADING, misses, Miss::cells)),
+            });
         }
         notes.extend(Marks::of(self.answers()).legend());
         blocks.push(Block::Lines(notes));

@@ -22,7 +22,14 @@ pub enum Grouping {
     Complexity,
     Trait(String),
     Material,
+    /// `smarts:PATTERN`, and by SMILES whether it matches.
+    Smarts {
+        id: String,
+        matches: BTreeMap<String, bool>,
+    },
 }
+
+const SMARTS: &str = "smarts:";
 
 /// The paper's codes for groups of tasks in its order, and what they stand for.
 const CODES: [(&str, &str); 12] = [
@@ -54,7 +61,18 @@ impl Grouping {
             Self::Complexity => "complexity",
             Self::Trait(id) => id,
             Self::Material => "material",
+            Self::Smarts { id, .. } => id,
         }
+    }
+
+    /// The ids in a list such as `task,smarts:[F,Cl]`. A pattern takes the rest of the list.
+    pub fn ids(list: &str) -> Vec<&str> {
+        let (plain, pattern) = list.split_at(list.find(SMARTS).unwrap_or(list.len()));
+        plain.split(',').chain([pattern]).filter(|id| !id.is_empty()).collect()
+    }
+
+    pub(super) fn pattern(&self) -> Option<&str> {
+        self.id().strip_prefix(SMARTS)
     }
 
     /// `None` where the question has no such property.
@@ -74,6 +92,12 @@ impl Grouping {
             Self::Complexity => coded(&task.complexity),
             Self::Trait(id) => question.traits.get(id).map(|group| ("", group.rank, &*group.label)),
             Self::Material => Some((&question.domain, 0, &question.material.name)),
+            Self::Smarts { matches, .. } => {
+                match matches.get(question.material.value("smiles")?)? {
+                    true => Some(("", 0, "matches")),
+                    false => Some(("", 1, "does not match")),
+                }
+            }
         }
     }
 
@@ -273,11 +297,19 @@ impl Report {
 
     /// The grouping with this id.
     pub fn grouping(&self, id: &str) -> Result<Grouping, BadInput> {
+        if let Some(pattern) = id.strip_prefix(SMARTS) {
+            let matches = self.matches(pattern).map_err(|why| bad_input!("--by {id}: {why}"))?;
+            return Ok(Grouping::Smarts { id: id.to_owned(), matches });
+        }
+
         let all = self.groupings();
         all.iter().find(|by| by.id().eq_ignore_ascii_case(id)).cloned().ok_or_else(|| {
             let ids: Vec<_> = all[1..].iter().map(Grouping::id).collect();
             let (name, near) = (self.name(), did_you_mean(id, ids.iter().copied()));
-            bad_input!("{name} cannot be split by \"{id}\".{near} --by takes {}.", ids.join(", "))
+            bad_input!(
+                "{name} cannot be split by \"{id}\".{near} --by takes {}, smarts:PATTERN.",
+                ids.join(", ")
+            )
         })
     }
 
@@ -314,6 +346,7 @@ impl Report {
             Grouping::Paradigm => "Reasoning paradigm",
             Grouping::Complexity => "Complexity",
             Grouping::Material => "Material",
+            Grouping::Smarts { id, .. } => id,
             Grouping::Trait(id) => self.trait_name(id).unwrap_or(id),
         };
         title.to_owned()

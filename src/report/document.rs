@@ -53,6 +53,9 @@ pub struct Contents {
     /// The id of a task.
     pub confusion: Option<String>,
     pub heat_map: bool,
+    pub weak_spots: bool,
+    /// How many of the worst answers of each series.
+    pub worst: Option<usize>,
     pub parity: bool,
 }
 
@@ -137,6 +140,12 @@ impl Report {
         if contents.parity {
             all["parity"] = json!(self.parities());
         }
+        if contents.weak_spots {
+            all["weak_spots"] = json!(self.weak_spots(contents));
+        }
+        if let Some(most) = contents.worst {
+            all["worst"] = json!(self.worst(most));
+        }
         json_line(&all)
     }
 
@@ -153,6 +162,12 @@ impl Report {
                 }
             }
             format!("run state strategy model task truth answer n {MARK_FIELDS}")
+        } else if contents.weak_spots {
+            lines.extend(self.weak_spots(contents).iter().map(|spot| json!(spot)));
+            "run state strategy model task group n mae bias accuracy".to_owned()
+        } else if let Some(most) = contents.worst {
+            lines.extend(self.worst(most).iter().map(|miss| json!(miss)));
+            "run state strategy model task material truth answer error score".to_owned()
         } else if contents.heat_map {
             for About { series, analysis: map } in self.heat_maps() {
                 for (material, cells) in map.materials.iter().zip(&map.cells) {

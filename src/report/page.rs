@@ -10,6 +10,8 @@ use minijinja::{Environment, Value, context};
 use sha2::{Digest, Sha256};
 
 use super::breakdown::{Group, judge_score, rule_score};
+use super::document::About;
+use super::failures::{Miss, NO_SPOT, Spot, WORST_LISTED};
 use super::figure_tables::Columns;
 use super::heat_map::Cell;
 use super::parity::{Parity, Point};
@@ -35,44 +37,63 @@ impl Report {
         let style_hash = base64::prelude::BASE64_STANDARD.encode(Sha256::digest(&*style));
         let prompts = self.prompts();
         let values = context! {
-                    style => Value::from_safe_string(style.into_owned()),
-                    style_hash => Value::from_safe_string(style_hash),
-                    version => env!("CARGO_PKG_VERSION"),
-                    name => self.name(),
-        has_scores => self.answers().any(|answer| !answer.question.rubric.is_value_form()),
-                    subject => self.subject(),
-                    warnings => self.warnings(),
-                    against_neighbours => self.against_neighbours(),
-                    legend => Marks::of(self.answers()).legend(),
-                    heat_legend => HeatMap::LEGEND,
-                    runs => list(&self.runs, |run| context! {
-                        id => run.id,
-                        session => run.session.name.as_str(),
-                        created => text::moment(run.created),
-                        state => run.state.to_string().replace('_', " "),
-                        seconds => text::duration(run.seconds),
-                        spent => text::dollars(run.spent),
-                        params => self.conditions_of(run.id).map(|own| Serde(own.params.clone())).map(Value::from),
-                        judge => self.conditions_of(run.id).and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
-                    }),
-                    metrics => list(Metric::SHARES, |metric| context! {
-                        name => metric.name(),
-                        meaning => metric.meaning(),
-                        chosen => metric == contents.chart.unwrap_or_default(),
-                    }),
-                    series => list(self.series.iter().enumerate(), |(at, one)| self.overview(at, one)),
-                    errors => self.figure_table(Columns::Errors),
-        classes => self.figure_table(Columns::Classes),
-        parities => list(self.parities(), |plot| parity(&plot.analysis, plot.series)),
-        charts => self.charts(contents),
-                    confusions => list(self.closed_tasks(), |task| self.matrices(task, contents)),
-                    prompts => list(&prompts, |((label, body), tasks)| context! {
-                        label => *label, body => *body, tasks => tasks.clone(),
-                    }),
-                    questions => self.questions(&prompts),
-                };
+            style => Value::from_safe_string(style.into_owned()),
+            style_hash => Value::from_safe_string(style_hash),
+            version => env!("CARGO_PKG_VERSION"),
+            name => self.name(),
+            has_scores => self.answers().any(|answer| !answer.question.rubric.is_value_form()),
+            subject => self.subject(),
+            warnings => self.warnings(),
+            against_neighbours => self.against_neighbours(),
+            legend => Marks::of(self.answers()).legend(),
+            heat_legend => HeatMap::LEGEND,
+            runs => list(&self.runs, |run| context! {
+                id => run.id,
+                session => run.session.name.as_str(),
+                created => text::moment(run.created),
+                state => run.state.to_string().replace('_', " "),
+                seconds => text::duration(run.seconds),
+                spent => text::dollars(run.spent),
+                params => self.conditions_of(run.id).map(|own| Serde(own.params.clone())).map(Value::from),
+                judge => self.conditions_of(run.id).and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
+            }),
+            metrics => list(Metric::SHARES, |metric| context! {
+                name => metric.name(),
+                meaning => metric.meaning(),
+                chosen => metric == contents.chart.unwrap_or_default(),
+            }),
+            series => list(self.series.iter().enumerate(), |(at, one)| self.overview(at, one)),
+            errors => self.figure_table(Columns::Errors),
+            classes => self.figure_table(Columns::Classes),
+            parities => list(self.parities(), |plot| parity(&plot.analysis, plot.series)),
+            charts => self.charts(contents),
+            failures => self.failures(contents),
+            confusions => list(self.closed_tasks(), |task| self.matrices(task, contents)),
+            prompts => list(&prompts, |((label, body), tasks)| context! {
+                label => *label, body => *body, tasks => tasks.clone(),
+            }),
+            questions => self.questions(&prompts),
+        };
         let page = env.render_named_str(TEMPLATE.0, TEMPLATE.1, values)?;
         Ok(text::safe(&page).into_owned() + "\n")
+    }
+
+    fn failures(&self, contents: &Contents) -> Value {
+        let row = |series: &Series, cells: Vec<String>, answer: Option<i64>| {
+            context! { label => series.label.as_str(), cells, answer }
+        };
+        let spot =
+            |About::<Spot> { series, analysis }| row(series, analysis.cells(), analysis.answer_id);
+        let miss = |About::<Miss> { series, analysis }| {
+            row(series, analysis.cells(), Some(analysis.answer_id))
+        };
+        context! {
+            no_spot => NO_SPOT,
+            spot_heading => Spot::HEADING.to_vec(),
+            spots => list(self.weak_spots(contents), spot),
+            worst_heading => Miss::HEADING.to_vec(),
+            worst => list(self.worst(contents.worst.unwrap_or(WORST_LISTED)), miss),
+        }
     }
 
     fn conditions_of(&self, run: RunId) -> Option<&Conditions> {

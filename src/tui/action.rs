@@ -97,6 +97,7 @@ actions! {
             Filter: "filter", "/", "filter", "Find a material or task, as in \"pacl don\"";
             Edit: "edit", "e", "edit", "Edit the prompt";
             NextWorse: "next-worse", "f8 w", "next worse", "Go to the next question that got worse, or was missed";
+            NextWeak: "weak-spot", "W alt+w", "weak spot", "Go to the next material of the weak spot";
             Suggest: "suggest", "f10 i", "suggest", "Have a model suggest a change after a miss";
             Zoom: "zoom", "f7 z", "zoom", "Zoom this pane, or the picture, to the full screen";
             FollowUp: "follow-up", "f", "follow up", "Ask a follow-up question about this reply";

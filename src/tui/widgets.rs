@@ -160,6 +160,9 @@ pub struct Table<'a> {
 }
 
 impl Table<'_> {
+    /// For `selected`, while the cursor is elsewhere.
+    pub const NO_ROW: usize = usize::MAX;
+
     /// Makes only the rows that show. Gives the first of them, and where they are.
     pub fn draw(
         mut self,
@@ -169,7 +172,8 @@ impl Table<'_> {
     ) -> (usize, Rect) {
         let head = u16::from(!self.heading.is_empty()).min(area.height);
         let body = Rect { y: area.y + head, height: area.height - head, ..area };
-        let shown = window(&mut self.top, self.selected, self.length, body.height);
+        let followed = if self.selected == Self::NO_ROW { 0 } else { self.selected };
+        let shown = window(&mut self.top, followed, self.length, body.height);
         let heading = self.heading.iter().map(|name| (*name).to_owned()).collect();
         let table = text::columns(
             &std::iter::once(heading).chain(shown.clone().map(cells)).collect::<Vec<_>>(),
@@ -252,6 +256,7 @@ pub fn picture(drawing: &Drawing, area: Rect, charset: Charset) -> Vec<Line<'sta
         Ink::Oxygen => BAD.bold(),
         Ink::Nitrogen => PLAIN.light_blue().bold(),
         Ink::Sulfur => WARN.bold(),
+        Ink::Marked => WARN.bold().reversed(),
         Ink::Halogen => GOOD.bold(),
         Ink::Other => PLAIN.magenta().bold(),
     };

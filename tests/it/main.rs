@@ -7,6 +7,7 @@ mod budget;
 mod cases;
 mod data;
 mod facts;
+mod failures;
 mod grade;
 mod imports;
 mod keeping;

@@ -118,8 +118,11 @@ impl Canvas {
             let dot = (exact + point(1e-6, 1e-6)).rounded();
             let bit = DOTS[dot.x.rem_euclid(2.0) as usize][dot.y.rem_euclid(4.0) as usize];
             let cell = self.marks.entry(place_of(dot)).or_insert((Mark::Dots(0), ink));
-            if let (Mark::Dots(bits), _) = cell {
+            if let (Mark::Dots(bits), shown) = cell {
                 *bits |= bit;
+                if ink == Ink::Marked {
+                    *shown = ink;
+                }
             }
         }
     }

@@ -40,7 +40,8 @@ pub fn of(molecule: &Molecule) -> Option<Skeleton> {
 /// RDKit's depiction of the Kekulé form, written from the given atom.
 fn depict(graph: &Graph, root: usize) -> Option<Skeleton> {
     let form = RdkitSmilesParams { kekule: true, rooted_at_atom: Some(root), ..Default::default() };
-    let graph = smiles::parse(&smiles::rdkit_smiles(graph, &form).ok()?).ok()?;
+    let written = smiles::rdkit_smiles(graph, &form).ok()?;
+    let graph = smiles::parse(&written).ok()?;
     let places = smiles::rdkit_2d_coords(&graph).ok()?;
     if places.len() != graph.atom_count() || !places.as_flattened().iter().all(|x| x.abs() < 1e4) {
         return None;
@@ -49,6 +50,7 @@ fn depict(graph: &Graph, root: usize) -> Option<Skeleton> {
         at: point(x, -y) * (1.0 / RDKIT_BOND),
         label: label(&graph, index),
         neighbours: graph.neighbors(index).map(|(other, _)| other.0 as usize).collect(),
+        is_marked: false,
     });
     let wedges = wedges(&graph);
     let bonds = graph.bonds().map(|(_, bond)| {
@@ -61,7 +63,7 @@ fn depict(graph: &Graph, root: usize) -> Option<Skeleton> {
         let wedge = wedges.iter().find(|wedge| atoms.iter().all(|atom| wedge.atoms.contains(atom)));
         wedge.cloned().unwrap_or(Bond { atoms, style })
     });
-    Some(Skeleton { atoms: atoms.collect(), bonds: bonds.collect() })
+    Some(Skeleton { atoms: atoms.collect(), bonds: bonds.collect(), smiles: written })
 }
 
 /// The library tells which bonds it would wedge only in a MOL block.

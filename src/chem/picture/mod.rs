@@ -13,7 +13,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Molecule};
+use super::{Cell, Molecule, Smarts};
 use canvas::Canvas;
 use enzyme::Enzyme;
 use skeleton::Skeleton;
@@ -59,6 +59,8 @@ pub enum Ink {
     Sulfur,
     Halogen,
     Other,
+    /// Part of a substructure that is pointed out.
+    Marked,
 }
 
 /// Neighbouring characters in one ink. They are safe to print.
@@ -96,6 +98,14 @@ impl Drawing {
         Self(Subject::Molecule(
             skeleton.unwrap_or_else(|| Skeleton::named(molecule.charged_formula())),
         ))
+    }
+
+    /// The same picture, in whose text a molecule's atoms that fit the pattern are marked.
+    pub fn marked(mut self, pattern: &Smarts) -> Self {
+        if let Subject::Molecule(skeleton) = &mut self.0 {
+            skeleton.mark(pattern);
+        }
+        self
     }
 
     /// At most `height` rows of at most `width` cells, padded above and on the left to be centred.

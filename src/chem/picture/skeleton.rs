@@ -2,6 +2,7 @@
 
 use super::Ink;
 use super::point::{Point, bounds, point, scale_to_fit};
+use crate::chem::{Molecule, Smarts};
 
 /// What is written at an atom. Most carbons have nothing.
 #[derive(Debug, Clone)]
@@ -31,6 +32,7 @@ pub struct Atom {
     pub at: Point,
     pub label: Option<Label>,
     pub neighbours: Vec<usize>,
+    pub is_marked: bool,
 }
 
 /// How a bond is drawn. A wedge or hash is narrow at the first atom.
@@ -54,6 +56,8 @@ pub struct Bond {
 pub struct Skeleton {
     pub atoms: Vec<Atom>,
     pub bonds: Vec<Bond>,
+    /// A SMILES that has the atoms in this order.
+    pub smiles: String,
 }
 
 /// Where the hydrogens and charge of a label stand.
@@ -87,8 +91,37 @@ impl Skeleton {
     pub fn named(symbol: String) -> Self {
         let label =
             Label { symbol, hydrogens: String::new(), charge: String::new(), ink: Ink::Label };
-        let atom = Atom { at: Point::default(), label: Some(label), neighbours: Vec::new() };
-        Self { atoms: vec![atom], bonds: Vec::new() }
+        let atom = Atom {
+            at: Point::default(),
+            label: Some(label),
+            neighbours: Vec::new(),
+            is_marked: false,
+        };
+        Self { atoms: vec![atom], bonds: Vec::new(), smiles: String::new() }
+    }
+
+    /// Marks the atoms that fit the pattern.
+    pub fn mark(&mut self, pattern: &Smarts) {
+        let molecule = Molecule::parse(&self.smiles).ok();
+        let matches = molecule.and_then(|molecule| pattern.matches(&molecule).ok());
+        for index in matches.into_iter().flatten().flatten() {
+            let Some(atom) = self.atoms.get_mut(index) else { continue };
+            atom.is_marked = true;
+            if let Some(label) = &mut atom.label {
+                label.ink = Ink::Marked;
+            }
+        }
+    }
+
+    /// A bond is marked with both its atoms, or with one that has no other way to show.
+    pub fn ink_of(&self, bond: &Bond) -> Ink {
+        let is_marked = |atom: &usize| self.atoms[*atom].is_marked;
+        let is_lone_corner = |index: &usize| {
+            let atom = &self.atoms[*index];
+            atom.is_marked && atom.label.is_none() && !atom.neighbours.iter().any(is_marked)
+        };
+        let is_shown = bond.atoms.iter().all(is_marked) || bond.atoms.iter().any(is_lone_corner);
+        if is_shown { Ink::Marked } else { Ink::Line }
     }
 
     pub fn ends(&self, bond: &Bond) -> [Point; 2] {

@@ -35,7 +35,11 @@ pub fn draw(skeleton: &Skeleton, canvas: &mut Canvas) {
         } else {
             // With no room for letters, the ink of a bond shows its heteroatom.
             let label = each.atoms.iter().find_map(|atom| placed.atoms[*atom].label.as_ref());
-            canvas.line(placed.ends(each), label.map_or(Ink::Line, |label| label.ink));
+            let ink = match placed.ink_of(each) {
+                Ink::Line => label.map_or(Ink::Line, |label| label.ink),
+                marked => marked,
+            };
+            canvas.line(placed.ends(each), ink);
         }
     }
 }
@@ -118,6 +122,7 @@ fn write_hydrogens_and_charge(
 
 fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas) {
     let [from, to] = skeleton.ends(bond);
+    let ink = skeleton.ink_of(bond);
     let labels = bond.atoms.map(|atom| skeleton.atoms[atom].label.as_ref());
     // A line stops where it would touch the cell of a label.
     let along = (to - from).unit();
@@ -130,18 +135,18 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas)
         _ => None,
     };
     if canvas.charset == Charset::Ascii {
-        canvas.line(ends, Ink::Line);
+        canvas.line(ends, ink);
         if let Some(sign) = sign {
-            canvas.stroke(place_of(ends[0].towards(ends[1], 0.5)), sign, Ink::Line);
+            canvas.stroke(place_of(ends[0].towards(ends[1], 0.5)), sign, ink);
         }
     } else if length < FOR_MULTIPLE_BONDS && labels.iter().all(Option::is_none) {
-        canvas.line(ends, Ink::Line);
+        canvas.line(ends, ink);
     } else {
         // Whole dots between the lines keep them parallel, and the nudge keeps halves apart.
         let offset = (along.normal() * (length / 6.0).clamp(2.3, 3.2)).rounded();
         let ends = ends.map(|end| end.rounded() + point(0.01, 0.01));
         for line in skeleton.lines(bond, ends, offset) {
-            canvas.line(line, Ink::Line);
+            canvas.line(line, ink);
         }
     }
 }

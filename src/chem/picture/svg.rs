@@ -49,6 +49,7 @@ fn colour(ink: Ink) -> &'static str {
         Ink::Oxygen => "#d1242f",
         Ink::Nitrogen => "#0550ae",
         Ink::Sulfur => "#9a6700",
+        Ink::Marked => "#bc4c00",
         Ink::Halogen => "#1a7f37",
         Ink::Other => "#8250df",
     }

@@ -3,8 +3,9 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::skeleton::Style;
-use super::{Charset, Drawing, Subject};
+use super::{Charset, Drawing, Ink, Subject};
 use crate::chem::tests::{columns, lithium_cobalt_oxide, references};
+use crate::chem::{Molecule, Smarts};
 
 fn molecule(name: &str) -> Drawing {
     let reference = references().into_iter().find(|reference| reference.name == name).unwrap();
@@ -130,5 +131,17 @@ fn the_environment_chooses_the_charset() {
     ] {
         let variables = columns(variables);
         assert_eq!(Charset::given(|name| variables.get(name).cloned()), expected, "{variables:?}");
+    }
+}
+
+#[test]
+fn a_pattern_marks_its_own_atoms_however_the_smiles_was_written() {
+    let pattern = Smarts::parse("[Cl;$(Clc)]").unwrap();
+    for smiles in ["OCCc1ccc(Cl)cc1CBr", "Clc1ccc(CCO)c(CBr)c1", "[H]OCCc1ccc(Cl)cc1CCl"] {
+        let drawing = Drawing::of_molecule(&Molecule::parse(smiles).unwrap()).marked(&pattern);
+        let runs = drawing.text(60, 20, Charset::Braille).into_iter().flatten();
+        let marked: String =
+            runs.filter(|run| run.ink == Ink::Marked).map(|run| run.text).collect();
+        assert_eq!(marked.trim(), "Cl", "{smiles}");
     }
 }

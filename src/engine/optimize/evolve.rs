@@ -15,6 +15,7 @@ use crate::engine::call::{Account, Fault};
 use crate::engine::consent::{Agreed, Prepared};
 use crate::engine::plan::Plan;
 use crate::engine::reflect::Reflector;
+use crate::engine::weak_spots;
 use crate::engine::work::{Event, Work};
 use crate::engine::workspace::Workspace;
 use crate::error::bad_input;
@@ -150,7 +151,8 @@ impl Evolution<'_> {
             ..Account::new(*limits, Urgency::Batch)
         };
         let model = reflector.as_ref().unwrap_or(&conditions.model);
-        let reflector = self.engine.reflector(model, &conditions.params, &account)?;
+        let spots = self.search.weak_spots.clone();
+        let reflector = self.engine.reflector(model, &conditions.params, &account, spots)?;
 
         let dearest = ((2 * BATCH + parts.validation.len()) * each + 1) as u64;
         while self.search.steps.len() < MOST_STEPS
@@ -270,6 +272,9 @@ impl Evolution<'_> {
         }
         let (scores, requests) = (scores(&answers, &materials), self.search.requests);
         let validation = mean(&scores);
+        if parent.is_none() {
+            self.search.weak_spots = self.weak_spots(answers).await?;
+        }
         self.search.candidates.push(Candidate {
             revision,
             parent,
@@ -278,6 +283,22 @@ impl Evolution<'_> {
             requests,
         });
         Ok(validation)
+    }
+
+    /// From the start's answers on validation, and those that its earlier batches left.
+    async fn weak_spots(&self, mut answers: Vec<Answer>) -> Result<Vec<String>> {
+        let workspace = self.workspace.clone();
+        let parts = self.search.parts.clone();
+        let search = move |engine: &Engine| {
+            let Some(first) = answers.first() else { return Ok(Vec::new()) };
+            let earlier = engine.dev_answers(&workspace, &first.trial)?;
+            answers.extend(earlier.into_iter().filter(|answer| {
+                let name = &answer.question.material.name;
+                !parts.validation.contains(name) && !parts.held_out.contains(name)
+            }));
+            Ok(weak_spots::told(&answers))
+        };
+        self.engine.blocking(search).await
     }
 
     async fn conclude(&mut self) -> Result<(), Halt> {

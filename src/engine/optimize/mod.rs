@@ -133,6 +133,7 @@ impl Engine {
             dollars: 0.0,
             start: 0,
             parts,
+            weak_spots: Vec::new(),
             candidates: Vec::new(),
             steps: Vec::new(),
             searched: false,

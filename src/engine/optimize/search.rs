@@ -33,6 +33,9 @@ pub struct Search {
     /// The revision that it starts from.
     pub start: u32,
     pub parts: Parts,
+    /// Where the start fails on the `dev` materials that are not held out, a line each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weak_spots: Vec<String>,
     /// The start first, once it is scored.
     pub candidates: Vec<Candidate>,
     pub steps: Vec<Step>,
@@ -278,6 +281,7 @@ mod tests {
                 held_out: vec![],
                 held_out_split: Split::Test,
             },
+            weak_spots: Vec::new(),
             candidates: vec![
                 candidate(1, [0.4, 0.4, 0.4, 0.0]),
                 candidate(2, [1.0, 1.0, 1.0, 0.0]),

@@ -1,6 +1,7 @@
 //! The Results view: the analyses of some runs, a page each.
 
 mod chart;
+mod failures;
 mod heat_map;
 mod parity;
 mod reply;
@@ -31,6 +32,7 @@ use crate::error::bad_input;
 use crate::report::{
     Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Parity, Report, Series,
 };
+use failures::Failures;
 use heat_map::Cell;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,15 +44,17 @@ enum Page {
     Confusion,
     Parity,
     Compare,
+    WeakSpots,
 }
 
-const PAGES: [(Page, &str); 6] = [
+const PAGES: [(Page, &str); 7] = [
     (Page::Chart, "Chart"),
     (Page::Table, "Table"),
     (Page::HeatMap, "Heat map"),
     (Page::Confusion, "Confusion"),
     (Page::Parity, "Parity"),
     (Page::Compare, "Compare"),
+    (Page::WeakSpots, "Weak spots"),
 ];
 
 /// What a page shows, worked out off the thread that draws.
@@ -63,6 +67,7 @@ enum Shown {
     /// With its metrics in a line.
     Parity(Box<Parity>, String),
     Compare(Box<Paired>),
+    Failures(Failures),
     #[default]
     Nothing,
 }
@@ -73,7 +78,7 @@ pub struct Results {
     page: Page,
     metric: Metric,
     /// For each page, which of its subjects shows. Chart and table share the first.
-    subjects: [usize; 5],
+    subjects: [usize; 6],
     /// The subjects of this page.
     names: Vec<String>,
     shown: Shown,
@@ -124,6 +129,11 @@ fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>,
                     .nth(subject)
                     .map_or(Shown::Nothing, |(at, map)| Shown::HeatMap(at, map)),
             )
+        }
+        Page::WeakSpots => {
+            let shown = report.series.get(subject).map(Failures::of);
+            let labels = report.series.iter().map(|series| series.label.clone());
+            (labels.collect(), shown.map_or(Shown::Nothing, Shown::Failures))
         }
         Page::Confusion => {
             let tasks: Vec<String> = report.closed_tasks().into_iter().map(str::to_owned).collect();
@@ -229,7 +239,7 @@ impl Results {
                     report: Some(report),
                     page,
                     metric: if has_values { Metric::Mae } else { Metric::Accuracy },
-                    subjects: [by_task.unwrap_or(0), 0, 0, 0, 0],
+                    subjects: [by_task.unwrap_or(0), 0, 0, 0, 0, 0],
                     inbox: view.inbox.clone(),
                     ..Self::default()
                 };
@@ -273,6 +283,7 @@ impl Results {
             }
             Shown::Compare(paired) => (paired.changed.len(), 1),
             Shown::Parity(plot, _) => (plot.points.len(), 1),
+            Shown::Failures(failures) => (failures.rows(), 1),
             _ => (usize::MAX, 1),
         };
         self.at = Cell {
@@ -297,6 +308,7 @@ impl Results {
             (Shown::Parity(plot, _), _) => {
                 plot.points.get(self.at.row).map(|point| point.answers.clone()).unwrap_or_default()
             }
+            (Shown::Failures(failures), _) => Vec::from_iter(failures.answer(self.at.row)),
             _ => Vec::new(),
         };
         reply::open(answers, cx);
@@ -353,7 +365,7 @@ impl View for Results {
             Page::Compare if !matches!(&self.shown, Shown::Compare(paired) if paired.verdict.is_some()) => {
                 &[ResultsAction::RunAgain, ResultsAction::ShowReply, ResultsAction::Pick]
             }
-            Page::HeatMap | Page::Parity | Page::Compare => {
+            Page::HeatMap | Page::Parity | Page::Compare | Page::WeakSpots => {
                 &[ResultsAction::ShowReply, ResultsAction::Pick]
             }
         };
@@ -458,6 +470,7 @@ impl View for Results {
                 self.plot =
                     parity::draw(plot, figures, self.at.row, &mut self.top.row, body, buffer);
             }
+            Shown::Failures(failures) => failures.draw(self.at.row, body, buffer),
             Shown::Nothing => {}
         }
         None

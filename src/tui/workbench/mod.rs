@@ -17,6 +17,7 @@ mod state;
 mod stream;
 mod suggest;
 mod tuning;
+mod weak_spot;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
@@ -59,6 +60,7 @@ impl Workbench {
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
             WorkbenchAction::Zoom => self.zoomed ^= true,
             WorkbenchAction::NextWorse => self.next_worse(cx),
+            WorkbenchAction::NextWeak => self.next_weak(cx),
             WorkbenchAction::Suggest => self.suggest(0, cx),
             WorkbenchAction::Preview => self.preview(cx),
             WorkbenchAction::Override => self.override_grade(cx),
@@ -221,6 +223,7 @@ impl View for Workbench {
             (true, hint(WorkbenchAction::Run)),
             (true, hint(WorkbenchAction::RunAll)),
             (self.figures.tuning.trouble.got_worse, hint(WorkbenchAction::NextWorse)),
+            (self.weakness.spot().is_some(), hint(WorkbenchAction::NextWeak)),
             (self.focus == Pane::Dataset, hint(WorkbenchAction::Filter)),
             (true, hint(AppAction::NextPane)),
             (
@@ -280,6 +283,10 @@ impl View for Workbench {
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
+        if self.weakness.deliver(cx) {
+            self.mark_weak_spot(cx);
+            return true;
+        }
         self.editor.deliver(cx)
             || self.browser.portrait.deliver(cx)
             || self.browser.nearest.deliver(cx)
@@ -351,6 +358,7 @@ impl View for Workbench {
     fn enter(&mut self, cx: &mut Cx) {
         self.question = cx.setup.question();
         self.browser.follow(self.question.as_ref(), cx);
+        self.mark_weak_spot(cx);
         self.editor.load(self.inbox.update(Self::refresh), cx);
     }
 

@@ -25,6 +25,7 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         lines.extend(overall.against.as_ref().map(|against| comparison(against, overall)));
     }
     lines.extend(tuning.held_out.as_ref().map(held_out::line));
+    lines.extend(bench.weakness.line());
     lines.extend(next_step(bench, cx));
     lines.extend(trail(&tuning.trail));
     lines

@@ -7,6 +7,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
+use crate::chem::Smarts;
 use crate::chem::picture::{Charset, Drawing};
 use crate::dataset::Material;
 use crate::text;
@@ -18,6 +19,8 @@ use crate::tui::widgets::{self, DIM};
 #[derive(Default)]
 pub struct Portrait {
     material: Option<Arc<Material>>,
+    /// The SMARTS of the atoms to mark.
+    pattern: Option<String>,
     drawing: Option<Drawing>,
     laying_out: Latest,
     rows: Vec<Line<'static>>,
@@ -45,15 +48,30 @@ impl Portrait {
         }
     }
 
+    pub fn mark(&mut self, pattern: Option<&str>, cx: &mut Cx) {
+        if self.pattern.as_deref() != pattern {
+            self.pattern = pattern.map(str::to_owned);
+            self.lay_out(cx);
+        }
+    }
+
     fn lay_out(&mut self, cx: &mut Cx) {
         let Some(material) = self.material.clone().filter(|_| self.laying_out.begin()) else {
             return;
         };
 
+        let pattern = self.pattern.clone();
+        let draw = move || {
+            let drawing = Drawing::of(&material.values)?;
+            Some(match pattern.and_then(|pattern| Smarts::parse(&pattern).ok()) {
+                Some(pattern) => drawing.marked(&pattern),
+                None => drawing,
+            })
+        };
+
         let inbox = self.inbox.clone();
         cx.spawn(async move |_, post| {
-            let drawing =
-                tokio::task::spawn_blocking(move || Drawing::of(&material.values)).await?;
+            let drawing = tokio::task::spawn_blocking(draw).await?;
             post.send(inbox.update(|portrait, cx| match portrait.laying_out.end() {
                 true => portrait.lay_out(cx),
                 false => portrait.set_drawing(drawing),

@@ -69,11 +69,19 @@ impl Workbench {
     }
 
     /// A read shows even if another is due, since during a batch one may always be.
-    fn show_tuning(&mut self, mut tuning: Tuning, prompt: PromptId, is_due_again: bool, cx: &Cx) {
+    fn show_tuning(
+        &mut self,
+        mut tuning: Tuning,
+        prompt: PromptId,
+        is_due_again: bool,
+        cx: &mut Cx,
+    ) {
         if prompt != cx.setup.prompt_id() && is_due_again {
             return;
         }
         let found = std::mem::replace(&mut tuning.answer, self.figures.tuning.answer.take());
+        self.weakness.follow(&prompt, std::mem::take(&mut tuning.counted), cx);
+        self.mark_weak_spot(cx);
         self.figures.tuning = tuning;
         self.figures.prompt = Some(prompt);
 
@@ -91,10 +99,7 @@ impl Workbench {
 
     pub(super) fn next_worse(&mut self, cx: &mut Cx) {
         let Trouble { materials, got_worse } = &self.figures.tuning.trouble;
-        let at = materials
-            .iter()
-            .position(|name| *name == cx.setup.material)
-            .map_or(0, |at| (at + 1) % materials.len());
+        let at = next_among(materials, &cx.setup.material);
         let Some(material) = materials.get(at).cloned() else {
             return cx.say("Nothing got worse, and nothing was missed.");
         };
@@ -107,6 +112,28 @@ impl Workbench {
         self.focus_on(Pane::Prompt);
         self.select(Pick { material, task: cx.setup.task.clone() }, cx);
     }
+
+    pub(super) fn next_weak(&mut self, cx: &mut Cx) {
+        let Some(spot) = self.weakness.spot() else {
+            return cx.say("No group of dev materials does worse than chance explains.");
+        };
+        let at = next_among(&spot.materials, &cx.setup.material);
+        let material = spot.materials[at].clone();
+
+        cx.say(format!("{material}: {} of {} in {}.", at + 1, spot.n, spot.group));
+        self.select(Pick { material, task: cx.setup.task.clone() }, cx);
+    }
+
+    pub(super) fn mark_weak_spot(&mut self, cx: &mut Cx) {
+        let pattern = self.weakness.pattern_of(&cx.setup.material);
+        self.browser.portrait.mark(pattern, cx);
+    }
+}
+
+/// The place of the material after the selected one, or of the first.
+fn next_among(materials: &[String], selected: &str) -> usize {
+    let at = materials.iter().position(|name| name == selected);
+    at.map_or(0, |at| (at + 1) % materials.len())
 }
 
 #[cfg(test)]

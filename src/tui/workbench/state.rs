@@ -7,6 +7,7 @@ use super::browser::Browser;
 use super::editor::Editor;
 use super::stream::Stream;
 use super::tuning::Figures;
+use super::weak_spot::Weakness;
 use crate::dataset::Question;
 use crate::engine::{PromptId, RunId};
 use crate::tui::inbox::Inbox;
@@ -35,6 +36,7 @@ pub struct Workbench {
     pub(super) stream: Stream,
     pub(super) live: Option<Live>,
     pub(super) figures: Figures,
+    pub(super) weakness: Weakness,
     pub(super) grading_top: usize,
     pub(super) suggesting: Option<CancellationToken>,
     pub(super) inbox: Inbox<Self>,

@@ -29,7 +29,7 @@ impl Workbench {
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
             let prepared = engine.prepare_suggestion(
-                &setup.workspace.session,
+                &setup.workspace,
                 &text,
                 miss,
                 setup.settings(),

@@ -1,0 +1,38 @@
+//! Where a prompt fails, and which line helps.
+
+use super::Harness;
+use crate::mock::{Mock, Response};
+
+/// Opens 36 molecules with a logP of 1, of which six are aryl chlorides.
+fn with_molecules(mock: &Mock) -> Harness {
+    let ends = ["c1ccccc1Cl", "c1ccccc1", "Cl", "O", "C(=O)O", "c1ccccc1O"];
+    let row = |at: usize| format!("m{at},{}{},1,dev\n", "C".repeat(1 + at / 6), ends[at % 6]);
+    let rows: String = (0..36).map(row).collect();
+
+    let mut tui = Harness::new(mock);
+    let table = tui.folder.path().join("mine.csv");
+    std::fs::write(&table, format!("name,smiles,logp,split\n{rows}")).unwrap();
+    let source = crate::engine::Source::open(Some(&table)).unwrap();
+    let mut opened = tui.engine().with_source(tui.setup(), source).unwrap();
+    opened.task = "logp".into();
+    opened.strategy = "zero-shot".into();
+
+    tui.change(|setup| *setup = opened);
+    tui.choose(|choices| choices.form = Some(crate::dataset::Form::Value));
+    tui
+}
+
+#[test]
+fn grading_names_the_weak_spot_and_a_key_steps_through_it() {
+    let mock = Mock::start(|request| {
+        Response::text(if request.says("c1ccccc1Cl") { "Answer: 3" } else { "Answer: 1.1" })
+    });
+    let mut tui = with_molecules(&mock);
+    tui.press("ctrl+g").wait_for("Run 1 done");
+    tui.wait_for("weak spot  aryl chlorides, 6, too high by 2.00");
+    tui.press("W W").wait_for("of 6 in aryl chlorides");
+    assert!(tui.setup().question().unwrap().text.contains("c1ccccc1Cl"));
+
+    tui.press("f3 enter shift+tab").wait_for("▸ aryl chlorides  6  too high by 2.00");
+    tui.press("down enter").wait_for("Answer: 3");
+}
