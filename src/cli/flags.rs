@@ -26,6 +26,7 @@ fn used(words: &[&str]) -> Vec<&'static str> {
         ["ask"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "json"],
         ["suggest"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model json"],
         ["optimize"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model task json"],
+        ["ablate"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "limit task json"],
         ["run"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, SELECT, "limit json"],
         ["predict"] => &[PLACE, MODEL, JUDGE, PROMPT, EXPERTS, "data task json"],
         ["questions"] => &[PLACE, DATA, SELECT, "limit seed json"],

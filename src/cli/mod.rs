@@ -1,5 +1,6 @@
 //! The command line: one file a command.
 
+mod ablate;
 mod ask;
 mod case;
 mod compare;
@@ -82,6 +83,8 @@ enum Command {
     Prompt(prompt::Args),
     /// After a miss, have a model propose a change to the knowledge
     Suggest(suggest::Args),
+    /// Measure what each part of a prompt contributes
+    Ablate(ablate::Args),
     /// Search for a better prompt for a task
     #[command(alias = "optimise")]
     Optimize(optimize::Args),
@@ -181,6 +184,7 @@ fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
             Command::Export(args) => export::run(args, &shared),
             Command::Prompt(args) => prompt::run(args, &shared),
             Command::Suggest(args) => suggest::run(args, &shared).await,
+            Command::Ablate(args) => ablate::run(args, &shared).await,
             Command::Optimize(args) => optimize::run(args, &shared).await,
             Command::Case(args) => case::run(args, &shared).await,
             Command::Material(args) => material::run(args, &shared),

@@ -98,7 +98,7 @@ fn prepare(args: &Args, flags: &Choices, shared: &Shared) -> Result<(Engine, Pre
     Ok((engine, prepared))
 }
 
-pub fn print_dry_run(prepared: &Prepared<Plan>, shared: &Shared) -> Result<Exit> {
+pub fn print_dry_run<T>(prepared: &Prepared<T>, shared: &Shared) -> Result<Exit> {
     let preview = &prepared.preview;
     consent::warn(preview);
 
@@ -200,7 +200,9 @@ pub fn conclude(
     let answers = engine.answers(run.id, Detail::Grades)?;
     let lowest = match run.kind {
         RunKind::Predict => print_predictions(engine, run, shared).map(|()| None)?,
-        RunKind::Ask | RunKind::Batch | RunKind::Search => print_scores(run, &answers, shared)?,
+        RunKind::Ask | RunKind::Batch | RunKind::Search | RunKind::Ablation => {
+            print_scores(run, &answers, shared)?
+        }
     };
 
     if run.state != RunState::Done {

@@ -32,9 +32,7 @@ mod task_file;
 #[cfg(test)]
 mod tests;
 mod traits;
-#[allow(dead_code)] // WIRE
 mod unmeasured;
-#[allow(dead_code)] // WIRE
 mod value;
 mod wording;
 
@@ -47,13 +45,10 @@ pub use question::{Neighbours, Question, Rubric, ShownAnalogue, TraitGroup};
 pub use select::Selection;
 pub use setup::{Answer, ColumnView, Draft, Preview, Role, Setup};
 pub use table::is_table;
-#[allow(unused_imports)] // WIRE
 pub use table::{OutputCell, OutputFormat};
 pub use task::{AnswerKind, ListItems, Task};
 pub use traits::Trait;
-#[allow(unused_imports)] // WIRE
 pub use unmeasured::{Unmeasured, UnmeasuredRow};
-#[allow(unused_imports)] // WIRE
 pub use value::{Bound, Form, Measured};
 
 /// Domains, and what reading them turned up.

@@ -1,5 +1,6 @@
 //! The use cases that both faces share. Nothing above this folder reaches the store.
 
+pub mod ablate;
 mod analogues;
 mod background;
 mod budget;

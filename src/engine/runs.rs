@@ -28,7 +28,7 @@ impl Engine {
         self.store.latest_job(session)
     }
 
-    /// The session's newest run of any kind.
+    /// The session's newest run of any kind but an ablation.
     pub fn newest_run(&self, session: &Session) -> Result<RunId> {
         self.store.newest_run(session)
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 
 use super::Engine;
+use super::ablate::Measured;
 use super::held_out::HeldOut;
 use super::order::Order;
 use super::prompts::{Draft, PromptChoice};
@@ -40,6 +41,8 @@ pub struct Tuning {
     /// The selected question's latest score under each revision.
     pub trail: Vec<(u32, Mark)>,
     pub trouble: Trouble,
+    /// What the parts of this or an earlier text contribute.
+    pub measured: Option<Measured>,
     /// The revision's answers that count.
     pub counted: Vec<Answer>,
     /// By question id, the latest score of every task under this strategy.
@@ -195,6 +198,7 @@ impl Engine {
             next: standing.next_batch(&draft.text, total),
             trail: trail.into_iter().collect(),
             trouble: standing.trouble(&overall),
+            measured: self.measured(setup)?,
             counted: standing.answers_of(number).to_vec(),
             overall: has_figures.then_some(overall),
             marks,

@@ -69,10 +69,11 @@ impl Store {
         self.read(|db| select(db, &latest, (id.session, &id.task, &id.strategy), Detail::Grades))
     }
 
-    /// Every graded answer of a prompt to one question, from any run, oldest first.
+    /// Every graded answer of a prompt's revisions to one question, oldest first.
     pub fn answers_to(&self, id: &PromptId, question: &str) -> Result<Vec<Answer>> {
         let condition = format!(
-            "{OF_PROMPT} AND r.kind != 'predict' AND a.question_id = ?4 AND a.state = 'graded'"
+            "{OF_PROMPT} AND r.kind NOT IN ('predict', 'ablation')
+             AND a.question_id = ?4 AND a.state = 'graded'"
         );
         let params = (id.session, &id.task, &id.strategy, question);
         self.read(|db| select(db, &condition, params, Detail::Grades))

@@ -119,7 +119,7 @@ impl Store {
 fn last_run() -> String {
     format!(
         "SELECT revision FROM trials JOIN runs ON runs.id = run
-         WHERE {OF_PROMPT} AND kind != 'search' ORDER BY trials.id DESC LIMIT 1"
+         WHERE {OF_PROMPT} AND kind IN ('ask', 'batch') ORDER BY trials.id DESC LIMIT 1"
     )
 }
 

@@ -25,6 +25,8 @@ pub enum RunKind {
     Search,
     /// For a table with no truths.
     Predict,
+    /// A round of an ablation. Its prompts are no revisions.
+    Ablation,
 }
 
 /// How a run's questions were chosen.

@@ -127,7 +127,7 @@ impl Store {
 
     /// The newest batch of a session or of all; where there is none, the newest single question.
     pub fn latest_run(&self, session: Option<&Session>) -> Result<Run> {
-        let sql = "SELECT id FROM runs WHERE ?1 IS NULL OR session = ?1
+        let sql = "SELECT id FROM runs WHERE kind != 'ablation' AND (?1 IS NULL OR session = ?1)
                    ORDER BY kind = 'batch' DESC, id DESC LIMIT 1";
         match self.read(|db| value(db, sql, [session.map(|session| session.id)]))? {
             Some(id) => self.run(id),
@@ -144,9 +144,10 @@ impl Store {
         }
     }
 
-    /// The session's newest run of any kind.
+    /// The session's newest run of any kind but an ablation.
     pub fn newest_run(&self, session: &Session) -> Result<RunId> {
-        let sql = "SELECT id FROM runs WHERE session = ? ORDER BY id DESC LIMIT 1";
+        let sql = "SELECT id FROM runs WHERE session = ? AND kind != 'ablation'
+                   ORDER BY id DESC LIMIT 1";
         let newest = self.read(|db| value(db, sql, [session.id]))?;
         Ok(newest.ok_or_else(|| bad_input!("there is no answer yet; `chemprompt ask` gets one"))?)
     }

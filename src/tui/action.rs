@@ -98,6 +98,8 @@ actions! {
             Edit: "edit", "e", "edit", "Edit the prompt";
             NextWorse: "next-worse", "f8 w", "next worse", "Go to the next question that got worse, or was missed";
             NextWeak: "weak-spot", "W alt+w", "weak spot", "Go to the next material of the weak spot";
+            Ablate: "ablate", "f12 A", "which line helps", "Measure which parts of the prompt help";
+            DropHarmful: "drop-harmful", "X alt+x", "drop ▼", "Drop the parts of the prompt that hurt";
             Suggest: "suggest", "f10 i", "suggest", "Have a model suggest a change after a miss";
             Zoom: "zoom", "f7 z", "zoom", "Zoom this pane, or the picture, to the full screen";
             FollowUp: "follow-up", "f", "follow up", "Ask a follow-up question about this reply";

@@ -201,6 +201,32 @@ impl TextBox {
         self.draw(field, buffer)
     }
 
+    /// Draws each mark to the left of its line, counted from 0. Without marks there is no margin.
+    pub fn draw_with_margin(
+        &self,
+        marks: &[(usize, Span)],
+        area: Rect,
+        buffer: &mut Buffer,
+    ) -> Option<Position> {
+        let widest = marks.iter().map(|(_, mark)| mark.width()).max().unwrap_or(0) as u16;
+        let width = if widest > 0 { widest + 1 } else { 0 };
+        let [margin, text] =
+            Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
+        let cursor = self.draw(text, buffer);
+
+        // Rows below the text count as its last line, which must be marked only once.
+        let mut previous = None;
+        for row in margin.rows().filter(|_| !text.is_empty()) {
+            let place = self.area.cursor_at_position(Position::new(text.x, row.y));
+            let mark = marks.iter().find(|(line, _)| place == Some((*line, 0)));
+            if let Some((_, mark)) = mark.filter(|_| place != previous) {
+                mark.render(row, buffer);
+            }
+            previous = place;
+        }
+        cursor
+    }
+
     /// Gives the place of the cursor.
     pub fn draw(&self, area: Rect, buffer: &mut Buffer) -> Option<Position> {
         if area.is_empty() {

@@ -1,5 +1,8 @@
 //! Where a prompt fails, against a model that is too high on aryl chlorides.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::json;
 
 use crate::mock::{Mock, Request, Response};
@@ -35,8 +38,8 @@ answer = { kind = "number", tolerance = 0.1 }
 
 /// The number of the molecule that is asked about.
 pub fn molecule(request: &Request) -> usize {
-    let name = regex::Regex::new(r"\bm(\d+)\b").unwrap();
-    name.captures(request.question()).unwrap()[1].parse().unwrap()
+    static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bm(\d+)\b").unwrap());
+    NAME.captures(request.question()).unwrap()[1].parse().unwrap()
 }
 
 fn biased(request: &Request) -> Response {

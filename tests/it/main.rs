@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, linked as one program to keep builds short.
 
+mod ablate;
 mod analogues;
 mod asking;
 mod batches;

@@ -33,6 +33,30 @@ fn grading_names_the_weak_spot_and_a_key_steps_through_it() {
     tui.press("W W").wait_for("of 6 in aryl chlorides");
     assert!(tui.setup().question().unwrap().text.contains("c1ccccc1Cl"));
 
-    tui.press("f3 enter shift+tab").wait_for("▸ aryl chlorides  6  too high by 2.00");
+    tui.press("f3 enter tab tab").wait_for("▸ aryl chlorides  6  too high by 2.00");
     tui.press("down enter").wait_for("Answer: 3");
+}
+
+#[test]
+fn the_margin_marks_each_part_until_its_line_or_the_conditions_change() {
+    let mock = Mock::start(|request| {
+        let error = 2 * usize::from(!request.says("Good")) + usize::from(request.says("Bad"));
+        Response::text(&format!("Answer: {}", 1 + error))
+    });
+    let mut tui = with_molecules(&mock);
+    tui.press("tab ctrl+home").paste("--- knowledge\nGood.\nBad.\nIdle.\n--- user\n");
+    tui.press("ctrl+g").wait_for("Run 1 done").press("f12").wait_for("3 parts on 36 dev");
+    assert_eq!(mock.requests().len(), 36);
+
+    tui.press("y").wait_for("helps 1, hurts 1, undecided 1").press("ctrl+home");
+    tui.wait_for("▲2.00 Good.").wait_for("▼1.00 Bad.").wait_for("·     Idle.");
+    tui.wait_for("r2 on all 36  MAE 1.00");
+
+    tui.press("alt+x").wait_for("r3 lacks the parts that hurt");
+    assert!(!tui.wait_for("▲2.00 Good.").screen().contains("Bad."));
+    tui.press("ctrl+g").wait_for("vs r2  -1.00");
+
+    tui.press("ctrl+home down end").type_text("!").wait_for("△ Good.!");
+    tui.press("backspace").wait_for("▲2.00 Good.");
+    tui.choose(|choices| choices.clarify = true).wait_for("△ Good.");
 }

@@ -29,7 +29,8 @@ fn the_views_of_a_tuned_prompt() {
     tui.press("ctrl+g").wait_for("Run 1 done").wait_for("r1 on all");
     tui.press("tab ctrl+end enter").paste("Most have few.").press("ctrl+g").wait_for("Run 2 done");
 
-    tui.wait_for("r2 on all").press("ctrl+r").wait_for("cached").wait_for("⠒");
+    tui.wait_for("r2 on all").wait_for("weak spot  truth 3 or more");
+    tui.press("ctrl+r").wait_for("cached").wait_for("⠒");
     tui.until("the analogues", |screen| !screen.contains("searching"));
     tui.press("ctrl+l");
     snapshot(&mut tui, "workbench");

@@ -9,7 +9,9 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
+use super::margin;
 use crate::engine::PromptId;
+use crate::engine::ablate::Measured;
 use crate::engine::{PromptChoice, Review};
 use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
 use crate::tui::action::AppAction;
@@ -260,6 +262,7 @@ impl Editor {
         buffer: &mut Buffer,
         focused: bool,
         label: String,
+        measured: Option<&Measured>,
     ) -> Option<Position> {
         if std::mem::replace(&mut self.area, area) != area {
             self.text.scroll_back();
@@ -281,7 +284,11 @@ impl Editor {
         ];
         let [text, below, search] = Layout::vertical(heights).areas(inner);
         Paragraph::new(trouble).render(below, buffer);
-        let cursor = self.text.draw(text, buffer).filter(|_| focused);
+        let marks = measured.map(|measured| margin::marks(measured, &self.text()));
+        let cursor = self
+            .text
+            .draw_with_margin(&marks.unwrap_or_default(), text, buffer)
+            .filter(|_| focused);
         match &self.search {
             Some(Search { query, has_no_match: false }) => {
                 query.draw_after(Span::styled("search: ", ACCENT), search, buffer)

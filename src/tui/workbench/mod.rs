@@ -1,5 +1,6 @@
 //! The workbench: the Dataset, Prompt, Stream and Grading panes.
 
+mod ablate;
 mod asking;
 mod browser;
 mod dialogs;
@@ -8,6 +9,7 @@ mod entry;
 mod filter;
 mod grading;
 mod held_out;
+mod margin;
 mod nearest;
 mod overall;
 mod own;
@@ -61,6 +63,8 @@ impl Workbench {
             WorkbenchAction::Zoom => self.zoomed ^= true,
             WorkbenchAction::NextWorse => self.next_worse(cx),
             WorkbenchAction::NextWeak => self.next_weak(cx),
+            WorkbenchAction::Ablate => self.ablate(cx),
+            WorkbenchAction::DropHarmful => self.drop_harmful(cx),
             WorkbenchAction::Suggest => self.suggest(0, cx),
             WorkbenchAction::Preview => self.preview(cx),
             WorkbenchAction::Override => self.override_grade(cx),
@@ -214,7 +218,8 @@ impl View for Workbench {
 
     fn hints(&self, cx: &Cx) -> Vec<Hint> {
         let busy = self.live.as_ref().is_some_and(|live| !live.stop.is_cancelled())
-            || self.suggesting.is_some();
+            || self.suggesting.is_some()
+            || self.measuring.is_some();
         let offered = [
             (
                 busy || self.zoomed || self.browser.filter.is_some() || !cx.active.is_empty(),
@@ -223,6 +228,7 @@ impl View for Workbench {
             (true, hint(WorkbenchAction::Run)),
             (true, hint(WorkbenchAction::RunAll)),
             (self.figures.tuning.trouble.got_worse, hint(WorkbenchAction::NextWorse)),
+            (self.has_harmful_part(), hint(WorkbenchAction::DropHarmful)),
             (self.weakness.spot().is_some(), hint(WorkbenchAction::NextWeak)),
             (self.focus == Pane::Dataset, hint(WorkbenchAction::Filter)),
             (true, hint(AppAction::NextPane)),
@@ -244,6 +250,7 @@ impl View for Workbench {
             ],
             Pane::Prompt => &[
                 hint(WorkbenchAction::Preview),
+                hint(WorkbenchAction::Ablate),
                 hint(WorkbenchAction::QuickRun),
                 hint(WorkbenchAction::FreshRun),
                 hint(WorkbenchAction::Undo),
@@ -321,6 +328,8 @@ impl View for Workbench {
             self.zoomed = false;
         } else if let Some(active) = cx.active.values().next_back() {
             active.stop.cancel();
+        } else if let Some(measuring) = &self.measuring {
+            measuring.stop.cancel();
         } else {
             self.focus = Pane::Dataset;
         }
@@ -385,10 +394,10 @@ impl View for Workbench {
                     )
                 }
                 Pane::Prompt => {
-                    cursor = self
-                        .editor
-                        .draw(area, buffer, focused, self.figures.label(&self.editor))
-                        .or(cursor)
+                    let mut label = self.figures.label(&self.editor);
+                    label.extend(self.measuring.as_ref().map(|one| format!(" · {}", one.doing)));
+                    let measured = self.figures.measured(&self.editor);
+                    cursor = self.editor.draw(area, buffer, focused, label, measured).or(cursor)
                 }
                 Pane::Stream => {
                     let question = self.question.as_ref().map(|question| question.text.clone());

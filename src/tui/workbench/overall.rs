@@ -25,8 +25,13 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         lines.extend(overall.against.as_ref().map(|against| comparison(against, overall)));
     }
     lines.extend(tuning.held_out.as_ref().map(held_out::line));
-    lines.extend(bench.weakness.line());
-    lines.extend(next_step(bench, cx));
+
+    // A small pane may show only the first. The footer also offers what got worse.
+    let mut hints = [next_step(bench, cx), bench.weakness.line()];
+    if tuning.trouble.got_worse {
+        hints.reverse();
+    }
+    lines.extend(hints.into_iter().flatten());
     lines.extend(trail(&tuning.trail));
     lines
 }

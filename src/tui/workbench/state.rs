@@ -39,7 +39,16 @@ pub struct Workbench {
     pub(super) weakness: Weakness,
     pub(super) grading_top: usize,
     pub(super) suggesting: Option<CancellationToken>,
+    pub(super) measuring: Option<Measuring>,
     pub(super) inbox: Inbox<Self>,
+}
+
+/// An ablation in progress.
+pub struct Measuring {
+    pub stop: CancellationToken,
+    /// How many materials its stored findings are about.
+    pub asked: usize,
+    pub doing: String,
 }
 
 /// One question being asked, or whose asking came to no grade.

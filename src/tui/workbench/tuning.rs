@@ -1,6 +1,7 @@
 //! What the database knows of the selected prompt and question.
 
 use super::editor::Editor;
+use crate::engine::ablate::Measured;
 use crate::engine::{NextBatch, PromptId, RunId, Tuning};
 use crate::tui::latest::Latest;
 
@@ -37,6 +38,11 @@ impl Figures {
         let is_current =
             self.tuning.revision.as_ref().is_some_and(|revision| revision.text == text);
         is_current.then_some(self.tuning.next)
+    }
+
+    /// The latest ablation of the editor's prompt.
+    pub fn measured(&self, editor: &Editor) -> Option<&Measured> {
+        self.tuning.measured.as_ref().filter(|_| self.prompt.as_ref() == editor.id())
     }
 
     /// ` · r7` or ` · edited`, for the editor's title.

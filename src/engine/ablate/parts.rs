@@ -1,0 +1,80 @@
+//! The parts of a prompt that can be left out one at a time.
+
+use std::ops::Range;
+
+use crate::prompt::{Marker, Prompt, Section};
+
+/// The most lines that a template's `{% if %}` or `{% for %}` is followed over.
+const LONGEST_BLOCK: usize = 40;
+
+/// The lines of each part, counted from 0: each knowledge line or paragraph, and each section
+/// that adds something to the system message and the question.
+pub fn of(prompt: &Prompt) -> Vec<Range<usize>> {
+    let lines: Vec<&str> = prompt.source().lines().collect();
+    let mut parts = Vec::new();
+    for section in prompt.sections() {
+        let body = body_lines(prompt, section);
+        match section.marker {
+            Marker::System | Marker::User | Marker::Assistant | Marker::Note => {}
+            Marker::Knowledge => parts.extend(statements(&lines, body)),
+            _ => parts.push(section.line - 1..body.end),
+        }
+    }
+    parts
+}
+
+/// Without the blank lines at its end.
+fn body_lines(prompt: &Prompt, section: &Section) -> Range<usize> {
+    section.line..section.line + prompt.body(section).trim_end().lines().count()
+}
+
+/// A line is a statement, with the lines that go on with its sentence or end its template block.
+fn statements(lines: &[&str], body: Range<usize>) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut start = body.start;
+    while start < body.end {
+        if lines[start].trim().is_empty() {
+            start += 1;
+            continue;
+        }
+        let is_whole = |end: &usize| {
+            (*end == body.end || !goes_on(lines[end - 1], lines[*end]))
+                && Prompt::parse(&lines[start..*end].join("\n")).is_ok()
+        };
+        let end = (start + 1..=body.end).take(LONGEST_BLOCK).find(is_whole).unwrap_or(body.end);
+        found.push(start..end);
+        start = end;
+    }
+    found
+}
+
+/// Whether a sentence was wrapped from the one line to the next.
+fn goes_on(line: &str, next: &str) -> bool {
+    const WRAPPED_AT: usize = 60;
+    let is_open = !line.trim_end().ends_with(['.', '!', '?', '}']);
+    let is_indented = next.starts_with([' ', '\t']) && !next.trim().is_empty();
+    is_open && (is_indented || (line.len() >= WRAPPED_AT && next.starts_with(char::is_lowercase)))
+}
+
+/// The text without these lines.
+pub fn without(text: &str, parts: &[Range<usize>]) -> String {
+    let lines = text.split_inclusive('\n').enumerate();
+    let kept = lines.filter(|(at, _)| !parts.iter().any(|part| part.contains(at)));
+    kept.map(|(_, line)| line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_paragraphs_blocks_and_sections_are_parts() {
+        let text = "--- system\nBe brief.\n--- knowledge\nOne.\npH is low\nlogP is high\n\n\
+            A sentence that is long enough to have been wrapped by its writer at\nthe margin.\n\
+            {% if question %}\nInside.\n{% endif %}\n\
+            --- example: urea\nSo.\nAnswer: 1\n\n--- examples: 2\n--- note\nx\n--- expert: a\nb";
+        let parts = of(&Prompt::parse(text).unwrap());
+        assert_eq!(parts, [3..4, 4..5, 5..6, 7..9, 9..12, 12..15, 16..17, 19..21]);
+        assert_eq!(without("a\nb\nc\nd", &[0..1, 2..3]), "b\nd");
+    }
+}
