@@ -48,7 +48,7 @@ pub use table::is_table;
 pub use table::{OutputCell, OutputFormat};
 pub use task::{AnswerKind, ListItems, Task};
 pub use traits::Trait;
-pub use unmeasured::{Unmeasured, UnmeasuredRow};
+pub use unmeasured::Unmeasured;
 pub use value::{Bound, Form, Measured};
 
 /// Domains, and what reading them turned up.

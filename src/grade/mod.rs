@@ -21,7 +21,7 @@ mod value;
 mod vote;
 
 pub use compare::{Change, Comparison, Verdict, compare};
-pub use compare::{Measure, same_question};
+pub use compare::{Measure, compare_among, same_question};
 pub use median::median;
 pub use mention::{Mention, mention};
 pub use metrics::{
