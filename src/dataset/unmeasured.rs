@@ -29,8 +29,6 @@ pub struct Unmeasured {
 
 #[derive(Debug)]
 pub struct UnmeasuredRow {
-    /// As a spreadsheet shows it.
-    pub number: usize,
     /// As many as the header has.
     pub cells: Vec<OutputCell>,
     /// In value form and without a truth, or why the row cannot be asked about.
@@ -194,9 +192,9 @@ impl Asker<'_> {
         let mut rows = Vec::new();
         let mut last = names.number;
         for (index, row) in below.iter().enumerate() {
-            for number in (last + 1..row.number).filter(|_| is_grid) {
+            for _ in (last + 1..row.number).filter(|_| is_grid) {
                 let question = Err("the row is empty".to_owned());
-                rows.push(UnmeasuredRow { number, cells: written(&[], width), question });
+                rows.push(UnmeasuredRow { cells: written(&[], width), question });
             }
             last = row.number;
 
@@ -210,7 +208,7 @@ impl Asker<'_> {
                 self.question(row, &needed)
             };
             let cells = written(&row.cells, width);
-            rows.push(UnmeasuredRow { number: row.number, cells, question });
+            rows.push(UnmeasuredRow { cells, question });
         }
         rows
     }

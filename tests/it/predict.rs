@@ -60,7 +60,7 @@ fn a_run_in_value_form_reports_errors_beside_the_constant_answers() {
         (&json!("ol10"), &json!(11.0))
     );
     assert!(home.line("report --parity").ok().stdout.contains("a  ol10"));
-    assert_eq!(home.line("report --format html").ok().stdout.matches("<a href=\"#a").count(), 10);
+    assert_eq!(home.line("report --format html").ok().stdout.matches("\"><circle").count(), 10);
 }
 
 #[test]

@@ -17,6 +17,7 @@ fn a_run_shows_the_experts_the_vote_and_the_grade() {
         .wait_for("cached")
         .wait_for("(2 of 3)")
         .wait_for("⠒");
+    tui.until("the analogues", |screen| !screen.contains("searching"));
     insta::assert_snapshot!(tui.screen());
     assert_eq!(mock.requests().len(), 3);
     tui.press("ctrl+n").until("a fresh sample", |screen| {
@@ -70,7 +71,7 @@ fn run_on_all_says_whether_the_gain_is_real_and_leads_to_the_losses() {
     tui.press("ctrl+g")
         .wait_for("Run 2 done")
         .wait_for("vs r1  +0.83 [+0.65, +0.99] better")
-        .wait_for("r2 on all 47  0.86 (constant 0.86)");
+        .wait_for("r2 on all 47  0.86 (neighbours 0.74, constant");
     tui.press("f8").wait_for("1 of 3 that got worse").wait_for("score 0.0").wait_for("┏ Prompt");
     tui.press("f5")
         .wait_for("+ Most have few.")

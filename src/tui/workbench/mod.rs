@@ -190,9 +190,10 @@ impl Workbench {
         let left = Constraint::Length((area.width * 7 / 20).clamp(22, 46));
         let [dataset, right] = Layout::horizontal([left, Constraint::Fill(1)]).areas(area);
         let grading =
-            grading_rows(right.width - 4).clamp(2, usize::from(area.height / 3 - 1)) as u16 + 2;
+            grading_rows(right.width - 4).clamp(2, usize::from(area.height * 2 / 5)) as u16 + 2;
         let heights = [
-            Constraint::Length(area.height * 2 / 5),
+            // Stream keeps two rows of text.
+            Constraint::Length((area.height * 2 / 5).min(area.height.saturating_sub(grading + 4))),
             Constraint::Fill(1),
             Constraint::Length(grading),
         ];

@@ -20,11 +20,11 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     if let Some(overall) = &tuning.overall {
         lines.push(score(overall, bench, cx));
-        let shortfall = Headline::of(&overall.metrics).and_then(Headline::shortfall);
-        lines.extend(shortfall.map(|shortfall| Line::styled(shortfall, WARN)));
         lines.extend(overall.against.as_ref().map(|against| comparison(against, overall)));
     }
     lines.extend(tuning.held_out.as_ref().map(held_out::line));
+    let headline = tuning.overall.as_ref().and_then(|overall| Headline::of(&overall.metrics));
+    lines.extend(headline.and_then(Headline::shortfall).map(|text| Line::styled(text, WARN)));
 
     // A small pane may show only the first. The footer also offers what got worse.
     let mut hints = [next_step(bench, cx), bench.weakness.line()];
