@@ -160,7 +160,11 @@ fn the_prompt_goes_to_the_users_editor_and_back() {
 #[test]
 fn a_click_selects_a_task() {
     let home = Home::new();
-    open(&home.command(&[])).send("\x1b[<0;8;7M\x1b[<0;8;7m").wait_for("Prompt · density");
+    let mut pty = open(&home.command(&[]));
+    let screen = pty.wait_for("glycocholic").screen().contents();
+    let row = 1 + screen.lines().position(|line| line.contains("  solubility")).unwrap();
+
+    pty.send(&format!("\x1b[<0;8;{row}M\x1b[<0;8;{row}m")).wait_for("Prompt · solubility");
 }
 
 #[test]
