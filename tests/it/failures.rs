@@ -47,7 +47,7 @@ fn biased(request: &Request) -> Response {
         return Response::text("<text>Chlorine lowers it.</text>");
     }
     let at = molecule(request);
-    let error = if at % 6 == 0 { 2.0 } else { (scatter(at) % 11) as f64 / 10.0 - 0.5 };
+    let error = if at.is_multiple_of(6) { 2.0 } else { (scatter(at) % 11) as f64 / 10.0 - 0.5 };
     let error = if at == 7 { -9.0 } else { error };
     Response::text(&format!("Answer: {}", (at % 7) as f64 + error))
 }
