@@ -109,8 +109,7 @@ fn an_analogue_sees_its_own_values_and_none_of_the_material_asked_about() {
         truth: "2".into(),
         similarity: 0.5,
     }];
-    let source =
-        "--- similar: 3\n{{ similarity }} {{ facts.formula }} {{ hbond_donors }} [{{ logp }}]";
+    let source = "--- similar: 3\n{{ similarity }} {{ facts.formula }} {{ hbond_donors }} [{{ molecular_formula }}]";
     let prompt = Prompt::parse(source).unwrap();
 
     let messages = &prompt.render(&asked, &Examples::default()).unwrap()[0].messages;
