@@ -108,6 +108,13 @@ impl Harness {
         Self::with_config(mock, Config::default())
     }
 
+    /// The same, with the bare question as its prompt.
+    pub fn zero_shot(mock: &Mock) -> Self {
+        let mut tui = Self::new(mock);
+        tui.change(|setup| setup.strategy = "zero-shot".into());
+        tui
+    }
+
     pub fn with_config(mock: &Mock, config: Config) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let engine = Engine::open(&folder.path().join("db"), config).unwrap();

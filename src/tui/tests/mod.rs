@@ -15,8 +15,19 @@ use rand::seq::IndexedRandom;
 
 use super::action::Action;
 use crate::llm::Config;
-use crate::mock::Mock;
+use crate::mock::{Mock, Response};
 use harness::Harness;
+
+/// It answers only once the prompt holds the line that it proposes when asked for one.
+fn teachable_model() -> Mock {
+    Mock::start(|request| {
+        Response::text(match (request.says("<text>"), request.says("Few donors.")) {
+            (true, _) => "<text>Few donors.</text>",
+            (_, true) => "Answer: A",
+            _ => "I do not know.",
+        })
+    })
+}
 
 #[test]
 fn the_documented_keys_are_the_real_ones() {

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::Harness;
+use super::{Harness, teachable_model};
 use crate::mock::{Mock, Response};
 
 /// Clock times, durations and speeds differ from run to run. A line that holds one is cut there.
@@ -24,8 +24,7 @@ fn the_views_of_a_tuned_prompt() {
     let mock = Mock::start(|request| {
         Response::text(if request.says("Most have few.") { "Answer: A" } else { "Answer: D" })
     });
-    let mut tui = Harness::new(&mock);
-    tui.change(|setup| setup.strategy = "zero-shot".into());
+    let mut tui = Harness::zero_shot(&mock);
     tui.press("ctrl+g").wait_for("Run 1 done").wait_for("r1 on all");
     tui.press("tab ctrl+end enter").paste("Most have few.").press("ctrl+g").wait_for("Run 2 done");
 
@@ -50,15 +49,8 @@ fn the_cases_view() {
 
 #[test]
 fn the_optimise_view() {
-    let mock = Mock::start(|request| {
-        Response::text(match (request.says("<text>"), request.says("Few donors.")) {
-            (true, _) => "<text>Few donors.</text>",
-            (_, true) => "Answer: A",
-            _ => "I do not know.",
-        })
-    });
-    let mut tui = Harness::new(&mock);
-    tui.change(|setup| setup.strategy = "zero-shot".into());
+    let mock = teachable_model();
+    let mut tui = Harness::zero_shot(&mock);
     tui.press("f6 n").type_text("100").press("enter").wait_for("The search found");
     snapshot(tui.press("ctrl+l"), "optimize");
 }

@@ -41,12 +41,6 @@ fn open(tui: &mut Harness, name: &str, table: &str) -> PathBuf {
     path
 }
 
-fn zero_shot(mock: &Mock) -> Harness {
-    let mut tui = Harness::new(mock);
-    tui.change(|setup| setup.strategy = "zero-shot".into());
-    tui
-}
-
 fn names_in(tui: &Harness, split: Split) -> Vec<String> {
     let setup = tui.setup();
     let materials = setup.workspace.dataset.domains[0].materials.iter();
@@ -56,7 +50,7 @@ fn names_in(tui: &Harness, split: Split) -> Vec<String> {
 #[test]
 fn a_table_like_esol_runs_one_key_after_it_is_picked() {
     let mock = Mock::replying("Answer: -1");
-    let mut tui = zero_shot(&mock);
+    let mut tui = Harness::zero_shot(&mock);
     let table = open(&mut tui, "esol.csv", &like_esol());
     insta::assert_snapshot!("table_setup_80x24", tui.screen());
     assert!(!table.with_extension("toml").exists());
@@ -84,7 +78,7 @@ fn the_command_line_opens_the_screen_also_for_a_table_that_fits_no_task() {
 
 #[test]
 fn the_same_screen_changes_the_task_file_later() {
-    let mut tui = zero_shot(&Mock::replying(""));
+    let mut tui = Harness::zero_shot(&Mock::replying(""));
     let table = open(&mut tui, "esol.csv", &like_esol());
     let held_out = names_in(tui.press("ctrl+s"), Split::Test);
 
@@ -114,7 +108,7 @@ fn the_answer_is_found_among_six_hundred_columns_at_any_size() {
             &format!("{}O,{}\n", "C".repeat(row + 1), cells(&|column| format!("{column}.{row}")));
     }
 
-    let mut tui = zero_shot(&Mock::replying(""));
+    let mut tui = Harness::zero_shot(&Mock::replying(""));
     open(&mut tui, "wide.csv", &table);
     tui.wait_for("601 columns").press("/").type_text("_577").press("enter space");
     for (width, height) in [(30, 8), (200, 9), (33, 70)] {
@@ -126,7 +120,7 @@ fn the_answer_is_found_among_six_hundred_columns_at_any_size() {
 
 #[test]
 fn values_that_contradict_the_assumed_unit_wait_for_the_right_one() {
-    let mut tui = zero_shot(&Mock::replying(""));
+    let mut tui = Harness::zero_shot(&Mock::replying(""));
     let table = include_str!("../../../tests/fixtures/tables/log_solubility.csv");
     let table = open(&mut tui, "log_solubility.csv", table);
     tui.wait_for("needs its unit").press("ctrl+s");
@@ -138,7 +132,7 @@ fn values_that_contradict_the_assumed_unit_wait_for_the_right_one() {
 
 #[test]
 fn a_table_of_built_in_tasks_opens_at_once_and_grading_says_what_is_assumed() {
-    let mut tui = zero_shot(&Mock::replying(""));
+    let mut tui = Harness::zero_shot(&Mock::replying(""));
     let table = open(&mut tui, "metals.csv", "name,melting point\ntin,505.1\niron,1811\n");
     tui.press("ctrl+l").wait_for("truth 505.1 °C").wait_for("°C is assumed");
     assert!(!table.with_extension("toml").exists());
@@ -152,7 +146,7 @@ fn a_table_of_built_in_tasks_opens_at_once_and_grading_says_what_is_assumed() {
 #[test]
 fn the_hold_out_is_scored_on_request_and_every_look_is_counted() {
     let mock = Mock::replying("Answer: 0");
-    let mut tui = zero_shot(&mock);
+    let mut tui = Harness::zero_shot(&mock);
     open(&mut tui, "esol.csv", &like_esol());
     tui.press("ctrl+s ctrl+g").wait_for("Run 1 done");
 
@@ -179,7 +173,7 @@ fn the_hold_out_is_scored_on_request_and_every_look_is_counted() {
 #[test]
 fn examples_and_suggestions_never_come_from_the_hold_out() {
     let mock = Mock::replying("Answer: 9");
-    let mut tui = zero_shot(&mock);
+    let mut tui = Harness::zero_shot(&mock);
     open(&mut tui, "esol.csv", &like_esol());
     tui.press("ctrl+s").replace_prompt("--- examples: 20\n--- user\n{{ question }}");
     tui.press("ctrl+r").wait_for("off by");
@@ -200,7 +194,7 @@ fn a_large_table_is_run_on_a_seeded_sample_that_can_be_extended() {
         mock.requests().iter().map(|request| request.question().to_owned()).collect()
     };
     let first_sample = |mock: &Mock| {
-        let mut tui = zero_shot(mock);
+        let mut tui = Harness::zero_shot(mock);
         open(&mut tui, "large.csv", &table);
         tui.press("ctrl+g").wait_for("Run 1 done").wait_for("r1 on 100 of 320");
         tui

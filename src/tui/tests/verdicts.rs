@@ -6,8 +6,8 @@ use super::Harness;
 use crate::mock::{Mock, Response};
 
 pub fn zero_shot(mock: &Mock) -> Harness {
-    let mut tui = Harness::new(mock);
-    tui.resize(160, 45).change(|setup| setup.strategy = "zero-shot".into());
+    let mut tui = Harness::zero_shot(mock);
+    tui.resize(160, 45);
     tui
 }
 

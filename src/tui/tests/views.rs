@@ -1,4 +1,4 @@
-use super::Harness;
+use super::{Harness, teachable_model};
 use crate::mock::{Mock, Response};
 
 #[test]
@@ -26,8 +26,7 @@ fn a_batch_can_be_cancelled_resumed_and_its_errors_asked_again() {
         1 => Response::error(400, "refused"),
         _ => Response::text("Answer: A"),
     });
-    let mut tui = Harness::new(&mock);
-    tui.change(|setup| setup.strategy = "zero-shot".into());
+    let mut tui = Harness::zero_shot(&mock);
     tui.press("ctrl+g f3")
         .wait_for("46 of 47")
         .press("x")
@@ -90,15 +89,8 @@ fn a_follow_up_continues_the_answer_and_can_become_a_case() {
 
 #[test]
 fn a_search_ends_in_a_verdict_and_its_best_can_be_adopted() {
-    let mock = Mock::start(|request| {
-        Response::text(match (request.says("<text>"), request.says("Few donors.")) {
-            (true, _) => "<text>Few donors.</text>",
-            (_, true) => "Answer: A",
-            _ => "I do not know.",
-        })
-    });
-    let mut tui = Harness::new(&mock);
-    tui.change(|setup| setup.strategy = "zero-shot".into());
+    let mock = teachable_model();
+    let mut tui = Harness::zero_shot(&mock);
     tui.press("f6 n")
         .type_text("100")
         .press("enter")
