@@ -6,6 +6,7 @@
 mod analogues;
 mod chem;
 mod cli;
+mod commonest;
 mod dataset;
 mod engine;
 mod error;

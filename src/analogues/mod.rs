@@ -9,8 +9,10 @@ mod tests;
 
 use std::sync::Arc;
 
+use crate::commonest::commonest;
 use crate::dataset::{
     AnswerKind, Dataset, Domain, Material, Measured, Neighbours, ShownAnalogue, Split, Task,
+    significant,
 };
 use crate::error::BadInput;
 use identity::Substances;
@@ -182,9 +184,8 @@ impl Nearest {
             return self.median(task).map(|median| median.to_string());
         }
 
-        let truths = || self.analogues.iter().map(|analogue| &analogue.truth);
         // Of equally common values, that of the nearer analogue.
-        truths().rev().max_by_key(|truth| truths().filter(|other| other == truth).count()).cloned()
+        commonest(self.analogues.iter().map(|analogue| &analogue.truth)).cloned()
     }
 
     fn median(&self, task: &Task) -> Option<f64> {
@@ -199,7 +200,7 @@ impl Nearest {
             return Some(low);
         }
         let middle = task.off_scale(task.on_scale(low)?.midpoint(task.on_scale(high)?));
-        format!("{middle:.11e}").parse().ok()
+        Some(significant(middle, 12))
     }
 }
 

@@ -40,6 +40,7 @@ pub use domain::Domain;
 pub use finding::{Finding, Severity};
 pub use hold_out::HoldOutBy;
 pub use material::{Material, Split};
+pub use number::significant;
 pub use options::{Choice, Letter, Options};
 pub use question::{Neighbours, Question, Rubric, ShownAnalogue, TraitGroup};
 pub use select::Selection;

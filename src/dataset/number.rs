@@ -195,7 +195,7 @@ fn power(text: &str) -> Option<(i32, &str)> {
 }
 
 /// The value without the noise that arithmetic leaves past this many digits.
-pub(super) fn significant(value: f64, digits: usize) -> f64 {
+pub fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0
 }
 

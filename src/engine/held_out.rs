@@ -9,7 +9,7 @@ use super::order::Order;
 use super::prompts::{Draft, PromptChoice};
 use super::setup::Setup;
 use super::standing::{Overall, Standing, Subject};
-use crate::dataset::{Dataset, Selection, Split};
+use crate::dataset::{Dataset, Split};
 use crate::store::RunKind;
 use crate::text::count;
 
@@ -25,15 +25,7 @@ pub struct HeldOut {
 impl Engine {
     /// The editor's text on all of the task's test split.
     pub fn order_held_out(&self, setup: &Setup, draft: Draft) -> Result<Order> {
-        let selection = Selection {
-            tasks: vec![setup.task.clone()],
-            splits: vec![Split::Test],
-            ..Selection::default()
-        };
-        let strategies = [setup.strategy.clone()];
-        let prompt = PromptChoice::Editor(draft);
-        let mut order =
-            Order::batch(&setup.workspace, &selection, &strategies, &prompt, setup.settings())?;
+        let mut order = setup.order_split(Split::Test, None, &PromptChoice::Editor(draft))?;
         order.notes.push("it scores the editor's prompt on the hold-out".into());
         Ok(order)
     }

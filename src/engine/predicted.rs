@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::Engine;
-use crate::dataset::{Neighbours, OutputCell, OutputFormat, Task};
+use crate::commonest::commonest;
+use crate::dataset::{Neighbours, OutputCell, OutputFormat, Task, significant};
 use crate::file::{self, Mode};
 use crate::grade::{Grade, median};
 use crate::store::{Answer, Calibration, Detail, RunId, Sheet, SheetCell};
@@ -115,7 +116,7 @@ impl Outcome {
         let panels = answers.iter().filter_map(|answer| answer.grades.as_ref());
         let experts = panels.flat_map(|grades| &grades.standing().experts);
         let limits = |Calibration { half_width, .. }| {
-            [-half_width, half_width].map(|side| rounded(task.off_scale(scaled + side)))
+            [-half_width, half_width].map(|side| significant(task.off_scale(scaled + side), DIGITS))
         };
         Some(Self {
             prediction: Some(OutputCell::Number(value)),
@@ -129,16 +130,9 @@ impl Outcome {
 
     /// The answer that most repeats give; of equals, the earliest.
     fn of_texts(grades: &[&Grade]) -> Option<Self> {
-        let texts: Vec<&String> = grades
-            .iter()
-            .filter(|grade| grade.answered())
-            .filter_map(|grade| grade.extracted.as_ref())
-            .collect();
-        let commonest = texts
-            .iter()
-            .rev()
-            .max_by_key(|text| texts.iter().filter(|other| other == text).count())?;
-        Some(Self { prediction: Some(OutputCell::Text((*commonest).clone())), ..Self::default() })
+        let answered = grades.iter().filter(|grade| grade.answered());
+        let text = commonest(answered.filter_map(|grade| grade.extracted.as_ref()))?;
+        Some(Self { prediction: Some(OutputCell::Text(text.clone())), ..Self::default() })
     }
 
     fn cells(self) -> [OutputCell; COLUMNS.len()] {
@@ -157,10 +151,6 @@ impl Outcome {
             text(self.note),
         ]
     }
-}
-
-fn rounded(value: f64) -> f64 {
-    format!("{value:.*e}", DIGITS - 1).parse().unwrap_or(value)
 }
 
 fn own_cell(cell: SheetCell) -> OutputCell {

@@ -29,21 +29,20 @@ pub struct PythonFile {
     pub note: Option<String>,
 }
 
+/// The text with each marked column replaced.
+fn fill_marks(text: &str, value_of: impl Fn(&str) -> String) -> String {
+    let parts = text.split(MARK).enumerate();
+    parts.map(|(at, part)| if at % 2 == 1 { value_of(part) } else { part.to_owned() }).collect()
+}
+
 /// Each expert's messages, with `${column}` for what differs between materials.
 struct Templates(Vec<Vec<(&'static str, String)>>);
 
 impl Templates {
     /// From requests in which the marks stand for the values.
     fn of(requests: &[Rendered]) -> Self {
-        let template = |text: String| {
-            let text = text.replace('$', "$$");
-            let parts = text.split(MARK).enumerate();
-            parts
-                .map(
-                    |(at, part)| if at % 2 == 1 { format!("${{{part}}}") } else { part.to_owned() },
-                )
-                .collect()
-        };
+        let template =
+            |text: String| fill_marks(&text.replace('$', "$$"), |column| format!("${{{column}}}"));
         let messages = |request: &Rendered| {
             request.messages.iter().map(|one| (one.role.name(), template(one.text()))).collect()
         };
@@ -64,16 +63,8 @@ fn values_of(material: &Material) -> BTreeMap<String, String> {
 /// Whether filling the marks with a material's values gives what we would send about it.
 fn fits(marked: &[Rendered], real: &[Rendered], material: &Material) -> bool {
     let values = values_of(material);
-    let fill = |text: String| -> String {
-        let parts = text.split(MARK).enumerate();
-        parts
-            .map(
-                |(at, part)| {
-                    if at % 2 == 1 { values.get(part).map_or("", String::as_str) } else { part }
-                },
-            )
-            .collect()
-    };
+    let fill =
+        |text: String| fill_marks(&text, |column| values.get(column).cloned().unwrap_or_default());
     let texts = |requests: &[Rendered]| -> Vec<String> {
         requests
             .iter()
@@ -90,6 +81,7 @@ fn marked_requests(
     prompt: &Prompt,
     trial: &Trial,
     question: &Question,
+    sent: &[Rendered],
 ) -> Option<Vec<Rendered>> {
     if prompt.analogues().is_some() {
         return None;
@@ -119,8 +111,7 @@ fn marked_requests(
         .map(|one| ask(one).is_some_and(|real| fits(&marked, &real, one)))
         .collect();
     let serves_most = 2 * outcomes.iter().filter(|fits| **fits).count() >= outcomes.len();
-    let sent = Vote::new(prompt, trial, question, 0).ok()?.requests;
-    (serves_most && fits(&marked, &sent, &question.material)).then_some(marked)
+    (serves_most && fits(&marked, sent, &question.material)).then_some(marked)
 }
 
 /// A value as Python writes it.
@@ -165,7 +156,7 @@ impl Engine {
         let prompt = Prompt::parse(&trial.prompt)?;
         let vote = Vote::new(&prompt, trial, question, 0)?;
 
-        let marked = marked_requests(workspace, &prompt, trial, question);
+        let marked = marked_requests(workspace, &prompt, trial, question, &vote.requests);
         let templates = Templates::of(marked.as_ref().unwrap_or(&vote.requests));
         let mut example = values_of(&question.material);
         example.retain(|column, _| templates.uses(column));

@@ -23,6 +23,8 @@ use crate::text::count;
 pub struct Standing {
     /// Oldest first.
     pub revisions: Vec<Revision>,
+    /// The conditions that an answer must have to count.
+    pub(super) conditions: Conditions,
     /// Whether some answer is about a split other than the selected one.
     pub(super) has_other_split: bool,
     /// By revision, the answers that count.
@@ -102,7 +104,7 @@ impl Setup {
 
 impl Engine {
     /// The conditions that the task would be asked under now.
-    pub(super) fn conditions_of(&self, subject: Subject) -> Conditions {
+    fn conditions_of(&self, subject: Subject) -> Conditions {
         let chosen = subject.conditions;
         // A model that cannot be opened today may still have scores to show.
         let conditions = self.with_endpoints(chosen).unwrap_or_else(|_| chosen.clone());
@@ -158,7 +160,7 @@ impl Engine {
         for ((revision, ..), answer) in latest {
             standing.counted.entry(revision).or_default().push(answer.clone());
         }
-        Ok(standing)
+        Ok(Standing { conditions, ..standing })
     }
 }
 

@@ -11,7 +11,7 @@ use super::order::Order;
 use super::prompts::{Draft, PromptChoice};
 use super::setup::Setup;
 use super::standing::{Against, Overall, Standing};
-use crate::dataset::Selection;
+use crate::dataset::{Selection, Split};
 use crate::store::{Answer, Conditions, Revision};
 
 /// A task with more materials than this is run on a seeded sample.
@@ -81,6 +81,23 @@ impl Mark {
 }
 
 impl Setup {
+    /// The selected task on a split, or on a seeded sample of it.
+    pub(super) fn order_split(
+        &self,
+        split: Split,
+        limit: Option<usize>,
+        prompt: &PromptChoice,
+    ) -> Result<Order> {
+        let selection = Selection {
+            tasks: vec![self.task.clone()],
+            splits: vec![split],
+            limit,
+            ..Selection::default()
+        };
+        let strategies = [self.strategy.clone()];
+        Order::batch(&self.workspace, &selection, &strategies, prompt, self.settings())
+    }
+
     /// The selected question with the editor's text.
     pub fn order_question(&self, draft: Draft, quick: bool) -> Option<Order> {
         let mut settings = self.settings().clone();
@@ -150,7 +167,7 @@ impl Engine {
     pub fn tuning(&self, setup: &Setup, draft: &Draft, pinned: Option<i64>) -> Result<Tuning> {
         let id = setup.prompt_id();
         let standing = self.standing(setup)?;
-        let conditions = self.conditions_of(setup.subject());
+        let conditions = &standing.conditions;
 
         let base = draft.base.or(self.store.last_revision_run(&id)?);
         let revision = standing.revision_of(&draft.text).or_else(|| standing.revision(base?));
@@ -167,7 +184,7 @@ impl Engine {
             stored.model.name == conditions.model.name && stored.form == conditions.form
         });
         let is_current = |answer: &&Answer| {
-            is_alike(&answer.trial.conditions, &conditions)
+            is_alike(&answer.trial.conditions, conditions)
                 && question
                     .as_ref()
                     .is_some_and(|now| now.rubric.truth == answer.question.rubric.truth)
@@ -183,7 +200,7 @@ impl Engine {
         let shown = pinned.or(latest.map(|answer| answer.id));
 
         // Running an earlier revision for comparison must not put its scores in the list.
-        let mut marks = self.marks(setup, &conditions)?;
+        let mut marks = self.marks(setup, conditions)?;
         let counted = standing.answers_of(number).iter();
         marks.extend(
             counted.filter_map(|answer| Some((answer.question.id.clone(), Mark::of(answer)?))),
@@ -198,7 +215,7 @@ impl Engine {
             next: standing.next_batch(&draft.text, total),
             trail: trail.into_iter().collect(),
             trouble: standing.trouble(&overall),
-            measured: self.measured(setup)?,
+            measured: self.measured(setup, conditions)?,
             counted: standing.answers_of(number).to_vec(),
             overall: has_figures.then_some(overall),
             marks,
@@ -254,15 +271,7 @@ impl Engine {
             }
         };
 
-        let selection = Selection {
-            tasks: vec![setup.task.clone()],
-            splits: vec![setup.split],
-            limit: (size < total).then_some(size),
-            ..Selection::default()
-        };
-        let strategies = [setup.strategy.clone()];
-        let mut order =
-            Order::batch(&setup.workspace, &selection, &strategies, &prompt, setup.settings())?;
+        let mut order = setup.order_split(setup.split, (size < total).then_some(size), &prompt)?;
         if size < total {
             order.notes.push(format!("a seeded sample of {size} of the {total} materials"));
         }

@@ -61,15 +61,6 @@ pub fn amount(cell: &Cell, habits: Habits) -> Option<Amount> {
     is_unit.then(|| Amount { value, unit: Some(unit.to_owned()).filter(|unit| !unit.is_empty()) })
 }
 
-/// The value that most items have. Of equals, the earliest.
-pub fn commonest<T: Ord>(items: impl Iterator<Item = T>) -> Option<T> {
-    let mut seen = BTreeMap::new();
-    for (position, item) in items.enumerate() {
-        seen.entry(item).or_insert((0, std::cmp::Reverse(position))).0 += 1;
-    }
-    seen.into_iter().max_by_key(|(_, rank)| *rank).map(|(item, _)| item)
-}
-
 /// The kind of answer of a column that holds no numbers.
 pub fn verbal(texts: &[String]) -> AnswerKind {
     let spellings: BTreeMap<_, _> =

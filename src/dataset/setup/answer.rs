@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Role, Setup};
 use crate::chem::units::Unit;
+use crate::commonest::commonest;
 use crate::dataset::field::{convert, tidy};
 use crate::dataset::finding::quoted;
 use crate::dataset::label::Label;
@@ -279,7 +280,7 @@ impl Setup {
     /// The unit that most of a column's cells, or of its unit column's, state.
     pub(super) fn commonest_unit(&self, index: usize, units: Option<usize>) -> Option<String> {
         let stated = self.amounts(index, units).into_iter().map(|amount| amount.unit);
-        guess::commonest(stated.filter(|unit| unit.is_some() || units.is_none()))?
+        commonest(stated.filter(|unit| unit.is_some() || units.is_none()))?
     }
 
     fn amounts(&self, index: usize, units: Option<usize>) -> Vec<Amount> {

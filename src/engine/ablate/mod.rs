@@ -22,7 +22,7 @@ use crate::error::bad_input;
 use crate::grade::Measure;
 use crate::prompt::Prompt;
 use crate::seed;
-use crate::store::PromptId;
+use crate::store::{Conditions, PromptId};
 use crate::text::count;
 
 /// A larger task is measured on a seeded sample, unless the user sets a limit.
@@ -137,7 +137,7 @@ impl Engine {
     }
 
     /// The selected prompt's latest ablation.
-    pub(super) fn measured(&self, setup: &Setup) -> Result<Option<Measured>> {
+    pub(super) fn measured(&self, setup: &Setup, today: &Conditions) -> Result<Option<Measured>> {
         let all = self.store.documents::<Ablation>(&setup.workspace.session)?;
         let is_own = |one: &Ablation| one.task == setup.task && one.strategy == setup.strategy;
         let Some(ablation) = all.into_iter().find(is_own) else { return Ok(None) };
@@ -148,7 +148,7 @@ impl Engine {
             then.is_some_and(|truth| truth.as_deref() == material.value(&setup.task))
         });
         let is_current = unchanged.count() == ablation.truths.len()
-            && ablation.conditions.differences(&self.conditions_of(setup.subject())).is_empty();
+            && ablation.conditions.differences(today).is_empty();
         Ok(Some(Measured { ablation, is_current }))
     }
 
