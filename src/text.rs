@@ -111,7 +111,7 @@ pub fn bytes(count: u64) -> String {
 
 /// A moment in the user's time zone: `2026-12-25 14:03`.
 pub fn moment(at: jiff::Timestamp) -> String {
-    at.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
+    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
 }
 
 /// Rows as lines with their columns aligned; the last column is not padded.

@@ -105,7 +105,7 @@ fn invalid(cause: impl ToString) -> Error {
 }
 
 fn strftime_now(format: &str) -> Result<String, Error> {
-    jiff::fmt::strtime::format(format, &jiff::Zoned::now()).map_err(invalid)
+    jiff::fmt::strtime::format(format, &jiff::ZonedDateTime::now()).map_err(invalid)
 }
 
 /// Python's `json.dumps`. Jinja's own filter would escape `<`, `>`, `&` and `'` for HTML.
