@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::header::Matcher;
-use super::profile::{Nature, Profile, Sample};
+use super::profile::{ColumnKind, Profile, Sample};
 use super::replicates::Rule;
 use super::table::Table;
 use super::task_file::{Column, TaskFile};
@@ -69,13 +69,15 @@ impl TaskFile {
 
         for sample in profile.columns.iter().filter(|sample| ids[sample.index].is_none()) {
             let owner = sample.owner.and_then(|owner| ids[owner].clone());
-            match (sample.nature, owner) {
-                (Nature::Unit, Some(id)) => self.adopt(sample).unit_of.push(id),
-                (Nature::Relation, Some(id)) => self.adopt(sample).relation_of.push(id),
-                (Nature::Type, Some(id)) if profile.varies(table, sample.index) => {
+            match (sample.kind, owner) {
+                (ColumnKind::Unit, Some(id)) => self.adopt(sample).unit_of.push(id),
+                (ColumnKind::Relation, Some(id)) => self.adopt(sample).relation_of.push(id),
+                (ColumnKind::Type, Some(id)) if profile.varies(table, sample.index) => {
                     self.adopt_condition(sample, |task| task.id == id);
                 }
-                (Nature::Condition, _) if profile.varies(table, sample.index) || is_hot(sample) => {
+                (ColumnKind::Condition, _)
+                    if profile.varies(table, sample.index) || is_non_ambient(sample) =>
+                {
                     let separates = is_vague
                         && !profile.repeats(table, &[&identity[..], &[sample.index]].concat());
                     self.adopt_condition(sample, |task| {
@@ -100,30 +102,31 @@ impl TaskFile {
 
     fn adopt_condition(&mut self, sample: &Sample, applies: impl Fn(&Task) -> bool) {
         let id = self.adopt(sample).id.clone();
-        for task in self.tasks.iter_mut().filter(|task| applies(task) && !task.givens.contains(&id))
-        {
-            let task = Arc::make_mut(task);
-            task.givens.push(id.clone());
-            task.yield_to(sample);
+        for task in &mut self.tasks {
+            if applies(task) && !task.givens.contains(&id) {
+                let task = Arc::make_mut(task);
+                task.givens.push(id.clone());
+                task.drop_claims_about(sample);
+            }
         }
     }
 
     /// Takes a column that tells rows apart where the known identity does not.
     fn adopt_identifier(&mut self, sample: &Sample, matched: &[Option<String>]) {
-        let id = sample.nature.column().map(|(id, _)| id);
+        let id = sample.kind.column().map(|(id, _)| id);
         let is_free = |column: &&mut Column| {
             Some(&*column.id) == id && !matched.iter().flatten().any(|own| *own == column.id)
         };
         if let Some(column) = self.identity.iter_mut().find(is_free) {
             column.aliases.push(sample.header.clone());
-        } else if matches!(sample.nature, Nature::Id | Nature::MpId | Nature::UniprotId) {
+        } else if matches!(sample.kind, ColumnKind::Id | ColumnKind::MpId | ColumnKind::UniprotId) {
             self.adopt(sample).names_material = true;
         }
     }
 }
 
-/// Whether a column holds a temperature that is not a room's, in °C or in K.
-fn is_hot(sample: &Sample) -> bool {
+/// Whether a column starts with a temperature other than room temperature, in °C or in K.
+fn is_non_ambient(sample: &Sample) -> bool {
     let is_ambient =
         |value: f64| (18.0..=27.0).contains(&value) || (291.0..=300.0).contains(&value);
     let first = sample.texts.first().and_then(|text| text.parse().ok());
@@ -140,7 +143,7 @@ impl Task {
     }
 
     /// Takes out of a built-in question what a condition column now states.
-    pub(super) fn yield_to(&mut self, condition: &Sample) {
+    pub(super) fn drop_claims_about(&mut self, condition: &Sample) {
         if is_temperature(condition) {
             self.drop_claim(" at room temperature");
         }

@@ -38,7 +38,7 @@ pub(super) struct Assumption {
 }
 
 impl Assumption {
-    /// One odd value is a slip. One in twenty shows another unit.
+    /// One implausible value may be a typing error. One in twenty points to another unit.
     pub fn is_contradicted(&self) -> bool {
         let odd = self.implausible.len();
         odd * 2 > self.numbers || (odd >= 2 && odd * 20 >= self.numbers)
@@ -91,7 +91,8 @@ pub(super) fn in_table(file: &TaskFile, layout: &Layout) -> Vec<Assumption> {
 }
 
 fn of_column(source: &Source, layout: &Layout) -> Option<Assumption> {
-    let (task, unit) = (source.field.id, source.field.unit?);
+    let task = source.field.id;
+    let unit = source.field.unit?;
     let range = PLAUSIBLE.iter().find(|(id, own, ..)| (*id, *own) == (task, unit));
     let is_plausible =
         |value: f64| range.is_none_or(|&(.., low, high)| (low..=high).contains(&value));
@@ -113,7 +114,11 @@ fn of_column(source: &Source, layout: &Layout) -> Option<Assumption> {
             _ => continue,
         };
         assumption.numbers += 1;
-        assumption.implausible.extend(value.filter(|value| !is_plausible(*value)));
+        if let Some(value) = value
+            && !is_plausible(value)
+        {
+            assumption.implausible.push(value);
+        }
     }
     (assumption.numbers > 0).then_some(assumption)
 }

@@ -11,7 +11,7 @@ use crate::text::did_you_mean;
 
 /// The task files of a table.
 #[derive(Default)]
-pub(super) struct Beside {
+pub(super) struct TaskFiles {
     /// The one with the table's own name comes first.
     pub found: Vec<(PathBuf, TaskFile)>,
     /// About the spare copies that were passed over.
@@ -39,28 +39,27 @@ pub(super) fn table_of(path: &Path, file: &TaskFile) -> Result<PathBuf, BadInput
     if table.exists() { Ok(table) } else { Err(place.refuse(missing(&table))) }
 }
 
-/// The task files beside a table that name it, or else the one with the table's own name.
-pub(super) fn task_files_for(table: &Path) -> Result<Beside, BadInput> {
+/// The task files in a table's folder that name it, or else the one with the table's own name.
+pub(super) fn task_files_for(table: &Path) -> Result<TaskFiles, BadInput> {
     let own_path = task_file_path(table);
     let mut paths: Vec<PathBuf> =
         siblings(table).into_iter().filter(|path| is_task_file(path)).collect();
     let is_namesake = |path: &Path| path.file_stem() == own_path.file_stem();
     paths.sort_by_key(|path| !is_namesake(path));
 
-    let mut beside = Beside::default();
+    let mut found: Vec<(PathBuf, TaskFile)> = Vec::new();
+    let mut findings = Vec::new();
     let mut namesake = None;
     let mut faults = Vec::new();
     for path in paths {
         match TaskFile::read(&path) {
             Ok(file) if table_of(&path, &file).is_ok_and(|own| is_same_file(&own, table)) => {
-                match beside.found.iter().find(|(_, known)| known.domain == file.domain) {
+                match found.iter().find(|(_, known)| known.domain == file.domain) {
                     Some((first, _)) if is_namesake(first) => {
                         let why = format!("skipped: {} gives the same domain", file_name(first));
-                        beside
-                            .findings
-                            .push(Place::file(path.display()).warning(Check::Skipped, why));
+                        findings.push(Place::file(path.display()).warning(Check::Skipped, why));
                     }
-                    _ => beside.found.push((path, file)),
+                    _ => found.push((path, file)),
                 }
             }
             Ok(file) if is_namesake(&path) && !table.is_dir() => namesake = Some((path, file)),
@@ -70,19 +69,19 @@ pub(super) fn task_files_for(table: &Path) -> Result<Beside, BadInput> {
         }
     }
 
-    if beside.found.is_empty() {
-        beside.found.extend(namesake);
+    if found.is_empty() {
+        found.extend(namesake);
     }
     for (path, error) in faults {
-        if beside.found.is_empty() {
+        if found.is_empty() {
             return Err(error);
         }
-        beside.findings.push(unreadable(&path));
+        findings.push(unreadable(&path));
     }
-    Ok(beside)
+    Ok(TaskFiles { found, findings })
 }
 
-/// The warning about a faulty task file whose table has a sound one.
+/// The warning about a faulty task file whose table also has a valid one.
 pub(super) fn unreadable(task_file: &Path) -> Finding {
     let why = "skipped: this task file has a fault, which `chemprompt data check` on it shows";
     Place::file(task_file.display()).warning(Check::Skipped, why)

@@ -28,7 +28,8 @@ impl Dataset {
     /// The benchmark compiled into the binary; read once.
     pub fn built_in() -> &'static Self {
         static BUILT_IN: LazyLock<Dataset> = LazyLock::new(|| {
-            let (mut domains, mut findings) = (Vec::new(), Vec::new());
+            let mut domains = Vec::new();
+            let mut findings = Vec::new();
             for (file, (_, text)) in TASK_FILES.iter().zip(FILES) {
                 let place = Place::file(format_args!("built-in {}.csv", file.domain));
                 let mut collector = Collector::new(file);

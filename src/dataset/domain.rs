@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::assumed::Assumption;
 use super::finding::Place;
-use super::material::same_letters;
+use super::normalise::same_letters;
 use super::task_file::{Column, TaskFile};
 use super::wording::{self, with_unit};
 use super::{AnswerKind, Material, Options, Question, Rubric, Task, Trait};
@@ -162,13 +162,13 @@ impl Domain {
     /// The materials that go by a name, the closest first.
     pub(super) fn matches(&self, name: &str) -> Vec<(Closeness, &Arc<Material>)> {
         let name = name.trim();
-        let flagged = self.columns.iter().filter(|column| column.names_material);
-        let mut columns: Vec<&str> = flagged.map(|column| column.id.as_str()).collect();
+        let mut columns: Vec<&str> = self.id_columns().collect();
         columns.extend(self.identity.iter().map(String::as_str).filter(|id| *id != "organism"));
         columns.extend(["name", "formula", "molecular_formula"]);
+
         let closeness = |material: &Material| {
             let values = || columns.iter().filter_map(|id| Some((*id, material.value(id)?)));
-            // In a SMILES, letter case is meaning.
+            // In a SMILES, letter case changes the structure.
             let alike = |(id, value)| id != "smiles" && same_letters(value, name);
             if material.name == name {
                 Some(Closeness::Name)
@@ -182,6 +182,7 @@ impl Domain {
                 values().any(alike).then_some(Closeness::ValueInOtherCase)
             }
         };
+
         let mut found: Vec<_> =
             self.materials.iter().filter_map(|one| Some((closeness(one)?, one))).collect();
         found.sort_by_key(|(closeness, _)| *closeness);

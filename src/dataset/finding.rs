@@ -9,8 +9,8 @@ use serde::Serialize;
 use crate::error::BadInput;
 use crate::text;
 
-/// How many findings of one kind and column are told on opening a dataset.
-const TOLD: usize = 3;
+/// How many findings of one kind and column are shown on opening a dataset.
+const MOST_SHOWN: usize = 3;
 
 /// How much a finding matters, the worst first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -111,7 +111,10 @@ impl fmt::Display for Place {
         if let Some(row) = self.row {
             write!(f, ", row {row}")?;
         }
-        self.column.iter().try_for_each(|column| write!(f, ", column {}", quoted(column)))
+        if let Some(column) = &self.column {
+            write!(f, ", column {}", quoted(column))?;
+        }
+        Ok(())
     }
 }
 
@@ -141,20 +144,22 @@ pub(super) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String
 /// The findings of reading as lines for the user, with repeats counted instead of listed.
 pub(super) fn summary(findings: &[Finding]) -> Vec<String> {
     let mut seen = HashMap::new();
-    let is_told = |finding: &&Finding| {
-        let Finding { check, place, .. } = finding;
-        let times = seen.entry((*check, place.file.clone(), place.column.clone())).or_insert(0);
-        *times += usize::from(place.row.is_some());
-        *times <= TOLD || place.row.is_none()
-    };
-    // The command goes on, so none of these is an error to it.
-    let line = |finding: &Finding| format!("note: {}: {}", finding.place, finding.message);
-    let mut lines: Vec<String> = findings.iter().filter(is_told).map(line).collect();
-    match findings.len() - lines.len() {
-        0 => {}
-        more => {
-            lines.push(format!("note: {more} more like these; `chemprompt data check` lists them"))
+    let mut lines = Vec::new();
+    for Finding { check, place, message, .. } in findings {
+        if place.row.is_some() {
+            let times = seen.entry((check, &place.file, &place.column)).or_insert(0);
+            *times += 1;
+            if *times > MOST_SHOWN {
+                continue;
+            }
         }
+        // The command goes on, so none of these is an error to it.
+        lines.push(format!("note: {place}: {message}"));
+    }
+
+    let more = findings.len() - lines.len();
+    if more > 0 {
+        lines.push(format!("note: {more} more like these; `chemprompt data check` lists them"));
     }
     lines
 }

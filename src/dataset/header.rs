@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::field::{Field, folded, key, tidy};
+use super::field::Field;
 use super::label::Label;
+use super::normalise::{folded, key, tidy};
 use super::table::{Row, Table};
 use crate::chem::units::Unit;
 
@@ -39,11 +40,19 @@ pub(super) struct Header {
     pub matches: Vec<Match>,
 }
 
+/// One of the names of a field.
+#[derive(Clone, Copy)]
+struct Name {
+    field: usize,
+    /// Its index among the field's names. Lower is closer.
+    rank: usize,
+}
+
 /// The fields of a domain by every name that they go by.
 pub(super) struct Matcher<'a> {
     fields: &'a [Field<'a>],
-    /// A field and the name's rank.
-    names: HashMap<String, (usize, usize)>,
+    /// By the key of the name.
+    names: HashMap<String, Name>,
     /// The fields that declare a header, by its key.
     declared: HashMap<String, usize>,
 }
@@ -53,9 +62,10 @@ impl<'a> Matcher<'a> {
         let mut names = HashMap::new();
         for (index, field) in fields.iter().enumerate() {
             for (rank, name) in field.names.iter().enumerate() {
-                let known = names.entry(key(name)).or_insert((index, rank));
-                if rank < known.1 {
-                    *known = (index, rank);
+                let new = Name { field: index, rank };
+                let known = names.entry(key(name)).or_insert(new);
+                if new.rank < known.rank {
+                    *known = new;
                 }
             }
         }
@@ -83,15 +93,14 @@ impl<'a> Matcher<'a> {
     }
 
     fn matches(&self, row: &Row) -> Vec<Match> {
-        let cells = row.cells.iter().enumerate();
-        cells
-            .filter_map(|(index, cell)| {
-                let text = cell.text();
-                let header = tidy(&text);
-                self.declared(index, &header)
-                    .or_else(|| self.cell(index, &folded(&header, '！'..='～')))
-            })
-            .collect()
+        let mut matches = Vec::new();
+        for (index, cell) in row.cells.iter().enumerate() {
+            let text = cell.text();
+            let header = tidy(&text);
+            let by_name = || self.cell(index, &folded(&header, '！'..='～'));
+            matches.extend(self.declared(index, &header).or_else(by_name));
+        }
+        matches
     }
 
     /// The field that declares this header. A unit in it counts if it converts to the field's.
@@ -113,44 +122,49 @@ impl<'a> Matcher<'a> {
 
     /// The field that a header names by its id, name or an alias.
     pub fn cell(&self, index: usize, header: &str) -> Option<Match> {
-        let (mut name, mut remarks) = (header, Vec::new());
-        loop {
-            // Punctuation alone can tell two columns apart, as in `ion +` and `ion -`.
-            let exact = self.fields.iter().enumerate().filter_map(|(index, field)| {
-                Some((index, field.names.iter().position(|own| *own == name)?))
-            });
-            let exact = exact.min_by_key(|(_, rank)| *rank);
-            if let Some((field, rank)) = exact.or_else(|| self.names.get(&key(name)).copied()) {
-                // A unit with no letters, as in `alpha (°)`, leaves no trace in the key.
-                let is_sign =
-                    |remark: &String| key(remark).is_empty() && Unit::parse(remark).is_some();
-                remarks.extend(without_remark(name).map(|(_, remark)| remark).filter(is_sign));
-
-                // `Substrate (mM)` holds concentrations, not substrates; `Substrate(s)` does.
-                let is_amount = |remark: &String| remark != "s" && Unit::parse(remark).is_some();
-                let fits =
-                    self.fields[field].kind.takes_numbers() || !remarks.iter().any(is_amount);
-                let likeness = if name == header { Likeness::Whole } else { Likeness::WithRemarks };
-                return fits.then_some(Match { index, field, rank: (likeness, rank), remarks });
+        // Takes remarks off the end until a name is left.
+        let mut name = header;
+        let mut remarks = Vec::new();
+        let Name { field, rank } = loop {
+            if let Some(found) = self.look_up(name) {
+                break found;
             }
             let (shorter, remark) = without_remark(name).filter(|_| remarks.len() < 4)?;
             name = shorter;
             remarks.push(remark);
+        };
+
+        // A unit with no letters, as in `alpha (°)`, leaves no trace in the key.
+        if let Some((_, remark)) = without_remark(name)
+            && key(&remark).is_empty()
+            && Unit::parse(&remark).is_some()
+        {
+            remarks.push(remark);
         }
+
+        // `Substrate (mM)` holds concentrations, not substrates; `Substrate(s)` does.
+        let is_amount = |remark: &String| remark != "s" && Unit::parse(remark).is_some();
+        let fits = self.fields[field].kind.takes_numbers() || !remarks.iter().any(is_amount);
+        let likeness = if name == header { Likeness::Whole } else { Likeness::WithRemarks };
+        fits.then_some(Match { index, field, rank: (likeness, rank), remarks })
+    }
+
+    /// An exact spelling comes first, since punctuation alone tells `ion +` from `ion -`.
+    fn look_up(&self, name: &str) -> Option<Name> {
+        let exact = self.fields.iter().enumerate().filter_map(|(index, field)| {
+            Some(Name { field: index, rank: field.names.iter().position(|own| *own == name)? })
+        });
+        exact.min_by_key(|found| found.rank).or_else(|| self.names.get(&key(name)).copied())
     }
 }
 
 /// A header without its last remark, and that remark: `mp (K)`, `mp / K`, `mp_K`, `mp in K`.
 pub(super) fn without_remark(header: &str) -> Option<(&str, String)> {
     if header.ends_with([')', ']']) {
-        let mut depth = 0;
-        let opens = |&(_, c): &(usize, char)| {
-            depth += i32::from(")]".contains(c)) - i32::from("([".contains(c));
-            depth == 0
-        };
-        let (start, _) = header.char_indices().rev().find(opens)?;
+        let start = opening_bracket(header)?;
         return Some((header[..start].trim_end(), header[start + 1..header.len() - 1].to_owned()));
     }
+
     const GAPS: [char; 4] = [' ', '_', '/', ','];
     let mut near_end = header.match_indices(GAPS).filter(|(at, _)| header.len() - at < 24);
     near_end.find_map(|(at, _)| {
@@ -160,9 +174,26 @@ pub(super) fn without_remark(header: &str) -> Option<(&str, String)> {
     })
 }
 
+/// Where the bracket that ends the text was opened.
+fn opening_bracket(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    for (at, c) in text.char_indices().rev() {
+        match c {
+            ')' | ']' => depth += 1,
+            '(' | '[' => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return Some(at);
+        }
+    }
+    None
+}
+
 /// The unit that a remark such as `in water, unit: mg/L` states, and its other parts.
 pub(super) fn unit_in(remark: &str) -> (Option<&str>, Vec<&str>) {
-    let (mut unit, mut others) = (None, Vec::new());
+    let mut unit = None;
+    let mut others = Vec::new();
     for part in remark.split([',', ';']).map(str::trim).filter(|part| !part.is_empty()) {
         let labelled = part.split_once(':').filter(|(label, _)| key(label).starts_with("unit"));
         let bare = part.strip_prefix("in ").unwrap_or(part);
@@ -173,6 +204,12 @@ pub(super) fn unit_in(remark: &str) -> (Option<&str>, Vec<&str>) {
         }
     }
     (unit, others)
+}
+
+/// The unit that a remark states, if it states one.
+pub(super) fn stated_unit(remark: &str) -> Option<&str> {
+    let (unit, _) = unit_in(remark);
+    unit
 }
 
 /// Unknown units count too: ignoring `mol/L` or `log S` would give wrong truths.

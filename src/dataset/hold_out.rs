@@ -116,12 +116,13 @@ impl HoldOut {
         // A task file cannot hold every u64.
         let first = seed % (1 << 48) * SEEDS_TRIED;
         let nth = |offset: u64| Self { by, share: SHARE, seed: first + offset };
-        let miss = |hold_out: &Self| {
+        let misfit = |hold_out: &Self| {
             let held = sizes.iter().filter(|(group, _)| hold_out.holds(group));
             let held: usize = held.map(|(_, size)| size).sum();
-            (held == 0 || held == materials.len(), held.abs_diff(wanted))
+            let is_all_or_none = held == 0 || held == materials.len();
+            (is_all_or_none, held.abs_diff(wanted))
         };
-        (0..SEEDS_TRIED).map(nth).min_by_key(miss).unwrap_or(nth(0))
+        (0..SEEDS_TRIED).map(nth).min_by_key(misfit).unwrap_or(nth(0))
     }
 
     fn holds(&self, group: &str) -> bool {

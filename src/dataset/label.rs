@@ -2,8 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::field::{folded, tidy};
-use super::header::{unit_in, without_remark};
+use super::header::{stated_unit, without_remark};
+use super::normalise::{folded, tidy};
 use crate::chem::units::Unit;
 
 /// Units that count as such at the end of a header without brackets. Others may be words there.
@@ -36,7 +36,7 @@ impl Label {
             _ => (None, &*header),
         };
 
-        let (name, unit) = match with_unit(header) {
+        let (name, unit) = match split_unit(header) {
             Some((name, unit)) => (name, Some(unit)),
             None => (header, None),
         };
@@ -83,10 +83,10 @@ impl Label {
     pub fn in_sentence(&self) -> String {
         let is_ordinary =
             |word: &str| word.chars().count() > 2 && word.chars().skip(1).all(char::is_lowercase);
-        let is_shouted = |word: &str| word.len() > 5 && word.chars().all(char::is_uppercase);
+        let is_upper_case = |word: &str| word.len() > 5 && word.chars().all(char::is_uppercase);
         let in_sentence = |word: &str| {
-            let parts = humps(word);
-            if is_shouted(word) || parts.iter().all(|part| is_ordinary(part)) {
+            let parts = camel_case_parts(word);
+            if is_upper_case(word) || parts.iter().all(|part| is_ordinary(part)) {
                 parts.join(" ").to_lowercase()
             } else {
                 word.to_owned()
@@ -98,29 +98,28 @@ impl Label {
 }
 
 /// The header without its unit, and the unit, if it has one.
-fn with_unit(header: &str) -> Option<(&str, String)> {
+fn split_unit(header: &str) -> Option<(&str, String)> {
     let is_named = |(name, _): &(&str, String)| !name.is_empty();
     if header.ends_with([')', ']']) {
         let (name, remark) = without_remark(header)?;
         // `log(S)` and `Substrate(s)` hold no siemens and no seconds.
         let is_argument = ["log", "log10", "ln", "-log"].contains(&name) || remark == "s";
         let is_attached = !header[name.len()..].starts_with(' ');
-        let unit = unit_in(&remark).0.filter(|_| !(is_argument && is_attached))?;
+        let unit = stated_unit(&remark).filter(|_| !(is_argument && is_attached))?;
         return Some((name, unit.to_owned())).filter(is_named);
     }
 
     let phrase = header.rsplit_once(" in ").or_else(|| header.rsplit_once("_in_"));
     if let Some((name, phrase)) = phrase
-        && let Some(unit) = unit_in(&in_symbols(phrase)).0
+        && let Some(unit) = stated_unit(&in_symbols(phrase))
     {
         return Some((name, unit.to_owned())).filter(is_named);
     }
 
     let (name, unit) = without_remark(header)?;
-    let is_word = unit.len() == 1
-        && unit != "%"
-        && header[name.len()..].starts_with(" ")
-        && !header[name.len()..].contains('/');
+    let tail = &header[name.len()..];
+    // The `C` of `Vitamin C`.
+    let is_word = unit.len() == 1 && unit != "%" && tail.starts_with(' ') && !tail.contains('/');
     let is_ratio = unit.contains('/') && !unit.starts_with("per") && Unit::parse(&unit).is_some();
     let is_unit = is_ratio || (BARE_UNITS.contains(&unit.as_str()) && !is_word);
     Some((name, unit)).filter(|_| is_unit && !name.ends_with("log")).filter(is_named)
@@ -139,11 +138,11 @@ fn in_symbols(phrase: &str) -> String {
 fn words(name: &str) -> Vec<String> {
     let name: String = name.nfkc().collect();
     let parts = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    parts.flat_map(humps).map(str::to_lowercase).collect()
+    parts.flat_map(camel_case_parts).map(str::to_lowercase).collect()
 }
 
 /// `Melting` and `Point` of `MeltingPoint`. A short start, as in `pKa` or `ChEMBL`, is no word.
-fn humps(word: &str) -> Vec<&str> {
+fn camel_case_parts(word: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     let mut start = 0;
     let mut previous = ' ';

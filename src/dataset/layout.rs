@@ -1,9 +1,10 @@
 //! Which column of a table is which field, and how its numbers are written.
 
-use super::field::{Field, Notation, key, tidy};
+use super::field::{Field, Notation};
 use super::finding::{Check, Finding, Place, listed, quoted};
 use super::header::{Header, Match, unit_in};
-use super::number::{Habits, Mark};
+use super::normalise::{key, tidy};
+use super::number::{Mark, NumberStyle};
 use super::table::{Cell, Row, Table};
 use super::task_file::TaskFile;
 use crate::error::BadInput;
@@ -41,13 +42,15 @@ impl<'a> Layout<'a> {
         file: &TaskFile,
         findings: &mut Vec<Finding>,
     ) -> Result<Self, BadInput> {
-        let (place, names) = (&table.place, &table.rows[header.row]);
+        let place = &table.place;
+        let names = &table.rows[header.row];
         if header.row > 0 {
             let skipped = count(header.row, "row");
             findings.push(
                 place.note(format!("skipped {skipped} above the header in row {}", names.number)),
             );
         }
+
         let mut rows = &table.rows[header.row + 1..];
         let all_end_in_separator = rows.iter().all(|row| row.cells.len() > names.cells.len());
         let matches = closest(place, names, header, fields)?;
@@ -56,15 +59,17 @@ impl<'a> Layout<'a> {
             findings.push(place.row(row.number).note("read as the units of the columns"));
             rows = &rows[1..];
         }
+
         let mut sources = Vec::new();
         for found in matches {
-            let (index, field) = (found.index, &fields[found.field]);
+            let index = found.index;
+            let field = &fields[found.field];
             let header = tidy(&names.cells[index].text()).into_owned();
             let below = units.and_then(|row| row.get(index)).map(|cell| cell.text());
             let below = below.as_deref().map(|unit| unit.trim_matches(['(', ')', '[', ']', '-']));
             let remarks = found.remarks.iter().map(String::as_str).chain(below);
             let unit = unit(&place.column(&header), field, remarks, findings)?;
-            let notation = Notation { unit, habits: Habits::default() };
+            let notation = Notation { unit, style: NumberStyle::default() };
             sources.push(Source {
                 index,
                 field,
@@ -78,7 +83,7 @@ impl<'a> Layout<'a> {
         let mut layout =
             Self { table, names, sources, rows, qualifiers: Vec::new(), all_end_in_separator };
         layout.attach_qualifiers(file);
-        layout.learn_habits(file.decimal);
+        layout.learn_number_style(file.decimal);
         Ok(layout)
     }
 
@@ -103,9 +108,13 @@ impl<'a> Layout<'a> {
 
     /// Refuses a row that is too long, and warns of those that are too short.
     pub fn check_widths(&self, findings: &mut Vec<Finding>) -> Result<(), BadInput> {
+        if self.table.separator.is_none() {
+            return Ok(());
+        }
+
         let cells = &self.names.cells;
         let named = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        for row in self.rows.iter().filter(|_| self.table.separator.is_some()) {
+        for row in self.rows {
             let place = || self.table.place.row(row.number);
             if let Some(cause) = self.overflow(row) {
                 return Err(place().refuse(cause));
@@ -133,45 +142,46 @@ impl<'a> Layout<'a> {
         format!("has {cells} where the header has {}", self.names.cells.len())
     }
 
-    fn learn_habits(&mut self, declared: Option<Mark>) {
-        let mut table = Habits::default();
+    fn learn_number_style(&mut self, declared: Option<Mark>) {
+        let mut table = NumberStyle::default();
         for source in self.sources.iter_mut().filter(|source| source.field.kind.takes_numbers()) {
-            let habits = &mut source.notation.habits;
+            let style = &mut source.notation.style;
             for cell in self.rows.iter().filter_map(|row| row.get(source.index)) {
-                habits.learn_from(cell);
+                style.learn_from(cell);
             }
-            table = table.join(*habits);
+            table = table.join(*style);
         }
         for Source { notation, .. } in &mut self.sources {
-            notation.habits = declared.map_or(notation.habits.within(table), Habits::declared);
+            notation.style = declared.map_or(notation.style.within(table), NumberStyle::declared);
         }
     }
 
     /// The warning about the columns that hold values and are not read.
     pub fn unused(&self, fields: &[Field]) -> Option<Finding> {
-        let (place, names) = (&self.table.place, self.names);
-        let is_absent = |field: &&Field| self.sources.iter().all(|one| one.field.id != field.id);
-        let absent = || fields.iter().filter(is_absent).map(|field| field.id);
         let width = self.rows.iter().map(|row| row.cells.len()).max()?;
         let is_unused = |&index: &usize| {
             self.sources.iter().all(|source| source.index != index)
                 && !self.qualifiers.contains(&index)
                 && self.rows.iter().any(|row| row.get(index).is_some())
         };
+        let is_absent = |field: &&Field| self.sources.iter().all(|one| one.field.id != field.id);
+
+        let mut unused = Vec::new();
         let mut hint = String::new();
-        let describe = |index: usize| match names.get(index) {
-            Some(name) => {
-                if hint.is_empty() {
-                    hint = did_you_mean(&name.text(), absent());
-                }
-                quoted(&name.text())
+        for index in (0..width).filter(is_unused) {
+            let Some(name) = self.names.get(index).map(Cell::text) else {
+                unused.push(format!("number {} (no header)", index + 1));
+                continue;
+            };
+            if hint.is_empty() {
+                hint = did_you_mean(&name, fields.iter().filter(is_absent).map(|field| field.id));
             }
-            None => format!("number {} (no header)", index + 1),
-        };
-        let unused: Vec<String> = (0..width).filter(is_unused).map(describe).collect();
+            unused.push(quoted(&name));
+        }
+
         let message =
             format!("{} not used: {}.{hint}", count(unused.len(), "column"), listed(&unused));
-        (!unused.is_empty()).then(|| place.warning(Check::Skipped, message))
+        (!unused.is_empty()).then(|| self.table.place.warning(Check::Skipped, message))
     }
 }
 
@@ -184,19 +194,22 @@ fn closest<'h>(
 ) -> Result<Vec<&'h Match>, BadInput> {
     let mut matches: Vec<&Match> = header.matches.iter().collect();
     matches.sort_by_key(|found| (found.field, found.rank));
+
     let mut closest = Vec::new();
-    for rivals in matches.chunk_by(|one, other| one.field == other.field) {
-        if let [one, other, ..] = rivals
+    for candidates in matches.chunk_by(|one, other| one.field == other.field) {
+        if let [one, other, ..] = candidates
             && one.rank == other.rank
         {
             let name = |found: &Match| {
                 format!("{} ({})", found.index + 1, quoted(&names.cells[found.index].text()))
             };
-            let (id, one, other) = (fields[one.field].id, name(one), name(other));
+            let id = fields[one.field].id;
+            let one = name(one);
+            let other = name(other);
             let cause = format!("columns {one} and {other} both hold {id}. Rename or remove one.");
             return Err(place.row(names.number).refuse(cause));
         }
-        closest.push(rivals[0]);
+        closest.push(candidates[0]);
     }
     Ok(closest)
 }
@@ -227,8 +240,12 @@ fn unit<'r>(
     remarks: impl Iterator<Item = &'r str>,
     findings: &mut Vec<Finding>,
 ) -> Result<Option<String>, BadInput> {
+    if !field.kind.takes_numbers() {
+        return Ok(None);
+    }
+
     let mut unit = None;
-    for remark in remarks.filter(|_| field.kind.takes_numbers()) {
+    for remark in remarks {
         let (stated, others) = match field.unit {
             Some(_) => unit_in(remark),
             None => (None, vec![remark]),
@@ -236,10 +253,12 @@ fn unit<'r>(
         unit = unit.or(stated);
         let is_own = |part: &&str| field.names.iter().any(|name| key(name).contains(&key(part)));
         if !others.iter().all(is_own) {
-            let (id, others) = (field.id, quoted(&others.join(", ")));
+            let id = field.id;
+            let others = quoted(&others.join(", "));
             findings.push(place.note(format!("read as {id}, without regard to {others}")));
         }
     }
+
     if let Some(Err(cause)) = unit.map(|unit| field.converted(1.0, unit)) {
         return Err(place.refuse(format!(
             "{cause}. Convert the column, rename it to leave it out, or give it a task of its own \

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Task;
+use super::normalise::same_letters;
 use crate::chem::Molecule;
 use crate::error::{BadInput, bad_input};
 
@@ -120,14 +121,6 @@ fn same_structure(one: &str, other: &str) -> bool {
     one == other
         || (atoms(one) == atoms(other)
             && canonical(one).is_some_and(|own| Some(own) == canonical(other)))
-}
-
-/// Whether two texts differ at most in letter case.
-pub(super) fn same_letters(one: &str, other: &str) -> bool {
-    if one.is_ascii() && other.is_ascii() {
-        return one.eq_ignore_ascii_case(other);
-    }
-    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }
 
 #[cfg(test)]

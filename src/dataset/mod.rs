@@ -5,6 +5,7 @@ mod assumed;
 mod beside;
 mod built_in;
 mod check;
+mod convert;
 mod domain;
 mod field;
 mod finding;
@@ -14,6 +15,7 @@ mod label;
 mod layout;
 mod material;
 mod names;
+mod normalise;
 mod number;
 mod open;
 mod options;
@@ -33,6 +35,7 @@ mod task_file;
 mod tests;
 mod traits;
 mod unmeasured;
+mod validate;
 mod value;
 mod wording;
 
@@ -66,6 +69,6 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn domain(&self, id: &str) -> Option<&Domain> {
-        self.domains.iter().find(|domain| material::same_letters(&domain.id, id))
+        self.domains.iter().find(|domain| normalise::same_letters(&domain.id, id))
     }
 }

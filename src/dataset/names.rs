@@ -36,10 +36,10 @@ pub(super) fn tell_apart(
 
     let mut taken: HashSet<String> = materials.iter().map(|one| one.name.clone()).collect();
     let mut findings = Vec::new();
-    let mut has_told_of_conditions = false;
+    let mut has_noted_conditions = false;
     for clash in clashes {
         let members: Vec<&Material> = clash.iter().map(|&index| &materials[index]).collect();
-        let columns = telling_columns(&domain.file, &members);
+        let columns = distinguishing_columns(&domain.file, &members);
         let shared = quoted(&members[0].name);
         for (nth, &index) in clash.iter().enumerate() {
             rename(domain, &mut materials[index], &columns, nth, &mut taken);
@@ -51,12 +51,12 @@ pub(super) fn tell_apart(
             let all = count(clash.len(), "material");
             let message = format!("{all} are called {shared}, so this one is {name}");
             findings.push(places[last].warning(Check::Duplicate, message));
-        } else if !has_told_of_conditions {
+        } else if !has_noted_conditions {
             let what = listed(columns.iter().map(|id| domain.label(id)));
             let message =
                 format!("rows that differ in {what} are separate questions, as {name} is");
             findings.push(places[last].note(message));
-            has_told_of_conditions = true;
+            has_noted_conditions = true;
         }
     }
     findings
@@ -87,7 +87,7 @@ fn rename(
 }
 
 /// The first column in which the materials all differ, else all that could tell them apart.
-fn telling_columns<'a>(file: &'a TaskFile, clash: &[&Material]) -> Vec<&'a str> {
+fn distinguishing_columns<'a>(file: &'a TaskFile, clash: &[&Material]) -> Vec<&'a str> {
     let values = |id: &str| clash.iter().map(|one| one.value(id)).collect::<HashSet<_>>().len();
     let identities: HashSet<String> = clash.iter().map(|one| rows::identity(file, one)).collect();
 

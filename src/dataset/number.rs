@@ -11,9 +11,9 @@ pub(super) enum Mark {
     Comma,
 }
 
-/// What the numbers of a column or a table show about how they are written.
+/// The decimal mark and the thousands separator that a column or a table is seen to use.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Habits {
+pub(super) struct NumberStyle {
     decimal_point: bool,
     decimal_comma: bool,
     thousands_point: bool,
@@ -46,7 +46,7 @@ impl Mark {
     }
 }
 
-impl Habits {
+impl NumberStyle {
     /// As a task file declares them.
     pub fn declared(mark: Mark) -> Self {
         let comma = mark == Mark::Comma;
@@ -73,7 +73,7 @@ impl Habits {
         }
     }
 
-    /// A column's own habits, or its table's where it shows none.
+    /// A column's own style, or its table's where it shows none.
     pub fn within(self, table: Self) -> Self {
         let own = if self == Self::default() { table } else { self };
         Self { thousands_point: table.thousands_point, ..own }
@@ -99,6 +99,7 @@ impl<'a> Numeral<'a> {
         let (negative, text) = sign(text);
         let bytes = text.as_bytes();
         let digits_at = |at: usize| bytes[at..].iter().take_while(|b| b.is_ascii_digit()).count();
+
         let mut end = digits_at(0);
         loop {
             match (bytes.get(end), bytes.get(end + 1).map(|_| digits_at(end + 1))) {
@@ -107,24 +108,25 @@ impl<'a> Numeral<'a> {
                 _ => break,
             }
         }
+
         let (digits, rest) = text.split_at(end);
         let (exponent, rest) = power(rest).map_or((None, rest), |(n, rest)| (Some(n), rest));
         (end > 0).then_some((Self { negative, digits, exponent }, rest.trim_start()))
     }
 
-    pub fn value(self, habits: Habits) -> Result<f64, Unclear> {
+    pub fn value(self, style: NumberStyle) -> Result<f64, Unclear> {
         let mark = match (self.evident_mark(), self.last_mark()) {
             (Some(mark), _) => mark,
-            (None, Some(written)) => habits.settle(written).ok_or(Unclear::Ambiguous)?,
+            (None, Some(written)) => style.settle(written).ok_or(Unclear::Ambiguous)?,
             (None, None) => Mark::Point,
         };
         self.with_mark(mark).ok_or(Unclear::Malformed)
     }
 
-    /// Whether only the habits of other cells make its one mark a thousands separator.
-    pub fn is_taken_for_thousands(self, habits: Habits) -> bool {
+    /// Whether only the style of other cells makes its one mark a thousands separator.
+    pub fn is_taken_for_thousands(self, style: NumberStyle) -> bool {
         let written = self.last_mark().filter(|_| self.evident_mark().is_none());
-        written.is_some_and(|written| habits.settle(written) == Some(written.other()))
+        written.is_some_and(|written| style.settle(written) == Some(written.other()))
     }
 
     fn last_mark(self) -> Option<Mark> {
@@ -147,23 +149,25 @@ impl<'a> Numeral<'a> {
         (!may_group).then_some(last)
     }
 
+    /// The value if `mark` is the decimal mark, or `None` if it cannot be.
     fn with_mark(self, mark: Mark) -> Option<f64> {
-        let size: f64 = match (mark, self.exponent, self.digits.parse()) {
+        let size = match (mark, self.exponent, self.digits.parse()) {
             (Mark::Point, None, Ok(plain)) => plain,
-            _ => {
-                let (whole, fraction) =
-                    self.digits.split_once(mark.char()).unwrap_or((self.digits, ""));
-                let groups: Vec<&str> = whole.split([mark.other().char(), ' ', '\'']).collect();
-                let leads = groups.len() == 1 || (1..=3).contains(&groups[0].len());
-                if !leads || groups[1..].iter().any(|group| group.len() != 3) {
-                    return None;
-                }
-                format!("{}.{fraction}e{}", groups.concat(), self.exponent.unwrap_or(0))
-                    .parse()
-                    .ok()?
-            }
+            _ => self.size_without_grouping(mark)?,
         };
         Some(if self.negative { 0.0 - size } else { size }).filter(|value| value.is_finite())
+    }
+
+    fn size_without_grouping(self, mark: Mark) -> Option<f64> {
+        let (whole, fraction) = self.digits.split_once(mark.char()).unwrap_or((self.digits, ""));
+        let groups: Vec<&str> = whole.split([mark.other().char(), ' ', '\'']).collect();
+        let first_fits = groups.len() == 1 || (1..=3).contains(&groups[0].len());
+        if !first_fits || groups[1..].iter().any(|group| group.len() != 3) {
+            return None;
+        }
+
+        let exponent = self.exponent.unwrap_or(0);
+        format!("{}.{fraction}e{exponent}", groups.concat()).parse().ok()
     }
 }
 
@@ -185,6 +189,7 @@ fn power(text: &str) -> Option<(i32, &str)> {
             .strip_prefix('^')
             .or(raised.starts_with(|c: char| !c.is_ascii_digit()).then_some(raised))
     })?;
+
     let (negative, exponent) = sign(exponent);
     let digit =
         |c: char| c.to_digit(10).or("⁰¹²³⁴⁵⁶⁷⁸⁹".chars().position(|s| s == c).map(|d| d as u32));
@@ -204,11 +209,14 @@ mod tests {
     use super::*;
 
     fn read(text: &str, neighbours: &[&str]) -> Result<f64, Unclear> {
-        let mut habits = Habits::default();
-        neighbours.iter().for_each(|cell| habits.learn(Numeral::at_start(cell).unwrap().0));
+        let mut style = NumberStyle::default();
+        for cell in neighbours {
+            let (numeral, _) = Numeral::at_start(cell).unwrap();
+            style.learn(numeral);
+        }
         let (numeral, rest) = Numeral::at_start(text).unwrap();
         assert_eq!(rest, "", "{text}");
-        numeral.value(habits)
+        numeral.value(style)
     }
 
     #[test]

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::assumed::Assumption;
-use super::beside::{self, Beside, entries, is_task_file, missing, table_of};
+use super::beside::{self, TaskFiles, entries, is_task_file, missing, table_of};
 use super::built_in::TASK_FILES;
 use super::finding::{self, Check, Finding, Place, listed, quoted};
 use super::header::{Header, Matcher};
 use super::hold_out::HoldOutBy;
-use super::profile::{Nature, Profile};
+use super::profile::{ColumnKind, Profile};
 use super::rows::{Collected, Collector};
 use super::table::{EXTENSIONS, Table};
 use super::task_file::TaskFile;
@@ -32,8 +32,7 @@ impl Dataset {
         } else {
             return Err(missing(path));
         }
-        let Opener { domains, findings, needs_setup } = opener;
-        Ok(Self { domains, notes: finding::summary(&findings), findings, needs_setup })
+        Ok(opener.finish())
     }
 
     /// What `--pool` names. A table with no task file of its own is read by this data's.
@@ -55,8 +54,7 @@ impl Dataset {
 
         let mut opener = Opener::default();
         opener.own_domain(path, &file, path)?;
-        let Opener { domains, findings, needs_setup } = opener;
-        Ok(Self { domains, notes: finding::summary(&findings), findings, needs_setup })
+        Ok(opener.finish())
     }
 }
 
@@ -68,13 +66,18 @@ struct Opener {
 }
 
 impl Opener {
+    fn finish(self) -> Dataset {
+        let Self { domains, findings, needs_setup } = self;
+        Dataset { domains, notes: finding::summary(&findings), findings, needs_setup }
+    }
+
     fn file(&mut self, path: &Path) -> Result<(), BadInput> {
         if has_extension(path, &["toml"]) && !path.is_dir() {
             let file = TaskFile::read(path)?;
             return self.own_domain(path, &file, &table_of(path, &file)?);
         }
 
-        let Beside { found, findings } = beside::task_files_for(path)?;
+        let TaskFiles { found, findings } = beside::task_files_for(path)?;
         self.findings.extend(findings);
         match found.as_slice() {
             [] if path.is_dir() => self.folder(path),
@@ -86,11 +89,11 @@ impl Opener {
     /// A file that has no task file.
     fn lone_table(&mut self, path: &Path) -> Result<(), BadInput> {
         let tables = Table::read(path)?;
-        let is_about_more = tables.iter().all(|table| Fit::best_built_in(table).misses_much(table));
+        let misses_much = tables.iter().all(|table| Fit::best_built_in(table).misses_much(table));
         self.built_in_domains(tables)?;
 
         let mut assumptions = self.domains.iter().flat_map(|domain| &domain.assumptions);
-        self.needs_setup = is_about_more || assumptions.any(Assumption::is_contradicted);
+        self.needs_setup = misses_much || assumptions.any(Assumption::is_contradicted);
         Ok(())
     }
 
@@ -99,10 +102,12 @@ impl Opener {
         let entries = entries(folder).map_err(|e| place.refuse(format!("cannot read it: {e}")))?;
         let (task_files, mut rest): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|path| is_task_file(path));
+
         for table in self.own_domains(&task_files)? {
             rest.retain(|other| !is_same_file(other, &table) && !other.ends_with("prompts"));
         }
         self.built_in_domains(Table::read_among(folder, &mut rest)?)?;
+
         if self.domains.is_empty() {
             let kinds = listed(EXTENSIONS);
             return Err(place.refuse(format!("this folder holds no task file or table ({kinds}).")));
@@ -152,18 +157,22 @@ impl Opener {
             if fit.is_usable() {
                 collector.add(table)?;
             } else if fits.iter().any(Fit::is_usable) {
-                self.skip(table, &fit.lack(table));
+                self.skip(table, &fit.what_is_missing(table));
             } else {
                 let advice = format!("Add your headers to the aliases in {place}.");
-                return Err(table.place.refuse(format!("{}. {advice}", fit.lack(table))));
+                return Err(table
+                    .place
+                    .refuse(format!("{}. {advice}", fit.what_is_missing(table))));
             }
         }
+
         let Collected { mut domain, absent, findings } = collector.finish();
         self.findings.extend(findings);
         if !absent.is_empty() {
             let message = format!("no column, so no truths, for {}", listed(absent));
             self.findings.push(place.warning(Check::Skipped, message));
         }
+
         // A session may be taken up again from another working folder.
         let prompts = std::path::absolute(path.with_file_name("prompts")).ok();
         domain.prompts = prompts.filter(|folder| folder.is_dir());
@@ -175,21 +184,26 @@ impl Opener {
         let fits: Vec<Fit> = tables.iter().map(Fit::best_built_in).collect();
         let has_data = !self.domains.is_empty() || fits.iter().any(Fit::is_usable);
         for (table, fit) in tables.iter().zip(&fits).filter(|(_, fit)| !fit.is_usable()) {
-            let cause = format!("{}. {ADVICE}", fit.lack(table));
+            let cause = format!("{}. {ADVICE}", fit.what_is_missing(table));
             if !has_data {
                 return Err(table.place.refuse(cause));
             }
             self.skip(table, &cause);
         }
+
         for file in TASK_FILES.iter() {
             let is_own =
                 |(_, fit): &(&Table, &Fit)| fit.is_usable() && fit.file.domain == file.domain;
             let own: Vec<&Table> =
-                tables.iter().zip(&fits).filter(is_own).map(|one| one.0).collect();
+                tables.iter().zip(&fits).filter(is_own).map(|(table, _)| table).collect();
             let Some(first) = own.first() else { continue };
+
             let file = file.adapted_to(&own);
             let mut collector = Collector::new(&file);
-            own.iter().try_for_each(|table| collector.add(table))?;
+            for table in &own {
+                collector.add(table)?;
+            }
+
             let Collected { mut domain, absent, findings } = collector.finish();
             domain.tasks.retain(|task| !absent.contains(&task.id));
             self.findings.extend(findings);
@@ -250,12 +264,12 @@ impl<'a> Fit<'a> {
         }
 
         let profile = Profile::below(table, self.header.row);
-        let measured = profile.of_nature(Nature::Property).filter(|sample| sample.is_numerical);
+        let measured = profile.of_kind(ColumnKind::Property).filter(|sample| sample.is_numerical);
         let (read, unread): (Vec<_>, Vec<_>) = measured.map(|one| one.index).partition(is_read);
         unread.len() > read.len() || profile.answers().first().is_some_and(|best| !is_read(best))
     }
 
-    fn lack(&self, table: &Table) -> String {
+    fn what_is_missing(&self, table: &Table) -> String {
         let found = table.rows[self.header.row].filled().map(|cell| quoted(&cell.text()));
         let (what, wanted) = if self.identity == 0 {
             ("identifies a material", listed(self.file.identity.iter().map(|column| &column.id)))
@@ -273,7 +287,8 @@ pub(super) fn sheets(path: &Path, sheet: Option<&str>) -> Result<Vec<Table>, Bad
     if let Some(sheet) = sheet.filter(|_| !names.is_empty()) {
         tables.retain(|table| table.sheet.as_deref() == Some(sheet));
         if tables.is_empty() {
-            let (all, names) = (count(names.len(), "sheet"), listed(&names));
+            let all = count(names.len(), "sheet");
+            let names = listed(&names);
             let cause = format!("it has no sheet {}, but {all} with data: {names}.", quoted(sheet));
             return Err(Place::file(path.display()).refuse(cause));
         }

@@ -82,7 +82,8 @@ impl Choice {
     }
 
     fn is_possible(self, min: Option<f64>, max: Option<f64>) -> bool {
-        let (min, max) = (min.unwrap_or(f64::MIN), max.unwrap_or(f64::MAX));
+        let min = min.unwrap_or(f64::MIN);
+        let max = max.unwrap_or(f64::MAX);
         match self {
             Self::Value(value) => (min..=max).contains(&value),
             Self::Interval(low, high) => {
@@ -107,10 +108,15 @@ impl Options {
             AnswerKind::Values { step, .. } if is_resolved(truth, step) => values(truth, step),
             _ => return Self::fixed(kind),
         };
+
         let (min, max) = kind.range();
         // The truth is the middle one of the nine, so the window that starts at 4 - p has it at p.
         let window = |position: usize| Self(std::array::from_fn(|i| nine[4 - position + i]));
-        let possible = |p: usize| window(p).0.iter().filter(|c| c.is_possible(min, max)).count();
+        let possible = |position: usize| {
+            let Self(choices) = window(position);
+            choices.iter().filter(|choice| choice.is_possible(min, max)).count()
+        };
+
         // All five, unless the range is too narrow or the truth itself lies outside it.
         let most = (0..5).map(possible).max()?;
         let positions: Vec<usize> = (0..5).filter(|&p| possible(p) == most).collect();

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
-use super::field::{Fault, Notation, Reading, is_unknown, key, split_bound, tidy};
+use super::field::{Fault, Notation, Reading, split_bound};
 use super::finding::{Check, Finding, Place, quoted};
 use super::layout::Source;
+use super::normalise::{is_unknown, key, tidy};
 use super::table::{Cell, Row};
 use super::task_file::{SPLIT, TaskFile};
 use super::{Bound, Measured, Split};
@@ -139,7 +140,7 @@ impl<'a> RowReader<'a> {
         let written = quoted(&cell.text());
         let warning = |why: String| place.column(&source.header).warning(Check::Inexact, why);
 
-        findings.extend(match task {
+        let finding = match task {
             Some(task) if task.is_value_form() => {
                 let remark = "some values are bounds; an answer beyond one has no error";
                 self.remark(source, place, remark.into())
@@ -148,7 +149,8 @@ impl<'a> RowReader<'a> {
                 Some(warning(format!("{written} is a bound, so it is scored only in value form")))
             }
             None => Some(warning(format!("left unknown: {}", Fault::Bound(written)))),
-        });
+        };
+        findings.extend(finding);
         task.map(|_| limit.to_string())
     }
 
@@ -187,7 +189,7 @@ fn qualified(cell: &Cell, row: &Row, source: &Source) -> Result<Reading, Fault> 
     };
     let unit = beside(source.unit_column);
     let notation = match &unit {
-        Some(_) => Cow::Owned(Notation { unit: unit.clone(), habits: source.notation.habits }),
+        Some(_) => Cow::Owned(Notation { unit: unit.clone(), style: source.notation.style }),
         None => Cow::Borrowed(&source.notation),
     };
 

@@ -49,18 +49,21 @@ impl TaskFile {
     }
 }
 
-/// All the values of the truths that more than one row gives, by material and task id.
+/// All the values of the truths that more than one row gives.
 #[derive(Default)]
-pub(super) struct Replicates(HashMap<(usize, String), Vec<String>>);
+pub(super) struct Replicates {
+    /// By the material's index and the task's id.
+    values: HashMap<(usize, String), Vec<String>>,
+}
 
 impl Replicates {
     pub fn add(&mut self, material: usize, task: &str, first: &str, again: &str) {
-        let values = self.0.entry((material, task.to_owned()));
+        let values = self.values.entry((material, task.to_owned()));
         values.or_insert_with(|| vec![first.to_owned()]).push(again.to_owned());
     }
 
     pub fn combine(&self, file: &TaskFile, materials: &mut [Material]) {
-        for ((index, id), values) in &self.0 {
+        for ((index, id), values) in &self.values {
             let Some(task) = file.task(id) else { continue };
             let truth = if task.is_numerical() { median(task, values) } else { commonest(values) };
             match truth {
@@ -83,7 +86,8 @@ fn median(task: &Task, values: &[String]) -> Option<String> {
         return measured.iter().all(|one| one.bound == loosest.bound).then(|| loosest.to_string());
     }
 
-    let (low, high) = (exact[(exact.len() - 1) / 2], exact[exact.len() / 2]);
+    let low = exact[(exact.len() - 1) / 2];
+    let high = exact[exact.len() / 2];
     let middle = match task.on_scale(low).zip(task.on_scale(high)) {
         _ if low == high => low,
         Some((low, high)) if task.log => significant(task.off_scale(low.midpoint(high)), 6),
@@ -92,6 +96,7 @@ fn median(task: &Task, values: &[String]) -> Option<String> {
     Some(middle.to_string())
 }
 
+/// `None` for a tie.
 fn commonest(values: &[String]) -> Option<String> {
     let mut times: BTreeMap<&String, usize> = BTreeMap::new();
     for value in values {

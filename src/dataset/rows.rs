@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::assumed::{self, Assumption};
-use super::field::key;
 use super::finding::{Check, Finding, Place, listed, quoted};
 use super::header::Matcher;
 use super::layout::Layout;
+use super::normalise::key;
 use super::record::{Record, RowReader};
 use super::replicates::{Replicates, Rule};
 use super::table::{Row, Table};
@@ -73,7 +73,9 @@ impl<'a> Collector<'a> {
         let mut layout = Layout::new(table, &header, &fields, self.file, &mut self.findings)?;
         layout.rows = &layout.rows[..limit.min(layout.rows.len())];
         layout.check_widths(&mut self.findings)?;
-        self.findings.extend(layout.unused(&fields).filter(|_| !self.file.skip_other_columns));
+        if !self.file.skip_other_columns {
+            self.findings.extend(layout.unused(&fields));
+        }
         self.found.extend(layout.sources.iter().map(|source| source.field.id.to_owned()));
 
         let assumptions = assumed::in_table(self.file, &layout);
@@ -110,9 +112,10 @@ impl<'a> Collector<'a> {
     fn add_record(&mut self, Record { values, split }: Record, place: Place) {
         let Some(name) = names::of(self.file, &values) else {
             let ids = listed(self.file.identity.iter().map(|column| &column.id));
-            return self
-                .skip(&place, &format!("it has no value that identifies a material ({ids})"));
+            self.skip(&place, &format!("it has no value that identifies a material ({ids})"));
+            return;
         };
+
         let material = Material { name, split, values };
         let identity = identity(self.file, &material);
         let circumstances = circumstances(&self.separating, &material);
@@ -143,11 +146,12 @@ impl<'a> Collector<'a> {
         let material = &mut self.materials[first];
         let earlier = self.places[first].seen_from(place);
         let name = quoted(&material.name);
-        let before = self.findings.len();
+        let findings_before = self.findings.len();
         if material.split != again.split {
-            let (kept, other) = (material.split, again.split);
-            let message =
-                format!("{name} is in {other} here and in {kept} in {earlier}, which counts");
+            let message = format!(
+                "{name} is in {} here and in {} in {earlier}, which counts",
+                again.split, material.split
+            );
             self.findings.push(place.error(Check::SplitOverlap, message));
         }
 
@@ -170,12 +174,13 @@ impl<'a> Collector<'a> {
             }
         }
 
-        if self.findings.len() == before {
-            self.findings.push(match added {
-                0 => place
-                    .warning(Check::Duplicate, format!("skipped: it repeats {name} of {earlier}")),
-                _ => place.note(format!("adds {} to {name} of {earlier}", count(added, "value"))),
-            });
+        if self.findings.len() == findings_before {
+            let finding = if added == 0 {
+                place.warning(Check::Duplicate, format!("skipped: it repeats {name} of {earlier}"))
+            } else {
+                place.note(format!("adds {} to {name} of {earlier}", count(added, "value")))
+            };
+            self.findings.push(finding);
         }
     }
 

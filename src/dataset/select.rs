@@ -1,10 +1,10 @@
 //! Finding tasks, materials and questions by the names that a user gives.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::finding::listed;
-use super::material::same_letters;
+use super::normalise::same_letters;
 use super::{Dataset, Domain, Material, Question, Split, Task};
 use crate::error::{BadInput, bad_input};
 use crate::seed;
@@ -29,8 +29,23 @@ struct Part<'a> {
     materials: Vec<&'a Arc<Material>>,
 }
 
-/// A question as indices of part, material and task, which sort in dataset order.
-type Place = (usize, usize, usize);
+/// A question as indices. These sort in dataset order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    part: usize,
+    material: usize,
+    task: usize,
+}
+
+/// A question in the queue of a sample. The fields are in the order that the queue is sorted by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    /// How many questions of its task come before it.
+    round: usize,
+    /// The random rank of its task within each round.
+    order: u64,
+    position: Position,
+}
 
 impl Dataset {
     /// The task with this id, and its domain.
@@ -42,20 +57,22 @@ impl Dataset {
     pub fn question(&self, material: &str, task: &str, seed: u64) -> Result<Question, BadInput> {
         let all: Vec<&Domain> = self.domains.iter().collect();
         let tasks = tasks_called(&all, task)?;
-        let homes: Vec<&Domain> = tasks.iter().map(|(domain, _)| *domain).collect();
-        let found = materials_called(&homes, material).map_err(|unknown| {
+        let with_task: Vec<&Domain> = tasks.iter().map(|(domain, _)| *domain).collect();
+        let found = materials_called(&with_task, material).map_err(|unknown| {
             let Ok(elsewhere) = materials_called(&all, material) else { return unknown };
-            let domain = elsewhere[0].0;
+            let (domain, _) = elsewhere[0];
             let ids = listed(domain.tasks.iter().map(|task| task.id.as_str()));
             bad_input!("{material} has no task \"{task}\". The {} tasks are {ids}.", domain.id)
         })?;
-        let (domain, one) = found[0];
-        if found.iter().any(|(home, other)| home.id == domain.id && !Arc::ptr_eq(one, other)) {
+
+        let (domain, first) = found[0];
+        if found.iter().any(|(own, other)| own.id == domain.id && !Arc::ptr_eq(first, other)) {
             let names = listed(found.iter().map(|(_, material)| material.name.as_str()));
             return Err(bad_input!("\"{material}\" fits several materials. Name one: {names}."));
         }
-        let (_, task) = tasks.iter().find(|(home, _)| home.id == domain.id).unwrap_or(&tasks[0]);
-        Ok(domain.question(one, task, seed))
+
+        let (_, task) = tasks.iter().find(|(own, _)| own.id == domain.id).unwrap_or(&tasks[0]);
+        Ok(domain.question(first, task, seed))
     }
 
     /// The selected questions that have a truth. Unknown names and an empty result are errors.
@@ -65,56 +82,70 @@ impl Dataset {
             ([], false) => &[Split::Dev, Split::Test][..],
             (splits, _) => splits,
         };
+
         let mut parts = self.parts(selection)?;
         let present: HashSet<Split> =
             parts.iter().flat_map(|part| &part.materials).map(|material| material.split).collect();
         for part in &mut parts {
             part.materials.retain(|material| splits.contains(&material.split));
         }
-        let places = match selection.limit {
+
+        let positions = match selection.limit {
             Some(0) => return Err(bad_input!("--limit 0 selects no question. Give 1 or more.")),
             Some(limit) => sample(&parts, limit, seed),
             None => every(&parts),
         };
-        if places.is_empty() {
+        if positions.is_empty() {
             return Err(nothing_selected(&present, splits));
         }
-        let question = |(part, material, task): Place| {
+
+        let question = |Position { part, material, task }| {
             let Part { domain, tasks, materials } = &parts[part];
             domain.question(materials[material], tasks[task], seed)
         };
-        Ok(places.into_iter().map(question).collect())
+        Ok(positions.into_iter().map(question).collect())
     }
 
     fn parts(&self, selection: &Selection) -> Result<Vec<Part<'_>>, BadInput> {
-        let ids = || self.domains.iter().map(|domain| domain.id.as_str());
-        if let Some(id) = selection.domains.iter().find(|id| self.domain(id).is_none()) {
-            let (near, all) = (did_you_mean(id, ids()), listed(ids()));
-            return Err(bad_input!("there is no domain \"{id}\".{near} The domains are {all}."));
-        }
-        let mut domains: Vec<&Domain> = self.domains.iter().collect();
-        if !selection.domains.is_empty() {
-            domains
-                .retain(|domain| selection.domains.iter().any(|id| same_letters(id, &domain.id)));
-        }
+        let domains = self.domains_called(&selection.domains)?;
+
         let mut tasks = HashSet::new();
         for name in &selection.tasks {
-            let found = tasks_called(&domains, name)?;
+            let mut found = tasks_called(&domains, name)?;
             // An id names its own task alone, even where it is an alias of another.
-            let by_id = same_letters(&found[0].1.id, name);
-            let meant = found.iter().filter(|(_, task)| !by_id || same_letters(&task.id, name));
-            tasks.extend(meant.map(|(_, task)| Arc::as_ptr(task)));
+            if found.iter().any(|(_, task)| same_letters(&task.id, name)) {
+                found.retain(|(_, task)| same_letters(&task.id, name));
+            }
+            tasks.extend(found.into_iter().map(|(_, task)| Arc::as_ptr(task)));
         }
+
         let mut materials = HashSet::new();
         for name in &selection.materials {
-            materials.extend(materials_called(&domains, name)?.iter().map(|m| Arc::as_ptr(m.1)));
+            let found = materials_called(&domains, name)?;
+            materials.extend(found.into_iter().map(|(_, material)| Arc::as_ptr(material)));
         }
+
         let parts = domains.into_iter().map(|domain| Part {
             domain,
             tasks: chosen(&domain.tasks, &tasks),
             materials: chosen(&domain.materials, &materials),
         });
         Ok(parts.filter(|part| !part.tasks.is_empty()).collect())
+    }
+
+    /// The domains with these ids, or all if there are none.
+    fn domains_called(&self, wanted: &[String]) -> Result<Vec<&Domain>, BadInput> {
+        let ids = || self.domains.iter().map(|domain| domain.id.as_str());
+        if let Some(id) = wanted.iter().find(|id| self.domain(id).is_none()) {
+            let near = did_you_mean(id, ids());
+            let all = listed(ids());
+            return Err(bad_input!("there is no domain \"{id}\".{near} The domains are {all}."));
+        }
+
+        let is_wanted = |domain: &&Domain| {
+            wanted.is_empty() || wanted.iter().any(|id| same_letters(id, &domain.id))
+        };
+        Ok(self.domains.iter().filter(is_wanted).collect())
     }
 }
 
@@ -133,7 +164,8 @@ fn tasks_called<'a>(
     found.sort_by_key(|(_, task)| !same_letters(&task.id, name));
     if found.is_empty() {
         let ids = || all().map(|(_, task)| task.id.as_str());
-        let (near, all) = (did_you_mean(name, ids()), listed(ids()));
+        let near = did_you_mean(name, ids());
+        let all = listed(ids());
         let hint = if near.is_empty() { format!(" The tasks are {all}.") } else { near };
         return Err(bad_input!("there is no task \"{name}\" in {}.{hint}", among(domains)));
     }
@@ -145,16 +177,20 @@ fn materials_called<'a>(
     domains: &[&'a Domain],
     name: &str,
 ) -> Result<Vec<(&'a Domain, &'a Arc<Material>)>, BadInput> {
-    let matches = |&domain: &&'a Domain| domain.matches(name).into_iter().map(move |m| (domain, m));
-    let found: Vec<_> = domains.iter().flat_map(matches).collect();
-    let Some(best) = found.iter().map(|(_, (closeness, _))| *closeness).min() else {
+    let mut by_closeness = BTreeMap::<_, Vec<_>>::new();
+    for &domain in domains {
+        for (closeness, material) in domain.matches(name) {
+            by_closeness.entry(closeness).or_default().push((domain, material));
+        }
+    }
+
+    let Some(closest) = by_closeness.into_values().next() else {
         let materials = domains.iter().flat_map(|domain| &domain.materials);
         let near = did_you_mean(name, materials.map(|material| material.name.as_str()));
         let hint = if near.is_empty() { " `chemprompt questions` lists them." } else { &near };
         return Err(bad_input!("there is no material \"{name}\" in {}.{hint}", among(domains)));
     };
-    let closest = found.into_iter().filter(|(_, (closeness, _))| *closeness == best);
-    Ok(closest.map(|(domain, (_, material))| (domain, material)).collect())
+    Ok(closest)
 }
 
 fn among(domains: &[&Domain]) -> String {
@@ -183,34 +219,41 @@ impl Part<'_> {
     }
 }
 
-fn every(parts: &[Part]) -> Vec<Place> {
-    let mut places = Vec::new();
+fn every(parts: &[Part]) -> Vec<Position> {
+    let mut positions = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         for material in 0..part.materials.len() {
             let tasks = (0..part.tasks.len()).filter(|&task| part.has_truth(material, task));
-            places.extend(tasks.map(|task| (index, material, task)));
+            positions.extend(tasks.map(|task| Position { part: index, material, task }));
         }
     }
-    places
+    positions
 }
 
 /// Tasks take turns, each walking the same shuffled ring of materials from its own start. So a
 /// small sample repeats neither tasks nor materials, and a larger one contains it.
-fn sample(parts: &[Part], limit: usize, seed: u64) -> Vec<Place> {
+fn sample(parts: &[Part], limit: usize, seed: u64) -> Vec<Position> {
     let mut turns = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         let draw = |name: &str| seed::number(seed, &["sample", &part.domain.id, name]);
         let mut ring: Vec<usize> = (0..part.materials.len()).collect();
         ring.sort_by_cached_key(|&material| draw(&part.materials[material].name));
+
         for (task, own) in part.tasks.iter().enumerate() {
             let (before, after) = ring.split_at(task * ring.len() / part.tasks.len());
-            let walk = after.iter().chain(before).filter(|&&m| part.has_truth(m, task)).take(limit);
+            let rotated = after.iter().chain(before).copied();
+            let with_truth = rotated.filter(|&material| part.has_truth(material, task));
             let order = draw(&own.id);
-            turns.extend(walk.enumerate().map(|(round, &m)| (round, order, (index, m, task))));
+            for (round, material) in with_truth.take(limit).enumerate() {
+                let position = Position { part: index, material, task };
+                turns.push(Turn { round, order, position });
+            }
         }
     }
+
     turns.sort_unstable();
-    let mut places: Vec<Place> = turns.into_iter().take(limit).map(|turn| turn.2).collect();
-    places.sort_unstable();
-    places
+    let mut positions: Vec<Position> =
+        turns.into_iter().take(limit).map(|turn| turn.position).collect();
+    positions.sort_unstable();
+    positions
 }

@@ -6,7 +6,7 @@ use super::number::significant;
 /// The greatest whole number that a column of counts is expected to hold.
 const MOST_COUNTED: f64 = 20.0;
 
-/// Where a column's numbers lie, without the twentieth at either end.
+/// Where a column's numbers lie, without the lowest and the highest 5%.
 pub(super) struct Spread {
     least: f64,
     low: f64,

@@ -48,6 +48,7 @@ impl Trait {
                 _ => return None,
             },
         };
+
         if self.edges.is_empty() {
             return Some(TraitGroup { rank: number as usize, label: number.to_string() });
         }

@@ -45,14 +45,14 @@ impl Domain {
         let tables = open::sheets(path, None)?;
 
         let mut findings = Vec::new();
-        let mut fitting = Vec::new();
+        let mut fitting = None;
         for table in &tables {
             match domain.reading_of(table, task) {
-                Some(file) if fitting.is_empty() => fitting.push((table, file)),
+                Some(file) if fitting.is_none() => fitting = Some((table, file)),
                 _ => findings.push(table.place.note("skipped: only one sheet is read")),
             }
         }
-        let Some((table, file)) = fitting.pop() else {
+        let Some((table, file)) = fitting else {
             let names = listed(self.identity.iter().map(|id| self.label(id)));
             let cause = format!("no column identifies a material. The task needs one of {names}.");
             return Err(Place::file(path.display()).refuse(cause));
@@ -62,7 +62,7 @@ impl Domain {
         let header = Matcher::new(&fields).header(table);
         findings.extend(table.findings.iter().cloned());
         let layout = Layout::new(table, &header, &fields, &file, &mut findings)?;
-        let mut asker = Asker {
+        let mut maker = QuestionMaker {
             domain: &domain,
             task,
             reader: RowReader::new(&file, &layout.sources),
@@ -71,12 +71,12 @@ impl Domain {
             findings,
         };
 
-        let rows = asker.rows(&header);
+        let rows = maker.rows(&header);
         let width = rows.first().map_or(layout.names.cells.len(), |row| row.cells.len());
         let mut header: Vec<String> =
             layout.names.cells.iter().map(|cell| cell.text().into()).collect();
         header.resize(width, String::new());
-        Ok(Unmeasured { header, rows, notes: finding::summary(&asker.findings) })
+        Ok(Unmeasured { header, rows, notes: finding::summary(&maker.findings) })
     }
 
     /// The columns to read from a table, or `None` if none of them identifies a material.
@@ -95,7 +95,7 @@ impl Domain {
         for column in file.identity.iter_mut().filter(|column| !matched.contains_key(&column.id)) {
             let mut free =
                 profile.columns.iter().filter(|one| !matched.values().any(|&at| at == one.index));
-            let found = free.find(|one| one.nature.column().is_some_and(|(id, _)| id == column.id));
+            let found = free.find(|one| one.kind.column().is_some_and(|(id, _)| id == column.id));
             column.header = found.map(|sample| sample.header.clone());
         }
 
@@ -165,7 +165,7 @@ fn matched_columns(file: &TaskFile, table: &Table) -> BTreeMap<String, usize> {
 }
 
 /// Makes the question of each row.
-struct Asker<'a> {
+struct QuestionMaker<'a> {
     domain: &'a Domain,
     task: &'a Arc<Task>,
     layout: &'a Layout<'a>,
@@ -174,25 +174,29 @@ struct Asker<'a> {
     findings: Vec<Finding>,
 }
 
-impl Asker<'_> {
+impl QuestionMaker<'_> {
     fn rows(&mut self, header: &Header) -> Vec<UnmeasuredRow> {
         let Layout { table, names, .. } = *self.layout;
         let below = &table.rows[header.row + 1..];
         let filled_width = |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty());
         let width = below.iter().filter_map(filled_width).map(|last| last + 1).max();
         let width = width.unwrap_or(0).max(names.cells.len());
+
         let first_material = below.len() - self.layout.rows.len();
         let summaries = below.iter().rev().take_while(|row| rows::is_summary(row)).count();
         let is_grid = table.separator.is_some() || table.sheet.is_some();
-        let needed: Vec<&str> = (self.task.givens.iter().map(String::as_str))
-            .filter(|id| self.domain.condition(self.task, id).is_some())
-            .filter(|id| self.domain.always_states(self.task, id))
-            .collect();
+
+        let mut needed: Vec<&str> = self.task.givens.iter().map(String::as_str).collect();
+        needed.retain(|id| {
+            self.domain.condition(self.task, id).is_some()
+                && self.domain.always_states(self.task, id)
+        });
 
         let mut rows = Vec::new();
         let mut last = names.number;
         for (index, row) in below.iter().enumerate() {
-            for _ in (last + 1..row.number).filter(|_| is_grid) {
+            let empty_rows_above = if is_grid { row.number.saturating_sub(last + 1) } else { 0 };
+            for _ in 0..empty_rows_above {
                 let question = Err("the row is empty".to_owned());
                 rows.push(UnmeasuredRow { cells: written(&[], width), question });
             }
@@ -248,15 +252,12 @@ impl Asker<'_> {
 
 /// A model would answer for a structure that does not exist, and the number would look real.
 fn check_notation(material: &Material) -> Result<(), String> {
-    match (material.value("smiles"), material.value("formula")) {
-        (Some(smiles), _) => Molecule::parse(smiles)
-            .map(drop)
-            .map_err(|why| format!("the SMILES cannot be read: {why}")),
-        (None, Some(formula)) => Formula::parse(formula)
-            .map(drop)
-            .map_err(|why| format!("the formula cannot be read: {why}")),
-        (None, None) => Ok(()),
+    if let Some(smiles) = material.value("smiles") {
+        Molecule::parse(smiles).map_err(|why| format!("the SMILES cannot be read: {why}"))?;
+    } else if let Some(formula) = material.value("formula") {
+        Formula::parse(formula).map_err(|why| format!("the formula cannot be read: {why}"))?;
     }
+    Ok(())
 }
 
 fn written(cells: &[Cell], width: usize) -> Vec<OutputCell> {

@@ -52,9 +52,12 @@ pub(super) fn text(
 ) -> String {
     let mut lines = subject(domain, material, task, &domain.identity);
     lines.push(task.question.clone());
-    for (letter, choice) in Letter::ALL.iter().zip(options.iter().flat_map(|options| options.0)) {
-        lines.push(format!("{letter}) {}", choice.label_in(task.unit.as_deref())));
+    if let Some(Options(choices)) = options {
+        for (letter, choice) in Letter::ALL.iter().zip(choices) {
+            lines.push(format!("{letter}) {}", choice.label_in(task.unit.as_deref())));
+        }
     }
+
     let form = match options {
         Some(_) => "the value or the letter of its option".to_owned(),
         None => answer_form(task),

@@ -27,13 +27,15 @@ impl Dataset {
             for (material, place) in domain.materials.iter().zip(&domain.places) {
                 formulas.push(chemistry::check(domain, material, place, &mut findings));
             }
-            findings.extend(twins(domain, &formulas));
+            findings.extend(duplicates(domain, &formulas));
+
             for task in &domain.tasks {
-                let splits = [Split::Dev, Split::Test].into_iter();
-                findings
-                    .extend(splits.filter_map(|split| constant_answer(domain, task, split, seed)));
+                for split in [Split::Dev, Split::Test] {
+                    findings.extend(constant_answer(domain, task, split, seed));
+                }
             }
         }
+
         findings.sort_by_key(|finding| finding.severity);
         findings
     }
@@ -41,51 +43,71 @@ impl Dataset {
 
 /// Materials that go by different names and yet share a structure or an id.
 /// `formulas` holds each one's formula by its SMILES.
-fn twins(domain: &Domain, formulas: &[Option<String>]) -> Vec<Finding> {
+fn duplicates(domain: &Domain, formulas: &[Option<String>]) -> Vec<Finding> {
     let mut isomers: HashMap<&str, usize> = HashMap::new();
-    formulas.iter().flatten().for_each(|formula| *isomers.entry(formula).or_default() += 1);
-    let flagged = domain.columns.iter().filter(|column| column.names_material);
-    let ids: Vec<&str> =
-        flagged.map(|one| one.id.as_str()).chain(["mp_id", "uniprot_id"]).collect();
+    for formula in formulas.iter().flatten() {
+        *isomers.entry(formula).or_default() += 1;
+    }
+    let ids: Vec<&str> = domain.id_columns().chain(["mp_id", "uniprot_id"]).collect();
+
     let mut firsts = HashMap::new();
     let mut findings = Vec::new();
     for (index, (material, formula)) in domain.materials.iter().zip(formulas).enumerate() {
         // Canonical SMILES are slow, and only isomers can share one.
         let has_isomer = formula.as_deref().is_some_and(|formula| isomers[formula] > 1);
-        let smiles = material.value("smiles").filter(|_| has_isomer);
-        let structure =
-            smiles.and_then(|one| Some(("structure", Molecule::parse(one).ok()?.canonical())));
-        let own_ids = ids.iter().filter_map(|&id| Some((id, material.value(id)?.to_owned())));
-        let mut twin = None;
-        for (what, value) in structure.into_iter().chain(own_ids) {
+
+        let mut earlier = None;
+        for (what, value) in identifiers(material, &ids, has_isomer) {
             match firsts.entry((what, value)) {
-                Entry::Occupied(first) => twin = twin.or(Some((*first.get(), what))),
+                Entry::Occupied(first) => earlier = earlier.or(Some((*first.get(), what))),
                 Entry::Vacant(entry) => drop(entry.insert(index)),
             }
         }
+
         // One substance under several conditions is no duplicate.
         let is_another = |other: &Material| {
             other.split != material.split
                 || rows::identity(&domain.file, other) != rows::identity(&domain.file, material)
         };
-        let twin = twin.filter(|(first, _)| is_another(&domain.materials[*first]));
-        findings.extend(twin.map(|(first, what)| twin_finding(domain, first, index, what)));
+        if let Some((first, what)) = earlier
+            && is_another(&domain.materials[first])
+        {
+            findings.push(duplicate_finding(domain, first, index, what));
+        }
     }
     findings
 }
 
-fn twin_finding(domain: &Domain, first: usize, again: usize, what: &str) -> Finding {
-    let (one, other): (&Material, &Material) = (&domain.materials[again], &domain.materials[first]);
+/// The values that no other material should have, each after the name of what it is.
+fn identifiers<'a>(
+    material: &Material,
+    ids: &[&'a str],
+    with_structure: bool,
+) -> Vec<(&'a str, String)> {
+    let mut identifiers = Vec::new();
+    if with_structure && let Some(Ok(molecule)) = material.value("smiles").map(Molecule::parse) {
+        identifiers.push(("structure", molecule.canonical()));
+    }
+    identifiers.extend(ids.iter().filter_map(|&id| Some((id, material.value(id)?.to_owned()))));
+    identifiers
+}
+
+fn duplicate_finding(domain: &Domain, first: usize, again: usize, what: &str) -> Finding {
+    let earlier = &domain.materials[first];
+    let later = &domain.materials[again];
     let place = &domain.places[again];
-    let (name, twin, what) = (quoted(&one.name), quoted(&other.name), domain.label(what));
     let same = format!(
-        "{name} has the same {what} as {twin} in {}",
+        "{} has the same {} as {} in {}",
+        quoted(&later.name),
+        domain.label(what),
+        quoted(&earlier.name),
         domain.places[first].seen_from(place)
     );
-    if one.split == other.split {
+
+    if later.split == earlier.split {
         return place.warning(Check::Duplicate, same);
     }
-    let message = format!("{same}, so it is in both {} and {}", one.split, other.split);
+    let message = format!("{same}, so it is in both {} and {}", later.split, earlier.split);
     place.error(Check::SplitOverlap, message)
 }
 
@@ -107,9 +129,16 @@ fn constant_answer(domain: &Domain, task: &Arc<Task>, split: Split, seed: u64) -
                 if letter == key { 1.0 } else { NEIGHBOUR };
         }
     }
-    let (answer, sum) =
-        scores.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)))?;
+
+    // Of equal scores, the answer that sorts first.
+    let (answer, sum) = scores.into_iter().max_by(|(answer, sum), (other, other_sum)| {
+        sum.total_cmp(other_sum).then(other.cmp(answer))
+    })?;
     let accuracy = sum / n as f64;
+    if n < FEW_QUESTIONS || accuracy < HIGH_BASELINE {
+        return None;
+    }
+
     let advice = match task.answer {
         AnswerKind::Intervals { .. } | AnswerKind::Values { .. } => {
             "a smaller step or more varied truths"
@@ -121,6 +150,5 @@ fn constant_answer(domain: &Domain, task: &Arc<Task>, split: Split, seed: u64) -
         "always answering {answer} scores {accuracy:.2} on the {n} {split} questions; {advice} \
          would tell prompts apart better"
     );
-    let is_high = n >= FEW_QUESTIONS && accuracy >= HIGH_BASELINE;
-    is_high.then(|| place.warning(Check::ConstantAnswer, message))
+    Some(place.warning(Check::ConstantAnswer, message))
 }

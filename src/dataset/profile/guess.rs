@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::chem::{Formula, Molecule};
-use crate::dataset::field::{key, split_bound, tidy};
-use crate::dataset::number::{Habits, Mark, Numeral};
+use crate::dataset::field::split_bound;
+use crate::dataset::normalise::{key, tidy};
+use crate::dataset::number::{Mark, NumberStyle, Numeral};
 use crate::dataset::table::Cell;
 use crate::dataset::{AnswerKind, ListItems};
 
@@ -18,13 +19,13 @@ pub struct Amount {
     pub unit: Option<String>,
 }
 
-/// Whether nearly all of them pass, since a real column has its `>300` and its slips.
+/// Whether nearly all of them pass, since a real column has its `>300` and its typing errors.
 pub fn mostly<T>(items: &[T], passes: impl Fn(&T) -> bool) -> bool {
     !items.is_empty() && items.iter().filter(|item| passes(item)).count() * 4 >= items.len() * 3
 }
 
 pub fn are_numbers(cells: &[&Cell]) -> bool {
-    mostly(cells, |cell| amount(cell, Habits::declared(Mark::Point)).is_some())
+    mostly(cells, |cell| amount(cell, NumberStyle::declared(Mark::Point)).is_some())
 }
 
 /// Classes such as `N` and `S`, and formulas such as `CO`, are SMILES only by accident.
@@ -45,7 +46,7 @@ pub fn are_yes_or_no(texts: &[String]) -> bool {
 }
 
 /// A cell's number, as near as a guess needs it: of a range its start, of a bound its limit.
-pub fn amount(cell: &Cell, habits: Habits) -> Option<Amount> {
+pub fn amount(cell: &Cell, style: NumberStyle) -> Option<Amount> {
     let text = match cell {
         Cell::Number(number) => return Some(Amount { value: *number, unit: None }),
         Cell::Text(text) => tidy(text),
@@ -54,7 +55,7 @@ pub fn amount(cell: &Cell, habits: Habits) -> Option<Amount> {
     let (numeral, rest) = Numeral::at_start(text.trim_start_matches(['~', ' ']))?;
     let range = Numeral::at_start(rest.trim_start_matches(['-', '–', '±', ' ']));
     let unit = range.map_or(rest, |(_, unit)| unit);
-    let value = numeral.value(habits).or(numeral.value(Habits::declared(Mark::Point))).ok()?;
+    let value = numeral.value(style).or(numeral.value(NumberStyle::declared(Mark::Point))).ok()?;
 
     // `2-butanol` and a date are no amounts.
     let is_unit = unit.chars().count() <= 10 && !unit.starts_with(['-', '/', ':', ',']);
@@ -66,17 +67,19 @@ pub fn verbal(texts: &[String]) -> AnswerKind {
     let spellings: BTreeMap<_, _> =
         texts.iter().rev().map(|text| (text.to_lowercase(), text)).collect();
     let tried = &texts[..texts.len().min(TRIED)];
-    let has = |marks: &[char], share: usize| {
-        texts.iter().filter(|text| text.contains(marks)).count() * share >= texts.len()
+    let quarter_has = |marks: &[char]| {
+        texts.iter().filter(|text| text.contains(marks)).count() * 4 >= texts.len()
     };
     let has_digits = tried.iter().any(|text| text.contains(char::is_numeric));
-    if (2..=MOST_CLASSES.min(texts.len() / 2)).contains(&spellings.len()) && !has(&['/', ';'], 4) {
+    let has_few_values = (2..=MOST_CLASSES.min(texts.len() / 2)).contains(&spellings.len());
+
+    if has_few_values && !quarter_has(&['/', ';']) {
         class(spellings.into_values().cloned().collect())
     } else if are_smiles(texts) {
         AnswerKind::Smiles { ignore: Vec::new() }
     } else if has_digits && mostly(tried, |text| Formula::parse(text).is_ok()) {
         AnswerKind::Formula
-    } else if has(&['/', ';', '|'], 4) {
+    } else if quarter_has(&['/', ';', '|']) {
         AnswerKind::List { items: ListItems::Names, counterpart: None, synonyms: BTreeMap::new() }
     } else {
         AnswerKind::Text

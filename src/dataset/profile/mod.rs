@@ -1,21 +1,22 @@
 //! What the columns of a table seem to be, before anyone has said.
 
 pub(super) mod guess;
-mod nature;
+mod kind;
 mod rank;
+mod vocabulary;
 
 use std::collections::HashSet;
 
-pub(super) use nature::Nature;
+pub(super) use kind::ColumnKind;
 
-use super::field::{is_unknown, tidy};
-use super::header::{SEARCHED_ROWS, unit_in};
+use super::header::{SEARCHED_ROWS, stated_unit};
 use super::label::Label;
+use super::normalise::{is_unknown, tidy};
 use super::open::Fit;
 use super::table::{Cell, Row, Table};
 use super::task_file::{Column, TaskFile};
 
-/// How many of a column's cells are looked at to tell its nature.
+/// How many of a column's cells are looked at to tell its kind.
 const SAMPLED: usize = 200;
 
 /// The columns of a table.
@@ -35,7 +36,7 @@ pub(super) struct Sample {
     /// Its first values that are known.
     pub texts: Vec<String>,
     pub is_numerical: bool,
-    pub nature: Nature,
+    pub kind: ColumnKind,
     /// The column of numbers whose unit, relation or type this one holds.
     pub owner: Option<usize>,
 }
@@ -66,14 +67,14 @@ impl Profile {
                 label,
                 texts: cells.iter().map(|cell| tidy(&cell.text()).into_owned()).collect(),
                 is_numerical: guess::are_numbers(&cells),
-                nature: Nature::Remark,
+                kind: ColumnKind::Remark,
                 owner: None,
             };
-            sample.nature = Nature::of(&sample);
+            sample.kind = ColumnKind::of(&sample);
             profile.columns.push(sample);
         }
 
-        nature::settle(&mut profile.columns);
+        kind::settle(&mut profile.columns);
         profile
     }
 
@@ -100,19 +101,23 @@ impl Profile {
     /// Whether two rows agree in all these columns.
     pub fn repeats(&self, table: &Table, columns: &[usize]) -> bool {
         let mut seen = HashSet::new();
-        !self.rows(table).iter().all(|row| {
-            let cells = columns.iter().map(|&index| row.get(index).map(Cell::text));
-            seen.insert(cells.collect::<Vec<_>>())
-        })
+        for row in self.rows(table) {
+            let cells: Vec<_> =
+                columns.iter().map(|&index| row.get(index).map(Cell::text)).collect();
+            if !seen.insert(cells) {
+                return true;
+            }
+        }
+        false
     }
 
-    pub fn of_nature(&self, nature: Nature) -> impl Iterator<Item = &Sample> {
-        self.columns.iter().filter(move |sample| sample.nature == nature)
+    pub fn of_kind(&self, kind: ColumnKind) -> impl Iterator<Item = &Sample> {
+        self.columns.iter().filter(move |sample| sample.kind == kind)
     }
 
     /// The column that holds the unit, the relation or the type of another.
-    pub fn companion(&self, owner: usize, nature: Nature) -> Option<&Sample> {
-        self.of_nature(nature).find(|sample| sample.owner == Some(owner))
+    pub fn companion(&self, owner: usize, kind: ColumnKind) -> Option<&Sample> {
+        self.of_kind(kind).find(|sample| sample.owner == Some(owner))
     }
 }
 
@@ -157,5 +162,5 @@ fn is_units(row: &Row, next: &Row) -> bool {
 fn unit_of(cell: &Cell) -> Option<String> {
     let text = cell.text();
     let text = text.trim_matches(['(', ')', '[', ']']);
-    unit_in(text).0.filter(|_| !text.starts_with(|c: char| c.is_ascii_digit())).map(str::to_owned)
+    stated_unit(text).filter(|_| !text.starts_with(|c: char| c.is_ascii_digit())).map(str::to_owned)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Nature, Profile, Sample};
+use super::{ColumnKind, Profile, Sample};
 use crate::dataset::built_in::TASK_FILES;
 use crate::dataset::header::Matcher;
 use crate::dataset::{AnswerKind, Task};
@@ -34,7 +34,7 @@ const PROPERTIES: &[&str] = &[
     "melting",
     "active",
 ];
-/// The tasks that a header means in any table. A `length` or a `density` may be a river's.
+/// The tasks that a header means in any table. A `length` or a `density` may be of anything.
 const UNMISTAKABLE: [&str; 5] =
     ["melting_point", "solubility", "molecular_weight", "logp", "band_gap"];
 /// With more properties than this, most are features.
@@ -66,22 +66,24 @@ impl Profile {
         let is_wide = ranked.len() > MOST_TASKS;
         ranked.retain(|&(index, rank)| match (best, rank) {
             _ if index == first => true,
-            (Rank::Exported, _) if self.has(first, Nature::Relation) => rank == best,
+            (Rank::Exported, _) if self.has(first, ColumnKind::Relation) => rank == best,
             (Rank::Marked, Rank::Descriptor) => false,
             (_, Rank::Descriptor) => !is_wide && self.built_in_task(index).is_some(),
             _ => !is_wide || best <= Rank::Number || rank >= Rank::WellKnown,
         });
+
         if best == Rank::Descriptor {
             ranked = self.ranked();
         }
 
-        let mut answers: Vec<usize> = ranked.iter().take(MOST_TASKS).map(|one| one.0).collect();
+        let mut answers: Vec<usize> =
+            ranked.iter().take(MOST_TASKS).map(|&(index, _)| index).collect();
         answers.sort_unstable();
         answers
     }
 
-    fn has(&self, owner: usize, nature: Nature) -> bool {
-        self.companion(owner, nature).is_some()
+    fn has(&self, owner: usize, kind: ColumnKind) -> bool {
+        self.companion(owner, kind).is_some()
     }
 
     fn ranked(&self) -> Vec<(usize, Rank)> {
@@ -89,6 +91,7 @@ impl Profile {
         let mut ranked: Vec<_> = self.columns.iter().filter_map(rank).collect();
         let identity = self.identity(None);
         ranked.retain(|(index, _)| !identity.contains(index));
+
         // Among equals, a column of one value is the least worth asking.
         ranked.sort_by_key(|&(index, rank)| {
             let Sample { texts, is_numerical, .. } = &self.columns[index];
@@ -104,27 +107,29 @@ impl Profile {
     fn rank(&self, sample: &Sample) -> Option<Rank> {
         let Sample { index, label, .. } = sample;
         let is_marked = label.has(MARKS) || label.tag.is_some() || label.is(&["value"]);
-        Some(match sample.nature {
-            Nature::Descriptor => Rank::Descriptor,
-            Nature::Property if label.has(&["description", "caption"]) => return None,
-            Nature::Property if self.has(*index, Nature::Unit) => Rank::Exported,
-            Nature::Property if is_marked => Rank::Marked,
-            Nature::Property if label.has(PROPERTIES) || label.is(&["class"]) => Rank::WellKnown,
-            Nature::Property if self.built_in_task(*index).is_some() => Rank::BuiltIn,
-            Nature::Property if sample.is_numerical => Rank::Number,
-            Nature::Property => Rank::Words,
+        Some(match sample.kind {
+            ColumnKind::Descriptor => Rank::Descriptor,
+            ColumnKind::Property if label.has(&["description", "caption"]) => return None,
+            ColumnKind::Property if self.has(*index, ColumnKind::Unit) => Rank::Exported,
+            ColumnKind::Property if is_marked => Rank::Marked,
+            ColumnKind::Property if label.has(PROPERTIES) || label.is(&["class"]) => {
+                Rank::WellKnown
+            }
+            ColumnKind::Property if self.built_in_task(*index).is_some() => Rank::BuiltIn,
+            ColumnKind::Property if sample.is_numerical => Rank::Number,
+            ColumnKind::Property => Rank::Words,
             _ => return None,
         })
     }
 
     /// In a table with no property: a product, an EC number, or the molecule that is described.
     fn last_resort(&self) -> Option<usize> {
-        let last = |nature| self.of_nature(nature).last().map(|sample| sample.index);
+        let last = |kind| self.of_kind(kind).last().map(|sample| sample.index);
         let candidates = [
-            last(Nature::Structure),
-            last(Nature::EcNumber),
-            last(Nature::Smiles).filter(|_| last(Nature::Property).is_some()),
-            last(Nature::Condition),
+            last(ColumnKind::Structure),
+            last(ColumnKind::EcNumber),
+            last(ColumnKind::Smiles).filter(|_| last(ColumnKind::Property).is_some()),
+            last(ColumnKind::Condition),
         ];
         candidates.into_iter().flatten().find(|&index| !self.identity(Some(index)).is_empty())
     }
@@ -132,20 +137,20 @@ impl Profile {
     /// The columns that identify a material when this one is the answer, as questions order them.
     pub fn identity(&self, answer: Option<usize>) -> Vec<usize> {
         let others = || self.columns.iter().filter(|sample| Some(sample.index) != answer);
-        let of = |nature| others().find(|sample| sample.nature == nature);
-        let mut identity: Vec<&Sample> = Nature::IDENTITY.into_iter().filter_map(of).collect();
+        let of = |kind| others().find(|sample| sample.kind == kind);
+        let mut identity: Vec<&Sample> = ColumnKind::IDENTITY.into_iter().filter_map(of).collect();
 
         // An organism alone singles nothing out.
-        if identity.iter().all(|sample| sample.nature == Nature::Organism) {
+        if identity.iter().all(|sample| sample.kind == ColumnKind::Organism) {
             let is_words = |sample: &&Sample| {
                 !sample.is_numerical
-                    && matches!(sample.nature, Nature::Property | Nature::Condition)
+                    && matches!(sample.kind, ColumnKind::Property | ColumnKind::Condition)
             };
-            let id = of(Nature::Id);
+            let id = of(ColumnKind::Id);
             let comes_first =
                 |sample: &&Sample| id.is_none_or(|id| id.is_numerical || sample.index < id.index);
             let words = others().filter(is_words).find(|sample| sample.could_name_rows());
-            let naming = of(Nature::Structure)
+            let naming = of(ColumnKind::Structure)
                 .or(words.filter(comes_first))
                 .or(id)
                 .or_else(|| others().find(is_words));
@@ -157,22 +162,27 @@ impl Profile {
     /// The built-in task that a column's header names, given what the table is about.
     pub fn built_in_task(&self, index: usize) -> Option<&'static Task> {
         let sample = &self.columns[index];
-        let has = |natures: &[Nature]| self.columns.iter().any(|one| natures.contains(&one.nature));
+        let has = |kinds: &[ColumnKind]| self.columns.iter().any(|one| kinds.contains(&one.kind));
+
         let [molecule, enzyme, crystal] = &*TASK_FILES;
-        let is_protein =
-            has(&[Nature::UniprotId, Nature::EcNumber, Nature::Sequence, Nature::Organism]);
-        let is_solid = has(&[Nature::MpId, Nature::Formula]);
+        let is_protein = has(&[
+            ColumnKind::UniprotId,
+            ColumnKind::EcNumber,
+            ColumnKind::Sequence,
+            ColumnKind::Organism,
+        ]);
+        let is_solid = has(&[ColumnKind::MpId, ColumnKind::Formula]);
         let files = [
             (crystal, is_solid),
-            (molecule, is_solid || has(&[Nature::Smiles])),
-            (enzyme, is_protein && !has(&[Nature::Smiles])),
+            (molecule, is_solid || has(&[ColumnKind::Smiles])),
+            (enzyme, is_protein && !has(&[ColumnKind::Smiles])),
         ];
 
-        files.into_iter().find_map(|(file, is_about)| {
+        files.into_iter().find_map(|(file, is_in_domain)| {
             let fields: Vec<_> = file.tasks.iter().map(|task| task.field()).collect();
             let found = Matcher::new(&fields).cell(index, &sample.label.name)?;
             let task = &*file.tasks[found.field];
-            let is_meant = is_about || UNMISTAKABLE.contains(&task.id.as_str());
+            let is_meant = is_in_domain || UNMISTAKABLE.contains(&task.id.as_str());
             let suits = match task.answer {
                 _ if task.is_numerical() => sample.is_numerical,
                 AnswerKind::Class { .. } => {

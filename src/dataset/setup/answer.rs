@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::{Role, Setup};
 use crate::chem::units::Unit;
 use crate::commonest::commonest;
-use crate::dataset::field::{convert, tidy};
+use crate::dataset::convert::convert;
 use crate::dataset::finding::quoted;
 use crate::dataset::label::Label;
-use crate::dataset::number::Habits;
+use crate::dataset::normalise::tidy;
+use crate::dataset::number::NumberStyle;
 use crate::dataset::profile::guess::{self, Amount};
-use crate::dataset::profile::{Nature, Sample};
 use crate::dataset::steps::Spread;
 use crate::dataset::{AnswerKind, Task};
 use crate::error::{BadInput, bad_input};
@@ -19,18 +19,8 @@ use crate::error::{BadInput, bad_input};
 const SAMPLED: usize = 5_000;
 /// In log units: a factor of about three.
 const LOG_TOLERANCE: f64 = 0.5;
-/// What the built-in questions say of how their own truths were obtained.
-const CLAIMS: [&str; 4] =
-    [", as computed by DFT", " at room temperature", "conventional ", " as a liquid or solid"];
 /// Concentrations that the field compares by their logarithms.
 const POTENCIES: [&str; 9] = ["ic50", "ec50", "ac50", "gi50", "lc50", "ki", "kd", "km", "mic"];
-/// The short headers of well-known data sets, each with its name and its question.
-const ABBREVIATIONS: [(&[&str], &str, &str); 3] = [
-    (&["pnp", "bbb", "bbbp"], "brain penetration", "Does it cross the blood-brain barrier?"),
-    (&["sol"], "solubility", "What is its solubility?"),
-    (&["hivactive"], "HIV activity", "Does it inhibit the replication of HIV?"),
-];
-
 /// The answer that is being edited, for showing.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Answer {
@@ -74,6 +64,7 @@ impl Setup {
     pub fn set_unit(&mut self, unit: &str) -> Result<(), BadInput> {
         let index = self.numerical_answer("unit")?;
         let unit = Some(tidy(unit).into_owned()).filter(|unit| !unit.is_empty());
+
         let in_cells = self.commonest_unit(index, self.qualifier(Role::Unit));
         let in_header = self.sample(index).label.unit.clone();
         let is_known = |unit: &String| Unit::parse(unit).is_some();
@@ -82,8 +73,8 @@ impl Setup {
         if let Some(stated) = stated
             && unit.as_ref().and_then(|unit| convert(1.0, &stated, unit)).is_none()
         {
-            let (header, wanted) =
-                (quoted(&self.sample(index).header), unit.as_deref().unwrap_or("no unit"));
+            let header = quoted(&self.sample(index).header);
+            let wanted = unit.as_deref().unwrap_or("no unit");
             return Err(bad_input!(
                 "{header} is in {stated}, which cannot be converted to {wanted}."
             ));
@@ -91,9 +82,11 @@ impl Setup {
 
         let header = self.sample(index).header.clone();
         let task = self.task_mut().ok_or_else(no_answer)?;
-        let (id, is_changed) = (task.id.clone(), task.unit != unit);
-        if is_changed {
-            task.log &= !unit.as_deref().is_some_and(is_logarithm);
+        let id = task.id.clone();
+        if task.unit != unit {
+            if unit.as_deref().is_some_and(is_logarithm) {
+                task.log = false;
+            }
             task.unit = unit;
             task.header = Some(header);
             self.refresh_tolerance();
@@ -153,65 +146,6 @@ impl Setup {
     pub(super) fn task_mut(&mut self) -> Option<&mut Task> {
         let id = self.ids[self.answer?].as_ref()?;
         self.file.tasks.iter_mut().find(|task| task.id == *id).map(Arc::make_mut)
-    }
-
-    /// The task of a column, as yet without a unit or a tolerance.
-    pub(super) fn new_task(&self, index: usize) -> Task {
-        let sample = self.sample(index);
-        let built_in =
-            self.profile.built_in_task(index).filter(|task| self.file.new_id(&task.id) == task.id);
-        let mut task = built_in.map_or_else(|| self.guessed_task(sample), without_claims);
-        task.header = Some(sample.header.clone());
-        if task.is_numerical() {
-            task.answer = AnswerKind::Number { tolerance: 0.0, relative: false };
-        }
-        task
-    }
-
-    fn guessed_task(&self, sample: &Sample) -> Task {
-        let cells = self.profile.cells(&self.table, sample.index);
-        let texts: Vec<String> = cells.map(|cell| tidy(&cell.text()).into_owned()).collect();
-        let is_counted = sample.nature == Nature::Descriptor || sample.label.unit.is_some();
-        let is_yes_or_no = guess::are_yes_or_no(&texts) && !(sample.is_numerical && is_counted);
-        let answer = match sample.nature {
-            _ if is_yes_or_no => guess::class(vec!["Yes".into(), "No".into()]),
-            Nature::Smiles => AnswerKind::Smiles { ignore: Vec::new() },
-            Nature::Formula => AnswerKind::Formula,
-            Nature::EcNumber => AnswerKind::Text,
-            _ if sample.is_numerical => AnswerKind::Number { tolerance: 0.0, relative: false },
-            _ => guess::verbal(&texts),
-        };
-
-        let kinds = self.profile.companion(sample.index, Nature::Type);
-        let varying = kinds.filter(|kinds| self.profile.varies(&self.table, kinds.index));
-        let short = ABBREVIATIONS.iter().find(|(headers, _, question)| {
-            sample.label.is(headers) && question.starts_with("Does") == is_yes_or_no
-        });
-        let name = match (short, kinds.filter(|_| varying.is_none())) {
-            (Some((_, name, _)), _) => (*name).to_owned(),
-            (_, Some(kinds)) => kinds.texts[0].clone(),
-            _ => sample
-                .nature
-                .column()
-                .map_or_else(|| sample.label.in_sentence(), |(_, name)| name.into()),
-        };
-        let name = if name.is_empty() { sample.header.clone() } else { name };
-
-        let question = match (short, varying, &answer) {
-            (Some((.., question)), ..) => (*question).to_owned(),
-            (_, Some(kinds), _) => {
-                format!("What is its value for the given {}?", kinds.label.in_sentence())
-            }
-            _ if is_yes_or_no && sample.label.is(&["class", "label", "target", "y"]) => {
-                "Is it in the positive class?".to_owned()
-            }
-            _ if is_yes_or_no && sample.is_numerical => format!("Is it positive for {name}?"),
-            _ if is_yes_or_no => format!("{}: yes or no?", sample.label.name.trim_end_matches('?')),
-            (.., AnswerKind::List { .. }) => format!("What are its {name}?"),
-            _ => format!("What is its {name}?"),
-        };
-        let id = self.file.new_id(&sample.label.name);
-        Task { id, name, question, answer, ..Task::default() }
     }
 
     /// Takes the answer's unit from its cells, else its header, else the built-in task of its name.
@@ -284,13 +218,13 @@ impl Setup {
     }
 
     fn amounts(&self, index: usize, units: Option<usize>) -> Vec<Amount> {
-        let mut habits = Habits::default();
+        let mut style = NumberStyle::default();
         for cell in self.profile.cells(&self.table, index).take(SAMPLED) {
-            habits.learn_from(cell);
+            style.learn_from(cell);
         }
 
         let amounts = self.profile.rows(&self.table).iter().filter_map(|row| {
-            let Amount { value, unit } = guess::amount(row.get(index)?, habits)?;
+            let Amount { value, unit } = guess::amount(row.get(index)?, style)?;
             let beside = || Some(tidy(&row.get(units?)?.text()).into_owned());
             Some(Amount { value, unit: unit.or_else(beside) })
         });
@@ -304,20 +238,4 @@ fn no_answer() -> BadInput {
 
 fn is_logarithm(unit: &str) -> bool {
     unit.contains("log") || unit.starts_with("ln")
-}
-
-/// A built-in task's names and question, without what holds only for the benchmark's truths.
-fn without_claims(built_in: &Task) -> Task {
-    let mut task = Task { givens: Vec::new(), ..built_in.clone() };
-    for claim in CLAIMS {
-        task.drop_claim(claim);
-    }
-    if task.is_numerical() {
-        // What follows the question is a rule of counting.
-        task.question = task.question.split_inclusive('?').next().unwrap_or_default().to_owned();
-    }
-    if let AnswerKind::List { counterpart, .. } = &mut task.answer {
-        *counterpart = None;
-    }
-    task
 }

@@ -3,7 +3,9 @@
 //! Only [`Setup::open`] reads files, and nothing here writes one.
 
 mod answer;
+mod new_task;
 mod outcome;
+mod propose;
 mod roles;
 mod text;
 
@@ -15,10 +17,10 @@ pub use answer::Answer;
 pub use outcome::{Draft, Preview};
 pub use roles::Role;
 
-use super::field::key;
 use super::finding::{Place, listed, quoted};
 use super::header::Matcher;
 use super::label::slug;
+use super::normalise::key;
 use super::profile::{Profile, Sample};
 use super::replicates::Rule;
 use super::table::{Table, is_table};
@@ -110,7 +112,7 @@ impl Setup {
     pub fn is_needed(path: &Path) -> bool {
         path.is_file()
             && is_table(path)
-            && beside::task_files_for(path).is_ok_and(|beside| beside.found.is_empty())
+            && beside::task_files_for(path).is_ok_and(|files| files.found.is_empty())
     }
 
     fn of_table(table: Table, table_path: &Path, has_sheets: bool) -> Self {
@@ -198,14 +200,13 @@ impl Setup {
     pub fn columns(&self) -> Vec<ColumnView> {
         let view = |&index: &usize| {
             let Sample { header, texts, .. } = self.sample(index);
-            let mut seen = BTreeSet::new();
-            let examples = texts.iter().filter(|text| seen.insert(*text)).take(EXAMPLES).cloned();
-            ColumnView {
-                index,
-                header: header.clone(),
-                examples: examples.collect(),
-                role: self.role(index),
+            let mut examples = Vec::new();
+            for text in texts {
+                if examples.len() < EXAMPLES && !examples.contains(text) {
+                    examples.push(text.clone());
+                }
             }
+            ColumnView { index, header: header.clone(), examples, role: self.role(index) }
         };
         self.order.iter().map(view).collect()
     }
@@ -215,7 +216,7 @@ impl Setup {
     pub fn column_named(&self, name: &str) -> Result<usize, BadInput> {
         let name = name.trim();
         let wanted = key(name);
-        let ways: [&dyn Fn(&Sample) -> bool; 5] = [
+        let rules: [&dyn Fn(&Sample) -> bool; 5] = [
             &|sample| sample.header == name,
             &|sample| !wanted.is_empty() && key(&sample.header) == wanted,
             &|sample| !wanted.is_empty() && key(&sample.label.name) == wanted,
@@ -224,8 +225,8 @@ impl Setup {
         ];
 
         let named = || self.profile.columns.iter().filter(|sample| !sample.header.is_empty());
-        for way in ways {
-            match named().filter(|sample| way(sample)).collect::<Vec<_>>()[..] {
+        for rule in rules {
+            match named().filter(|sample| rule(sample)).collect::<Vec<_>>()[..] {
                 [] => {}
                 [only] => return Ok(only.index),
                 ref several => {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{Role, Setup, text};
 use crate::dataset::finding::{self, listed, quoted};
 use crate::dataset::hold_out::HoldOut;
-use crate::dataset::profile::Nature;
+use crate::dataset::profile::ColumnKind;
 use crate::dataset::record::split_named;
 use crate::dataset::rows::{Collected, Collector};
 use crate::dataset::table::Row;
@@ -97,10 +97,10 @@ impl Setup {
 
     /// The answer's first question outside the test split, or what is still missing.
     pub fn preview(&self) -> Result<Preview, BadInput> {
-        let (index, task) = self.answer.zip(self.task()).ok_or_else(|| self.lack())?;
+        let (index, task) = self.answer.zip(self.task()).ok_or_else(|| self.what_is_missing())?;
         let header = quoted(&self.sample(index).header);
         if self.file.identity.is_empty() {
-            return Err(self.lack());
+            return Err(self.what_is_missing());
         }
         self.file.validate().map_err(BadInput)?;
 
@@ -124,7 +124,7 @@ impl Setup {
     /// The task file. Of one that was there, all that was not changed stays as it was written.
     pub fn draft(&self) -> Result<Draft, BadInput> {
         if self.file.tasks.is_empty() || self.file.identity.is_empty() {
-            return Err(self.table.place.refuse(self.lack()));
+            return Err(self.table.place.refuse(self.what_is_missing()));
         }
         let refuse = |cause| self.table.place.refuse(format!("cannot draft from it: {cause}"));
         let text = text::of(&self.file, self.saved.as_ref()).map_err(refuse)?;
@@ -132,7 +132,7 @@ impl Setup {
         Ok(Draft { path: self.path.clone(), text })
     }
 
-    fn lack(&self) -> BadInput {
+    fn what_is_missing(&self) -> BadInput {
         if self.task().is_none() {
             let headers = listed(self.columns().iter().map(|column| quoted(&column.header)));
             return bad_input!("no column is the answer yet. Choose among {headers}.");
@@ -155,7 +155,7 @@ impl Setup {
         let stated: Vec<usize> = (0..self.ids.len()).filter(is_stated).collect();
         let could_matter = |index: &usize| {
             self.role(*index) == Role::Unused
-                && matches!(self.sample(*index).nature, Nature::Property | Nature::Condition)
+                && matches!(self.sample(*index).kind, ColumnKind::Property | ColumnKind::Condition)
         };
         let mut suspects: Vec<usize> = (0..self.ids.len()).filter(could_matter).collect();
 
@@ -172,9 +172,13 @@ impl Setup {
             }
         }
 
+        if !has_conflict || suspects.is_empty() {
+            return None;
+        }
         let headers = listed(suspects.iter().map(|&index| quoted(&self.sample(index).header)));
-        (has_conflict && !suspects.is_empty()).then(|| {
-            format!("note: rows that are taken for replicates differ in {headers}. If one is a condition, make it a given")
-        })
+        Some(format!(
+            "note: rows that are taken for replicates differ in {headers}. If one is a condition, \
+     make it a given"
+        ))
     }
 }

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Setup;
-use crate::dataset::field::key;
-use crate::dataset::profile::{Nature, Sample};
+use crate::dataset::normalise::key;
+use crate::dataset::profile::{ColumnKind, Sample};
 use crate::dataset::task_file::{Column, SPLIT};
-use crate::dataset::{AnswerKind, HoldOutBy, Task};
+use crate::dataset::{AnswerKind, HoldOutBy};
 
 /// What a column is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,85 +118,7 @@ impl Setup {
         }
     }
 
-    /// Adds a task for every further column that looks like a measured property.
-    pub fn ask_all(&mut self) {
-        let first = self.answer;
-        for index in self.profile.all_answers() {
-            if self.ids[index].is_none() && !self.chosen.contains(&index) {
-                self.add_task(index);
-                self.propose_scale();
-            }
-        }
-        self.answer = first.or(self.answer);
-
-        let ids = &self.ids;
-        self.file.tasks.sort_by_key(|task| ids.iter().position(|id| id.as_ref() == Some(&task.id)));
-    }
-
-    /// Gives every column that the user has not spoken for the role that suits this answer.
-    pub(super) fn propose(&mut self, answer: Option<usize>) {
-        let profile = Arc::clone(&self.profile);
-        let is_open =
-            |setup: &Self, index: usize| !setup.chosen.contains(&index) && Some(index) != answer;
-        let identity = profile.identity(answer);
-        if let Some(answer) = answer {
-            self.release(answer);
-        }
-
-        if self.is_new() {
-            for index in 0..self.ids.len() {
-                if is_open(self, index) {
-                    self.release(index);
-                }
-            }
-            let ids = profile.of_nature(Nature::Id).map(|sample| (sample.index, Role::Id));
-            let splits = profile.of_nature(Nature::Split).map(|sample| (sample.index, Role::Split));
-            let identity = identity.iter().map(|&index| (index, Role::Identity));
-            for (index, role) in identity.chain(ids).chain(splits) {
-                if is_open(self, index) && self.ids[index].is_none() {
-                    self.assign(index, role);
-                }
-            }
-            // A column called `split` is read unless the task file says otherwise.
-            if self.column_of(SPLIT).is_none() {
-                self.forget_split();
-            }
-        }
-
-        if let Some(answer) = answer {
-            self.add_task(answer);
-            self.propose_scale();
-        }
-    }
-
-    /// Adds the task of a column, with the columns that qualify it, and makes it the answer.
-    fn add_task(&mut self, index: usize) {
-        let profile = Arc::clone(&self.profile);
-        let task = self.new_task(index);
-        self.ids[index] = Some(task.id.clone());
-        self.file.tasks.push(Arc::new(task));
-        self.answer = Some(index);
-
-        for sample in &profile.columns {
-            let role = match (sample.nature, sample.owner == Some(index)) {
-                (Nature::Unit, true) => Role::Unit,
-                (Nature::Relation, true) => Role::Relation,
-                (Nature::Type, true) if profile.varies(&self.table, sample.index) => Role::Given,
-                (Nature::Condition, _) => Role::Given,
-                (Nature::Structure, _) if self.task().is_some_and(Task::is_numerical) => {
-                    Role::Given
-                }
-                _ => continue,
-            };
-            let is_free = self.ids[sample.index].is_none() && !self.chosen.contains(&sample.index);
-            if is_free || (role == Role::Given && self.is_given_to_another(sample.index)) {
-                self.assign(sample.index, role);
-            }
-        }
-        self.refresh_unit();
-    }
-
-    fn is_given_to_another(&self, index: usize) -> bool {
+    pub(super) fn is_given_to_another(&self, index: usize) -> bool {
         let Some(id) = self.ids[index].as_ref().filter(|id| self.file.task(id).is_none()) else {
             return false;
         };
@@ -208,37 +130,42 @@ impl Setup {
         saved.is_some_and(|(saved, id)| saved.file.task(id).is_some())
     }
 
-    fn assign(&mut self, index: usize, role: Role) {
+    pub(super) fn assign(&mut self, index: usize, role: Role) {
         let profile = Arc::clone(&self.profile);
         let sample = &profile.columns[index];
         match role {
             Role::Answer => self.choose_answer(index),
             Role::Identity => self.make_identity(sample),
             Role::Given => self.make_given(sample),
-            Role::Id => {
-                self.release(index);
-                let column = self.add_column(sample);
-                column.names_material = true;
-                self.file.named_by = self.file.named_by.take().or(self.ids[index].clone());
-            }
+            Role::Id => self.make_id(sample),
             Role::Unit | Role::Relation => self.make_qualifier(sample, role),
-            Role::Split => {
-                self.release(index);
-                if let Some(before) = self.column_of(SPLIT) {
-                    self.ids[before] = None;
-                }
-                self.ids[index] = Some(SPLIT.into());
-                self.file.split = Some(sample.header.clone()).filter(|header| key(header) != SPLIT);
-            }
+            Role::Split => self.make_split(sample),
             Role::Unused if self.role(index) == Role::Given => self.withdraw_given(index),
             Role::Unused => self.release(index),
         }
     }
 
+    fn make_id(&mut self, sample: &Sample) {
+        self.release(sample.index);
+        self.add_column(sample).names_material = true;
+        if self.file.named_by.is_none() {
+            self.file.named_by = self.ids[sample.index].clone();
+        }
+    }
+
+    fn make_split(&mut self, sample: &Sample) {
+        self.release(sample.index);
+        if let Some(before) = self.column_of(SPLIT) {
+            self.ids[before] = None;
+        }
+        self.ids[sample.index] = Some(SPLIT.into());
+        self.file.split = Some(sample.header.clone()).filter(|header| key(header) != SPLIT);
+    }
+
     fn make_identity(&mut self, sample: &Sample) {
         self.release(sample.index);
         let mut column = self.file.new_column(sample);
-        let known = sample.nature.column().filter(|(id, _)| self.file.new_id(id) == *id);
+        let known = sample.kind.column().filter(|(id, _)| self.file.new_id(id) == *id);
         match known {
             Some((id, name)) => {
                 column.id = id.into();
@@ -262,7 +189,7 @@ impl Setup {
         {
             self.release(sample.index);
             let id = self.add_column(sample).id.clone();
-            if let Some(unit) = self.profile.clone().companion(sample.index, Nature::Unit) {
+            if let Some(unit) = self.profile.clone().companion(sample.index, ColumnKind::Unit) {
                 self.give_unit_column(&id, sample.index, unit);
             }
         }
@@ -273,7 +200,7 @@ impl Setup {
             task.givens.retain(|given| *given != id);
             task.givens.push(id);
             if !is_worded_by_user {
-                task.yield_to(sample);
+                task.drop_claims_about(sample);
             }
         }
     }
@@ -332,12 +259,14 @@ impl Setup {
     }
 
     /// Takes a column out of the task file, with all that refers to it.
-    fn release(&mut self, index: usize) {
+    pub(super) fn release(&mut self, index: usize) {
         let Some(id) = self.ids[index].take() else { return };
         if id == SPLIT {
             return self.forget_split();
         }
-        self.answer.take_if(|answer| *answer == index);
+        if self.answer == Some(index) {
+            self.answer = None;
+        }
 
         let file = &mut self.file;
         file.identity.retain(|column| column.id != id);
@@ -369,7 +298,7 @@ impl Setup {
         }
     }
 
-    fn forget_split(&mut self) {
+    pub(super) fn forget_split(&mut self) {
         let is_found = self.profile.columns.iter().any(|sample| key(&sample.label.name) == SPLIT);
         self.file.split = is_found.then(String::new);
     }

@@ -39,7 +39,8 @@ pub(super) fn of(file: &TaskFile, saved: Option<&Saved>) -> Result<String, Strin
             Some(Value::Array(entries)) => entries,
             _ => Vec::new(),
         };
-        let (old_entries, new_entries) = (entries(&mut old), entries(&mut new));
+        let old_entries = entries(&mut old);
+        let new_entries = entries(&mut new);
         if old_entries != new_entries {
             update_section(&mut document, section, &old_entries, &new_entries);
         }
@@ -83,7 +84,7 @@ fn update(written: &mut dyn TableLike, old: &Table, new: &Table) {
     }
 }
 
-/// A value on one line, without the keys that say what goes without saying.
+/// A value on one line, without the keys that are false or empty, as they are by default.
 fn inline(value: &Value) -> Option<toml_edit::Value> {
     let mut value = value.clone();
     if let Some(nested) = value.as_table_mut() {

@@ -69,7 +69,7 @@ pub(in crate::dataset) fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encodi
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&MICRO.replace_all(&bytes[..sample], b"$1 "), sample == bytes.len());
 
-    // As for a page of a Western country, where a lone ³ is no Polish letter.
+    // The hint `de` favours Western encodings, so that a lone ³ is not read as a Polish letter.
     let (text, encoding, _) = detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes);
     (text, encoding)
 }

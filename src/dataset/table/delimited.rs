@@ -16,9 +16,10 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
 
 pub(super) fn read_with(table: &mut Table, text: &str, separator: u8) -> Result<(), BadInput> {
     table.separator = Some(separator.into());
-    let text = straighten(text.as_bytes(), separator).map_err(|row| {
+    let text = normalise(text.as_bytes(), separator).map_err(|row| {
         table.place.row(row).refuse("a cell opens with a quotation mark that is never closed.")
     })?;
+
     let mut reader = reader(&text, separator);
     let mut record = csv::StringRecord::new();
     let mut number = 0;
@@ -46,7 +47,7 @@ fn even_rows(text: &str, separator: u8) -> usize {
     if !start.contains(&separator) {
         return 0;
     }
-    let start = straighten(start, separator).unwrap_or_else(|_| start.to_vec());
+    let start = normalise(start, separator).unwrap_or_else(|_| start.to_vec());
     let mut widths = HashMap::new();
     for record in reader(&start, separator).byte_records().take(50).flatten() {
         *widths.entry(record.len()).or_insert(0) += usize::from(record.len() > 1);
@@ -54,10 +55,10 @@ fn even_rows(text: &str, separator: u8) -> usize {
     widths.into_values().max().unwrap_or(0)
 }
 
-/// Makes up for three habits of the CSV library: it takes a quotation mark after a space for
+/// Works around three limits of the CSV library: it takes a quotation mark after a space for
 /// text, skips empty lines without counting them, and lets an unclosed quotation swallow the rows
 /// after it. The error is the row of such a quotation.
-fn straighten(mut rest: &[u8], separator: u8) -> Result<Vec<u8>, usize> {
+fn normalise(mut rest: &[u8], separator: u8) -> Result<Vec<u8>, usize> {
     let ends_cell = |byte: &u8| [separator, b'\n', b'\r'].contains(byte);
     let mut out = Vec::with_capacity(rest.len());
     let mut row = 1;
@@ -69,6 +70,7 @@ fn straighten(mut rest: &[u8], separator: u8) -> Result<Vec<u8>, usize> {
         if spans_lines && !rest[quoted..end].trim_ascii().is_empty() {
             return Err(row);
         }
+
         out.extend(&rest[..end]);
         rest = match &rest[end..] {
             [b'\r', b'\n', after @ ..] | [b'\r' | b'\n', after @ ..] => {

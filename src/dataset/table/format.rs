@@ -26,8 +26,9 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(path: &Path, text: &str) -> Self {
-        let asides = text.split_inclusive(['\n', '\r']).take_while(|line| json::is_aside(line));
-        let start = text[asides.map(str::len).sum()..].trim_start();
+        let ignored =
+            text.split_inclusive(['\n', '\r']).take_while(|line| json::is_ignored_line(line));
+        let start = text[ignored.map(str::len).sum()..].trim_start();
         let first_line = start.lines().next().unwrap_or_default().trim_end();
         let is_one_cell = !first_line.contains([',', ';', '\t']);
         let is_counts = |line: &str| {

@@ -24,14 +24,13 @@ pub(super) fn read_lines(table: &mut Table, text: &str) -> Result<(), BadInput> 
         && (text.trim().contains('\n') || holds_a_table(&object))
     {
         let keys = listed(object.keys().map(|key| quoted(key)));
-        return Err(table
-            .place
-            .refuse(format!("this is one JSON object, with the keys {keys}. {ADVICE}")));
+        let cause = format!("this is one JSON object, with the keys {keys}. {ADVICE}");
+        return Err(table.place.refuse(cause));
     }
 
     let mut records = Records::new(table);
     let lines = text.lines().flat_map(|line| line.split('\r'));
-    for (number, line) in (1..).zip(lines).filter(|(_, line)| !is_aside(line)) {
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !is_ignored_line(line)) {
         let object = serde_json::from_str(line).map_err(|error| {
             let cause = format!("not one JSON object (at character {}).", error.column());
             records.table.place.row(number).refuse(cause + " Write one whole object on each line.")
@@ -43,17 +42,16 @@ pub(super) fn read_lines(table: &mut Table, text: &str) -> Result<(), BadInput> 
 }
 
 pub(super) fn read_array(table: &mut Table, text: &str) -> Result<(), BadInput> {
-    let lines = text.split_inclusive('\n').map(|line| if is_aside(line) { "\n" } else { line });
+    let lines =
+        text.split_inclusive('\n').map(|line| if is_ignored_line(line) { "\n" } else { line });
     let text: String = lines.collect();
     let text = with_words_quoted(&text);
 
     let mut items = Items { records: Records::new(table), refusal: None };
     let mut reader = serde_json::Deserializer::from_str(&text);
     if let Err(error) = reader.deserialize_seq(&mut items).and_then(|()| reader.end()) {
-        let place = &items.records.table.place;
-        return Err(items
-            .refusal
-            .unwrap_or_else(|| place.refuse(format!("not valid JSON: {error}."))));
+        let invalid = || items.records.table.place.refuse(format!("not valid JSON: {error}."));
+        return Err(items.refusal.unwrap_or_else(invalid));
     }
     items.records.finish();
     Ok(())
@@ -98,7 +96,7 @@ pub(super) fn is_array(text: &str) -> bool {
 }
 
 /// Whether a line is empty, a comment or a code fence.
-pub(super) fn is_aside(line: &str) -> bool {
+pub(super) fn is_ignored_line(line: &str) -> bool {
     let line = line.trim_start();
     line.is_empty() || ["//", "#", "```"].iter().any(|mark| line.starts_with(mark))
 }

@@ -115,13 +115,12 @@ impl Row {
 
 impl Table {
     fn new(place: Place) -> Self {
-        let (rows, findings) = (Vec::new(), Vec::new());
         Self {
             place,
             sheet: None,
-            rows,
+            rows: Vec::new(),
             separator: None,
-            findings,
+            findings: Vec::new(),
             has_cells_as_written: false,
             cell_count: 0,
         }

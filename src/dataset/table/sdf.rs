@@ -6,8 +6,11 @@ use crate::chem::smiles_of_mol_block;
 use crate::dataset::finding::Check;
 use crate::error::BadInput;
 
-/// A named value. The names are the file's own.
-type Field = (String, String);
+/// A data item of a record. The names are the file's own.
+struct Field {
+    name: String,
+    value: String,
+}
 
 pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
     // The file's own fields keep their names, and no two columns may share one.
@@ -39,8 +42,10 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
         let (block, data) = record.split_at(end + 1);
         let mut fields = fields(data);
 
-        let stated = fields.iter().position(|(name, _)| name == smiles_column);
-        let mut smiles = stated.map(|index| fields.remove(index).1).unwrap_or_default();
+        let mut smiles = match fields.iter().position(|field| field.name == smiles_column) {
+            Some(index) => fields.remove(index).value,
+            None => String::new(),
+        };
         if smiles.is_empty() {
             match smiles_of_mol_block(&block.join("\n")) {
                 Ok(drawn) => smiles = drawn,
@@ -52,15 +57,15 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
             }
         }
 
+        let mut cells = Vec::new();
         let title = block[0].trim();
-        let is_new = !title.is_empty()
-            && (title_column == "name" || fields.iter().all(|(_, value)| value != title));
-        let title = is_new.then(|| (title_column, Cell::new(title)));
-        let fields = fields.iter().map(|(name, value)| (name.as_str(), Cell::new(value)));
-        records.add(
-            number,
-            title.into_iter().chain([(smiles_column, Cell::new(&smiles))]).chain(fields),
-        )?;
+        let repeats_field = fields.iter().any(|field| field.value == title);
+        if !title.is_empty() && (title_column == "name" || !repeats_field) {
+            cells.push((title_column, Cell::new(title)));
+        }
+        cells.push((smiles_column, Cell::new(&smiles)));
+        cells.extend(fields.iter().map(|field| (field.name.as_str(), Cell::new(&field.value))));
+        records.add(number, cells)?;
     }
     records.finish();
     Ok(())
@@ -69,18 +74,21 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
 /// `logP` of `>  <logP>  (1)`.
 fn field_name(line: &str) -> Option<&str> {
     let (_, rest) = line.strip_prefix('>')?.split_once('<')?;
-    Some(rest.rsplit_once('>')?.0.trim())
+    let (name, _) = rest.rsplit_once('>')?;
+    Some(name.trim())
 }
 
 /// The fields in their order, which the library forgets. It also drops them with a bad structure.
 fn fields(lines: &[&str]) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
     for line in lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty()) {
-        match (field_name(line), fields.last_mut()) {
-            (Some(name), _) => fields.push((name.to_owned(), String::new())),
-            (None, Some((_, value))) if value.is_empty() => value.push_str(line),
-            (None, Some((_, value))) => value.extend(["\n", line]),
-            (None, None) => {}
+        if let Some(name) = field_name(line) {
+            fields.push(Field { name: name.to_owned(), value: String::new() });
+        } else if let Some(Field { value, .. }) = fields.last_mut() {
+            if !value.is_empty() {
+                value.push('\n');
+            }
+            value.push_str(line);
         }
     }
     fields

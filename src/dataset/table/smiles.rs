@@ -11,7 +11,8 @@ pub(super) fn read(table: &mut Table, text: &str) -> Result<(), BadInput> {
     // No SMILES holds a separator, so the first one ends it. A name may hold a comma.
     let first = first.trim();
     let after_smiles = first.bytes().find(|byte| b" ,;".contains(byte));
-    match if first.contains('\t') { Some(b'\t') } else { after_smiles } {
+    let separator = if first.contains('\t') { Some(b'\t') } else { after_smiles };
+    match separator {
         Some(b' ') | None => read_words(table, lines())?,
         Some(separator) => {
             delimited::read_with(table, text, separator)?;
@@ -106,7 +107,6 @@ fn add_header(table: &mut Table) {
 
     let message = format!("it has no header, so its columns are called {}", names.join(", "));
     table.findings.push(table.place.note(message));
-    table
-        .rows
-        .insert(0, Row { number: 1, cells: names.iter().map(|name| Cell::new(name)).collect() });
+    let cells = names.iter().map(|name| Cell::new(name)).collect();
+    table.rows.insert(0, Row { number: 1, cells });
 }

@@ -13,13 +13,13 @@ const MARK: &str = "superscript";
 
 /// Looks for a superscript in what is written to it, and keeps nothing else.
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     pub saw_one: bool,
     /// The end of what came last, where the word may have begun.
     tail: Vec<u8>,
 }
 
-impl Write for Watch {
+impl Write for Detector {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         static WORD: LazyLock<regex::bytes::Regex> =
             LazyLock::new(|| regex::bytes::Regex::new(MARK).expect("a valid pattern"));
@@ -60,12 +60,13 @@ pub(super) fn written_out<'a>(workbook: &'a [u8], parts: &[usize]) -> ZipResult<
 fn rewritten(xml: &str) -> Cow<'_, str> {
     // A run of text: its start tag, its properties, and the text itself.
     static RUN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)(<(?:\w+:)?r>.*?<(?:\w+:)?t(?:\s[^>]*)?>)([^<]*)")
+        Regex::new(r"(?s)(?<tags><(?:\w+:)?r>.*?<(?:\w+:)?t(?:\s[^>]*)?>)(?<text>[^<]*)")
             .expect("a valid pattern")
     });
     let mut after_digit = false;
     RUN.replace_all(xml, |run: &Captures| {
-        let (tags, text) = (&run[1], &run[2]);
+        let tags = &run["tags"];
+        let text = &run["text"];
         let text = if tags.contains(MARK) { raised(text, after_digit) } else { text.to_owned() };
         after_digit = text.ends_with(|c: char| c.is_ascii_digit());
         format!("{tags}{text}")
@@ -75,8 +76,7 @@ fn rewritten(xml: &str) -> Cow<'_, str> {
 fn raised(text: &str, after_digit: bool) -> String {
     const PLAIN: &str = "0123456789+-−–o";
     const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻°";
-    let raise =
-        |c: char| PLAIN.chars().zip(RAISED.chars()).find(|pair| pair.0 == c).map(|pair| pair.1);
+    let raise = |c: char| RAISED.chars().nth(PLAIN.chars().position(|plain| plain == c)?);
 
     match text.trim().chars().map(raise).collect::<Option<String>>() {
         Some(raised) if !raised.is_empty() => text.replace(text.trim(), &raised),

@@ -153,10 +153,8 @@ fn no_damage_to_a_file_causes_a_panic() {
         for at in (0..sound.len()).step_by(sound.len() / 60 + 1) {
             let mut changed = sound.clone();
             changed[at] ^= 0x55;
-            refused += [read(name, changed), read(name, &sound[..at])]
-                .iter()
-                .filter(|read| read.is_err())
-                .count();
+            refused += usize::from(read(name, changed).is_err());
+            refused += usize::from(read(name, &sound[..at]).is_err());
         }
         assert!(refused > 0, "{name}");
     }
@@ -262,9 +260,13 @@ fn the_encodings_that_excel_writes_are_told_apart() {
         (WINDOWS_1252, "name,mp\nurea,133±2\ntin,231–232\n"),
         (WINDOWS_1252, "name,mp\nEssigsäure,17\ncaféine,235\n"),
     ] {
-        let read = rows("t.csv", encoding.encode(text).0).join("\n").replace('|', ",");
-        wrong.extend((read != text.trim_end()).then_some(read));
+        let (bytes, ..) = encoding.encode(text);
+        let read = rows("t.csv", bytes).join("\n").replace('|', ",");
+        if read != text.trim_end() {
+            wrong.push(read);
+        }
     }
+
     assert_eq!(wrong, [""; 0]);
 }
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use regex::Regex;
 
-use super::superscripts::{self, Watch};
+use super::superscripts::{self, Detector};
 use super::{Cell, MAX_FILE, MIB, Table};
 use crate::dataset::finding::{Check, Place, listed};
 use crate::dataset::number::significant;
@@ -94,12 +94,14 @@ fn check_parts(place: &Place, bytes: &[u8]) -> Result<Vec<usize>, BadInput> {
         let stated = part.size();
         left = left.checked_sub(stated).ok_or_else(|| too_large(place))?;
 
-        let mut watch = Watch::default();
-        let found = io::copy(&mut part.take(stated + 1), &mut watch);
+        let mut detector = Detector::default();
+        let found = io::copy(&mut part.take(stated + 1), &mut detector);
         if found.map_err(|error| damaged(place, error))? > stated {
             return Err(damaged(place, "a part is larger than it states"));
         }
-        raised.extend(watch.saw_one.then_some(index));
+        if detector.saw_one {
+            raised.push(index);
+        }
     }
     Ok(raised)
 }
@@ -114,7 +116,7 @@ fn read_sheet(
 ) -> Result<bool, BadInput> {
     let place = table.place.clone();
     let mut reader = workbook.worksheet_cells_reader(name).map_err(|e| damaged(&place, e))?;
-    let looks: Vec<Look> = reader.styles().iter().map(Look::of).collect();
+    let formats: Vec<NumberFormat> = reader.styles().iter().map(NumberFormat::of).collect();
 
     let mut has_gaps = false;
     let mut number = 0;
@@ -122,7 +124,8 @@ fn read_sheet(
     while let Some((found, style)) =
         reader.next_cell_with_style_id().map_err(|e| damaged(&place, e))?
     {
-        let value = cell(found.get_value(), looks.get(style).copied().unwrap_or(Look::Plain));
+        let value =
+            cell(found.get_value(), formats.get(style).copied().unwrap_or(NumberFormat::Plain));
         if let Cell::Text(text) = &value {
             budget.text =
                 budget.text.checked_sub(text.len() as u64).ok_or_else(|| too_large(&place))?;
@@ -133,9 +136,11 @@ fn read_sheet(
         }
 
         let (row, column) = found.get_position();
-        let (row, column) = (row as usize + 1, column as usize);
+        let row = row as usize + 1;
+        let column = column as usize;
         if row != number {
-            table.push(std::mem::replace(&mut number, row), std::mem::take(&mut cells))?;
+            table.push(number, std::mem::take(&mut cells))?;
+            number = row;
         }
         table.check_width(row, column + 1)?;
         cells.resize(cells.len().max(column + 1), Cell::new(""));
@@ -158,7 +163,8 @@ fn note_unsaved_formulas(
         reader.next_cell_with_formula_metadata().map_err(|e| damaged(place, e))?
     {
         if found.formula.is_some() && found.value == DataRef::Empty {
-            rows.push(found.pos.0 as usize + 1);
+            let (row, _) = found.pos;
+            rows.push(row as usize + 1);
         }
     }
 
@@ -175,14 +181,14 @@ fn note_unsaved_formulas(
 
 /// What a cell's number format does to the meaning of its number.
 #[derive(Clone, Copy)]
-enum Look {
+enum NumberFormat {
     Plain,
     Percent,
     /// Filled with zeros to this many digits, as ids are.
     Padded(usize),
 }
 
-impl Look {
+impl NumberFormat {
     fn of(style: &calamine::Style) -> Self {
         // Quoted or escaped text, padding and colours: a % among them multiplies nothing.
         static LITERAL: LazyLock<Regex> =
@@ -200,11 +206,13 @@ impl Look {
 }
 
 /// The cell as the spreadsheet shows it: a date is no number, and 0.12 may be 12%.
-fn cell(value: &DataRef, look: Look) -> Cell {
+fn cell(value: &DataRef, format: NumberFormat) -> Cell {
     match value {
-        DataRef::Float(number) => match look {
-            Look::Percent => Cell::new(&format!("{}%", significant(number * 100.0, 15))),
-            Look::Padded(width) if number.fract() == 0.0 => Cell::new(&format!("{number:0width$}")),
+        DataRef::Float(number) => match format {
+            NumberFormat::Percent => Cell::new(&format!("{}%", significant(number * 100.0, 15))),
+            NumberFormat::Padded(width) if number.fract() == 0.0 => {
+                Cell::new(&format!("{number:0width$}"))
+            }
             _ => Cell::Number(significant(*number, 15)),
         },
         DataRef::Int(number) => Cell::new(&number.to_string()),

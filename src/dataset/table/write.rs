@@ -81,7 +81,7 @@ fn cannot_write(error: impl std::fmt::Display) -> BadInput {
     bad_input!("cannot write the table: {error}")
 }
 
-fn filled_up(row: &[OutputCell], width: usize) -> impl Iterator<Item = &OutputCell> {
+fn padded(row: &[OutputCell], width: usize) -> impl Iterator<Item = &OutputCell> {
     (0..width).map(|index| row.get(index).unwrap_or(&OutputCell::Empty))
 }
 
@@ -89,7 +89,7 @@ fn delimited(separator: u8, header: &[String], rows: &[Vec<OutputCell>]) -> csv:
     let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
     writer.write_record(header)?;
     for row in rows {
-        for cell in filled_up(row, header.len()) {
+        for cell in padded(row, header.len()) {
             let text: Cow<str> = match cell {
                 OutputCell::Own(text) => text.into(),
                 OutputCell::Text(text) => text::spreadsheet_cell(text).into(),
@@ -118,7 +118,7 @@ fn json_lines(header: &[String], rows: &[Vec<OutputCell>]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for row in rows {
         let object: Map<_, _> =
-            keys.iter().cloned().zip(filled_up(row, keys.len()).map(value)).collect();
+            keys.iter().cloned().zip(padded(row, keys.len()).map(value)).collect();
         bytes.extend(Value::Object(object).to_string().bytes());
         bytes.push(b'\n');
     }
@@ -128,12 +128,18 @@ fn json_lines(header: &[String], rows: &[Vec<OutputCell>]) -> Vec<u8> {
 /// The headers with a number after each repeat, since an object holds a key only once.
 fn distinct(header: &[String]) -> Vec<String> {
     let mut taken = HashSet::new();
-    let unused = |name: &String| {
-        let numbered = (2..).map(|number| format!("{name}_{number}"));
-        let mut names = std::iter::once(name.clone()).chain(numbered);
-        names.find(|name| taken.insert(name.clone())).unwrap_or_default()
-    };
-    header.iter().map(unused).collect()
+    let mut keys = Vec::new();
+    for name in header {
+        let mut key = name.clone();
+        let mut number = 1;
+        while taken.contains(&key) {
+            number += 1;
+            key = format!("{name}_{number}");
+        }
+        taken.insert(key.clone());
+        keys.push(key);
+    }
+    keys
 }
 
 fn workbook(header: &[String], rows: &[Vec<OutputCell>]) -> Result<Vec<u8>, BadInput> {
@@ -172,7 +178,8 @@ fn workbook(header: &[String], rows: &[Vec<OutputCell>]) -> Result<Vec<u8>, BadI
 }
 
 fn unfit(error: XlsxError, row: u32, column: u16) -> BadInput {
-    let (row, column) = (row + 1, column + 1);
+    let row = row + 1;
+    let column = column + 1;
     bad_input!("row {row}, column {column} does not fit XLSX ({error}). Write the table as CSV.")
 }
 

@@ -37,6 +37,7 @@ fn other_ways_to_save_a_table_give_the_same_questions() {
         {"name": "caféine", "smiles": "CN1C=NC2=C1C(=O)N(C(=O)N2C)C", "mp": 235, "density": 1.23}
         {"density": 1.257, "name": "1,2-dichloroethene", "smiles": "Cl/C=C/Cl", "mp": -49.8}
         {"name": "urea", "smiles": "NC(N)=O", "mp": "133 ℃", "density": NaN}"#;
+
     let variants: [Vec<u8>; 12] = [
         semicolons.into(),
         encoding_rs::WINDOWS_1252.encode(semicolons).0.into(),
@@ -51,6 +52,7 @@ fn other_ways_to_save_a_table_give_the_same_questions() {
         units.replace(" (K)", "（K）").into(),
         json.into(),
     ];
+
     let expected = questions(&open(CLEAN).unwrap());
     assert_eq!(expected.len(), 5);
     for variant in variants {
@@ -128,6 +130,7 @@ fn what_is_ambiguous_or_too_large_is_refused_with_its_place() {
     for (table, saying) in cases {
         assert_refused(open(table), saying);
     }
+
     let huge = tempfile::NamedTempFile::new().unwrap();
     huge.as_file().set_len(257 << 20).unwrap();
     assert_refused(crate::dataset::Dataset::open(huge.path()), "limit of 256 MiB");
@@ -179,14 +182,17 @@ fn a_draft_guesses_each_kind_and_reads_its_own_table() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("2024 screen.csv");
     std::fs::write(&path, table).unwrap();
+
     let draft = super::draft_of(&path);
     std::fs::write(&draft.path, &draft.text).unwrap();
+
     let dataset = crate::dataset::Dataset::open(&path).unwrap();
     let domain = &dataset.domains[0];
     assert_eq!(
         (domain.id.as_str(), &domain.identity[..]),
         ("domain_2024_screen", &["probe".to_owned()][..])
     );
+
     let kinds = domain.tasks.iter().map(|task| {
         let kind = serde_json::to_value(&task.answer).unwrap()["kind"].clone();
         let truth = task.stated(domain.materials[0].value(&task.id).unwrap());

@@ -93,7 +93,8 @@ fn every_built_in_material_answers_to_its_own_name() {
 #[test]
 fn a_sample_is_spread_and_grows_without_changing() {
     let sample = |limit| select(|all| all.limit = Some(limit)).unwrap();
-    let (small, large) = (sample(32), sample(100));
+    let small = sample(32);
+    let large = sample(100);
     assert_eq!(small.iter().map(|one| &one.task().id).collect::<HashSet<_>>().len(), 32);
     assert!(small.iter().map(|one| &one.material.name).collect::<HashSet<_>>().len() >= 28);
     assert_eq!(large.into_iter().filter(|one| small.contains(one)).collect::<Vec<_>>(), small);

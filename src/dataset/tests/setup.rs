@@ -8,12 +8,12 @@ use crate::chem::Molecule;
 use crate::dataset::{Draft, HoldOutBy, Role, Setup};
 
 /// A table in a folder of its own.
-struct Lab {
+struct TableFile {
     _folder: tempfile::TempDir,
     table: PathBuf,
 }
 
-impl Lab {
+impl TableFile {
     fn new(name: &str, content: impl AsRef<[u8]>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let table = folder.path().join(name);
@@ -70,7 +70,7 @@ fn roles_are_proposed_with_the_answer_first() {
         ),
     ];
     for (name, expected) in cases {
-        assert_eq!(roles(&Lab::of(name).setup()), expected);
+        assert_eq!(roles(&TableFile::of(name).setup()), expected);
     }
 }
 
@@ -86,10 +86,10 @@ fn a_draft_of_all_columns_asks_no_id_row_number_or_prediction() {
         ),
     ];
     for (name, expected) in cases {
-        let lab = Lab::of(name);
-        let mut setup = lab.setup();
+        let file = TableFile::of(name);
+        let mut setup = file.setup();
         setup.ask_all();
-        let dataset = lab.save(&setup);
+        let dataset = file.save(&setup);
         let tasks = dataset.domains[0].tasks.iter().map(|task| {
             let kind = serde_json::to_value(&task.answer).unwrap()["kind"].clone();
             format!("{} {}", task.id, kind.as_str().unwrap())
@@ -101,7 +101,7 @@ fn a_draft_of_all_columns_asks_no_id_row_number_or_prediction() {
 #[test]
 fn a_unit_in_words_becomes_the_unit_of_the_question() {
     assert_eq!(
-        first_question(&Lab::of("header_per_litre.csv").setup()),
+        first_question(&TableFile::of("header_per_litre.csv").setup()),
         "Name: Phenol\nSMILES: Oc1ccccc1\nWhat is its measured log solubility?\n\
          End with a line \"Answer: \" followed by the value in log mol/L."
     );
@@ -109,8 +109,8 @@ fn a_unit_in_words_becomes_the_unit_of_the_question() {
 
 #[test]
 fn an_export_gives_bounds_on_a_log_scale() {
-    let lab = Lab::of("activity_relation.csv");
-    let dataset = lab.save(&lab.setup());
+    let file = TableFile::of("activity_relation.csv");
+    let dataset = file.save(&file.setup());
     let first = &questions(&dataset)[0];
 
     assert_eq!(truths(&dataset), ["250", ">10000", "<3", "40"]);
@@ -121,8 +121,8 @@ fn an_export_gives_bounds_on_a_log_scale() {
 
 #[test]
 fn each_condition_makes_a_question() {
-    let lab = Lab::of("conditions.csv");
-    let dataset = lab.save(&lab.setup());
+    let file = TableFile::of("conditions.csv");
+    let dataset = file.save(&file.setup());
     let text = &questions(&dataset)[1].text;
 
     assert_eq!(truths(&dataset), ["51.2", "47.4", "37.2", "53.7", "42.2"]);
@@ -131,54 +131,54 @@ fn each_condition_makes_a_question() {
 
 #[test]
 fn a_contradicted_unit_must_be_given_and_an_assumed_one_stays_known_as_such() {
-    let lab = Lab::of("log_solubility.csv");
-    let mut setup = lab.setup();
+    let file = TableFile::of("log_solubility.csv");
+    let mut setup = file.setup();
     assert_refused(setup.preview(), "needs its unit");
     setup.set_unit("log mol/L").unwrap();
     assert_refused(setup.set_log(true), "logarithms already");
-    assert_eq!(truths(&lab.save(&setup)), ["1.49", "0.96", "-0.05", "-2.24", "-3.6"]);
+    assert_eq!(truths(&file.save(&setup)), ["1.49", "0.96", "-0.05", "-2.24", "-3.6"]);
 
-    let lab = Lab::of("kelvin.csv");
-    assert_noted(&lab.save(&lab.setup()), "°C is assumed");
-    let mut setup = lab.setup();
+    let file = TableFile::of("kelvin.csv");
+    assert_noted(&file.save(&file.setup()), "°C is assumed");
+    let mut setup = file.setup();
     assert!(setup.answer().unwrap().is_unit_assumed);
     setup.set_unit("K").unwrap();
-    let dataset = lab.save(&setup);
+    let dataset = file.save(&setup);
     assert_eq!(dataset.notes, [""; 0]);
     assert_eq!(questions(&dataset)[3].rubric.answer_text().unwrap(), "1811 K");
 }
 
 #[test]
 fn another_unit_converts_a_column_that_states_its_own() {
-    let lab = Lab::new("t.csv", "name,bp (K),bp (°F)\nwater,373.15,0\n");
-    let mut setup = lab.asking("bp (K)");
+    let file = TableFile::new("t.csv", "name,bp (K),bp (°F)\nwater,373.15,0\n");
+    let mut setup = file.asking("bp (K)");
     assert_refused(setup.set_unit("eV"), "cannot be converted");
     setup.set_unit("°C").unwrap();
-    assert_eq!(truths(&lab.save(&setup)), ["100"]);
+    assert_eq!(truths(&file.save(&setup)), ["100"]);
 }
 
 #[test]
 fn any_column_can_be_the_answer() {
-    let lab = Lab::of("sequence_ec.csv");
-    let mut setup = lab.asking("Sequence");
+    let file = TableFile::of("sequence_ec.csv");
+    let mut setup = file.asking("Sequence");
     assert!(first_question(&setup).contains("EC number: 3.1.1.3\n"));
 
     setup.choose_answer(setup.column_named("EC number").unwrap());
     let text = first_question(&setup);
     assert!(text.contains("Sequence: MKTAY") && !text.contains("3.1.1.3"), "{text}");
-    assert_eq!(truths(&lab.save(&setup)), ["3.1.1.3", "3.1.1.3", "2.7.1.1"]);
+    assert_eq!(truths(&file.save(&setup)), ["3.1.1.3", "3.1.1.3", "2.7.1.1"]);
 }
 
 #[test]
 fn a_later_change_keeps_the_other_tasks_and_all_hand_edits() {
-    let lab = Lab::new("t.csv", "name,pKa,bp (°C),T (K)\na,4.7,118,298\nb,3.8,101,298\n");
+    let file = TableFile::new("t.csv", "name,pKa,bp (°C),T (K)\na,4.7,118,298\nb,3.8,101,298\n");
     let mine = "# Mine.\ndomain = \"acid\"\n\n[[identity]]\nid = \"name\"\nname = \"Acid\"\n\n\
         [[tasks]]\nid = \"pka\"\nname = \"pKa\"\nquestion = \"Old?\" # ask Kim\n\
         answer = { kind = \"intervals\", step = 1 }\n";
-    std::fs::write(lab.table.with_extension("toml"), mine).unwrap();
-    assert!(!Setup::is_needed(&lab.table));
+    std::fs::write(file.table.with_extension("toml"), mine).unwrap();
+    assert!(!Setup::is_needed(&file.table));
 
-    let mut setup = lab.setup();
+    let mut setup = file.setup();
     assert_eq!(setup.draft().unwrap().text, mine);
     setup.set_question("New?").unwrap();
     setup.choose_answer(setup.column_named("bp").unwrap());
@@ -187,13 +187,13 @@ fn a_later_change_keeps_the_other_tasks_and_all_hand_edits() {
     for part in mine.replace("Old", "New").split("\n\n") {
         assert!(text.contains(part), "{text}");
     }
-    assert_eq!(truths(&lab.save(&setup)), ["4.7", "118", "3.8", "101"]);
+    assert_eq!(truths(&file.save(&setup)), ["4.7", "118", "3.8", "101"]);
 }
 
 #[test]
 fn no_choice_of_roles_gives_a_task_file_that_cannot_be_read() {
-    let lab = Lab::of("activity_relation.csv");
-    let mut setup = lab.setup();
+    let file = TableFile::of("activity_relation.csv");
+    let mut setup = file.setup();
     for step in 0..400 {
         let draw = |what| crate::seed::number(step, &[what]) as usize;
         setup.set_role(draw("column") % 8, Role::ALL[draw("role") % Role::ALL.len()]);
@@ -217,13 +217,13 @@ fn splits(dataset: &Dataset) -> BTreeMap<String, Split> {
 #[test]
 fn a_hold_out_takes_a_fifth_and_adding_rows_moves_none() {
     for by in [HoldOutBy::Scaffold, HoldOutBy::Random] {
-        let lab = Lab::new("t.csv", format!("smiles,y\n{}", rings(0..60)));
-        let mut setup = lab.setup();
-        assert!(Setup::is_needed(&lab.table));
+        let file = TableFile::new("t.csv", format!("smiles,y\n{}", rings(0..60)));
+        let mut setup = file.setup();
+        assert!(Setup::is_needed(&file.table));
         assert_eq!(setup.proposed_hold_out(), Some(HoldOutBy::Scaffold));
         setup.set_hold_out(Some(by)).unwrap();
 
-        let before = splits(&lab.save(&setup));
+        let before = splits(&file.save(&setup));
         assert_eq!(before.values().filter(|split| **split == Split::Test).count(), 12);
         assert_eq!(before[&setup.preview().unwrap().question.material.name], Split::Dev);
         let scaffolds = |split| -> BTreeSet<String> {
@@ -235,26 +235,27 @@ fn a_hold_out_takes_a_fifth_and_adding_rows_moves_none() {
             by == HoldOutBy::Scaffold
         );
 
-        std::fs::write(&lab.table, format!("smiles,y\n{}{}", rings(60..90), rings(0..60))).unwrap();
-        let mut again = lab.setup();
+        std::fs::write(&file.table, format!("smiles,y\n{}{}", rings(60..90), rings(0..60)))
+            .unwrap();
+        let mut again = file.setup();
         again.set_hold_out(Some(by)).unwrap();
-        let after = splits(&lab.save(&again));
+        let after = splits(&file.save(&again));
         assert!(before.iter().all(|(name, split)| after[name] == *split));
     }
 }
 
 #[test]
 fn a_substance_is_held_out_under_all_its_conditions_or_none() {
-    let lab = Lab::of("conditions.csv");
-    let mut setup = lab.setup();
+    let file = TableFile::of("conditions.csv");
+    let mut setup = file.setup();
     assert_refused(setup.set_hold_out(Some(HoldOutBy::Scaffold)), "needs a column of SMILES");
     setup.set_hold_out(Some(HoldOutBy::Random)).unwrap();
 
-    let splits = splits(&lab.save(&setup));
+    let splits = splits(&file.save(&setup));
     let held: Vec<_> =
-        splits.iter().filter(|(_, split)| **split == Split::Test).map(|one| one.0).collect();
+        splits.iter().filter(|(_, split)| **split == Split::Test).map(|(name, _)| name).collect();
     assert_eq!(held, ["CaO (1000 K)", "CaO (300 K)"]);
-    assert_eq!(Lab::of("ids_as_tasks.csv").setup().hold_out_choices(), []);
+    assert_eq!(TableFile::of("ids_as_tasks.csv").setup().hold_out_choices(), []);
 }
 
 #[test]

@@ -17,8 +17,10 @@ fn workbook(sheets: &[String]) -> Vec<u8> {
         archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(content.as_bytes()).unwrap();
     };
+
     let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    let (mut list, mut links) = (String::new(), String::new());
+    let mut list = String::new();
+    let mut links = String::new();
     for (n, rows) in (1..).zip(sheets) {
         let state = if rows.contains(HIDDEN) { "hidden" } else { "visible" };
         list += &format!(r#"<sheet name="S{n}" sheetId="{n}" state="{state}" r:id="r{n}"/>"#);
@@ -30,6 +32,7 @@ fn workbook(sheets: &[String]) -> Vec<u8> {
             &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
         );
     }
+
     let root =
         format!(r#"<Relationship Id="r" Type="{kind}/officeDocument" Target="xl/workbook.xml"/>"#);
     add("_rels/.rels", &format!("<Relationships>{root}</Relationships>"));

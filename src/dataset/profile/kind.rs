@@ -6,249 +6,16 @@ use regex::RegexSet;
 
 use super::Sample;
 use super::guess::{are_smiles, mostly};
+use super::vocabulary::{
+    COMPUTED, CONDITIONS, COUNTERS, DESCRIPTORS, FILLERS, FORMULAS, IDS, NAMES, OTHER_THINGS,
+    PREDICTIONS, REMARKS,
+};
 use crate::chem::Formula;
 use crate::dataset::record::{Relation, split_named};
 
-/// Whole headers, run together, of the column that names a material.
-const NAMES: &[&str] = &[
-    "name",
-    "names",
-    "title",
-    "compound",
-    "compoundname",
-    "cmpd",
-    "cmpdname",
-    "molecule",
-    "moleculename",
-    "molname",
-    "chemical",
-    "chemicalname",
-    "commonname",
-    "iupac",
-    "iupacname",
-    "prefname",
-    "preferredname",
-    "drug",
-    "drugname",
-    "substance",
-    "substancename",
-    "solute",
-    "solutename",
-    "material",
-    "materialname",
-    "mineral",
-    "element",
-    "enzyme",
-    "enzymename",
-    "protein",
-    "proteinname",
-    "proteinnames",
-    "ligandname",
-];
-const FORMULAS: &[&str] = &["formula", "composition", "symbol", "mf"];
-/// Whole headers of columns that count the rows.
-const COUNTERS: &[&str] =
-    &["", "no", "nr", "num", "number", "index", "idx", "row", "rowid", "unnamed0", "sno", "serial"];
-/// Last words of the headers of ids.
-const IDS: &[&str] = &[
-    "id",
-    "ids",
-    "uid",
-    "uuid",
-    "cid",
-    "sid",
-    "mpid",
-    "molid",
-    "chemblid",
-    "cas",
-    "casrn",
-    "rn",
-    "inchikey",
-    "accession",
-    "entry",
-    "code",
-    "refcode",
-    "identifier",
-    "molregno",
-];
-/// Things other than the material that a table may give the id of.
-const OTHER_THINGS: &[&str] = &[
-    "assay",
-    "target",
-    "document",
-    "doc",
-    "source",
-    "cell",
-    "bao",
-    "tissue",
-    "activity",
-    "record",
-    "reference",
-    "journal",
-    "variant",
-    "measurement",
-    "experiment",
-    "run",
-    "plate",
-    "well",
-];
-const CONDITIONS: &[&str] = &[
-    "t",
-    "temp",
-    "temperature",
-    "ph",
-    "pressure",
-    "solvent",
-    "medium",
-    "buffer",
-    "phase",
-    "polymorph",
-    "form",
-    "time",
-    "duration",
-    "concentration",
-    "conc",
-    "dose",
-    "wavelength",
-    "frequency",
-    "humidity",
-    "catalyst",
-    "additive",
-    "base",
-    "reagent",
-    "atmosphere",
-    "condition",
-    "conditions",
-    "method",
-    "functional",
-    "mutation",
-    "strain",
-    "strength",
-    "salinity",
-    "loading",
-];
-/// Words that leave a condition what it is. A `melting temperature` is none.
-const FILLERS: &[&str] = &[
-    "measurement",
-    "reaction",
-    "assay",
-    "test",
-    "exp",
-    "experimental",
-    "operating",
-    "name",
-    "smiles",
-    "of",
-    "at",
-    "value",
-    "type",
-    "ionic",
-    "crystal",
-    "excitation",
-    "variant",
-    "catalyst",
-    "k",
-    "c",
-    "1",
-    "2",
-];
-const PREDICTIONS: &[&str] = &[
-    "predicted",
-    "prediction",
-    "predictions",
-    "pred",
-    "preds",
-    "calc",
-    "calcd",
-    "calculated",
-    "computed",
-    "estimated",
-    "estimate",
-    "est",
-    "model",
-    "ml",
-    "qsar",
-    "fitted",
-    "residual",
-    "hat",
-];
-/// Whole headers of computed partition coefficients.
-const COMPUTED: &[&str] =
-    &["xlogp", "xlogp3", "alogp", "alogps", "clogp", "mollogp", "slogp", "cxlogp", "cxlogd"];
-/// Words of columns that are about the record, and not about the material.
-const REMARKS: &[&str] = &[
-    "note",
-    "notes",
-    "comment",
-    "comments",
-    "remark",
-    "remarks",
-    "source",
-    "sources",
-    "ref",
-    "refs",
-    "reference",
-    "references",
-    "doi",
-    "url",
-    "link",
-    "date",
-    "citation",
-    "journal",
-    "document",
-    "author",
-    "authors",
-    "pmid",
-    "status",
-    "sd",
-    "std",
-    "stdev",
-    "stddev",
-    "sem",
-    "error",
-    "err",
-    "uncertainty",
-    "occurrences",
-    "duplicate",
-    "replicate",
-    "name",
-    "names",
-    "synonyms",
-    "file",
-];
-/// Words of what follows from a structure by counting or by a formula.
-const DESCRIPTORS: &[&str] = &[
-    "mw",
-    "wt",
-    "weight",
-    "mass",
-    "count",
-    "num",
-    "hba",
-    "hbd",
-    "donors",
-    "acceptors",
-    "rings",
-    "rotatable",
-    "tpsa",
-    "psa",
-    "asa",
-    "mr",
-    "degree",
-    "violations",
-    "qed",
-    "balaban",
-    "bertz",
-    "complexity",
-    "fingerprint",
-    "descriptor",
-    "key",
-    "area",
-];
-
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Nature {
+pub enum ColumnKind {
     Name,
     EcNumber,
     Organism,
@@ -275,7 +42,7 @@ pub enum Nature {
     Property,
 }
 
-impl Nature {
+impl ColumnKind {
     /// Those that identify a material, in the order that questions state them.
     pub const IDENTITY: [Self; 8] = [
         Self::Name,
@@ -288,7 +55,7 @@ impl Nature {
         Self::Sequence,
     ];
 
-    /// The id and the name of a column of this nature, where prompts and checks know it by one.
+    /// The id and the name of a column of this kind, where prompts and checks know it by one.
     pub fn column(self) -> Option<(&'static str, &'static str)> {
         Some(match self {
             Self::Name => ("name", "Name"),
@@ -313,25 +80,23 @@ impl Nature {
 }
 
 /// Columns that say how to read the others.
-fn qualifier(sample: &Sample) -> Option<Nature> {
+fn qualifier(sample: &Sample) -> Option<ColumnKind> {
     let Sample { label, texts, .. } = sample;
-    let is_condition = label.has(CONDITIONS)
-        && label
-            .words
-            .iter()
-            .all(|word| CONDITIONS.contains(&&**word) || FILLERS.contains(&&**word));
+    let suits_condition = |word: &str| CONDITIONS.contains(&word) || FILLERS.contains(&word);
+    let is_condition =
+        label.has(CONDITIONS) && label.words.iter().all(|word| suits_condition(word));
     let is_target = !sample.is_numerical && label.is(&["target", "targetname", "targetsequence"]);
 
     if texts.iter().all(|text| split_named(text).is_ok()) {
-        Some(Nature::Split)
+        Some(ColumnKind::Split)
     } else if texts.iter().all(|text| Relation::parse(text).is_some()) {
-        Some(Nature::Relation)
+        Some(ColumnKind::Relation)
     } else if label.has(&["unit", "units", "uom"]) && texts.iter().all(|text| could_be_unit(text)) {
-        Some(Nature::Unit)
+        Some(ColumnKind::Unit)
     } else if label.tag.as_deref() == Some("property") {
-        Some(Nature::Property)
+        Some(ColumnKind::Property)
     } else {
-        (is_condition || is_target || label.tag.is_some()).then_some(Nature::Condition)
+        (is_condition || is_target || label.tag.is_some()).then_some(ColumnKind::Condition)
     }
 }
 
@@ -339,8 +104,8 @@ fn could_be_unit(text: &str) -> bool {
     text.chars().count() <= 30 && text.parse::<f64>().is_err()
 }
 
-/// Columns that say which material a row is about.
-fn identifier(sample: &Sample) -> Option<Nature> {
+/// The database identifier or line notation that most of the texts are written in.
+fn by_notation(texts: &[String]) -> Option<ColumnKind> {
     static NOTATIONS: LazyLock<RegexSet> = LazyLock::new(|| {
         let patterns = [
             r"^(mp|mvc)-[0-9]+$",
@@ -351,36 +116,48 @@ fn identifier(sample: &Sample) -> Option<Nature> {
         ];
         RegexSet::new(patterns).expect("valid patterns")
     });
-    const BY_NOTATION: [Nature; 5] =
-        [Nature::MpId, Nature::UniprotId, Nature::EcNumber, Nature::Id, Nature::Structure];
+    const BY_NOTATION: [ColumnKind; 5] = [
+        ColumnKind::MpId,
+        ColumnKind::UniprotId,
+        ColumnKind::EcNumber,
+        ColumnKind::Id,
+        ColumnKind::Structure,
+    ];
 
+    let is_used = |nth: &usize| mostly(texts, |text| NOTATIONS.matches(text).matched(*nth));
+    (0..BY_NOTATION.len()).find(is_used).map(|nth| BY_NOTATION[nth])
+}
+
+/// Columns that say which material a row is about.
+fn identifier(sample: &Sample) -> Option<ColumnKind> {
     let Sample { label, texts, .. } = sample;
-    let notation = |nth: &usize| mostly(texts, |text| NOTATIONS.matches(text).matched(*nth));
-    let notation = (0..BY_NOTATION.len()).find(notation).map(|nth| BY_NOTATION[nth]);
+    let notation = by_notation(texts);
     let is_id =
         label.ends_with(IDS) || label.is(&["casno", "casnumber", "inchikey", "compoundkey"]);
     let is_about_other = (is_id || notation.is_some()) && label.has(OTHER_THINGS);
     let is_counter = (label.is(COUNTERS) && sample.is_numerical) || label.is(&["no"]);
 
     if label.has(FORMULAS) && !sample.is_numerical && mostly(texts, |t| Formula::parse(t).is_ok()) {
-        Some(Nature::Formula)
+        Some(ColumnKind::Formula)
     } else if is_counter || is_about_other {
-        Some(Nature::Remark)
+        Some(ColumnKind::Remark)
     } else if notation.is_some() {
         notation
-    } else if label.has(&["smiles", "smi"]) && !sample.is_numerical || are_smiles(texts) && !is_id {
+    } else if (label.has(&["smiles", "smi"]) && !sample.is_numerical)
+        || (are_smiles(texts) && !is_id)
+    {
         let is_part =
             label.has(&["reactant", "reactants", "product", "products", "reaction", "rxn"]);
-        Some(if is_part { Nature::Structure } else { Nature::Smiles })
+        Some(if is_part { ColumnKind::Structure } else { ColumnKind::Smiles })
     } else if label.has(&["sequence", "seq", "fasta"]) && !sample.is_numerical {
-        Some(Nature::Sequence)
+        Some(ColumnKind::Sequence)
     } else if label.is(&["organism", "species"]) {
-        Some(Nature::Organism)
+        Some(ColumnKind::Organism)
     } else if is_id {
-        Some(if mostly(texts, |text| is_wordy(text)) { Nature::Name } else { Nature::Id })
+        Some(if mostly(texts, |text| is_wordy(text)) { ColumnKind::Name } else { ColumnKind::Id })
     } else if label.is(NAMES) {
         let is_coded = sample.is_numerical || mostly(texts, |text| is_code(text));
-        Some(if is_coded { Nature::Id } else { Nature::Name })
+        Some(if is_coded { ColumnKind::Id } else { ColumnKind::Name })
     } else {
         None
     }
@@ -400,7 +177,7 @@ fn is_code(text: &str) -> bool {
 }
 
 /// Columns that say something about the material or its record.
-fn content(sample: &Sample) -> Nature {
+fn content(sample: &Sample) -> ColumnKind {
     let label = &sample.label;
     let numbers: Vec<u64> = sample.texts.iter().map_while(|text| text.parse().ok()).collect();
     let counts_rows = numbers.len() == sample.texts.len().max(10)
@@ -409,50 +186,64 @@ fn content(sample: &Sample) -> Nature {
     let is_count = label.words.starts_with(&["number".into(), "of".into()]);
 
     if counts_rows || label.has(REMARKS) || label.is(&["group", "split", "fold"]) {
-        Nature::Remark
+        ColumnKind::Remark
     } else if label.has(PREDICTIONS) || label.is(COMPUTED) {
-        Nature::Prediction
+        ColumnKind::Prediction
     } else if sample.is_numerical && (label.has(DESCRIPTORS) || label.is(&["z"]) || is_count) {
-        Nature::Descriptor
+        ColumnKind::Descriptor
     } else {
-        Nature::Property
+        ColumnKind::Property
     }
 }
 
 /// Settles what one column cannot show alone: which of several is meant, and whose unit it holds.
 pub(super) fn settle(columns: &mut [Sample]) {
-    for nature in Nature::IDENTITY.into_iter().chain([Nature::Id, Nature::Split]) {
-        for later in columns.iter_mut().filter(|sample| sample.nature == nature).skip(1) {
+    demote_repeats(columns);
+    if columns.iter().any(|sample| sample.kind == ColumnKind::Smiles) {
+        demote_what_smiles_imply(columns);
+    }
+    find_owners(columns);
+}
+
+/// Only the first column of each kind identifies a material or gives its split.
+fn demote_repeats(columns: &mut [Sample]) {
+    for kind in ColumnKind::IDENTITY.into_iter().chain([ColumnKind::Id, ColumnKind::Split]) {
+        for later in columns.iter_mut().filter(|sample| sample.kind == kind).skip(1) {
             let is_same_molecule = later.label.words.iter().all(|word| {
                 ["smiles", "canonical", "isomeric", "standardized", "rdkit", "mol", "2"]
                     .contains(&&**word)
             });
-            later.nature = match nature {
-                Nature::Smiles if !is_same_molecule => Nature::Structure,
-                Nature::Formula => Nature::Descriptor,
-                _ => Nature::Remark,
+            later.kind = match kind {
+                ColumnKind::Smiles if !is_same_molecule => ColumnKind::Structure,
+                ColumnKind::Formula => ColumnKind::Descriptor,
+                _ => ColumnKind::Remark,
             };
         }
     }
+}
 
-    let has_smiles = columns.iter().any(|sample| sample.nature == Nature::Smiles);
-    for sample in columns.iter_mut().filter(|_| has_smiles) {
-        match sample.nature {
-            Nature::Formula => sample.nature = Nature::Descriptor,
-            Nature::Structure if sample.texts[0].starts_with("InChI=") => {
-                sample.nature = Nature::Remark;
+/// A formula or an InChI adds nothing to a SMILES.
+fn demote_what_smiles_imply(columns: &mut [Sample]) {
+    for sample in columns {
+        match sample.kind {
+            ColumnKind::Formula => sample.kind = ColumnKind::Descriptor,
+            ColumnKind::Structure if sample.texts[0].starts_with("InChI=") => {
+                sample.kind = ColumnKind::Remark;
             }
             _ => {}
         }
     }
+}
 
+/// Finds the column of numbers that each unit, relation and type column belongs to.
+fn find_owners(columns: &mut [Sample]) {
     for index in 0..columns.len() {
         let sample = &columns[index];
-        let is_type = sample.nature == Nature::Property
+        let is_type = sample.kind == ColumnKind::Property
             && !sample.is_numerical
             && sample.label.ends_with(&["type", "property", "endpoint", "parameter"]);
-        let owner = match sample.nature {
-            Nature::Unit | Nature::Relation => {
+        let owner = match sample.kind {
+            ColumnKind::Unit | ColumnKind::Relation => {
                 namesake(columns, sample).or_else(|| neighbour(columns, sample))
             }
             _ if is_type => namesake(columns, sample),
@@ -461,7 +252,7 @@ pub(super) fn settle(columns: &mut [Sample]) {
 
         columns[index].owner = owner;
         if is_type && owner.is_some() {
-            columns[index].nature = Nature::Type;
+            columns[index].kind = ColumnKind::Type;
         }
     }
 }
@@ -497,8 +288,10 @@ fn namesake(columns: &[Sample], of: &Sample) -> Option<usize> {
 /// A bare `Unit` follows its numbers, and a bare `Relation` comes before them.
 fn neighbour(columns: &[Sample], of: &Sample) -> Option<usize> {
     let may_own = |other: &&Sample| {
-        let is_measured =
-            matches!(other.nature, Nature::Property | Nature::Descriptor | Nature::Condition);
+        let is_measured = matches!(
+            other.kind,
+            ColumnKind::Property | ColumnKind::Descriptor | ColumnKind::Condition
+        );
         let shares_words = stem(of).iter().all(|word| other.label.has(&[word]));
         other.is_numerical && is_measured && shares_words
     };
@@ -506,6 +299,6 @@ fn neighbour(columns: &[Sample], of: &Sample) -> Option<usize> {
     let after = columns[of.index..].iter().find(may_own);
 
     let distance = |other: &&Sample| (other.label.unit.is_some(), other.index.abs_diff(of.index));
-    let both = if of.nature == Nature::Unit { [before, after] } else { [after, before] };
+    let both = if of.kind == ColumnKind::Unit { [before, after] } else { [after, before] };
     both.into_iter().flatten().min_by_key(distance).map(|other| other.index)
 }
