@@ -28,8 +28,10 @@ impl Attention<'_> {
     /// Writes each token's result, with all its heads side by side.
     pub fn run(&self, tokens: &[Query], results: &mut [f32]) {
         let Shape { head_width, heads, key_heads, .. } = *self.shape;
-        let (group, strips) = (heads / key_heads, head_width.div_ceil(STRIP));
+        let group = heads / key_heads;
+        let strips = head_width.div_ceil(STRIP);
         let per_key_head = tokens.len() * group * strips;
+
         let mut sums = vec![[0.0; STRIP]; key_heads * per_key_head];
         sums.par_chunks_mut(per_key_head).enumerate().for_each(|(key_head, sums)| {
             let queries = tokens.iter().flat_map(|token| {
@@ -42,8 +44,10 @@ impl Attention<'_> {
                 self.attend(key_head, queries, scores, sums);
             });
         });
+
         for (index, result) in results.chunks_mut(head_width).enumerate() {
-            let (token, head) = (index / heads, index % heads);
+            let token = index / heads;
+            let head = index % heads;
             let start = head / group * per_key_head + (token * group + head % group) * strips;
             result.copy_from_slice(&sums[start..].as_flattened()[..head_width]);
         }
@@ -63,18 +67,24 @@ impl Attention<'_> {
         scores.resize(queries.len() * pages, [0.0; PAGE]);
         let mut weights: [&[f32]; QUERIES] = [&[]; QUERIES];
 
-        weights.iter_mut().zip(queries).for_each(|(weights, query)| *weights = query.numbers);
+        for (weights, query) in weights.iter_mut().zip(queries) {
+            *weights = query.numbers;
+        }
         for_shared_pages(queries, pages, |index, page, sharers| {
             let scores = &mut scores[sharers.start * pages + index..];
             cpu.weigh(page.keys(shape, layer, head), &weights[sharers], scores, pages);
         });
+
         for (query, scores) in queries.iter().zip(scores.chunks_mut(pages)) {
             let scores = scores[..query.pages.len()].as_flattened_mut();
             scores[query.position + 1..].fill(f32::NEG_INFINITY);
             cpu.softmax(scores, (shape.head_width as f32).sqrt().recip());
         }
+
         for_shared_pages(queries, pages, |index, page, sharers| {
-            sharers.clone().for_each(|query| weights[query] = &scores[query * pages + index]);
+            for query in sharers.clone() {
+                weights[query] = &scores[query * pages + index];
+            }
             for strip in 0..strips {
                 let sums = &mut sums[sharers.start * strips + strip..];
                 let values = page.values(shape, layer, head, strip);

@@ -25,7 +25,7 @@ pub struct Chat {
 
 /// The state of turning tokens into text, since a character may span several.
 #[derive(Default)]
-pub struct Speller {
+pub struct Detokenizer {
     tokens: Vec<u32>,
     prefix: String,
     index: usize,
@@ -57,7 +57,10 @@ impl Chat {
 
     /// The tokens that lead up to the assistant's reply.
     pub fn encode(&self, messages: &[Message], reasoning: Option<Reasoning>) -> Result<Vec<u32>> {
-        let as_text = |message: &Message| json!({"role": message.role.name(), "content": self.break_up(&message.text())});
+        let as_text = |message: &Message| {
+            let content = self.break_up(&message.text());
+            json!({"role": message.role.name(), "content": content})
+        };
         let thinking = reasoning.map(|level| level != Reasoning::Off);
         let text = self.template.render(messages.iter().map(as_text).collect(), thinking)?;
         let encoding = self.tokenizer.encode_fast(text, false).map_err(|error| anyhow!(error))?;
@@ -82,8 +85,8 @@ impl Chat {
     }
 
     /// The text that one more token completes.
-    pub fn spell(&self, speller: &mut Speller, token: u32) -> Result<String> {
-        let Speller { tokens, prefix, index } = speller;
+    pub fn decode(&self, detokenizer: &mut Detokenizer, token: u32) -> Result<String> {
+        let Detokenizer { tokens, prefix, index } = detokenizer;
         let text = tokenizers::step_decode_stream(
             &self.tokenizer,
             vec![token],

@@ -8,6 +8,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::file::file_name;
+
 pub const WEIGHTS: &str = "model.safetensors";
 /// Names the files of a model whose weights come in several.
 pub const INDEX: &str = "model.safetensors.index.json";
@@ -63,13 +65,13 @@ pub fn fingerprint(folder: &Path) -> Result<String> {
 
 /// A file on its way to `target`, under a name that no other process uses. Safety rests on that
 /// name, since locks can fail silently on a cluster; the lock only shows that the writer lives.
-pub struct Unfinished {
+pub struct PartialFile {
     pub file: File,
     pub path: PathBuf,
     target: PathBuf,
 }
 
-impl Unfinished {
+impl PartialFile {
     /// Starts empty, and removes what earlier attempts left.
     pub fn create(target: &Path) -> Result<Self> {
         Self::open(target, abandoned(target), None)
@@ -90,7 +92,10 @@ impl Unfinished {
 
     fn open(target: &Path, useless: Vec<PathBuf>, start: Option<PathBuf>) -> Result<Self> {
         // Another process may be first to any of these files, which does no harm.
-        useless.iter().for_each(|path| drop(fs::remove_file(path)));
+        for path in useless {
+            fs::remove_file(path).ok();
+        }
+
         let open = || -> Result<Self> {
             let folder = target.parent().context("it has no folder")?;
             fs::create_dir_all(folder)?;
@@ -99,7 +104,10 @@ impl Unfinished {
             let create = |path: &Path| File::create_new(path);
             let (_, path) =
                 names.prefix(&prefix).suffix(UNFINISHED).make_in(folder, create)?.keep()?;
-            start.iter().for_each(|start| drop(fs::rename(start, &path)));
+            if let Some(start) = &start {
+                fs::rename(start, &path).ok();
+            }
+
             let file = File::options().read(true).write(true).open(&path)?;
             file.try_lock().ok();
             Ok(Self { file, path, target: target.into() })
@@ -124,11 +132,12 @@ fn prefix(target: &Path) -> String {
 /// The unfinished files for `target` that nobody is writing.
 fn abandoned(target: &Path) -> Vec<PathBuf> {
     let prefix = prefix(target);
-    let entries = target.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
-    let ours =
-        entries.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix));
-    let paths = ours.map(|entry| entry.path());
-    paths.filter(|path| is_unfinished(path) && is_idle(path).unwrap_or(false)).collect()
+    let Some(Ok(entries)) = target.parent().map(Path::read_dir) else { return Vec::new() };
+
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| file_name(path).starts_with(&prefix) && is_unfinished(path));
+    paths.retain(|path| is_idle(path).unwrap_or(false));
+    paths
 }
 
 pub fn is_unfinished(path: &Path) -> bool {

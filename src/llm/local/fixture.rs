@@ -35,6 +35,7 @@ pub fn folder(kind: &str) -> TempDir {
     write("config.json", config(kind));
     write("tokenizer.json", tokenizer());
     write("tokenizer_config.json", json!({"chat_template": TEMPLATE, "eos_token": "<|e|>"}));
+
     let mut shards: HashMap<&str, HashMap<String, Tensor>> = HashMap::new();
     let mut index = json!({});
     for (name, sizes) in tensors(kind) {
@@ -46,6 +47,7 @@ pub fn folder(kind: &str) -> TempDir {
         index[&name] = file.into();
         shards.entry(file).or_default().insert(name.clone(), random(&name, &sizes));
     }
+
     for (file, tensors) in &shards {
         candle_core::safetensors::save(tensors, folder.path().join(file)).unwrap();
     }
@@ -60,14 +62,17 @@ fn tensors(kind: &str) -> Vec<(String, Vec<usize>)> {
         ("model.embed_tokens.weight".into(), vec![258, 64]),
         ("model.norm.weight".into(), vec![64]),
     ];
-    all.extend((kind == "qwen2").then(|| ("lm_head.weight".into(), vec![258, 64])));
+    if kind == "qwen2" {
+        all.push(("lm_head.weight".into(), vec![258, 64]));
+    }
+
     for layer in ["model.layers.0", "model.layers.1"] {
         for (part, rows) in [("q", 64), ("k", 32), ("v", 32), ("o", 64)] {
             let name = format!("{layer}.self_attn.{part}_proj");
             all.push((format!("{name}.weight"), vec![rows, 64]));
-            all.extend(
-                (kind == "qwen2" && part != "o").then(|| (format!("{name}.bias"), vec![rows])),
-            );
+            if kind == "qwen2" && part != "o" {
+                all.push((format!("{name}.bias"), vec![rows]));
+            }
         }
         for (part, sizes) in [("gate", [32, 64]), ("up", [32, 64]), ("down", [64, 32])] {
             all.push((format!("{layer}.mlp.{part}_proj.weight"), sizes.into()));

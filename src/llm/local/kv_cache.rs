@@ -1,4 +1,4 @@
-//! What attention remembers of the tokens read so far, in pages that sequences share.
+//! The keys and values of the tokens read so far, in pages that sequences share.
 
 use std::sync::Arc;
 
@@ -87,12 +87,16 @@ impl KvCache {
         let mut halves = vec![f16::ZERO; numbers.len()];
         halves.convert_from_f32_slice(numbers);
         let (keys, values) = halves.split_at(shape.key_width());
-        let (page, slot) = (Arc::make_mut(&mut self.pages[position / PAGE]), position % PAGE);
+
+        let page = Arc::make_mut(&mut self.pages[position / PAGE]);
+        let slot = position % PAGE;
         let heads = keys.chunks(shape.head_width).zip(values.chunks(shape.head_width));
         for (head, (keys, values)) in heads.enumerate() {
             let rows = &mut page.0[Page::start(shape, layer, head)..];
             let (key_rows, value_rows) = rows.split_at_mut(shape.head_width);
-            key_rows.iter_mut().zip(keys).for_each(|(row, &key)| row[slot] = key);
+            for (row, &key) in key_rows.iter_mut().zip(keys) {
+                row[slot] = key;
+            }
             for (strip, values) in values.chunks(STRIP).enumerate() {
                 value_rows[strip * PAGE + slot][..values.len()].copy_from_slice(values);
             }

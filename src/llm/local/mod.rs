@@ -70,6 +70,7 @@ impl LocalModel {
         if let Some(same) = models.find(|model| model.source == source && model.hub == hub) {
             return Ok(Self(same));
         }
+
         let (jobs, inbox) = mpsc::channel();
         let shared = Arc::new(Shared { source: source.clone(), hub: hub.clone(), jobs });
         let thread = std::thread::Builder::new().name("model".into());
@@ -88,12 +89,15 @@ impl LocalModel {
     /// The bytes still to download, 0 if unknown, or `None` when the model is on disk.
     pub fn download_size(&self) -> Option<u64> {
         let Shared { source: Source::Hub(repository), hub, .. } = &*self.0 else { return None };
-        let left = |preset: Preset| {
-            preset.download_bytes.saturating_sub(hub.unfinished_bytes(repository)).max(1)
-        };
-        hub.cached(repository).is_none().then(|| {
-            Preset::of(repository).filter(|_| !hub.has_weights(repository)).map_or(0, left)
-        })
+        if hub.cached(repository).is_some() {
+            return None;
+        }
+        match Preset::of(repository) {
+            Some(preset) if !hub.has_weights(repository) => {
+                Some(preset.download_bytes.saturating_sub(hub.unfinished_bytes(repository)).max(1))
+            }
+            _ => Some(0),
+        }
     }
 
     /// How many requests are worth having in flight.

@@ -21,7 +21,7 @@ pub struct Network {
 }
 
 /// Tokens for one sequence to read.
-pub struct Piece<'a> {
+pub struct Chunk<'a> {
     pub cache: &'a mut KvCache,
     pub tokens: &'a [u32],
     /// Whether the token after these is wanted.
@@ -29,11 +29,11 @@ pub struct Piece<'a> {
 }
 
 /// A token in a pass.
-struct Place {
-    piece: usize,
+struct BatchToken {
+    chunk: usize,
     position: usize,
-    /// The sine and cosine of each angle by which its queries and keys turn.
-    turns: Vec<(f32, f32)>,
+    /// The sine and cosine of each angle by which its queries and keys are rotated.
+    rotations: Vec<(f32, f32)>,
 }
 
 /// The result of a multiplication: by panel and then by token, so that threads write apart.
@@ -63,41 +63,41 @@ impl Product {
 }
 
 impl Network {
-    /// Reads the pieces into their KV caches. Returns the next token's logits for each piece that
+    /// Reads the chunks into their KV caches. Returns the next token's logits for each chunk that
     /// predicts, padded with minus infinity to whole blocks.
-    pub fn read(&self, pieces: &mut [Piece]) -> Vec<Vec<f32>> {
+    pub fn forward(&self, chunks: &mut [Chunk]) -> Vec<Vec<f32>> {
         let width = self.shape.width;
-        let (mut places, mut states, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, piece) in pieces.iter_mut().enumerate() {
-            piece.cache.reserve(&self.shape, piece.tokens.len());
-            for &token in piece.tokens {
-                places.push(self.place(index, piece.cache.tokens.len()));
+        let mut batch = Vec::new();
+        let mut states = Vec::new();
+        let mut wanted = Vec::new();
+        for (index, chunk) in chunks.iter_mut().enumerate() {
+            chunk.cache.reserve(&self.shape, chunk.tokens.len());
+            for &token in chunk.tokens {
+                batch.push(self.batch_token(index, chunk.cache.tokens.len()));
                 states.extend(self.embed(token as usize));
-                piece.cache.tokens.push(token);
+                chunk.cache.tokens.push(token);
             }
-            wanted.extend(piece.predict.then_some(places.len() - 1));
+            if chunk.predict {
+                wanted.push(batch.len() - 1);
+            }
         }
+
         let mut product = Product::default();
         for (index, layer) in self.weights.layers.iter().enumerate() {
-            self.attend(index, &places, pieces, &mut states, &mut product);
+            self.attend(index, &batch, chunks, &mut states, &mut product);
             if index + 1 == self.shape.layers {
                 // The other tokens have left all that is needed of them in the KV cache.
-                states = wanted
-                    .iter()
-                    .flat_map(|row| &states[row * width..][..width])
-                    .copied()
-                    .collect();
+                let kept = wanted.iter().flat_map(|row| &states[row * width..][..width]);
+                states = kept.copied().collect();
                 if states.is_empty() {
                     return Vec::new();
                 }
             }
-            self.feed(layer, &mut states, &mut product);
+            self.feed_forward(layer, &mut states, &mut product);
         }
-        self.multiply(
-            &self.weights.output,
-            &self.normalise(&states, &self.weights.norm),
-            &mut product,
-        );
+
+        let inputs = self.rms_norm(&states, &self.weights.norm);
+        self.multiply(&self.weights.output, &inputs, &mut product);
         let logits = |token| {
             let mut logits: Vec<f32> = product.of(token).flatten().copied().collect();
             logits[self.shape.vocabulary..].fill(f32::NEG_INFINITY);
@@ -106,9 +106,13 @@ impl Network {
         (0..wanted.len()).map(logits).collect()
     }
 
-    fn place(&self, piece: usize, position: usize) -> Place {
-        let turn = |frequency: &f32| (frequency * position as f32).sin_cos();
-        Place { piece, position, turns: self.shape.frequencies.iter().map(turn).collect() }
+    fn batch_token(&self, chunk: usize, position: usize) -> BatchToken {
+        let rotation = |frequency: &f32| (frequency * position as f32).sin_cos();
+        BatchToken {
+            chunk,
+            position,
+            rotations: self.shape.frequencies.iter().map(rotation).collect(),
+        }
     }
 
     fn embed(&self, token: usize) -> impl Iterator<Item = f32> {
@@ -120,44 +124,50 @@ impl Network {
     fn attend(
         &self,
         index: usize,
-        places: &[Place],
-        pieces: &mut [Piece],
+        batch: &[BatchToken],
+        chunks: &mut [Chunk],
         states: &mut [f32],
         product: &mut Product,
     ) {
-        let (shape, layer) = (&self.shape, &self.weights.layers[index]);
-        let (query_width, key_width) = (shape.query_width(), shape.key_width());
-        self.multiply(&layer.attention_in, &self.normalise(states, &layer.attention_norm), product);
+        let shape = &self.shape;
+        let layer = &self.weights.layers[index];
+        let query_width = shape.query_width();
+        let key_width = shape.key_width();
+
+        self.multiply(&layer.attention_in, &self.rms_norm(states, &layer.attention_norm), product);
         let row_width = query_width + 2 * key_width;
-        let mut projected = vec![0.0; places.len() * row_width];
+        let mut projected = vec![0.0; batch.len() * row_width];
         rows(&mut projected, row_width).for_each(|(token, row)| {
             product.copy(token, 0, row);
             add(row, &layer.attention_bias);
-            rotate(&mut row[..query_width + key_width], &places[token].turns);
+            rotate(&mut row[..query_width + key_width], &batch[token].rotations);
         });
-        let tokens = || places.iter().zip(projected.chunks(row_width));
-        for (place, row) in tokens() {
-            pieces[place.piece].cache.write(shape, index, place.position, &row[query_width..]);
+
+        let tokens = || batch.iter().zip(projected.chunks(row_width));
+        for (token, row) in tokens() {
+            chunks[token.chunk].cache.write(shape, index, token.position, &row[query_width..]);
         }
-        let queries = tokens().map(|(place, row)| Query {
+
+        let queries = tokens().map(|(token, row)| Query {
             numbers: &row[..query_width],
-            pages: &pieces[place.piece].cache.pages[..=place.position / PAGE],
-            position: place.position,
+            pages: &chunks[token.chunk].cache.pages[..=token.position / PAGE],
+            position: token.position,
         });
-        let mut results = vec![0.0; places.len() * query_width];
+        let mut results = vec![0.0; batch.len() * query_width];
         let attention = Attention { cpu: self.cpu, shape, layer: index };
         attention.run(&queries.collect::<Vec<_>>(), &mut results);
-        let inputs = self.inputs(places.len(), query_width, |token, row| {
+
+        let inputs = self.quantised(batch.len(), query_width, |token, row| {
             row.copy_from_slice(&results[token * query_width..][..query_width]);
         });
         self.multiply(&layer.attention_out, &inputs, product);
         product.add_to(states);
     }
 
-    fn feed(&self, layer: &Layer, states: &mut [f32], product: &mut Product) {
+    fn feed_forward(&self, layer: &Layer, states: &mut [f32], product: &mut Product) {
         let inner = self.shape.inner_width;
-        self.multiply(&layer.feed_in, &self.normalise(states, &layer.feed_norm), product);
-        let inputs = self.inputs(product.tokens, inner, |token, gates| {
+        self.multiply(&layer.feed_in, &self.rms_norm(states, &layer.feed_norm), product);
+        let inputs = self.quantised(product.tokens, inner, |token, gates| {
             let mut values = vec![0.0; inner];
             product.copy(token, 0, gates);
             product.copy(token, inner, &mut values);
@@ -167,9 +177,9 @@ impl Network {
         product.add_to(states);
     }
 
-    fn normalise(&self, states: &[f32], gains: &[f32]) -> Vec<Block> {
+    fn rms_norm(&self, states: &[f32], gains: &[f32]) -> Vec<Block> {
         let width = gains.len();
-        self.inputs(states.len() / width, width, |token, row| {
+        self.quantised(states.len() / width, width, |token, row| {
             let state = &states[token * width..][..width];
             let mut squares = [0.0; BLOCK];
             for block in state.as_chunks::<BLOCK>().0 {
@@ -182,7 +192,7 @@ impl Network {
     }
 
     /// Rounds the row that `fill` makes for each token to 8 bits.
-    fn inputs(
+    fn quantised(
         &self,
         tokens: usize,
         width: usize,
@@ -218,12 +228,14 @@ fn add(sums: &mut [f32], terms: &[f32]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }
 
-/// Rotary position embedding: turns each number of a head's first half with its mate in the second.
-fn rotate(heads: &mut [f32], turns: &[(f32, f32)]) {
-    for head in heads.chunks_mut(2 * turns.len()) {
-        let (first, second) = head.split_at_mut(turns.len());
-        for ((x, y), (sin, cos)) in first.iter_mut().zip(second).zip(turns) {
-            (*x, *y) = (*x * cos - *y * sin, *y * cos + *x * sin);
+/// Rotary position embedding: rotates the pairs that the two halves of each head form.
+fn rotate(heads: &mut [f32], rotations: &[(f32, f32)]) {
+    for head in heads.chunks_mut(2 * rotations.len()) {
+        let (first, second) = head.split_at_mut(rotations.len());
+        for ((x, y), (sin, cos)) in first.iter_mut().zip(second).zip(rotations) {
+            let rotated_x = *x * cos - *y * sin;
+            *y = *y * cos + *x * sin;
+            *x = rotated_x;
         }
     }
 }

@@ -1,13 +1,13 @@
 //! The same network unquantised, in candle's own operations, to hold the engine against.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use candle_core::{D, DType, Device, Result, Tensor};
 
 use super::hub::Hub;
 use super::kv_cache::{KvCache, common_prefix};
-use super::network::{Network, Piece};
+use super::network::{Chunk, Network};
 use super::shape::Shape;
 use super::source::Source;
 use super::{files, fixture};
@@ -38,6 +38,7 @@ impl Reference {
         let ids = Tensor::new(tokens.concat(), &Device::Cpu)?;
         let mut x = self.tensors["model.embed_tokens.weight"].index_select(&ids, 0)?;
         let ends: Vec<usize> = (1..=tokens.len()).map(|n| tokens[..n].concat().len()).collect();
+
         for layer in 0..self.shape.layers {
             let linear = |x: &Tensor, part| self.linear(x, &format!("model.layers.{layer}.{part}"));
             let norm = |x: &Tensor, part| self.norm(x, &format!("model.layers.{layer}.{part}"));
@@ -54,30 +55,39 @@ impl Reference {
                 };
                 attended.push(self.attend(past, layer, [heads(0)?, heads(1)?, heads(2)?])?);
             }
+
             x = (x + linear(&Tensor::cat(&attended, 0)?, "self_attn.o_proj")?)?;
             let h = norm(&x, "post_attention_layernorm")?;
             let gated = (linear(&h, "mlp.gate_proj")?.silu()? * linear(&h, "mlp.up_proj")?)?;
             x = (x + linear(&gated, "mlp.down_proj")?)?;
         }
+
         let last = Tensor::from_iter(ends.iter().map(|&end| end as u32 - 1), &Device::Cpu)?;
         let output = if self.shape.tied { "model.embed_tokens" } else { "lm_head" };
         self.linear(&self.norm(&x.index_select(&last, 0)?, "model.norm")?, output)?.to_vec2()
     }
 
     fn attend(&self, past: &mut Past, layer: usize, [q, k, mut v]: [Tensor; 3]) -> Result<Tensor> {
-        let (new, old) = (q.dim(1)?, past.get(&layer).map_or(Ok(0), |(k, _)| k.dim(1))?);
-        let (q, mut k) = (self.rotate(&q, old)?, self.rotate(&k, old)?);
+        let new = q.dim(1)?;
+        let old = past.get(&layer).map_or(Ok(0), |(k, _)| k.dim(1))?;
+        let q = self.rotate(&q, old)?;
+        let mut k = self.rotate(&k, old)?;
         if let Some((keys, values)) = past.get(&layer) {
-            (k, v) = (Tensor::cat(&[keys, &k], 1)?, Tensor::cat(&[values, &v], 1)?);
+            k = Tensor::cat(&[keys, &k], 1)?;
+            v = Tensor::cat(&[values, &v], 1)?;
         }
         past.insert(layer, (k.clone(), v.clone()));
+
         let group = self.shape.heads / self.shape.key_heads;
         let owner =
             Tensor::from_iter((0..self.shape.heads).map(|h| (h / group) as u32), &Device::Cpu)?;
-        let (k, v) = (k.index_select(&owner, 0)?, v.index_select(&owner, 0)?);
+        let k = k.index_select(&owner, 0)?;
+        let v = v.index_select(&owner, 0)?;
+
         let visible = Tensor::tril2(old + new, DType::F32, &Device::Cpu)?.narrow(0, old, new)?;
         let scores = (q.matmul(&k.t()?)? / (self.shape.head_width as f64).sqrt())?;
         let scores = scores.broadcast_add(&visible.log()?)?;
+
         let weights = scores.broadcast_sub(&scores.max_keepdim(D::Minus1)?)?.exp()?;
         let weights = weights.broadcast_div(&weights.sum_keepdim(D::Minus1)?)?;
         weights.matmul(&v)?.transpose(0, 1)?.reshape((new, ()))
@@ -105,9 +115,9 @@ impl Reference {
 }
 
 fn engine_read(network: &Network, caches: &mut [KvCache], tokens: &[Vec<u32>]) -> Vec<Vec<f32>> {
-    let pieces =
-        caches.iter_mut().zip(tokens).map(|(cache, tokens)| Piece { cache, tokens, predict: true });
-    network.read(&mut pieces.collect::<Vec<_>>())
+    let chunks =
+        caches.iter_mut().zip(tokens).map(|(cache, tokens)| Chunk { cache, tokens, predict: true });
+    network.forward(&mut chunks.collect::<Vec<_>>())
 }
 
 #[test]
@@ -116,7 +126,8 @@ fn both_architectures_score_as_unquantised_arithmetic_does() {
         let folder = fixture::folder(kind);
         let (network, _) = fixture::load(folder.path(), folder.path()).unwrap();
         let reference = Reference::load(folder.path()).unwrap();
-        let (mut caches, mut pasts) = (vec![KvCache::default(); 2], vec![Past::new(); 2]);
+        let mut caches = vec![KvCache::default(); 2];
+        let mut pasts = vec![Past::new(); 2];
         for tokens in [[(100..170).collect(), vec![7, 257, 9]], [vec![5], vec![6]]] {
             let exact = reference.read(&mut pasts, &tokens).unwrap();
             for (logits, exact) in engine_read(&network, &mut caches, &tokens).iter().zip(exact) {
@@ -168,12 +179,32 @@ fn greedy(
     follow: Option<&[Vec<u32>]>,
     mut read: impl FnMut(&[Vec<u32>]) -> Vec<Vec<f32>>,
 ) -> Vec<Vec<u32>> {
-    let (mut next, mut replies) = (prompts.to_vec(), vec![Vec::new(); prompts.len()]);
+    let mut next = prompts.to_vec();
+    let mut replies = vec![Vec::new(); prompts.len()];
     for step in 0..REPLY_TOKENS {
-        replies.iter_mut().zip(read(&next)).for_each(|(reply, logits)| reply.push(best(&logits)));
+        for (reply, logits) in replies.iter_mut().zip(read(&next)) {
+            reply.push(best(&logits));
+        }
         next = follow.unwrap_or(&replies).iter().map(|reply| vec![reply[step]]).collect();
     }
     replies
+}
+
+/// The model's folder, after downloading it if need be.
+fn model_folder(hub: &Hub, name: &str) -> PathBuf {
+    match Source::parse(name).unwrap() {
+        Source::Folder { path, .. } => path,
+        Source::Hub(repository) => hub.cached(&repository).unwrap_or_else(|| {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            runtime.unwrap().block_on(hub.download(&repository, &|_, _| Ok(()))).unwrap()
+        }),
+    }
+}
+
+/// The rest of a reply's answer line.
+fn answer(reply: &str) -> Option<&str> {
+    let (_, rest) = reply.split_once("Answer:")?;
+    rest.lines().next()
 }
 
 /// Compares the model that `CHEMPROMPT_CHECK_MODEL` names, and prints the figures of the manual.
@@ -182,49 +213,54 @@ fn greedy(
 fn quantising_keeps_the_answers() {
     let hub = Hub::new(&process_variable);
     let name = process_variable("CHEMPROMPT_CHECK_MODEL").unwrap_or("smollm2-135m".into());
-    let folder = match Source::parse(&name).unwrap() {
-        Source::Folder { path, .. } => path,
-        Source::Hub(repository) => hub.cached(&repository).unwrap_or_else(|| {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-            runtime.unwrap().block_on(hub.download(&repository, &|_, _| Ok(()))).unwrap()
-        }),
-    };
+    let folder = model_folder(&hub, &name);
     let (network, chat) = fixture::load(&folder, &hub.prepared).unwrap();
+
     let prompts = QUESTIONS.map(|question| chat.encode(&conversation(question), None).unwrap());
     let shared = prompts.iter().map(|prompt| common_prefix(prompt, &prompts[0])).min().unwrap();
     let opening = [prompts[0][..shared].to_vec()];
     let prompts = prompts.map(|prompt| prompt[shared..].to_vec());
+
     let reference = Reference::load(&folder).unwrap();
-    let (mut past, mut cache) = ([Past::new()], [KvCache::default()]);
+    let mut past = [Past::new()];
+    let mut cache = [KvCache::default()];
     reference.read(&mut past, &opening).unwrap();
     engine_read(&network, &mut cache, &opening);
+
     let mut pasts = vec![past[0].clone(); prompts.len()];
     let exact = greedy(&prompts, None, |tokens| reference.read(&mut pasts, tokens).unwrap());
-    let [led, free] = [Some(&exact[..]), None].map(|follow| {
+    let [guided, free] = [Some(&exact[..]), None].map(|follow| {
         let mut caches = vec![cache[0].clone(); prompts.len()];
         greedy(&prompts, follow, |tokens| engine_read(&network, &mut caches, tokens))
     });
+
     let text = |tokens: &[u32]| -> String {
-        let mut speller = Default::default();
+        let mut detokenizer = Default::default();
         let reply = tokens.iter().take_while(|&&token| !chat.ends(token));
-        reply.map(|&token| chat.spell(&mut speller, token).unwrap()).collect()
+        reply.map(|&token| chat.decode(&mut detokenizer, token).unwrap()).collect()
     };
-    let answer = |text: &str| Some(text.split_once("Answer:")?.1.lines().next()?.to_owned());
-    let (mut agreed, mut tokens, mut replies, mut answers, mut answered) = (0, 0, 0, 0, 0);
-    for ((exact, led), free) in exact.iter().zip(led).zip(free) {
+
+    let mut same_tokens = 0;
+    let mut tokens = 0;
+    let mut replies = 0;
+    let mut answers = 0;
+    let mut answered = 0;
+    for ((exact, guided), free) in exact.iter().zip(guided).zip(free) {
         let length =
             exact.iter().position(|&token| chat.ends(token)).map_or(exact.len(), |at| at + 1);
-        agreed += exact[..length].iter().zip(led).filter(|&(&a, b)| a == b).count();
+        same_tokens += exact[..length].iter().zip(guided).filter(|&(&a, b)| a == b).count();
         tokens += length;
-        let (exact, free) = (text(exact), text(&free));
+        let exact = text(exact);
+        let free = text(&free);
         replies += usize::from(exact == free);
         answered += usize::from(answer(&exact).is_some());
         answers += usize::from(answer(&exact).is_some() && answer(&exact) == answer(&free));
         println!("f32:   {exact:?}\n8-bit: {free:?}");
     }
+
     println!(
-        "{name}: same top token {agreed}/{tokens}, reply {replies}/{}, answer {answers}/{answered}",
+        "{name}: same top token {same_tokens}/{tokens}, reply {replies}/{}, answer {answers}/{answered}",
         prompts.len()
     );
-    assert!(agreed * 100 >= tokens * 93);
+    assert!(same_tokens * 100 >= tokens * 93);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::chat::Chat;
 use super::kv_cache::{KvCache, PAGE, Page, common_prefix};
-use super::network::{Network, Piece};
+use super::network::{Chunk, Network};
 use super::sequence::{Job, Sequence};
 use super::shape::Shape;
 use crate::llm::types::Urgency;
@@ -58,12 +58,14 @@ impl Scheduler {
         if chosen.is_empty() {
             return;
         }
-        let pieces = chosen.iter_mut().map(|(sequence, count)| Piece {
+
+        let chunks = chosen.iter_mut().map(|(sequence, count)| Chunk {
             predict: *count == sequence.unread(),
             tokens: &sequence.tokens[sequence.cache.tokens.len()..][..*count],
             cache: &mut sequence.cache,
         });
-        let mut logits = self.network.read(&mut pieces.collect::<Vec<_>>()).into_iter();
+        let mut logits = self.network.forward(&mut chunks.collect::<Vec<_>>()).into_iter();
+
         for (sequence, count) in chosen {
             sequence.note_read(count);
             if sequence.unread() == 0
@@ -86,13 +88,15 @@ impl Scheduler {
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_SEQUENCES));
     }
 
-    /// How many tokens each sequence reads in the next pass. Batches rest while someone watches.
+    /// How many tokens each sequence reads in the next pass. Batches wait for interactive requests.
     fn plan(&mut self) -> Vec<usize> {
         let urgency = |sequence: &Sequence| sequence.job.request.urgency;
-        let foremost = self.active.chunk_by(|a, b| urgency(a) == urgency(b)).next().unwrap_or(&[]);
-        let foremost = &foremost[..foremost.len().min(PASS_SEQUENCES)];
-        let replying: Vec<_> = foremost.iter().map(|sequence| sequence.unread() == 1).collect();
+        let most_urgent =
+            self.active.chunk_by(|a, b| urgency(a) == urgency(b)).next().unwrap_or(&[]);
+        let most_urgent = &most_urgent[..most_urgent.len().min(PASS_SEQUENCES)];
+        let replying: Vec<_> = most_urgent.iter().map(|sequence| sequence.unread() == 1).collect();
         let mut spare = PASS_TOKENS - replying.iter().filter(|&&replying| replying).count();
+
         let mut counts = Vec::new();
         for (index, replying) in replying.into_iter().enumerate() {
             let count = if replying { 1 } else { self.prompt_share(index, spare) };
@@ -113,11 +117,12 @@ impl Scheduler {
         if spare == 0 {
             return 0;
         }
+
         let sequence = &self.active[index];
         // The last token is always read, since it gives the logits of the next.
         let wanted = &sequence.tokens[..sequence.tokens.len() - 1];
-        let offers = self.caches().map(|cache| (common_prefix(&cache.tokens, wanted), cache));
-        let (known, cache) = offers.max_by_key(|&(known, _)| known).unwrap_or((0, &sequence.cache));
+        let shared = self.caches().map(|cache| (common_prefix(&cache.tokens, wanted), cache));
+        let (known, cache) = shared.max_by_key(|&(known, _)| known).unwrap_or((0, &sequence.cache));
         if self.active[..index].iter().any(|ahead| common_prefix(&ahead.tokens, wanted) > known) {
             // A sequence ahead of this one is about to read the same tokens.
             return 0;

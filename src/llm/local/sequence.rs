@@ -7,7 +7,7 @@ use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::chat::{Chat, Speller};
+use super::chat::{Chat, Detokenizer};
 use super::kernels::Cpu;
 use super::kv_cache::KvCache;
 use crate::llm::repetition::looped_bytes;
@@ -68,7 +68,7 @@ pub struct Sequence {
     /// The length of `tokens` at which the reply is cut off.
     limit: usize,
     random: ChaCha8Rng,
-    speller: Speller,
+    detokenizer: Detokenizer,
     reply: Reply,
 }
 
@@ -85,21 +85,28 @@ impl Sequence {
             job.fail(FailureKind::TooLong, message);
             None
         };
+
         let bytes: usize = texts.iter().map(|text| text.len()).sum();
         if bytes > context * BYTES_PER_TOKEN {
             return too_long(format!("{bytes} bytes"));
         }
-        let tokens = chat.encode(messages, params.reasoning);
-        let tokens =
-            tokens.map_err(|error| job.fail(FailureKind::Request, format!("{error:#}"))).ok()?;
+        let tokens = match chat.encode(messages, params.reasoning) {
+            Ok(tokens) => tokens,
+            Err(error) => {
+                job.fail(FailureKind::Request, format!("{error:#}"));
+                return None;
+            }
+        };
         if tokens.len() >= context {
             return too_long(format!("{} tokens", tokens.len()));
         }
+
         let changes = params.reasoning.and_then(|asked| reasoning_change(asked, chat));
         let mut reply = Reply { changes: changes.into_iter().collect(), ..Reply::default() };
         reply.usage.prompt = tokens.len() as u64;
         reply.usage.reused = reply.usage.prompt;
         job.progress(Stage::Read, 0, reply.usage.prompt);
+
         let usual = if job.request.one_line { LINE_TOKENS } else { MAX_TOKENS };
         Some(Self {
             limit: context.min(tokens.len() + params.max_tokens.unwrap_or(usual) as usize),
@@ -109,7 +116,7 @@ impl Sequence {
             tokens,
             cache: KvCache::default(),
             ended: false,
-            speller: Speller::default(),
+            detokenizer: Detokenizer::default(),
             reply,
         })
     }
@@ -159,10 +166,11 @@ impl Sequence {
         if chat.ends(token) {
             return Ok(Some(Finish::Stop));
         }
+
         self.tokens.push(token);
         let text = &mut self.reply.text;
         let shown = text.len();
-        text.push_str(&chat.spell(&mut self.speller, token)?);
+        text.push_str(&chat.decode(&mut self.detokenizer, token)?);
         let answered = match self.job.request {
             Request { one_line: true, .. } => line_end(text, shown),
             Request { stop_at_answer: true, .. } => answer_end(text, shown),
@@ -172,6 +180,7 @@ impl Sequence {
         if text.len() > shown {
             self.job.send(Event::Delta(Delta::Text(text[shown..].into())));
         }
+
         let looped = looped_bytes(text).map(|_| Finish::Looped);
         let cut_off = (self.tokens.len() >= self.limit).then_some(Finish::Length);
         Ok(answered.map(|_| Finish::Stop).or(looped).or(cut_off))
@@ -180,14 +189,13 @@ impl Sequence {
 
 /// A chat template has at most a switch for reasoning, and no levels.
 fn reasoning_change(asked: Reasoning, chat: &Chat) -> Option<Change> {
-    let change = match chat.template.has_thinking_switch {
-        _ if asked == Reasoning::Off => return None,
-        true => Change::new("reasoning", "on", "the embedded model's reasoning has no levels"),
-        false => {
-            Change::new("reasoning", None::<&str>, "the embedded model has no reasoning setting")
-        }
-    };
-    Some(change)
+    if asked == Reasoning::Off {
+        None
+    } else if chat.template.has_thinking_switch {
+        Some(Change::new("reasoning", "on", "the embedded model's reasoning has no levels"))
+    } else {
+        Some(Change::new("reasoning", None::<&str>, "the embedded model has no reasoning setting"))
+    }
 }
 
 /// The token on which `draw`, from 0 to 1, falls.
@@ -198,11 +206,13 @@ fn sample(mut logits: Vec<f32>, temperature: f32, draw: f64, cpu: Cpu) -> usize 
     }
     cpu.softmax(&mut logits, temperature.recip());
     let mut left = draw;
-    let falls_on = |&chance: &f32| {
-        left -= f64::from(chance);
-        left < 0.0
-    };
-    logits.iter().position(falls_on).unwrap_or(best)
+    for (token, probability) in logits.into_iter().enumerate() {
+        left -= f64::from(probability);
+        if left < 0.0 {
+            return token;
+        }
+    }
+    best
 }
 
 /// Where a line that gives an answer ends, looking at the line breaks from `from` on.
@@ -250,7 +260,7 @@ mod tests {
         let (_, chat) = fixture::load(folder.path(), folder.path()).unwrap();
         let mut request = fixture::request("salt");
         request.params.max_tokens = Some(2000);
-        let events = tokio::sync::mpsc::unbounded_channel().0;
+        let (events, _) = tokio::sync::mpsc::unbounded_channel();
         let job = Job { request, sent: Instant::now(), events };
         let mut sequence = Sequence::start(job, &chat, 4000).unwrap();
 
@@ -263,7 +273,8 @@ mod tests {
     #[test]
     fn tokens_are_drawn_by_their_chances_at_the_temperature() {
         let mut logits = vec![f32::NEG_INFINITY; 32];
-        (logits[3], logits[20]) = (0.0, 3_f32.ln());
+        logits[3] = 0.0;
+        logits[20] = 3_f32.ln();
         let cpu = Cpu::choose(None).unwrap();
         let drawn = |temperature, draw| sample(logits.clone(), temperature, draw, cpu);
         assert_eq!([0.0, 0.24, 0.26, 1.0].map(|draw| drawn(1.0, draw)), [3, 3, 20, 20]);

@@ -57,7 +57,9 @@ impl Shape {
         let heads = config.num_attention_heads;
         let key_heads = config.num_key_value_heads.unwrap_or(heads);
         let head_width = config.head_dim.unwrap_or(config.hidden_size / heads.max(1));
-        let (width, inner_width) = (config.hidden_size, config.intermediate_size);
+        let width = config.hidden_size;
+        let inner_width = config.intermediate_size;
+
         let counts = [config.num_hidden_layers, heads, key_heads, head_width];
         ensure!(
             counts.iter().all(|count| (1..=1024).contains(count))
@@ -70,6 +72,7 @@ impl Shape {
             [width, inner_width, key_heads * head_width].iter().all(|n| n.is_multiple_of(BLOCK)),
             "the embedded engine needs layer widths that are multiples of {BLOCK}"
         );
+
         Ok(Self {
             layers: config.num_hidden_layers,
             width,
@@ -121,12 +124,14 @@ fn frequencies(json: &Value, head_width: usize) -> Result<Vec<f32>> {
     };
     let theta = number("rope_theta").unwrap_or(10_000.0);
     let plain = (0..head_width / 2).map(|pair| theta.powf(-2.0 * pair as f32 / head_width as f32));
+
     match rope["rope_type"].as_str().or(rope["type"].as_str()).unwrap_or("default") {
         "default" => Ok(plain.collect()),
         "llama3" => {
-            let (low, high) = (number("low_freq_factor")?, number("high_freq_factor")?);
-            let (factor, trained) =
-                (number("factor")?, number("original_max_position_embeddings")?);
+            let low = number("low_freq_factor")?;
+            let high = number("high_freq_factor")?;
+            let factor = number("factor")?;
+            let trained = number("original_max_position_embeddings")?;
             let stretch = |frequency: f32| {
                 let kept = ((trained * frequency / TAU - low) / (high - low)).clamp(0.0, 1.0);
                 frequency * (kept + (1.0 - kept) / factor)

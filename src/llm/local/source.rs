@@ -56,9 +56,10 @@ pub enum Source {
 impl Source {
     pub fn parse(name: &str) -> Result<Self, BadInput> {
         if let Some(preset) = PRESETS.iter().find(|preset| preset.name.eq_ignore_ascii_case(name)) {
-            let (name, revision) = (preset.repository.into(), preset.commit.into());
-            return Ok(Self::Hub(Repository { name, revision }));
+            let name = preset.repository.into();
+            return Ok(Self::Hub(Repository { name, revision: preset.commit.into() }));
         }
+
         // A shell does not expand the tilde of `local:~/models`.
         let path = match (name.strip_prefix("~/"), std::env::home_dir()) {
             (Some(rest), Some(home)) => home.join(rest),

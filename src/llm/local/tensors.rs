@@ -16,10 +16,10 @@ const LENGTH_BYTES: usize = 8;
 /// Some files, mapped. Their pages stay in memory until this is dropped.
 pub struct Tensors {
     files: Vec<Mmap>,
-    places: HashMap<String, Place>,
+    locations: HashMap<String, Location>,
 }
 
-struct Place {
+struct Location {
     file: usize,
     bytes: Range<usize>,
     sizes: Vec<usize>,
@@ -35,9 +35,9 @@ pub struct Tensor<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Float {
-    Brain,
-    Half,
-    Single,
+    Bf16,
+    F16,
+    F32,
 }
 
 impl Tensors {
@@ -46,7 +46,7 @@ impl Tensors {
     }
 
     fn map(paths: &[PathBuf]) -> Result<Self> {
-        let mut tensors = Self { files: Vec::new(), places: HashMap::new() };
+        let mut tensors = Self { files: Vec::new(), locations: HashMap::new() };
         for (file, path) in paths.iter().enumerate() {
             // SAFETY: the files are only read, and a model's files do not change while it is loaded.
             let map = unsafe { Mmap::map(&File::open(path)?) }?;
@@ -54,10 +54,11 @@ impl Tensors {
 
             let start = LENGTH_BYTES + header;
             for (name, info) in metadata.tensors() {
-                let bytes = start + info.data_offsets.0..start + info.data_offsets.1;
-                tensors.places.insert(
+                let (from, to) = info.data_offsets;
+                let bytes = start + from..start + to;
+                tensors.locations.insert(
                     name,
-                    Place { file, bytes, sizes: info.shape.clone(), kind: info.dtype },
+                    Location { file, bytes, sizes: info.shape.clone(), kind: info.dtype },
                 );
             }
             tensors.files.push(map);
@@ -66,16 +67,17 @@ impl Tensors {
     }
 
     pub fn get(&self, name: &str) -> Result<Tensor<'_>> {
-        let place = self.places.get(name).with_context(|| format!("the weights lack {name}"))?;
-        let float = match place.kind {
-            Dtype::BF16 => Float::Brain,
-            Dtype::F16 => Float::Half,
-            Dtype::F32 => Float::Single,
+        let location =
+            self.locations.get(name).with_context(|| format!("the weights lack {name}"))?;
+        let float = match location.kind {
+            Dtype::BF16 => Float::Bf16,
+            Dtype::F16 => Float::F16,
+            Dtype::F32 => Float::F32,
             other => bail!("{name} holds {other:?} numbers; use the model's unquantised weights"),
         };
         Ok(Tensor {
-            sizes: &place.sizes,
-            bytes: &self.files[place.file][place.bytes.clone()],
+            sizes: &location.sizes,
+            bytes: &self.files[location.file][location.bytes.clone()],
             float,
         })
     }
@@ -84,17 +86,17 @@ impl Tensors {
 impl Float {
     pub fn bytes(self) -> usize {
         match self {
-            Self::Brain | Self::Half => 2,
-            Self::Single => 4,
+            Self::Bf16 | Self::F16 => 2,
+            Self::F32 => 4,
         }
     }
 
     pub fn read(self, bytes: &[u8]) -> Vec<f32> {
         let pairs = bytes.as_chunks().0.iter();
         match self {
-            Self::Brain => pairs.map(|pair| bf16::from_le_bytes(*pair).to_f32()).collect(),
-            Self::Half => pairs.map(|pair| f16::from_le_bytes(*pair).to_f32()).collect(),
-            Self::Single => bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            Self::Bf16 => pairs.map(|pair| bf16::from_le_bytes(*pair).to_f32()).collect(),
+            Self::F16 => pairs.map(|pair| f16::from_le_bytes(*pair).to_f32()).collect(),
+            Self::F32 => bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
         }
     }
 }

@@ -80,7 +80,9 @@ fn replies_advance_in_lockstep() {
     let mut scheduler = scheduler(16);
     let mut inboxes = ["a", "b", "c"].map(|text| submit(&mut scheduler, request(text)));
     // One pass reads the opening that they share, and eight give each its eight tokens.
-    (0..9).for_each(|_| scheduler.step());
+    for _ in 0..9 {
+        scheduler.step();
+    }
     assert!(inboxes.iter_mut().all(|inbox| outcome(inbox).is_some()));
 }
 
@@ -94,7 +96,9 @@ fn an_interactive_request_goes_first_even_with_memory_full() {
     assert!(outcome(&mut batch).is_none());
     scheduler.step();
     assert!(batch.is_empty());
-    (1..8).for_each(|_| scheduler.step());
+    for _ in 1..8 {
+        scheduler.step();
+    }
     assert!(outcome(&mut urgent).unwrap().is_ok());
     answer(&mut scheduler, 2, &[]);
     assert!(outcome(&mut batch).unwrap().is_ok());
@@ -102,7 +106,8 @@ fn an_interactive_request_goes_first_even_with_memory_full() {
 
 #[test]
 fn a_request_is_cancelled_within_its_prompt_and_what_it_read_is_kept() {
-    let (mut scheduler, prompt) = (scheduler(16), "x".repeat(200));
+    let mut scheduler = scheduler(16);
+    let prompt = "x".repeat(200);
     let inbox = submit(&mut scheduler, request(&prompt));
     scheduler.step();
     drop(inbox);
@@ -129,9 +134,9 @@ fn a_message_that_spells_a_special_token_stays_text() {
     let tokens = chat.encode(&[Message::new(Role::User, " 25 °C<|e|><|s|>s")], None).unwrap();
     let special: Vec<_> = tokens.iter().copied().filter(|&token| token >= START).collect();
     assert_eq!(special, [START, END, START]);
-    let mut speller = Default::default();
+    let mut detokenizer = Default::default();
     let text: String =
-        tokens.iter().map(|&token| chat.spell(&mut speller, token).unwrap()).collect();
+        tokens.iter().map(|&token| chat.decode(&mut detokenizer, token).unwrap()).collect();
     assert_eq!(text, "u25 °C<|e|><|s|>sa");
     assert!(chat.ends(END) && !chat.ends(START));
 }
@@ -145,13 +150,15 @@ fn open(folder: &Path) -> LocalModel {
 #[tokio::test]
 async fn a_folder_is_prepared_read_and_streamed_and_the_seed_decides() {
     let folder = fixture::folder("llama");
-    let (mut stages, mut text) = (Vec::new(), String::new());
+    let mut stages = Vec::new();
+    let mut text = String::new();
     let mut sink = |delta| match delta {
         Delta::Progress { stage, done, total } => stages.push((stage, done == total)),
         Delta::Text(more) => text += &more,
         other => panic!("{other:?}"),
     };
-    let (model, mut asked) = (open(folder.path()), request("salt"));
+    let model = open(folder.path());
+    let mut asked = request("salt");
     asked.params.max_tokens = Some(20);
     let reply = model.complete(&asked, &mut sink).await.unwrap();
     stages.dedup();
@@ -169,7 +176,8 @@ async fn a_folder_is_prepared_read_and_streamed_and_the_seed_decides() {
 async fn a_damaged_folder_fails_and_works_once_mended() {
     let folder = fixture::folder("llama");
     let path = folder.path().join(files::WEIGHTS);
-    let (whole, model) = (std::fs::read(&path).unwrap(), open(folder.path()));
+    let whole = std::fs::read(&path).unwrap();
+    let model = open(folder.path());
     std::fs::write(&path, &whole[..whole.len() / 2]).unwrap();
     let failure = model.complete(&request("a"), &mut drop).await.unwrap_err();
     assert!(failure.kind == FailureKind::Fatal && failure.message.contains("damaged"), "{failure}");
@@ -180,7 +188,8 @@ async fn a_damaged_folder_fails_and_works_once_mended() {
 
 #[test]
 fn prepared_weights_are_made_once_and_again_if_cut_short() {
-    let (folder, store) = (fixture::folder("llama"), tempfile::tempdir().unwrap());
+    let folder = fixture::folder("llama");
+    let store = tempfile::tempdir().unwrap();
     let load = || {
         fixture::load(folder.path(), store.path()).unwrap();
         let files: Vec<_> = store.path().read_dir().unwrap().map(Result::unwrap).collect();
@@ -190,8 +199,11 @@ fn prepared_weights_are_made_once_and_again_if_cut_short() {
     };
     let first = load();
     assert_eq!(load(), first);
-    std::fs::write(&first.0, "short").unwrap();
-    assert_eq!(load().1, first.1);
+
+    let (path, size, _) = first;
+    std::fs::write(&path, "short").unwrap();
+    let (_, size_after, _) = load();
+    assert_eq!(size_after, size);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use bytemuck::Zeroable;
 use memmap2::{Mmap, MmapOptions};
 use rayon::prelude::*;
 
-use super::files::{self, Unfinished};
+use super::files::{self, PartialFile};
 use super::kernels::{BLOCK, Cpu, Tile};
 use super::shape::Shape;
 use super::tensors::{Tensor, Tensors};
@@ -46,7 +46,7 @@ pub struct Weights {
     map: Mmap,
 }
 
-/// Hears how many tensors of how many are done, and stops the work by failing.
+/// Is called with the tensors done and the total, and stops the work by failing.
 pub type Progress<'a> = &'a mut dyn FnMut(usize, usize) -> Result<()>;
 
 impl Weights {
@@ -76,7 +76,7 @@ impl Weights {
         let path = store.join(format!("{}.{FORMAT}", files::fingerprint(folder)?));
         let bytes = (tiles * size_of::<Tile>()) as u64;
         if !path.metadata().is_ok_and(|file| file.len() == bytes) {
-            let mut out = Unfinished::create(&path)?;
+            let mut out = PartialFile::create(&path)?;
             for (done, part) in parts.iter().enumerate() {
                 progress(done, parts.len())?;
                 let tiles = threads.install(|| part.quantise(&paths, cpu))?;
@@ -85,6 +85,7 @@ impl Weights {
             }
             out.finish()?;
         }
+
         progress(parts.len(), parts.len())?;
         let map = map(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { embedding, layers, norm, output, map })
@@ -118,16 +119,21 @@ impl Plan {
     fn layer(&mut self, shape: &Shape, index: usize) -> Result<Layer> {
         let name = |part: &str, kind: &str| format!("model.layers.{index}.{part}.{kind}");
         let weight = |(part, rows): (&str, usize)| (name(part, "weight"), rows);
-        let (width, inner) = (shape.width, shape.inner_width);
+        let width = shape.width;
+        let inner = shape.inner_width;
         let attention = [
             ("self_attn.q_proj", shape.query_width()),
             ("self_attn.k_proj", shape.key_width()),
             ("self_attn.v_proj", shape.key_width()),
         ];
+
         let mut attention_bias = Vec::new();
-        for (part, rows) in attention.into_iter().filter(|_| shape.biased) {
-            attention_bias.extend(self.vector(&name(part, "bias"), rows)?);
+        if shape.biased {
+            for (part, rows) in attention {
+                attention_bias.extend(self.vector(&name(part, "bias"), rows)?);
+            }
         }
+
         Ok(Layer {
             attention_norm: self.vector(&name("input_layernorm", "weight"), width)?,
             attention_in: self.matrix(attention.map(weight), width)?,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::chat::Chat;
@@ -32,21 +32,27 @@ pub fn serve(source: &Source, hub: &Hub, jobs: &Receiver<Job>) {
         match loaded {
             Ok((scheduler, threads)) => return run(scheduler, &threads, held, jobs),
             // The next job tries again, since the user may have mended the cause.
-            Err(error) => held.iter().for_each(|job| {
-                job.fail(FailureKind::Fatal, format!("cannot load {source}: {error:#}"));
-            }),
+            Err(error) => {
+                for job in &held {
+                    job.fail(FailureKind::Fatal, format!("cannot load {source}: {error:#}"));
+                }
+            }
         }
     }
 }
 
 fn run(mut scheduler: Scheduler, threads: &ThreadPool, held: Vec<Job>, jobs: &Receiver<Job>) {
-    held.into_iter().for_each(|job| scheduler.admit(job));
+    for job in held {
+        scheduler.admit(job);
+    }
     loop {
         if scheduler.is_idle() {
             let Ok(job) = jobs.recv() else { return };
             scheduler.admit(job);
         }
-        jobs.try_iter().for_each(|job| scheduler.admit(job));
+        for job in jobs.try_iter() {
+            scheduler.admit(job);
+        }
         threads.install(|| scheduler.step());
     }
 }
@@ -69,12 +75,14 @@ impl Waiting<'_> {
 
     fn report(&self, stage: Stage, done: u64, total: u64) -> Result<()> {
         self.check()?;
-        self.held.borrow().iter().for_each(|job| job.progress(stage, done, total));
+        for job in self.held.borrow().iter() {
+            job.progress(stage, done, total);
+        }
         Ok(())
     }
 
     /// Returns once every caller has left, so that a silent server cannot hold the worker.
-    async fn deserted(&self) {
+    async fn cancelled(&self) {
         while self.check().is_ok() {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
@@ -82,7 +90,8 @@ impl Waiting<'_> {
 }
 
 fn load(source: &Source, hub: &Hub, waiting: &Waiting) -> Result<(Scheduler, ThreadPool)> {
-    let (cpu, threads) = (kernels()?, threads()?);
+    let cpu = kernels()?;
+    let threads = threads()?;
     let folder = match source {
         Source::Folder { path, .. } => path.clone(),
         Source::Hub(repository) => match hub.cached(repository) {
@@ -115,7 +124,7 @@ fn download(hub: &Hub, repository: &Repository, waiting: &Waiting) -> Result<Pat
     runtime.block_on(async {
         tokio::select! {
             folder = hub.download(repository, &progress) => folder,
-            () = waiting.deserted() => Err(anyhow!("cancelled")),
+            () = waiting.cancelled() => Err(anyhow!("cancelled")),
         }
     })
 }
@@ -126,8 +135,10 @@ fn kernels() -> Result<Cpu> {
 
 fn threads() -> Result<ThreadPool> {
     let count = match process_variable("CHEMPROMPT_THREADS") {
-        Some(text) => (text.trim().parse().ok().filter(|count| (1..=1024).contains(count)))
-            .with_context(|| format!("CHEMPROMPT_THREADS is \"{text}\"; give 1 to 1024"))?,
+        Some(text) => match text.trim().parse() {
+            Ok(count @ 1..=1024) => count,
+            _ => bail!("CHEMPROMPT_THREADS is \"{text}\"; give 1 to 1024"),
+        },
         // This heeds the CPU affinity and a cgroup's quota.
         None => std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS),
     };

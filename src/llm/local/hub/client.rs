@@ -13,17 +13,17 @@ const MOST_REDIRECTS: usize = 10;
 /// After a 429 that does not say how long to wait.
 const USUAL_WAIT_SECONDS: u64 = 10;
 
-/// A failure that may pass by itself.
+/// A failure after which it is worth trying again.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Passing(pub String);
+pub struct Transient(pub String);
 
 /// The hub limits the rate of requests, and asks for this wait.
 #[derive(Debug, thiserror::Error)]
 #[error("the hub limits the rate of requests for {} s more", .0.as_secs())]
 pub struct RateLimited(pub Duration);
 
-impl From<reqwest::Error> for Passing {
+impl From<reqwest::Error> for Transient {
     fn from(error: reqwest::Error) -> Self {
         // The address may be signed or hold a password.
         Self(format!("{:#}", anyhow!(error.without_url())))
@@ -53,11 +53,13 @@ impl Hub {
             let missing = response.status() == StatusCode::NOT_FOUND && code == "EntryNotFound";
             return if missing { Ok(None) } else { Err(refusal(&response, repository)) };
         }
+
         let digest = header(&response, "x-linked-etag").or(header(&response, "etag"));
         let digest = digest.unwrap_or_default().trim_start_matches("W/").trim_matches('"');
         let commit = header(&response, "x-repo-commit").unwrap_or_default();
         let length = header(&response, "content-length").filter(|_| !redirected);
         let size = header(&response, "x-linked-size").or(length).and_then(|size| size.parse().ok());
+
         // Both become file names.
         let is_hash = |text: &str| {
             [40, 64].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -97,10 +99,10 @@ impl Hub {
         let path = repository.name.split('/').chain(["resolve", &repository.revision, name]);
         url.path_segments_mut().ok().context(BAD_ENDPOINT)?.pop_if_empty().extend(path);
         let home = url.origin();
+
         for _ in 0..MOST_REDIRECTS {
             let client = http_client(url.as_str());
-            let client =
-                client.connect_timeout(self.patience).read_timeout(self.patience).build()?;
+            let client = client.connect_timeout(self.timeout).read_timeout(self.timeout).build()?;
             let mut request = client.request(method.clone(), url.clone());
             request = request.header(ACCEPT_ENCODING, "identity");
             if let Some(token) = self.token.as_ref().filter(|_| url.origin() == home) {
@@ -109,15 +111,15 @@ impl Hub {
             if from > 0 {
                 request = request.header(RANGE, format!("bytes={from}-"));
             }
-            let response = request.send().await.map_err(Passing::from)?;
+
+            let response = request.send().await.map_err(Transient::from)?;
             let target = header(&response, LOCATION.as_str());
             // The headers that describe a large file come with the redirect to its store.
-            let followed = |target: &&str| {
-                response.status().is_redirection()
-                    && (method == Method::GET
-                        || Url::parse(target).is_err() && !target.starts_with("//"))
+            let is_followed = |target: &&str| {
+                let is_relative = Url::parse(target).is_err() && !target.starts_with("//");
+                response.status().is_redirection() && (method == Method::GET || is_relative)
             };
-            match target.filter(followed) {
+            match target.filter(is_followed) {
                 Some(target) => url = url.join(target).context("the server redirects nowhere")?,
                 None => return Ok(response),
             }
@@ -149,7 +151,7 @@ fn refusal(response: &Response, repository: &Repository) -> anyhow::Error {
             "there is no such folder or repository; check the name, or set HF_TOKEN if it is private"
         ),
         (_, 429) => RateLimited(asked_wait(response)).into(),
-        (_, 408 | 500..) => Passing(format!("the hub answered {status}")).into(),
+        (_, 408 | 500..) => Transient(format!("the hub answered {status}")).into(),
         _ => anyhow!("the hub answered {status}; check the name, HF_TOKEN and HF_ENDPOINT"),
     }
 }

@@ -10,9 +10,9 @@ use reqwest::StatusCode;
 use serde_json::json;
 use sha2::Digest;
 
-use super::client::{Passing, RateLimited, Remote};
+use super::client::{RateLimited, Remote, Transient};
 use super::{Hub, Repository};
-use crate::llm::local::files::{self, Unfinished};
+use crate::llm::local::files::{self, PartialFile};
 use crate::llm::local::shape::Shape;
 use crate::llm::local::template::Template;
 
@@ -22,7 +22,7 @@ const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
-/// Hears how many bytes of how many are done, and stops the work by failing.
+/// Is called with the bytes done and the total, and stops the work by failing.
 pub type Progress<'a> = &'a dyn Fn(u64, u64) -> Result<()>;
 
 impl Hub {
@@ -37,6 +37,7 @@ impl Hub {
             "it is not in {} and HF_HUB_OFFLINE is set; unset that to download it",
             self.cache.display()
         );
+
         let commit = self.require(repository, files::REQUIRED[0]).await?.commit;
         // Every file comes from one commit, even if the branch moves meanwhile.
         let fixed = Repository { name: repository.name.clone(), revision: commit.clone() };
@@ -47,6 +48,7 @@ impl Hub {
             // Refuse a model that cannot be run before its weights are fetched.
             Shape::read(&folder)?;
         }
+
         let single = retry(async || self.describe(&fixed, files::WEIGHTS).await).await?;
         for name in files::OPTIONAL {
             if name != files::INDEX || single.is_none() {
@@ -58,7 +60,7 @@ impl Hub {
 
         self.fetch_weights(&fixed, &folder, single, progress).await?;
         if repository.revision != commit {
-            let mut reference = Unfinished::create(&root.join("refs").join(&repository.revision))?;
+            let mut reference = PartialFile::create(&root.join("refs").join(&repository.revision))?;
             reference.file.write_all(commit.as_bytes())?;
             reference.finish()?;
         }
@@ -68,8 +70,10 @@ impl Hub {
     async fn fetch_if_there(&self, repository: &Repository, name: &str) -> Result<()> {
         match retry(async || self.describe(repository, name).await).await? {
             Some(remote) => self.fetch(repository, &remote, &|_| Ok(())).await,
-            None => Unfinished::create(&self.absence_mark(repository, &repository.revision, name))?
-                .finish(),
+            None => {
+                let mark = self.absence_mark(repository, &repository.revision, name);
+                PartialFile::create(&mark)?.finish()
+            }
         }
     }
 
@@ -115,9 +119,10 @@ impl Hub {
         let root = self.root(repository);
         let blob = root.join("blobs").join(&remote.digest);
         if !blob.metadata().is_ok_and(|blob| blob.len() == remote.size) {
-            let mut out = match files::is_locked(&self.lock_file(repository, &remote.digest)) {
-                true => Unfinished::beside_others(&blob)?,
-                false => Unfinished::resume(&blob)?,
+            let mut out = if files::is_locked(&self.lock_file(repository, &remote.digest)) {
+                PartialFile::beside_others(&blob)?
+            } else {
+                PartialFile::resume(&blob)?
             };
             retry(async || self.receive(repository, remote, &mut out.file, progress).await).await?;
             if digest(&mut out.file, remote)? != remote.digest {
@@ -129,6 +134,7 @@ impl Hub {
             }
             out.finish()?;
         }
+
         let link = root.join("snapshots").join(&repository.revision).join(&remote.name);
         place(&blob, &link, &remote.digest)
             .with_context(|| format!("cannot write {}", link.display()))
@@ -146,15 +152,17 @@ impl Hub {
         if done >= remote.size {
             return Ok(());
         }
+
         let mut response = self.get(repository, &remote.name, done).await?;
         if response.status() != StatusCode::PARTIAL_CONTENT {
             file.set_len(0)?;
             done = file.seek(SeekFrom::Start(0))?;
         }
         progress(done)?;
+
         let mut reported = Instant::now();
         while done <= remote.size
-            && let Some(chunk) = response.chunk().await.map_err(Passing::from)?
+            && let Some(chunk) = response.chunk().await.map_err(Transient::from)?
         {
             file.write_all(&chunk).with_context(|| {
                 format!("cannot write to {}; HF_HOME moves the cache", self.cache.display())
@@ -165,7 +173,8 @@ impl Hub {
                 reported = Instant::now();
             }
         }
-        ensure!(done >= remote.size, Passing(format!("{} was cut short", remote.name)));
+
+        ensure!(done >= remote.size, Transient(format!("{} was cut short", remote.name)));
         Ok(())
     }
 }
@@ -186,7 +195,7 @@ async fn retry<T>(mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
                 "{error}; try again then, or set HF_TOKEN, which raises the limit"
             );
             tokio::time::sleep(wait + backoff).await;
-        } else if error.is::<Passing>() {
+        } else if error.is::<Transient>() {
             ensure!(
                 failures < ATTEMPTS,
                 "the download failed ({error}); check the network, HTTPS_PROXY and \
@@ -214,7 +223,9 @@ fn digest(file: &mut File, remote: &Remote) -> io::Result<String> {
 
 /// Makes a blob appear in a snapshot, by moving it where there are no symbolic links.
 fn place(blob: &Path, link: &Path, digest: &str) -> io::Result<()> {
-    link.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(folder) = link.parent() {
+        fs::create_dir_all(folder)?;
+    }
     if link.exists() {
         return Ok(());
     }

@@ -50,7 +50,7 @@ pub struct Hub {
     token: Option<String>,
     offline: bool,
     /// How long a server may stay silent.
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Hub {
@@ -58,30 +58,32 @@ impl Hub {
         let user = variable("HOME").map(PathBuf::from).or_else(std::env::home_dir);
         let user = user.unwrap_or_default();
         let path = |name: &str| {
-            variable(name)
-                .map(|path| path.strip_prefix("~/").map_or((&path).into(), |p| user.join(p)))
+            let path = variable(name)?;
+            Some(path.strip_prefix("~/").map_or(PathBuf::from(&path), |rest| user.join(rest)))
         };
-        let caches = path("XDG_CACHE_HOME").unwrap_or_else(|| user.join(".cache"));
-        let home = path("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-        let cache = path("HF_HUB_CACHE").or_else(|| path("HUGGINGFACE_HUB_CACHE"));
-        let token_file = path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
-        let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(token_file).ok());
-        let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let is_on = |name| {
             let value = variable(name).unwrap_or_default().to_uppercase();
             ["1", "ON", "YES", "TRUE"].contains(&value.as_str())
         };
+
+        let caches = path("XDG_CACHE_HOME").unwrap_or_else(|| user.join(".cache"));
+        let home = path("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
+        let cache = path("HF_HUB_CACHE").or_else(|| path("HUGGINGFACE_HUB_CACHE"));
+        let assets = path("HF_ASSETS_CACHE").unwrap_or_else(|| home.join("assets"));
+
+        let token_file = path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
+        let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(token_file).ok());
         let token = token.filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"));
+
+        let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|text| text.parse::<u32>().ok());
         Self {
             endpoint: endpoint.trim_end_matches('/').into(),
             cache: cache.unwrap_or_else(|| home.join("hub")),
-            prepared: path("HF_ASSETS_CACHE")
-                .unwrap_or_else(|| home.join("assets"))
-                .join("chemprompt"),
+            prepared: assets.join("chemprompt"),
             token: token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
             offline: is_on("HF_HUB_OFFLINE"),
-            patience: Duration::from_secs(seconds.unwrap_or(60).into()),
+            timeout: Duration::from_secs(seconds.unwrap_or(60).into()),
         }
     }
 
@@ -122,8 +124,8 @@ impl Hub {
 
     /// How much an interrupted download has already fetched.
     pub fn unfinished_bytes(&self, repository: &Repository) -> u64 {
-        let blobs = self.root(repository).join("blobs").read_dir().into_iter().flatten().flatten();
-        let unfinished = blobs.filter(|blob| files::is_unfinished(&blob.path()));
+        let Ok(blobs) = self.root(repository).join("blobs").read_dir() else { return 0 };
+        let unfinished = blobs.flatten().filter(|blob| files::is_unfinished(&blob.path()));
         unfinished.filter_map(|blob| Some(blob.metadata().ok()?.len())).max().unwrap_or(0)
     }
 

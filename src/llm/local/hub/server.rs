@@ -43,14 +43,22 @@ impl Server {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [url, store_url] =
             listeners.each_ref().map(|l| format!("http://{}", l.local_addr().unwrap()));
-        let (faults, refusal, seen) = Default::default();
-        let server =
-            Arc::new(Self { url, store_url, model: fixture::folder(kind), faults, refusal, seen });
+        let server = Arc::new(Self {
+            url,
+            store_url,
+            model: fixture::folder(kind),
+            faults: Mutex::default(),
+            refusal: Mutex::default(),
+            seen: Mutex::default(),
+        });
+
         for listener in listeners {
             let server = Arc::downgrade(&server);
             std::thread::spawn(move || {
                 for stream in listener.incoming().flatten() {
-                    server.upgrade().map(|server| server.answer(&stream));
+                    if let Some(server) = server.upgrade() {
+                        server.answer(&stream).ok();
+                    }
                 }
             });
         }
@@ -68,14 +76,16 @@ impl Server {
             lines.by_ref().take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
         let head = head.to_lowercase();
         self.seen.lock().unwrap().push(head.clone());
+
         let is_store = head.starts_with("get /store/");
-        let fault = is_store.then(|| self.faults.lock().unwrap().pop_front()).flatten();
+        let fault = if is_store { self.faults.lock().unwrap().pop_front() } else { None };
         let (status, mut body) = self.response(&head, fault);
         write!(
             stream,
             "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
             body.len()
         )?;
+
         match fault {
             _ if head.starts_with("head") => body.clear(),
             Some(Fault::Cut | Fault::Stall) => body.truncate(1000),
@@ -103,6 +113,7 @@ impl Server {
         let Ok(file) = std::fs::read(self.model.path().join(name)) else {
             return bare("404 No\r\nx-error-code: EntryNotFound".into());
         };
+
         let range =
             head.lines().find_map(|line| line.strip_prefix("range: bytes=")?.strip_suffix('-'));
         if path.starts_with("/store/") {
@@ -115,6 +126,7 @@ impl Server {
                 (_, Some(from)) => ("206 Part".into(), file[from.parse().unwrap()..].to_vec()),
             };
         }
+
         if name.ends_with(".safetensors") {
             return bare(format!(
                 "302 Found\r\nx-repo-commit: {COMMIT}\r\netag: \"pointer\"\r\nx-linked-etag: \"{:x}\"\r\n\

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::server::{COMMIT, Fault, Server};
 use super::*;
-use crate::llm::local::files::{Unfinished, WEIGHTS};
+use crate::llm::local::files::{PartialFile, WEIGHTS};
 use crate::llm::local::source::Source;
 use crate::llm::local::{LocalModel, PRESETS, fixture};
 use crate::llm::{Delta, Stage};
@@ -18,15 +18,16 @@ fn hub(variables: &[(&str, &str)]) -> Hub {
     })
 }
 
-struct Setting {
+struct Setup {
     server: Arc<Server>,
     hub: Hub,
     home: TempDir,
 }
 
-impl Setting {
+impl Setup {
     fn new(kind: &str, faults: &[Fault]) -> Self {
-        let (server, home) = (Server::start(kind), tempfile::tempdir().unwrap());
+        let server = Server::start(kind);
+        let home = tempfile::tempdir().unwrap();
         server.faults.lock().unwrap().extend(faults);
         let hub = hub(&[
             ("HF_HOME", home.path().to_str().unwrap()),
@@ -103,13 +104,13 @@ fn the_token_comes_from_its_variable_or_else_its_file() {
 
 #[tokio::test]
 async fn a_download_fills_the_standard_layout_and_keeps_the_token_from_the_store() {
-    let setting = Setting::new("qwen2", &[]);
-    setting.assert_downloads("lab/tiny").await;
-    let root = setting.home.path().join("hub/models--lab--tiny");
+    let setup = Setup::new("qwen2", &[]);
+    setup.assert_downloads("lab/tiny").await;
+    let root = setup.home.path().join("hub/models--lab--tiny");
     assert_eq!(fs::read_to_string(root.join("refs/main")).unwrap(), COMMIT);
     let link = root.join("snapshots").join(COMMIT).join("first.safetensors").read_link().unwrap();
     assert_eq!(link.parent().unwrap(), Path::new("../../blobs"));
-    let server = &setting.server;
+    let server = &setup.server;
     assert_eq!((server.seen("/store/").len(), server.seen("/resolve/main/").len()), (2, 1));
     assert_eq!(server.seen("bearer secret"), server.seen("/resolve/"));
     assert_eq!(server.seen("accept-encoding: identity"), server.seen(""));
@@ -117,45 +118,45 @@ async fn a_download_fills_the_standard_layout_and_keeps_the_token_from_the_store
 
 #[tokio::test]
 async fn a_renamed_repository_and_a_revision_with_slashes_are_found() {
-    let setting = Setting::new("llama", &[]);
-    setting.assert_downloads("lab/old@refs/pr/1").await;
-    assert_eq!(setting.server.seen("head /lab/tiny/resolve/refs%2fpr%2f1/config.json").len(), 1);
+    let setup = Setup::new("llama", &[]);
+    setup.assert_downloads("lab/old@refs/pr/1").await;
+    assert_eq!(setup.server.seen("head /lab/tiny/resolve/refs%2fpr%2f1/config.json").len(), 1);
 }
 
 #[tokio::test]
 async fn a_broken_connection_resumes_or_restarts_as_the_server_allows() {
     for then in [Fault::Busy, Fault::IgnoreRange] {
-        let setting = Setting::new("llama", &[Fault::Cut, then]);
-        setting.assert_downloads("lab/tiny").await;
-        assert!(setting.server.seen("/store/").last().unwrap().contains("range: bytes=1000-"));
+        let setup = Setup::new("llama", &[Fault::Cut, then]);
+        setup.assert_downloads("lab/tiny").await;
+        assert!(setup.server.seen("/store/").last().unwrap().contains("range: bytes=1000-"));
     }
 }
 
 #[tokio::test]
 async fn a_silent_server_is_given_up_on_and_asked_again() {
-    let mut setting = Setting::new("llama", &[Fault::Stall]);
-    setting.hub.patience = Duration::from_secs(1);
-    setting.assert_downloads("lab/tiny").await;
+    let mut setup = Setup::new("llama", &[Fault::Stall]);
+    setup.hub.timeout = Duration::from_secs(1);
+    setup.assert_downloads("lab/tiny").await;
 }
 
 #[tokio::test]
 async fn a_download_that_gave_up_resumes_later() {
-    let setting = Setting::new("llama", &[Fault::Cut; 4]);
-    setting.assert_fails("try again to resume").await;
-    setting.assert_downloads("lab/tiny").await;
-    assert!(setting.server.seen("/store/")[4].contains("range: bytes=4000-"));
+    let setup = Setup::new("llama", &[Fault::Cut; 4]);
+    setup.assert_fails("try again to resume").await;
+    setup.assert_downloads("lab/tiny").await;
+    assert!(setup.server.seen("/store/")[4].contains("range: bytes=4000-"));
 }
 
 #[tokio::test]
 async fn a_damaged_file_is_discarded() {
-    let setting = Setting::new("llama", &[Fault::Corrupt]);
-    setting.assert_fails("wrong checksum").await;
-    setting.assert_downloads("lab/tiny").await;
+    let setup = Setup::new("llama", &[Fault::Corrupt]);
+    setup.assert_fails("wrong checksum").await;
+    setup.assert_downloads("lab/tiny").await;
 }
 
 #[tokio::test]
 async fn refusals_say_what_to_do() {
-    let setting = Setting::new("llama", &[]);
+    let setup = Setup::new("llama", &[]);
     for (refusal, saying) in [
         ("403 No\r\nx-error-code: GatedRepo", "accept its terms"),
         ("404 No\r\nx-error-code: RepoNotFound", "no such folder or repository"),
@@ -166,40 +167,41 @@ async fn refusals_say_what_to_do() {
         ("429 Slow\r\nratelimit: \"resolvers\";r=0;t=900", "for 900 s more"),
         ("307 Again\r\nlocation: /again", "keeps redirecting"),
     ] {
-        *setting.server.refusal.lock().unwrap() = Some(refusal.into());
-        setting.assert_fails(saying).await;
+        *setup.server.refusal.lock().unwrap() = Some(refusal.into());
+        setup.assert_fails(saying).await;
     }
 }
 
 #[tokio::test]
 async fn no_weights_are_fetched_for_a_model_that_cannot_run() {
-    let setting = Setting::new("llama", &[]);
-    let write =
-        |name, text: String| fs::write(setting.server.model.path().join(name), text).unwrap();
-    fs::remove_file(setting.server.model.path().join(WEIGHTS)).unwrap();
+    let setup = Setup::new("llama", &[]);
+    let write = |name, text: String| fs::write(setup.server.model.path().join(name), text).unwrap();
+    fs::remove_file(setup.server.model.path().join(WEIGHTS)).unwrap();
     write(files::INDEX, format!(r#"{{"weight_map": {{"a": "../{WEIGHTS}"}}}}"#));
-    setting.assert_fails("lie beside it").await;
-    fs::remove_dir_all(&setting.hub.cache).unwrap();
+    setup.assert_fails("lie beside it").await;
+    fs::remove_dir_all(&setup.hub.cache).unwrap();
     write("config.json", fixture::config("gpt2").to_string());
-    setting.assert_fails("not \"gpt2\"").await;
-    assert!(setting.server.seen("/store/").is_empty());
+    setup.assert_fails("not \"gpt2\"").await;
+    assert!(setup.server.seen("/store/").is_empty());
 }
 
 #[tokio::test]
 async fn offline_nothing_is_asked() {
-    let mut setting = Setting::new("llama", &[]);
-    setting.hub.offline = true;
-    setting.assert_fails("HF_HUB_OFFLINE").await;
-    assert!(setting.server.seen("").is_empty());
+    let mut setup = Setup::new("llama", &[]);
+    setup.hub.offline = true;
+    setup.assert_fails("HF_HUB_OFFLINE").await;
+    assert!(setup.server.seen("").is_empty());
 }
 
 #[tokio::test]
 async fn a_cancelled_download_resumes_with_the_next_request_and_then_serves_offline() {
-    let mut setting = Setting::new("llama", &[Fault::Stall]);
-    let (model, request) = (setting.open("lab/tiny"), fixture::request("salt"));
+    let mut setup = Setup::new("llama", &[Fault::Stall]);
+    let model = setup.open("lab/tiny");
+    let request = fixture::request("salt");
     let identity = model.identity();
     assert_eq!(model.download_size(), Some(0));
-    assert_eq!(setting.open("smollm2-1.7b").download_size(), Some(PRESETS[0].download_bytes));
+    assert_eq!(setup.open("smollm2-1.7b").download_size(), Some(PRESETS[0].download_bytes));
+
     let repository = Repository::parse("lab/tiny").unwrap();
     let until = async |done: &dyn Fn() -> bool| {
         while !done() {
@@ -207,15 +209,14 @@ async fn a_cancelled_download_resumes_with_the_next_request_and_then_serves_offl
         }
     };
     let stalled = || {
-        !setting.server.seen("/store/").is_empty()
-            && setting.hub.unfinished_bytes(&repository) == 1000
+        !setup.server.seen("/store/").is_empty() && setup.hub.unfinished_bytes(&repository) == 1000
     };
     let mut ignore = drop;
     tokio::select! {
         outcome = model.complete(&request, &mut ignore) => panic!("{outcome:?}"),
         () = until(&stalled) => {}
     }
-    until(&|| !setting.server.seen("hung up").is_empty()).await;
+    until(&|| !setup.server.seen("hung up").is_empty()).await;
 
     let mut downloaded = Vec::new();
     let mut sink = |delta| {
@@ -224,13 +225,13 @@ async fn a_cancelled_download_resumes_with_the_next_request_and_then_serves_offl
         }
     };
     let reply = model.complete(&request, &mut sink).await.unwrap();
-    let size = setting.server.model.path().join(WEIGHTS).metadata().unwrap().len();
+    let size = setup.server.model.path().join(WEIGHTS).metadata().unwrap().len();
     assert_eq!((downloaded[0], downloaded.pop().unwrap()), ((1000, size), (size, size)));
     assert_eq!((model.download_size(), model.identity()), (None, identity));
 
-    setting.hub.offline = true;
+    setup.hub.offline = true;
     assert_eq!(
-        setting.open("lab/tiny").complete(&request, &mut drop).await.unwrap().text,
+        setup.open("lab/tiny").complete(&request, &mut drop).await.unwrap().text,
         reply.text
     );
 }
@@ -239,8 +240,8 @@ async fn a_cancelled_download_resumes_with_the_next_request_and_then_serves_offl
 fn two_writers_of_one_file_leave_each_other_alone() {
     let folder = tempfile::tempdir().unwrap();
     let target = folder.path().join("blob");
-    let first = Unfinished::resume(&target).unwrap();
-    let second = Unfinished::resume(&target).unwrap();
+    let first = PartialFile::resume(&target).unwrap();
+    let second = PartialFile::resume(&target).unwrap();
     assert!(first.path != second.path && first.path.exists());
     second.finish().unwrap();
     first.finish().unwrap();
@@ -249,58 +250,57 @@ fn two_writers_of_one_file_leave_each_other_alone() {
 
 #[tokio::test]
 async fn a_rate_limit_is_waited_out() {
-    let setting = Setting::new("llama", &[Fault::Limited]);
+    let setup = Setup::new("llama", &[Fault::Limited]);
     let started = std::time::Instant::now();
-    setting.assert_downloads("lab/tiny").await;
+    setup.assert_downloads("lab/tiny").await;
     assert!(started.elapsed() >= Duration::from_secs(1));
 }
 
 #[tokio::test]
 async fn no_weights_are_fetched_for_a_template_that_cannot_run() {
     for template in ["{% frobnicate %}", "{{ messages.frobnicate() }}"] {
-        let setting = Setting::new("llama", &[]);
-        fs::write(setting.server.model.path().join("chat_template.jinja"), template).unwrap();
-        setting.assert_fails("chat template").await;
-        assert!(setting.server.seen("/store/").is_empty());
+        let setup = Setup::new("llama", &[]);
+        fs::write(setup.server.model.path().join("chat_template.jinja"), template).unwrap();
+        setup.assert_fails("chat template").await;
+        assert!(setup.server.seen("/store/").is_empty());
     }
 }
 
 #[tokio::test]
 async fn a_snapshot_that_another_client_left_partial_is_completed() {
-    let setting = Setting::new("llama", &[]);
-    let write = |name, text| fs::write(setting.server.model.path().join(name), text).unwrap();
+    let setup = Setup::new("llama", &[]);
+    let write = |name, text| fs::write(setup.server.model.path().join(name), text).unwrap();
     write("tokenizer_config.json", "{}");
     write("chat_template.jinja", "{{ messages[0].content }}");
     write(files::GENERATION, r#"{"eos_token_id": 257}"#);
 
-    let folder = setting.download("lab/tiny").await.unwrap();
+    let folder = setup.download("lab/tiny").await.unwrap();
     for name in ["chat_template.jinja", files::GENERATION] {
         fs::remove_file(folder.join(name)).unwrap();
-        assert_eq!(setting.hub.cached(&Repository::parse("lab/tiny").unwrap()), None);
-        setting.assert_downloads("lab/tiny").await;
+        assert_eq!(setup.hub.cached(&Repository::parse("lab/tiny").unwrap()), None);
+        setup.assert_downloads("lab/tiny").await;
     }
-    assert_eq!(setting.server.seen("/store/").len(), 1);
+    assert_eq!(setup.server.seen("/store/").len(), 1);
 }
 
 #[tokio::test]
 async fn one_file_of_weights_beats_a_stale_index() {
-    let setting = Setting::new("llama", &[]);
-    let model = setting.server.model.path();
+    let setup = Setup::new("llama", &[]);
+    let model = setup.server.model.path();
     fs::write(model.join(files::INDEX), r#"{"weight_map": {"a": "gone.safetensors"}}"#).unwrap();
     assert_eq!(files::weight_names(model).unwrap(), [WEIGHTS]);
-    assert!(setting.download("lab/tiny").await.unwrap().join(WEIGHTS).exists());
+    assert!(setup.download("lab/tiny").await.unwrap().join(WEIGHTS).exists());
 }
 
 #[tokio::test]
 async fn a_download_that_python_has_locked_is_left_alone() {
     use sha2::Digest;
 
-    let setting = Setting::new("llama", &[]);
-    let weights = fs::read(setting.server.model.path().join(WEIGHTS)).unwrap();
+    let setup = Setup::new("llama", &[]);
+    let weights = fs::read(setup.server.model.path().join(WEIGHTS)).unwrap();
     let digest = format!("{:x}", sha2::Sha256::digest(&weights));
-    let theirs =
-        setting.hub.cache.join(format!("models--lab--tiny/blobs/{digest}.1a2b.incomplete"));
-    let lock = setting.hub.cache.join(format!(".locks/models--lab--tiny/{digest}.lock"));
+    let theirs = setup.hub.cache.join(format!("models--lab--tiny/blobs/{digest}.1a2b.incomplete"));
+    let lock = setup.hub.cache.join(format!(".locks/models--lab--tiny/{digest}.lock"));
     for path in [&theirs, &lock] {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, &weights[..10]).unwrap();
@@ -308,6 +308,6 @@ async fn a_download_that_python_has_locked_is_left_alone() {
     let lock = fs::File::open(lock).unwrap();
     lock.lock().unwrap();
 
-    setting.download("lab/tiny").await.unwrap();
+    setup.download("lab/tiny").await.unwrap();
     assert_eq!(fs::read(theirs).unwrap(), weights[..10]);
 }

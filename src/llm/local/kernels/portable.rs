@@ -67,10 +67,12 @@ pub fn softmax(scores: &mut [f32], scale: f32) {
             *largest = if score > *largest { score } else { *largest };
         }
     }
+
     let largest = largest.into_iter().fold(f32::MIN, f32::max);
     for score in scores.iter_mut() {
         *score = exp((*score - largest) * scale);
     }
+
     let mut sums = [0.0; LANES];
     for scores in scores.as_chunks::<LANES>().0 {
         for (sum, score) in sums.iter_mut().zip(scores) {

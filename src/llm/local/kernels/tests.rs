@@ -1,8 +1,7 @@
 //! Every set of kernels that runs here, against plain arithmetic and against the others.
 
-use rand::Rng;
-
 use bytemuck::Zeroable;
+use rand::Rng;
 
 use super::*;
 
@@ -28,7 +27,8 @@ fn product(cpu: Cpu, weights: &[f32], inputs: &[f32]) -> Vec<[f32; BLOCK]> {
 #[test]
 fn products_are_near_the_exact_ones_and_independent_of_the_batch() {
     const WIDTH: usize = 3 * BLOCK;
-    let (weights, inputs) = (numbers("weights", BLOCK * WIDTH), numbers("inputs", 13 * WIDTH));
+    let weights = numbers("weights", BLOCK * WIDTH);
+    let inputs = numbers("inputs", 13 * WIDTH);
     let portable = product(Cpu(Level::Portable), &weights, &inputs);
     for (name, cpu) in Cpu::available() {
         let all = product(cpu, &weights, &inputs);
@@ -94,7 +94,8 @@ fn softmax_and_gate_match_the_standard_library() {
     let total: f32 = inputs[1..].iter().map(|x| (x / 2.0).exp()).sum();
     inputs[0] = -1e4;
     for (name, cpu) in Cpu::available() {
-        let (mut chances, mut gates) = (inputs.clone(), inputs.clone());
+        let mut chances = inputs.clone();
+        let mut gates = inputs.clone();
         cpu.softmax(&mut chances, 0.5);
         cpu.gate(&mut gates, &[3.0; 64]);
         assert!(chances[0] == 0.0 && gates[0].abs() < 1e-12, "{name}");

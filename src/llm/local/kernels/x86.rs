@@ -11,7 +11,7 @@ use super::block::{BLOCK, Block, STRIP, Tile};
 const PASS: usize = 6;
 const CACHE_LINE: usize = 64;
 /// How far ahead of their use weights are drawn into the nearest cache.
-const NEAR: usize = 4 * size_of::<Tile>();
+const PREFETCH_DISTANCE: usize = 4 * size_of::<Tile>();
 
 pub fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
@@ -75,18 +75,18 @@ fn trim<'a, const N: usize>(weights: &[&'a [f32]], length: usize) -> [&'a [f32];
 /// Asks for the cache line that lies `distance` bytes after `place`.
 #[inline]
 #[target_feature(enable = "sse")]
-fn fetch_soon<T>(place: &T, distance: usize) {
+fn prefetch<T>(place: &T, distance: usize) {
     _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(place).cast::<i8>().wrapping_add(distance));
 }
 
 /// The share of the next panel that one pass fetches from memory while it computes.
 #[derive(Clone, Copy)]
-struct Ahead {
+struct Prefetcher {
     start: *const i8,
     lines_per_tile: usize,
 }
 
-impl Ahead {
+impl Prefetcher {
     fn new(panel: &[Tile], pass: usize, passes: usize) -> Self {
         // A lone pass waits for memory anyway, and is slowed by asking for more.
         let lines = if passes > 1 { size_of::<Tile>() / CACHE_LINE } else { 0 };
@@ -114,14 +114,14 @@ macro_rules! in_passes {
             let passes = outputs.len().div_ceil(PASS);
             let groups = inputs.chunks(PASS * panel.len()).zip(outputs.chunks_mut(PASS));
             for (pass, (inputs, outputs)) in groups.enumerate() {
-                let ahead = Ahead::new(panel, pass, passes);
+                let prefetcher = Prefetcher::new(panel, pass, passes);
                 match outputs.len() {
-                    1 => $pass::<1>(panel, inputs, outputs, ahead),
-                    2 => $pass::<2>(panel, inputs, outputs, ahead),
-                    3 => $pass::<3>(panel, inputs, outputs, ahead),
-                    4 => $pass::<4>(panel, inputs, outputs, ahead),
-                    5 => $pass::<5>(panel, inputs, outputs, ahead),
-                    _ => $pass::<PASS>(panel, inputs, outputs, ahead),
+                    1 => $pass::<1>(panel, inputs, outputs, prefetcher),
+                    2 => $pass::<2>(panel, inputs, outputs, prefetcher),
+                    3 => $pass::<3>(panel, inputs, outputs, prefetcher),
+                    4 => $pass::<4>(panel, inputs, outputs, prefetcher),
+                    5 => $pass::<5>(panel, inputs, outputs, prefetcher),
+                    _ => $pass::<PASS>(panel, inputs, outputs, prefetcher),
                 }
             }
         }
@@ -136,19 +136,20 @@ fn pass_avx512<const N: usize>(
     panel: &[Tile],
     inputs: &[Block],
     outputs: &mut [[f32; BLOCK]],
-    mut ahead: Ahead,
+    mut prefetcher: Prefetcher,
 ) {
     let inputs = split::<N>(inputs, panel.len());
     let mut sums = [[_mm512_setzero_ps(); 2]; N];
+
     for (column, tile) in panel.iter().enumerate() {
-        ahead.fetch();
+        prefetcher.fetch();
         let mut dots = [[_mm512_setzero_si512(); 2]; N];
         for token in 0..N {
             dots[token] = [_mm512_set1_epi32(inputs[token][column].offset); 2];
         }
         for group in 0..BLOCK / 4 {
-            fetch_soon(&tile.values[group], NEAR);
-            fetch_soon(&tile.values[group], NEAR + CACHE_LINE);
+            prefetch(&tile.values[group], PREFETCH_DISTANCE);
+            prefetch(&tile.values[group], PREFETCH_DISTANCE + CACHE_LINE);
             let weights = to_integers(tile.values[group]);
             for token in 0..N {
                 let values = _mm512_set1_epi32(cast(inputs[token][column].values[group]));
@@ -158,7 +159,8 @@ fn pass_avx512<const N: usize>(
                 }
             }
         }
-        fetch_soon(&tile.scales, NEAR);
+
+        prefetch(&tile.scales, PREFETCH_DISTANCE);
         let scales: [__m256i; 2] = cast(tile.scales);
         for half in 0..2 {
             let scales = _mm512_cvtph_ps(scales[half]);
@@ -169,6 +171,7 @@ fn pass_avx512<const N: usize>(
             }
         }
     }
+
     for token in 0..N {
         outputs[token] = from_sums(sums[token]);
     }
@@ -180,17 +183,18 @@ fn pass_avx2<const N: usize>(
     panel: &[Tile],
     inputs: &[Block],
     outputs: &mut [[f32; BLOCK]],
-    mut ahead: Ahead,
+    mut prefetcher: Prefetcher,
 ) {
     let inputs = split::<N>(inputs, panel.len());
     let mut sums = [[_mm256_setzero_ps(); 4]; N];
+
     for (column, tile) in panel.iter().enumerate() {
-        ahead.fetch();
+        prefetcher.fetch();
         for (quarter, scales) in tile.scales.as_chunks::<8>().0.iter().enumerate() {
             let mut dots = [_mm256_setzero_si256(); N];
             for group in 0..BLOCK / 4 {
                 if quarter % 2 == 0 {
-                    fetch_soon(&tile.values[group][quarter * 8], NEAR);
+                    prefetch(&tile.values[group][quarter * 8], PREFETCH_DISTANCE);
                 }
                 let stored =
                     pod_read_unaligned(tile.values[group][quarter * 8..][..8].as_flattened());
@@ -204,6 +208,7 @@ fn pass_avx2<const N: usize>(
                     dots[token] = _mm256_add_epi32(dots[token], fours);
                 }
             }
+
             let scales = _mm256_cvtph_ps(cast(*scales));
             for token in 0..N {
                 let scales = _mm256_mul_ps(scales, _mm256_set1_ps(inputs[token][column].scale));
@@ -212,6 +217,7 @@ fn pass_avx2<const N: usize>(
             }
         }
     }
+
     for token in 0..N {
         outputs[token] = cast(sums[token]);
     }
@@ -244,9 +250,10 @@ fn weigh_whole<const N: usize>(
     for query in 0..N {
         totals[query] = to_strip(sums[query * stride]);
     }
+
     for (index, row) in rows.iter().enumerate() {
-        fetch_soon(row, NEAR / 2);
-        fetch_soon(row, NEAR / 2 + CACHE_LINE);
+        prefetch(row, PREFETCH_DISTANCE / 2);
+        prefetch(row, PREFETCH_DISTANCE / 2 + CACHE_LINE);
         for (part, values) in cast::<_, [__m256i; 4]>(*row).into_iter().enumerate() {
             let values = _mm512_cvtph_ps(values);
             for query in 0..N {
@@ -255,6 +262,7 @@ fn weigh_whole<const N: usize>(
             }
         }
     }
+
     for query in 0..N {
         sums[query * stride] = from_strip(totals[query]);
     }
@@ -290,6 +298,7 @@ fn weigh_halves<const N: usize>(
         for query in 0..N {
             totals[query] = cast(sums[query * stride].as_chunks::<HALF>().0[half]);
         }
+
         for (index, row) in rows.iter().enumerate() {
             let parts: [__m128i; 4] = cast(row.as_chunks::<HALF>().0[half]);
             for (part, values) in parts.into_iter().enumerate() {
@@ -300,6 +309,7 @@ fn weigh_halves<const N: usize>(
                 }
             }
         }
+
         for query in 0..N {
             sums[query * stride].as_chunks_mut::<HALF>().0[half] = cast(totals[query]);
         }
