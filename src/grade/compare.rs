@@ -128,8 +128,9 @@ pub fn compare_among(
     if pairs.is_empty() {
         return None;
     }
-    let is_value_form = is_one_value_task(pairs.iter().map(|[(question, _), _]| *question))
-        && pairs.iter().all(|[(question, _), _]| has_error(question));
+
+    let questions = || pairs.iter().map(|pair| pair.before.question);
+    let is_value_form = is_one_value_task(questions()) && questions().all(has_error);
     let metric = if is_value_form { Measure::Mae } else { Measure::Accuracy };
     let figures = match metric {
         Measure::Accuracy => scores(&pairs),
@@ -165,19 +166,37 @@ pub fn compare_among(
     })
 }
 
+/// One question's grades on both sides.
+struct Pair<'a> {
+    before: Repeats<'a>,
+    after: Repeats<'a>,
+}
+
+impl<'a> Pair<'a> {
+    fn figures(&self, figure: impl Fn(&Repeats) -> f64) -> Figures<'a> {
+        Figures {
+            question: self.before.question,
+            before: figure(&self.before),
+            after: figure(&self.after),
+        }
+    }
+}
+
 /// The repeats of each question that is the same on both sides, and how many others share an id.
-fn paired<'a>(before: &[Scored<'a>], after: &[Scored<'a>]) -> (Vec<[Repeats<'a>; 2]>, usize) {
+fn paired<'a>(before: &[Scored<'a>], after: &[Scored<'a>]) -> (Vec<Pair<'a>>, usize) {
     let mut after = by_question(after);
     let mut pairs = Vec::new();
     let mut changed = 0;
     for (id, old_versions) in by_question(before) {
         let Some(new_versions) = after.remove(id) else { continue };
         let pair = old_versions.into_iter().find_map(|old| {
-            let new = new_versions.iter().find(|new| same_question(old.0, new.0))?;
-            Some([old, new.clone()])
+            let new = new_versions.iter().find(|new| same_question(old.question, new.question))?;
+            Some(Pair { before: old, after: new.clone() })
         });
-        changed += usize::from(pair.is_none());
-        pairs.extend(pair);
+        match pair {
+            Some(pair) => pairs.push(pair),
+            None => changed += 1,
+        }
     }
     (pairs, changed)
 }
@@ -188,9 +207,9 @@ fn by_question<'a>(results: &[Scored<'a>]) -> BTreeMap<&'a str, Vec<Repeats<'a>>
     for &Scored { question, grade } in results {
         let Some(grade) = grade.filter(|grade| grade.score.is_some()) else { continue };
         let versions = questions.entry(question.id.as_str()).or_default();
-        match versions.iter_mut().find(|(version, _)| same_question(version, question)) {
-            Some((_, grades)) => grades.push(grade),
-            None => versions.push((question, vec![grade])),
+        match versions.iter_mut().find(|version| same_question(version.question, question)) {
+            Some(version) => version.grades.push(grade),
+            None => versions.push(Repeats { question, grades: vec![grade] }),
         }
     }
     questions
@@ -209,35 +228,25 @@ impl Figures<'_> {
     }
 }
 
-fn scores<'a>(pairs: &[[Repeats<'a>; 2]]) -> Vec<Figures<'a>> {
-    let mean = |(_, grades): &Repeats| {
-        let mean = Measure::Accuracy.mean(grades.iter().filter_map(|grade| grade.score));
+fn scores<'a>(pairs: &[Pair<'a>]) -> Vec<Figures<'a>> {
+    let mean_score = |repeats: &Repeats| {
+        let mean = Measure::Accuracy.mean(repeats.grades.iter().filter_map(|grade| grade.score));
         Measure::Accuracy.rounded(mean)
     };
-    let figures = |[old, new]: &[Repeats<'a>; 2]| Figures {
-        question: old.0,
-        before: mean(old),
-        after: mean(new),
-    };
-    pairs.iter().map(figures).collect()
+    pairs.iter().map(|pair| pair.figures(mean_score)).collect()
 }
 
 /// Both sides have the same number of repeats, since a median of more is closer to the truth, and
 /// the same charge, so that no answer never beats an answer.
-fn absolute_errors<'a>(mut pairs: Vec<[Repeats<'a>; 2]>) -> Vec<Figures<'a>> {
-    for [(_, old), (_, new)] in &mut pairs {
-        old.truncate(new.len());
-        new.truncate(old.len());
+fn absolute_errors(mut pairs: Vec<Pair<'_>>) -> Vec<Figures<'_>> {
+    for Pair { before, after } in &mut pairs {
+        before.grades.truncate(after.grades.len());
+        after.grades.truncate(before.grades.len());
     }
 
-    let charge = Charge::among(pairs.iter().flatten());
-    let size = |(question, grades): &Repeats| charge.error(question, grades).error.abs();
-    let figures = |[old, new]: &[Repeats<'a>; 2]| Figures {
-        question: old.0,
-        before: size(old),
-        after: size(new),
-    };
-    pairs.iter().map(figures).collect()
+    let charge = Charge::among(pairs.iter().flat_map(|pair| [&pair.before, &pair.after]));
+    let size = |repeats: &Repeats| charge.error(repeats.question, &repeats.grades).error.abs();
+    pairs.iter().map(|pair| pair.figures(size)).collect()
 }
 
 /// Stands for the size of a difference where there is none.

@@ -85,26 +85,28 @@ pub struct Baseline {
 
 /// The same results give the same metrics, in whatever order they come.
 pub fn metrics(results: &[Scored]) -> Metrics {
-    let mut metrics = beside_constant(results);
+    let mut metrics = with_constant_baseline(results);
     metrics.baselines.neighbours = of_neighbours(results, &metrics);
     metrics
 }
 
 fn of_neighbours(results: &[Scored], all: &Metrics) -> NeighboursBaseline {
-    let is_scored = |result: &&Scored| result.grade.is_some_and(|grade| grade.score.is_some());
-    let graded = |result: &Scored<'_>| neighbours::grade(result.question);
-    let (own, grades): (Vec<Scored>, Vec<_>) = results
-        .iter()
-        .filter(is_scored)
-        .filter_map(|result| Some((*result, graded(result)?)))
-        .unzip();
+    let mut own = Vec::new();
+    let mut grades = Vec::new();
+    for result in results {
+        let is_scored = result.grade.is_some_and(|grade| grade.score.is_some());
+        if is_scored && let Some(grade) = neighbours::grade(result.question) {
+            own.push(*result);
+            grades.push(grade);
+        }
+    }
 
     let theirs = own.iter().zip(&grades).map(|(own, grade)| Scored { grade: Some(grade), ..*own });
     let Metrics { n, accuracy, mae, rmse, bias, r2, spearman, balanced_accuracy, mcc, .. } =
-        beside_constant(&theirs.collect::<Vec<_>>());
+        with_constant_baseline(&theirs.collect::<Vec<_>>());
     let figures = Baseline { accuracy, mae, rmse, bias, r2, spearman, balanced_accuracy, mcc };
 
-    let own = if n == all.n { all } else { &beside_constant(&own) };
+    let own = if n == all.n { all } else { &with_constant_baseline(&own) };
     let beaten = match own.mae.zip(mae) {
         Some((own, theirs)) => Some(tidy(own) < tidy(theirs)),
         None => own.accuracy.zip(accuracy).map(|(own, theirs)| own > theirs),
@@ -112,14 +114,13 @@ fn of_neighbours(results: &[Scored], all: &Metrics) -> NeighboursBaseline {
     NeighboursBaseline { figures, n, beaten }
 }
 
-fn beside_constant(results: &[Scored]) -> Metrics {
+fn with_constant_baseline(results: &[Scored]) -> Metrics {
     let mut materials = BTreeMap::<_, Tally>::new();
     let mut tasks = BTreeMap::<_, Answers>::new();
     let mut answered = 0;
     for &Scored { question, grade } in results {
-        let Some((grade, score)) = grade.and_then(|grade| Some((grade, grade.score?))) else {
-            continue;
-        };
+        let Some(grade) = grade else { continue };
+        let Some(score) = grade.score else { continue };
         *materials.entry(material(question)).or_default() += Tally::of(score);
         tasks.entry((&question.domain, &question.task().id)).or_default().push((question, grade));
         answered += usize::from(grade.answered());
@@ -183,12 +184,17 @@ impl Metrics {
 
 /// The mean F1 of the options that are true or chosen anywhere in one task.
 fn f1(answers: &Answers) -> Option<f64> {
-    let (mut hits, mut mentions) = ([0.0; 5], [0.0; 5]);
+    let mut hits = [0.0; 5];
+    let mut mentions = [0.0; 5];
     for (question, grade) in answers {
         let Some(key) = question.rubric.key() else { continue };
         hits[key.index()] += f64::from(grade.choice == Some(key));
-        grade.choice.into_iter().chain([key]).for_each(|letter| mentions[letter.index()] += 1.0);
+        mentions[key.index()] += 1.0;
+        if let Some(choice) = grade.choice {
+            mentions[choice.index()] += 1.0;
+        }
     }
+
     let present = hits.into_iter().zip(mentions).filter(|(_, mentions)| *mentions > 0.0);
     mean(present.map(|(hits, mentions)| 2.0 * hits / mentions))
 }
@@ -197,13 +203,15 @@ fn f1(answers: &Answers) -> Option<f64> {
 fn best_constant(answers: &Answers) -> Tally {
     let rubrics = || answers.iter().map(|(question, _)| &question.rubric);
     let truths = || rubrics().filter_map(|rubric| rubric.truth.as_deref());
-    let best = match &answers[0].0.task().answer {
+
+    let (first, _) = answers[0];
+    let best = match &first.task().answer {
         AnswerKind::Class { classes, .. } => {
             let count =
                 |class: &String| truths().filter(|truth| truth.eq_ignore_ascii_case(class)).count();
             classes.iter().map(count).max().unwrap_or(0) as f64
         }
-        _ if answers[0].0.rubric.is_value_form() => {
+        _ if first.rubric.is_value_form() => {
             most_overlapping(rubrics().filter_map(accepted)) as f64
         }
         _ => {

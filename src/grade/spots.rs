@@ -1,7 +1,7 @@
 //! Weak spots: the groups of materials on which a prompt errs most, or errs in one direction.
 
-mod chance;
 mod groups;
+mod permutation;
 #[cfg(test)]
 mod tests;
 
@@ -14,9 +14,9 @@ use super::metrics::errors::Errors;
 use super::scored::{Scored, mean};
 use crate::dataset::{Question, Split};
 use crate::text::amount;
-use chance::{Column, FEWEST};
 use groups::Group;
 pub use groups::matching;
+use permutation::{Column, FEWEST};
 
 /// Two groups are one when this share of their materials is in both.
 const NEARLY_THE_SAME: f64 = 0.7;
@@ -90,19 +90,21 @@ impl Outcome<'_> {
 
 /// The scored questions of one task, in the order of their ids.
 fn outcomes<'a>(results: &[Scored<'a>]) -> Vec<Outcome<'a>> {
-    let mut scores = BTreeMap::<&str, (&Question, Vec<f64>)>::new();
+    let mut questions = BTreeMap::<&str, &Question>::new();
+    let mut scores = BTreeMap::<&str, Vec<f64>>::new();
     for &Scored { question, grade } in results {
         if let Some(score) = grade.and_then(|grade| grade.score) {
-            scores.entry(&question.id).or_insert((question, Vec::new())).1.push(score);
+            questions.entry(&question.id).or_insert(question);
+            scores.entry(&question.id).or_default().push(score);
         }
     }
 
-    let score = |id: &str| mean(scores.get(id)?.1.iter().copied());
+    let score = |id: &str| mean(scores.get(id)?.iter().copied());
     let plain = |question: &'a Question| {
         Some(Outcome { question, score: score(&question.id)?, error: None, value: None })
     };
     let Some(errors) = Errors::of(results) else {
-        return scores.values().filter_map(|(question, _)| plain(question)).collect();
+        return questions.into_values().filter_map(plain).collect();
     };
     let measured = errors.questions.iter().filter_map(|one| {
         Some(Outcome { error: Some(one.error), value: one.value, ..plain(one.question)? })
@@ -132,7 +134,7 @@ pub fn weak_spots(results: &[Scored], patterns: &[&str], tasks: usize) -> Vec<We
 }
 
 /// A group, with the column in which it stands out most.
-struct Suspect<'a> {
+struct Candidate<'a> {
     group: &'a Group,
     column: &'a Column,
     strength: f64,
@@ -144,34 +146,35 @@ fn spots_among(outcomes: &[Outcome], mut groups: Vec<Group>, tasks: usize) -> Ve
     let offsets = Column::two_sided(outcomes.iter().map(Outcome::off_by).collect());
     let mean_loss = mean(outcomes.iter().map(Outcome::loss)).unwrap_or(0.0);
 
-    let mut suspects: Vec<Suspect> = Vec::new();
+    let mut candidates: Vec<Candidate> = Vec::new();
     for group in &groups {
         // Where all others are too high, a group that is right lies low, and is no weak spot.
         let bias = mean(group.members.iter().filter_map(|at| outcomes[*at].off_by()));
         let leaning = bias.unwrap_or(0.0) * offsets.departure(&group.members).signum();
-        let columns = [Some(&losses), (leaning > mean_loss / 2.0).then_some(&offsets)];
+        let is_biased = leaning > mean_loss / 2.0;
 
-        let each = columns.into_iter().flatten().map(|column| Suspect {
-            group,
-            column,
-            strength: column.strength(&group.members),
+        let by_loss = losses.strength(&group.members);
+        let by_offset = offsets.strength(&group.members);
+        candidates.push(if is_biased && by_offset.total_cmp(&by_loss).is_ge() {
+            Candidate { group, column: &offsets, strength: by_offset }
+        } else {
+            Candidate { group, column: &losses, strength: by_loss }
         });
-        suspects.extend(each.max_by(|one, other| one.strength.total_cmp(&other.strength)));
     }
-    suspects.sort_by(|one, other| other.strength.total_cmp(&one.strength));
+    candidates.sort_by(|one, other| other.strength.total_cmp(&one.strength));
 
-    let strongest = suspects.first().map_or(0.0, |suspect| suspect.strength);
+    let strongest = candidates.first().map_or(0.0, |candidate| candidate.strength);
     let members: Vec<&[usize]> = groups.iter().map(|group| &group.members[..]).collect();
-    let bar = chance::bar(&[&losses, &offsets], &members, strongest, tasks);
-    suspects.retain(|suspect| suspect.strength > bar);
-    folded(&suspects, outcomes)
+    let threshold = permutation::threshold(&[&losses, &offsets], &members, strongest, tasks);
+    candidates.retain(|candidate| candidate.strength > threshold);
+    without_repeats(&candidates, outcomes)
 }
 
-/// Leaves out each suspect that only repeats a stronger one.
-fn folded(suspects: &[Suspect], outcomes: &[Outcome]) -> Vec<WeakSpot> {
+/// Leaves out each candidate that only repeats a stronger one.
+fn without_repeats(candidates: &[Candidate], outcomes: &[Outcome]) -> Vec<WeakSpot> {
     let mut spots: Vec<(&Group, WeakSpot)> = Vec::new();
     let mut is_explained = vec![false; outcomes.len()];
-    for Suspect { group, column, strength } in suspects {
+    for Candidate { group, column, strength } in candidates {
         let twin = spots.iter_mut().find(|(known, _)| known.overlap(group) >= NEARLY_THE_SAME);
         if let Some((_, spot)) = twin {
             spot.also.push(group.name.clone());

@@ -1,14 +1,14 @@
 //! A paired test that stays valid however often it is looked at, and its interval.
 //!
-//! With equal prompts, a material's difference `d` is as likely to be `-d`. A gambler whose money
+//! With equal prompts, a material's difference `d` is as likely to be `-d`. A gambler whose wealth
 //! is multiplied by `1 + tanh(stake * d)` for each material then plays a fair game, so the chance
-//! of ever holding 40 times the start is at most 1 in 40 (Ville's inequality). The money is an
+//! of ever holding 40 times the start is at most 1 in 40 (Ville's inequality). The wealth is an
 //! e-value. It is a product, so the order of the materials does not matter.
 
 use std::cmp::Ordering;
 use std::f64::consts::LN_2;
 
-/// Stakes, and the share of the money that is played at each. High stakes find a large gain in few
+/// Stakes, and the share of the wealth that is played at each. High stakes find a large gain in few
 /// materials, and low ones a small gain in many. Most of it suits 20 to 200 materials.
 const STAKES: [(f64, f64); 7] = [
     (0.03, 0.01),
@@ -29,13 +29,16 @@ pub struct Difference {
     pub questions: usize,
 }
 
-/// The logarithm of the gambler's money at each stake.
+/// The gambler's wealth.
 #[derive(Clone, Copy)]
-struct Money([f64; STAKES.len()]);
+struct Wealth {
+    /// Its logarithm at each stake.
+    logs: [f64; STAKES.len()],
+}
 
-impl Money {
+impl Wealth {
     fn new() -> Self {
-        Self(STAKES.map(|(_, share)| share.ln()))
+        Self { logs: STAKES.map(|(_, share)| share.ln()) }
     }
 
     /// Bets `times` on a rise, with this outcome.
@@ -43,15 +46,15 @@ impl Money {
         if outcome == 0.0 {
             return;
         }
-        for (money, (stake, _)) in self.0.iter_mut().zip(STAKES) {
+        for (wealth, (stake, _)) in self.logs.iter_mut().zip(STAKES) {
             // ln(1 + tanh x), in a form that does not overflow.
             let x = stake * outcome;
-            *money += times * (LN_2 + 2.0 * x.min(0.0) - (-2.0 * x.abs()).exp().ln_1p());
+            *wealth += times * (LN_2 + 2.0 * x.min(0.0) - (-2.0 * x.abs()).exp().ln_1p());
         }
     }
 
     fn total(self) -> f64 {
-        self.0.iter().map(|money| money.exp()).sum()
+        self.logs.iter().map(|wealth| wealth.exp()).sum()
     }
 }
 
@@ -85,7 +88,7 @@ impl Evidence<'_> {
     /// as now. `None` when there are too few materials for any.
     pub fn detectable(&self) -> Option<f64> {
         let win = mean_size(self.materials).unwrap_or(self.unit);
-        let mut all_won = Money::new();
+        let mut all_won = Wealth::new();
         all_won.bet((win / self.unit).max(1.0), self.materials.len() as f64);
         if !self.is_enough(all_won) {
             return None;
@@ -93,16 +96,16 @@ impl Evidence<'_> {
 
         // What goes against the mean is noise, and as much noise is taken to go with it.
         let mean = self.mean();
-        let mut noise = Money::new();
+        let mut noise = Wealth::new();
         for material in self.materials.iter().filter(|one| one.sum * mean.signum() < 0.0) {
             noise.bet(material.sum / self.unit, 1.0);
             noise.bet(-material.sum / self.unit, 1.0);
         }
 
         let is_shown = |wins: f64| {
-            let mut money = noise;
-            money.bet(win / self.unit, wins);
-            self.is_enough(money)
+            let mut wealth = noise;
+            wealth.bet(win / self.unit, wins);
+            self.is_enough(wealth)
         };
         let most = (0..64).map(|power| 2f64.powi(power)).find(|&wins| is_shown(wins))?;
         let wins = boundary(0.0, most, is_shown).ceil();
@@ -115,18 +118,18 @@ impl Evidence<'_> {
         self.materials.iter().map(|material| material.questions).sum::<usize>() as f64
     }
 
-    fn is_enough(&self, money: Money) -> bool {
-        money.total() >= 2.0 / self.level
+    fn is_enough(&self, wealth: Wealth) -> bool {
+        wealth.total() >= 2.0 / self.level
     }
 
     /// Whether the true difference is shown to be above (`side` 1) or below (-1) the supposed one.
     fn rules_out(&self, supposed: f64, side: f64) -> bool {
-        let mut money = Money::new();
+        let mut wealth = Wealth::new();
         for material in self.materials {
             let excess = material.sum - supposed * material.questions as f64;
-            money.bet(side * excess / self.unit, 1.0);
+            wealth.bet(side * excess / self.unit, 1.0);
         }
-        self.is_enough(money)
+        self.is_enough(wealth)
     }
 
     /// The low (`side` 1) or the high (-1) end of the interval.

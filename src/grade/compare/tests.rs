@@ -37,9 +37,9 @@ fn a_comparison_pairs_shared_questions_and_lists_the_largest_loss_first() {
 fn a_question_whose_text_options_or_truth_changed_is_counted_and_left_out() {
     let before = Run::all_a("EEEE");
     let mut after = Run::all_a("AAAE");
-    after.0[0].0.text.push(' ');
-    after.0[1].0.rubric.truth = Some("0.5".into());
-    after.0[2].0.rubric.options = serde_json::from_str("[0, 1, 2, 3, 4]").unwrap();
+    after.answers[0].question.text.push(' ');
+    after.answers[1].question.rubric.truth = Some("0.5".into());
+    after.answers[2].question.rubric.options = serde_json::from_str("[0, 1, 2, 3, 4]").unwrap();
 
     let found = compare(&before.scored(), &after.scored()).unwrap();
     assert_eq!((found.n, found.changed_questions, found.difference), (1, 3, 0.0));
@@ -60,9 +60,9 @@ fn seven_changed_materials_are_the_fewest_that_get_a_verdict() {
 #[test]
 fn many_answers_about_one_material_are_one_piece_of_evidence() {
     let [mut before, mut after] = ["E", "A"].map(|reply| Run::all_a(&reply.repeat(30)));
-    let only = before.0[0].0.material.clone();
-    for (question, _) in before.0.iter_mut().chain(&mut after.0) {
-        question.material = only.clone();
+    let only = before.answers[0].question.material.clone();
+    for answer in before.answers.iter_mut().chain(&mut after.answers) {
+        answer.question.material = only.clone();
     }
     assert_eq!(compare(&before.scored(), &after.scored()).unwrap().verdict, Verdict::Noise);
 }
@@ -93,7 +93,8 @@ fn many_comparisons_need_more_evidence() {
 
 #[test]
 fn values_are_compared_by_mae_and_lower_is_better() {
-    let (far, near) = ("4 5 6 7 8 9 10 11 12 15", "2 3 4 5 6 7 8 9 10 11");
+    let far = "4 5 6 7 8 9 10 11 12 15";
+    let near = "2 3 4 5 6 7 8 9 10 11";
     let found = on_values(far, near);
     assert_eq!((found.metric, found.verdict), (Measure::Mae, Verdict::Better));
     assert_eq!((found.before, found.after), (3.2, 1.0));
@@ -154,12 +155,16 @@ fn ever_a_verdict(
     let found = share(500, || {
         let all: Vec<_> = (0..materials).map(|_| answers(&mut rng)).collect();
         let mut seen = vec![single(0.0); materials];
-        let mut looks = (0..all[0].len()).flat_map(|turn| (0..materials).map(move |at| (turn, at)));
-        looks.any(|(turn, at)| {
-            let is_news = seen[at].sum != all[at][turn];
-            seen[at].sum = all[at][turn];
-            is_news && evidence(&seen, metric).direction().is_ne()
-        })
+        for turn in 0..all[0].len() {
+            for (at, sums) in all.iter().enumerate() {
+                let has_changed = seen[at].sum != sums[turn];
+                seen[at].sum = sums[turn];
+                if has_changed && evidence(&seen, metric).direction().is_ne() {
+                    return true;
+                }
+            }
+        }
+        false
     });
 
     println!("false verdicts, {name}, {materials} materials: {found}");

@@ -18,7 +18,8 @@ impl Confusion {
     /// The score decides what is right, since a judge or the user may have given it. A miss that
     /// names no wrong class counts as the commonest wrong one, so no answer is never the safe one.
     pub fn of(answers: &Answers) -> Option<Self> {
-        let AnswerKind::Class { classes, .. } = &answers.first()?.0.task().answer else {
+        let (first, _) = answers.first()?;
+        let AnswerKind::Class { classes, .. } = &first.task().answer else {
             return None;
         };
         let class = |name: &Option<String>| {

@@ -32,7 +32,11 @@ pub struct Charge {
 }
 
 /// A question and the grades of its repeats.
-pub type Repeats<'a> = (&'a Question, Vec<&'a Grade>);
+#[derive(Clone)]
+pub struct Repeats<'a> {
+    pub question: &'a Question,
+    pub grades: Vec<&'a Grade>,
+}
 
 impl Charge {
     pub(in crate::grade) fn among<'a>(
@@ -43,7 +47,7 @@ impl Charge {
             highest_truth: f64::NEG_INFINITY,
             largest_error: 0.0,
         };
-        for (question, grades) in questions {
+        for Repeats { question, grades } in questions {
             let Some(truth) = scaled_truth(&question.rubric) else { continue };
             charge.lowest_truth = charge.lowest_truth.min(truth);
             charge.highest_truth = charge.highest_truth.max(truth);
@@ -94,12 +98,13 @@ impl<'a> Errors<'a> {
         for &Scored { question, grade } in results {
             let Some(grade) = grade.filter(|_| has_error(question)) else { continue };
             let key = (&question.id, &question.rubric.truth);
-            repeats.entry(key).or_insert((question, Vec::new())).1.push(grade);
+            let own = repeats.entry(key).or_insert(Repeats { question, grades: Vec::new() });
+            own.grades.push(grade);
         }
 
         let charge = Charge::among(repeats.values());
         let questions: Vec<_> =
-            repeats.values().map(|(question, grades)| charge.error(question, grades)).collect();
+            repeats.values().map(|own| charge.error(own.question, &own.grades)).collect();
         (!questions.is_empty()).then_some(Self { questions, charge })
     }
 }
@@ -108,12 +113,8 @@ impl<'a> Errors<'a> {
 pub fn is_one_value_task<'a>(mut questions: impl Iterator<Item = &'a Question>) -> bool {
     let scale = |question: &'a Question| {
         let task = question.task();
-        question.rubric.is_value_form().then_some((
-            &question.domain,
-            &task.id,
-            &task.unit,
-            task.log,
-        ))
+        let scale = (&question.domain, &task.id, &task.unit, task.log);
+        question.rubric.is_value_form().then_some(scale)
     };
     let first = questions.next().and_then(scale);
     first.is_some() && questions.all(|question| scale(question) == first)

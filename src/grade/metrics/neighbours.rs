@@ -8,7 +8,8 @@ use crate::grade::{rule, score};
 /// `None` where the question has no neighbours, or only a judge could score their answer.
 pub fn grade(question: &Question) -> Option<Grade> {
     let said = &question.neighbours.as_ref()?.answer;
-    let (rubric, task) = (&question.rubric, question.task());
+    let rubric = &question.rubric;
+    let task = question.task();
 
     let grade = match task.answer {
         AnswerKind::Text => return None,

@@ -34,7 +34,14 @@ pub fn share(trials: usize, mut holds: impl FnMut() -> bool) -> f64 {
 }
 
 /// Graded answers, the first about material 0, the next about material 1, and so on.
-pub struct Run(pub Vec<(Question, Option<Grade>)>);
+pub struct Run {
+    pub answers: Vec<Graded>,
+}
+
+pub struct Graded {
+    pub question: Question,
+    pub grade: Option<Grade>,
+}
 
 impl Run {
     pub fn of(answers: impl IntoIterator<Item = (Rubric, String)>) -> Self {
@@ -52,9 +59,9 @@ impl Run {
                 analogues: Vec::new(),
                 neighbours: None,
             };
-            (question, Some(grade))
+            Graded { question, grade: Some(grade) }
         };
-        Self(answers.into_iter().enumerate().map(graded).collect())
+        Self { answers: answers.into_iter().enumerate().map(graded).collect() }
     }
 
     /// A letter for each key and each reply; `-` is no answer.
@@ -75,7 +82,10 @@ impl Run {
     }
 
     pub fn scored(&self) -> Vec<Scored<'_>> {
-        self.0.iter().map(|(question, grade)| Scored { question, grade: grade.as_ref() }).collect()
+        self.answers
+            .iter()
+            .map(|Graded { question, grade }| Scored { question, grade: grade.as_ref() })
+            .collect()
     }
 }
 
@@ -102,7 +112,7 @@ fn f1_agrees_with_scikit_learn() {
 #[test]
 fn errors_are_counted_apart_and_order_does_not_matter() {
     let mut run = Run::lettered("band_gap", "AABCE", "AB-EE");
-    run.0[4].1 = None;
+    run.answers[4].grade = None;
     let mut scored = run.scored();
     let found = metrics(&scored);
     assert_eq!((found.n, found.errors, found.capability), (4, 1, Some(0.75)));

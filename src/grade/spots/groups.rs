@@ -92,11 +92,13 @@ pub fn of(questions: &[&Question], patterns: &[&str]) -> Vec<Group> {
 
     let named = |(Label { name, pattern, .. }, members)| Group { name, pattern, members };
     let mut groups: Vec<Group> = members.into_iter().map(named).collect();
-    groups.extend(ends(&sizes, |size, side| format!("{size} heavy atoms or {side}")));
+    groups.extend(outer_quartiles(&sizes, |size, side| format!("{size} heavy atoms or {side}")));
 
     let truths: Vec<_> = questions.iter().map(|one| Some(one.rubric.measured()?.value)).collect();
     let stated = |truth: f64| questions[0].task().stated(&truth.to_string());
-    groups.extend(ends(&truths, |truth, side| format!("truth {} or {side}", stated(truth))));
+    groups.extend(outer_quartiles(&truths, |truth, side| {
+        format!("truth {} or {side}", stated(truth))
+    }));
     groups
 }
 
@@ -107,7 +109,7 @@ pub fn matching(pattern: &Smarts, material: &Material) -> Result<Option<bool>, S
 }
 
 /// The lowest and the highest quarter by some figure, each named by its limit and `less` or `more`.
-fn ends(figures: &[Option<f64>], name: impl Fn(f64, &str) -> String) -> Vec<Group> {
+fn outer_quartiles(figures: &[Option<f64>], name: impl Fn(f64, &str) -> String) -> Vec<Group> {
     let mut sorted: Vec<f64> = figures.iter().flatten().copied().collect();
     sorted.sort_by(f64::total_cmp);
     let quarter = sorted.len() / 4;
@@ -152,10 +154,13 @@ fn of_molecule(molecule: &Molecule) -> Structure {
 
     let formula = molecule.formula().without_isotopes();
     let heavy = || formula.counts().iter().filter(|(symbol, _)| **symbol != "H");
-    labels.extend(heavy().filter(|(symbol, _)| **symbol != "C").map(|(symbol, _)| Label {
-        pattern: chem::atomic_number(symbol).map(|number| format!("[#{number}]")),
-        ..Label::new(Basis::Element, format!("compounds with {symbol}"))
-    }));
+    for (symbol, _) in heavy().filter(|(symbol, _)| **symbol != "C") {
+        let pattern = chem::atomic_number(symbol).map(|number| format!("[#{number}]"));
+        labels.push(Label {
+            pattern,
+            ..Label::new(Basis::Element, format!("compounds with {symbol}"))
+        });
+    }
 
     labels.push(match molecule.scaffold() {
         none if none.is_empty() => Label::new(Basis::Scaffold, "compounds with no ring"),
@@ -170,10 +175,9 @@ fn of_molecule(molecule: &Molecule) -> Structure {
         ..0 => Some("anions"),
         0 => molecule.canonical().contains('.').then_some("salts and mixtures"),
     };
-    labels.extend(
-        charged
-            .map(|name| Label { pattern: Some("[!+0]".into()), ..Label::new(Basis::Family, name) }),
-    );
+    if let Some(name) = charged {
+        labels.push(Label { pattern: Some("[!+0]".into()), ..Label::new(Basis::Family, name) });
+    }
     Structure { labels, heavy_atoms: heavy().map(|(_, count)| count).sum() }
 }
 
@@ -198,10 +202,14 @@ fn of_solid(material: &Material) -> Vec<Label> {
     let element = |symbol| Label::new(Basis::Element, format!("compounds with {symbol}"));
     let mut labels: Vec<Label> = symbols().map(element).collect();
 
-    let pull = |symbol: &str| chem::electronegativity(symbol).unwrap_or(0.0);
-    let anion = symbols().max_by(|one, other| pull(one).total_cmp(&pull(other)));
-    let family = ANIONS.iter().find(|(symbol, _)| Some(*symbol) == anion && labels.len() > 1);
-    labels.extend(family.map(|(_, name)| Label::new(Basis::Family, *name)));
+    let electronegativity = |symbol: &str| chem::electronegativity(symbol).unwrap_or(0.0);
+    let anion =
+        symbols().max_by(|one, other| electronegativity(one).total_cmp(&electronegativity(other)));
+    let is_compound = labels.len() > 1;
+    if is_compound && let Some((_, name)) = ANIONS.iter().find(|(symbol, _)| Some(*symbol) == anion)
+    {
+        labels.push(Label::new(Basis::Family, *name));
+    }
     labels
 }
 
@@ -210,17 +218,21 @@ fn of_columns(question: &Question) -> Vec<Label> {
     let material = &question.material;
     let system =
         material.value("space_group").and_then(|group| chem::crystal_system(group.parse().ok()?));
-    let class = material.value("ec").and_then(chem::ec_class);
-    let families = [system.map(|name| format!("{name} crystals")), class.map(str::to_lowercase)];
-    let mut labels: Vec<Label> =
-        families.into_iter().flatten().map(|name| Label::new(Basis::Family, name)).collect();
+    let mut labels = Vec::new();
+    if let Some(system) = system {
+        labels.push(Label::new(Basis::Family, format!("{system} crystals")));
+    }
+    if let Some(class) = material.value("ec").and_then(chem::ec_class) {
+        labels.push(Label::new(Basis::Family, class.to_lowercase()));
+    }
 
     for (id, group) in &question.traits {
         labels.push(Label::new(Basis::Trait, format!("{id} {}", group.label)));
     }
-    if let AnswerKind::Class { .. } = question.task().answer {
-        let truth = question.rubric.truth.as_ref();
-        labels.extend(truth.map(|truth| Label::new(Basis::Truth, format!("truth {truth}"))));
+    if let AnswerKind::Class { .. } = question.task().answer
+        && let Some(truth) = &question.rubric.truth
+    {
+        labels.push(Label::new(Basis::Truth, format!("truth {truth}")));
     }
     labels
 }

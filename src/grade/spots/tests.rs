@@ -1,3 +1,5 @@
+//! Simulations of false and of planted weak spots, and the groups of each domain.
+
 use rand::Rng;
 
 use super::*;
@@ -39,8 +41,10 @@ fn noise_of_any_shape_yields_a_spot_in_at_most_one_of_twenty() {
                 "biased" => 2.0 + normal(&mut rng),
                 _ => normal(&mut rng),
             });
-            for one in outcomes.iter_mut().filter(|_| shape == "right or wrong") {
-                one.score = f64::from(one.error.take() < Some(0.7));
+            if shape == "right or wrong" {
+                for one in &mut outcomes {
+                    one.score = f64::from(one.error.take() < Some(0.7));
+                }
             }
             found += usize::from(!spots_among(&outcomes, groups.clone(), 1).is_empty());
         }

@@ -1,8 +1,8 @@
 //! How far the most extreme of many groups stands out by chance alone.
 //!
-//! The results are dealt to the materials at random many times, and the strongest group of each
-//! deal is noted (Westfall and Young's max-T method). That holds for errors of any distribution
-//! and for groups that overlap.
+//! The results are shuffled among the materials many times, and the strongest group of each
+//! permutation is noted (Westfall and Young's max-T method). That holds for errors of any
+//! distribution and for groups that overlap.
 
 use rand::seq::SliceRandom;
 
@@ -11,9 +11,9 @@ use crate::seed;
 
 /// The fewest materials in a group, and outside it.
 pub const FEWEST: usize = 4;
-/// A group must beat all but `EXCUSED` of the deals, which noise does 10 times in 400.
-const DEALS: usize = 400;
-const EXCUSED: usize = 9;
+/// A group must beat all but `MOST_ABOVE` of the permutations, which noise does 10 times in 400.
+const PERMUTATIONS: usize = 400;
+const MOST_ABOVE: usize = 9;
 /// Sums of the same figures in another order differ by less than this.
 const ROUNDING: f64 = 1e-9;
 
@@ -32,9 +32,12 @@ impl Column {
     /// A group with high or low figures stands out. A missing figure is like the mean.
     pub fn two_sided(figures: Vec<Option<f64>>) -> Self {
         let known = clipped(&figures.iter().flatten().copied().collect::<Vec<_>>());
-        let mut known = standardised(&known).into_iter();
-        let filled = figures.iter().map(|figure| figure.and_then(|_| known.next()).unwrap_or(0.0));
-        Self { figures: standardised(&filled.collect::<Vec<_>>()), is_two_sided: true }
+        let mut filled = vec![0.0; figures.len()];
+        let known_at = (0..figures.len()).filter(|&at| figures[at].is_some());
+        for (at, figure) in known_at.zip(standardised(&known)) {
+            filled[at] = figure;
+        }
+        Self { figures: standardised(&filled), is_two_sided: true }
     }
 
     /// By how many standard errors the members lie above the others.
@@ -69,7 +72,7 @@ fn departure(sum: f64, size: usize, total: usize) -> f64 {
     if variance > 0.0 { sum / variance.sqrt() } else { 0.0 }
 }
 
-/// The largest twentieth are cut down to the next, so that one wild answer hides no group.
+/// The largest 5% are cut down to the next, so that one extreme answer hides no group.
 fn clipped(figures: &[f64]) -> Vec<f64> {
     let mut sizes: Vec<f64> = figures.iter().map(|figure| figure.abs()).collect();
     sizes.sort_by(|one, other| other.total_cmp(one));
@@ -88,31 +91,31 @@ fn standardised(figures: &[f64]) -> Vec<f64> {
     figures.iter().map(|figure| if is_flat { 0.0 } else { (figure - centre) / spread }).collect()
 }
 
-/// The strength that a group must pass. Dealing ends early once `strongest` is sure to fall short.
-pub fn bar(columns: &[&Column], groups: &[&[usize]], strongest: f64, searches: usize) -> f64 {
+/// The strength that a group must pass. It returns early once `strongest` is sure to fall short.
+pub fn threshold(columns: &[&Column], groups: &[&[usize]], strongest: f64, searches: usize) -> f64 {
     let total = columns.first().map_or(0, |column| column.len());
     let mut rng = seed::rng(0, &["weak spots"]);
-    let mut dealt: Vec<usize> = (0..total).collect();
+    let mut order: Vec<usize> = (0..total).collect();
 
-    let mut records = Vec::new();
+    let mut maxima = Vec::new();
     let mut beaten = 0;
-    for _ in 1..DEALS * searches.max(1) {
-        dealt.shuffle(&mut rng);
-        let mut record = 0.0_f64;
+    for _ in 1..PERMUTATIONS * searches.max(1) {
+        order.shuffle(&mut rng);
+        let mut maximum = 0.0_f64;
         for column in columns {
             for members in groups {
-                let sum = members.iter().map(|at| column.figures[dealt[*at]]).sum();
-                record = record.max(column.sided(departure(sum, members.len(), total)));
+                let sum = members.iter().map(|at| column.figures[order[*at]]).sum();
+                maximum = maximum.max(column.sided(departure(sum, members.len(), total)));
             }
         }
 
-        beaten += usize::from(record + ROUNDING >= strongest);
-        if beaten > EXCUSED {
+        beaten += usize::from(maximum + ROUNDING >= strongest);
+        if beaten > MOST_ABOVE {
             return f64::INFINITY;
         }
-        records.push(record);
+        maxima.push(maximum);
     }
 
-    records.sort_by(|one, other| other.total_cmp(one));
-    records[EXCUSED] + ROUNDING
+    maxima.sort_by(|one, other| other.total_cmp(one));
+    maxima[MOST_ABOVE] + ROUNDING
 }
