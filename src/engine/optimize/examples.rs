@@ -1,5 +1,6 @@
 //! The move that turns training answers into worked examples.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::Question;
@@ -20,47 +21,46 @@ fn class(question: &Question) -> Option<String> {
 /// The reasoning of a right answer, up to its answer line, if it is fit to be an example.
 fn reasoning(answer: &Answer) -> Option<&str> {
     let reply = &answer.winning_ballot()?.reply;
-    let text = &reply.text[split_thinking(&reply.text).1];
-    let text = text
-        .rsplit_once("Answer:")
-        .map_or(text, |(before, _)| before)
-        .trim_end_matches(['*', '#'])
-        .trim();
+    let (_, visible) = split_thinking(&reply.text);
+    let text = &reply.text[visible];
+    let text = text.rsplit_once("Answer:").map_or(text, |(before, _)| before);
+    let text = text.trim_end_matches(['*', '#']).trim();
+
     let is_whole = reply.finish == Finish::Stop && text.len() <= LONGEST_REASONING;
-    // A few words are the answer over again, perhaps as a letter that another seed would move.
+    // A few words only repeat the answer, perhaps as a letter that another seed would move.
     let reasons = text.split_whitespace().count() > 5;
     (answer.score() == Some(1.0) && is_whole && reasons && is_plain(text)).then_some(text)
 }
 
 /// The prompt with one more example for each of the classes that are missed most, and how many.
-/// A class that was never reasoned out rightly gets its answer alone.
+/// A class that has no right answer with usable reasoning gets an example without reasoning.
 pub fn add(prompt: &Prompt, seen: &[Answer]) -> Option<(String, usize)> {
     let named = prompt.sections().iter().filter_map(|section| match &section.marker {
         Marker::Example(name) => Some(name.as_str()),
         _ => None,
     });
     let used: BTreeSet<&str> = named.collect();
+
     let mut classes = BTreeMap::<_, Vec<&Answer>>::new();
-    for answer in
-        seen.iter().filter(|answer| !used.contains(answer.question.material.name.as_str()))
-    {
-        classes.entry(class(&answer.question)).or_default().push(answer);
+    for answer in seen {
+        if !used.contains(answer.question.material.name.as_str()) {
+            classes.entry(class(&answer.question)).or_default().push(answer);
+        }
     }
     let mut classes: Vec<_> = classes.into_values().collect();
     let missed =
-        |answers: &Vec<&Answer>| answers.iter().filter(|answer| answer.score() < Some(1.0)).count();
-    classes.sort_by_key(|answers| std::cmp::Reverse(missed(answers)));
-    let examples: Vec<(&str, String)> = classes
-        .iter()
-        .take(ADDED_AT_ONCE.min(MOST_EXAMPLES.saturating_sub(used.len())))
-        .map(|answers| {
-            let reasoned = answers.iter().find_map(|answer| Some((answer, reasoning(answer)?)));
-            let (answer, reasoning) = reasoned.unwrap_or((&answers[0], ""));
-            (
-                answer.question.material.name.as_str(),
-                format!("{reasoning}\nAnswer: {{{{ answer }}}}").trim().to_owned(),
-            )
-        })
-        .collect();
+        |answers: &[&Answer]| answers.iter().filter(|answer| answer.score() < Some(1.0)).count();
+    classes.sort_by_key(|answers| Reverse(missed(answers)));
+
+    let room = ADDED_AT_ONCE.min(MOST_EXAMPLES.saturating_sub(used.len()));
+    let examples: Vec<_> = classes.iter().take(room).map(|answers| example(answers)).collect();
     (!examples.is_empty()).then(|| (prompt.with_examples(&examples), examples.len()))
+}
+
+/// The material and the reply of an example, from the answers of one class.
+fn example<'a>(answers: &[&'a Answer]) -> (&'a str, String) {
+    let reasoned = answers.iter().find_map(|&answer| Some((answer, reasoning(answer)?)));
+    let (answer, reasoning) = reasoned.unwrap_or((answers[0], ""));
+    let reply = format!("{reasoning}\nAnswer: {{{{ answer }}}}");
+    (&answer.question.material.name, reply.trim().to_owned())
 }

@@ -4,7 +4,7 @@ mod evolve;
 mod examples;
 mod search;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use evolve::Searching;
 pub use search::{Outcome, Search};
@@ -62,18 +62,23 @@ fn divide(dataset: &Dataset, task: &str, seed: u64, questions: usize) -> Result<
         names.sort_by_cached_key(|name| seed::number(seed, &["parts", name]));
         names
     };
-    let (mut training, mut held_out) = (of(Split::Dev), of(Split::Test));
+
+    let mut training = of(Split::Dev);
+    let mut held_out = of(Split::Test);
     let has_test = held_out.len() >= FEWEST_QUESTIONS;
-    let (known, needed) = (training.len(), FEWEST_QUESTIONS * if has_test { 2 } else { 3 });
+    let known = training.len();
+    let needed = FEWEST_QUESTIONS * if has_test { 2 } else { 3 };
     if known < needed {
         return Err(bad_input!(
             "a search needs {needed} dev materials with a truth, and {task} has {known}"
         ));
     }
+
     if !has_test {
         held_out = training.split_off(known - (known / 3).min(MOST_HELD_OUT));
     }
     held_out.truncate((questions / 6).clamp(FEWEST_QUESTIONS, MOST_HELD_OUT));
+
     let size = (questions / 10).clamp(FEWEST_QUESTIONS, MOST_VALIDATION).min(training.len() / 2);
     let validation = training.drain(..size).collect();
     training.truncate(MOST_TRAINING);
@@ -91,7 +96,7 @@ impl Engine {
         let Goal { task, strategy, prompt, settings, max_requests } = goal;
         let Settings { conditions, reflector, limits, .. } = settings;
         let dataset = &workspace.dataset;
-        let task = dataset.task(&task)?.1;
+        let (_, task) = dataset.task(&task)?;
         let seed = conditions.params.seed;
 
         let text = self.prompt(&workspace.prompt_id(&task.id, &strategy), dataset, &prompt)?;
@@ -102,20 +107,16 @@ impl Engine {
         let max_requests = max_requests.or(limits.budget.is_none().then_some(DEFAULT_REQUESTS));
         let least = (4 * FEWEST_QUESTIONS + 2 * BATCH) * each + 1;
         if max_requests.is_some_and(|most| most < least as u64) {
-            let advice = "allow at least that many";
-            return Err(bad_input!(
-                "one step and the final comparison take {least} requests; {advice}"
-            )
-            .into());
+            bail!(bad_input!(
+                "one step and the final comparison take {least} requests; allow at least that many"
+            ));
         }
 
         let questions = max_requests.map_or(usize::MAX, |most| most as usize / each);
         let parts = divide(dataset, &task.id, seed, questions)?;
         for name in parts.validation.iter().chain(&parts.held_out) {
             if let Some(leak) = prompt.leaks(&dataset.question(name, &task.id, seed)?).first() {
-                return Err(
-                    bad_input!("the starting prompt leaks on {leak}. Remove that first").into()
-                );
+                bail!(bad_input!("the starting prompt leaks on {leak}. Remove that first"));
             }
         }
 
@@ -153,6 +154,7 @@ impl Engine {
     ) -> Result<Prepared<Searching>> {
         let address = Choices { base_url: flags.base_url.clone(), ..Choices::default() };
         search.conditions = self.continued(&search.conditions, &address)?;
+
         let reflector =
             flags.reflector.clone().or(search.reflector.as_ref().map(|model| model.name.clone()));
         search.reflector =
@@ -179,9 +181,12 @@ impl Engine {
 
         let account = Account::new(*limits, Urgency::Batch);
         let caller = self.caller(&conditions.model, &conditions.params, &account)?;
-        let left =
-            search.max_requests.map_or(0, |most| most.saturating_sub(search.requests)) as usize;
-        let left = if search.conclusion.is_some() { 0 } else { left };
+        let left = match search.max_requests {
+            Some(most) if search.conclusion.is_none() => {
+                most.saturating_sub(search.requests) as usize
+            }
+            _ => 0,
+        };
         let mut estimate =
             Estimate::of_questions(left / requests_each(&Prompt::parse(start)?, conditions));
         estimate.add_requests(&caller, left, left * sample.bytes_each())?;

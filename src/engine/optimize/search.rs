@@ -160,6 +160,11 @@ impl Search {
         })
     }
 
+    /// Whether the limit on requests allows this many more.
+    pub(super) fn can_afford(&self, requests: u64) -> bool {
+        self.max_requests.is_none_or(|most| self.requests + requests <= most)
+    }
+
     /// `MAE` or `score`.
     pub fn figure_name(&self) -> &'static str {
         if self.metric == Measure::Mae { "MAE" } else { "score" }
@@ -170,11 +175,8 @@ impl Search {
         let wins = |one: &Candidate, at: usize| {
             let own = one.scores[at];
             let earns = self.metric == Measure::Mae || own > 0.0;
-            earns
-                && self
-                    .candidates
-                    .iter()
-                    .all(|other| self.metric.gain(other.scores[at] - own) <= 0.0)
+            let is_no_better = |other: &Candidate| self.metric.gain(other.scores[at] - own) <= 0.0;
+            earns && self.candidates.iter().all(is_no_better)
         };
         let count = |one: &Candidate| (0..one.scores.len()).filter(|&at| wins(one, at)).count();
         self.candidates.iter().map(count).collect()
@@ -207,27 +209,25 @@ impl Search {
 
     /// The result in a sentence.
     pub fn verdict(&self) -> Option<String> {
-        let Conclusion {
-            revision,
-            n,
-            before,
-            after,
-            difference,
-            difference_ci: [low, high],
-            verdict,
-            ..
-        } = self.conclusion.as_ref()?;
-        let place = if self.parts.held_out_split == Split::Test { "test" } else { "held-out dev" };
-        let (start, on) = (self.start, count(*n, &format!("{place} question")));
+        let conclusion = self.conclusion.as_ref()?;
+        let Conclusion { revision, before, after, difference, verdict, .. } = *conclusion;
+        let start = self.start;
+        let split = if self.parts.held_out_split == Split::Test { "test" } else { "held-out dev" };
+        let questions = count(conclusion.n, &format!("{split} question"));
         let scores = if self.metric == Measure::Mae { "has an MAE of" } else { "scores" };
-        if *revision == start {
+
+        if revision == start {
             return Some(format!(
-                "no real gain: nothing beat r{start} on validation. It {scores} {before:.2} on {on}"
+                "no real gain: nothing beat r{start} on validation. \
+                 It {scores} {before:.2} on {questions}"
             ));
         }
-        let words = if *verdict == Verdict::Better { "a real gain" } else { "no real gain" };
+
+        let words = if verdict == Verdict::Better { "a real gain" } else { "no real gain" };
+        let [low, high] = conclusion.difference_ci;
         Some(format!(
-            "{words}: r{revision} {scores} {after:.2} and r{start} {before:.2} on {on}, {difference:+.2} [{low:+.2}, {high:+.2}], {verdict}"
+            "{words}: r{revision} {scores} {after:.2} and r{start} {before:.2} on {questions}, \
+             {difference:+.2} [{low:+.2}, {high:+.2}], {verdict}"
         ))
     }
 }
@@ -291,9 +291,12 @@ mod tests {
             searched: false,
             conclusion: None,
         };
+
         let mut rng = crate::seed::rng(0, &[]);
         let mut drawn = [0; 4];
-        (0..4000).for_each(|_| drawn[search.parent(&mut rng) as usize] += 1);
+        for _ in 0..4000 {
+            drawn[search.parent(&mut rng) as usize] += 1;
+        }
         assert!(drawn[1] == 0 && (2900..3100).contains(&drawn[2]), "{drawn:?}");
         assert_eq!(search.best().map(|best| best.revision), Some(2));
     }
