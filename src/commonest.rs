@@ -5,9 +5,15 @@ use std::collections::BTreeMap;
 
 /// The value that most items have. Of equals, the earliest.
 pub fn commonest<T: Ord>(items: impl Iterator<Item = T>) -> Option<T> {
+    struct Seen {
+        times: usize,
+        first: usize,
+    }
+
     let mut seen = BTreeMap::new();
     for (position, item) in items.enumerate() {
-        seen.entry(item).or_insert((0, Reverse(position))).0 += 1;
+        seen.entry(item).or_insert(Seen { times: 0, first: position }).times += 1;
     }
-    seen.into_iter().max_by_key(|(_, rank)| *rank).map(|(item, _)| item)
+    let (item, _) = seen.into_iter().max_by_key(|(_, seen)| (seen.times, Reverse(seen.first)))?;
+    Some(item)
 }

@@ -34,13 +34,21 @@ pub fn fit(text: &str, width: usize) -> String {
     if line.width() <= width {
         return line;
     }
-    let mut used = 1;
-    let fits = |grapheme: &&str| {
+    if width == 0 {
+        return String::new();
+    }
+
+    let mut kept = String::new();
+    let mut used = 0;
+    for grapheme in line.graphemes(true) {
         used += grapheme.width();
-        used <= width
-    };
-    let kept: String = line.graphemes(true).take_while(fits).collect();
-    if width == 0 { kept } else { kept + "…" }
+        // The last cell is for the ellipsis.
+        if used >= width {
+            break;
+        }
+        kept.push_str(grapheme);
+    }
+    kept + "…"
 }
 
 /// The text cut or padded to exactly `width` cells.
@@ -130,14 +138,15 @@ pub fn columns(rows: &[Vec<String>]) -> String {
 
 /// ` Did you mean "x"?` for the candidate nearest to a mistyped name, or nothing when none is near.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    const LEAST_SIMILARITY: f64 = 0.82;
     let name = name.to_lowercase();
-    candidates
-        .into_iter()
-        .map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), known))
-        .filter(|(likeness, _)| *likeness > 0.82)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, known)| format!(" Did you mean \"{known}\"?"))
-        .unwrap_or_default()
+    let similarity = |known: &str| strsim::jaro_winkler(&name, &known.to_lowercase());
+
+    let rated = candidates.into_iter().map(|known| (similarity(known), known));
+    match rated.max_by(|(one, _), (other, _)| one.total_cmp(other)) {
+        Some((best, known)) if best > LEAST_SIMILARITY => format!(" Did you mean \"{known}\"?"),
+        _ => String::new(),
+    }
 }
 
 #[cfg(test)]

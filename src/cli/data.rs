@@ -51,7 +51,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         Action::Fetch { from, .. } => {
             let folder = paper::folder()?;
             let address = from.as_deref().unwrap_or(paper::ADDRESS);
-            tell(&fetch(address, &paper::FILES, &folder).await?, shared)?;
+            print_files(&fetch(address, &paper::FILES, &folder).await?, shared)?;
             out::note("Use them with --data paper.");
         }
     }
@@ -63,9 +63,11 @@ fn check(path: Option<&Path>, shared: &Shared) -> Result<Exit> {
     let dataset = opened.as_ref().unwrap_or_else(|| Dataset::built_in());
     let findings = dataset.check(shared.seed);
     let tally = |severity| findings.iter().filter(|one| one.severity == severity).count();
-    let (errors, warnings) = (tally(Severity::Error), tally(Severity::Warning));
+    let errors = tally(Severity::Error);
+    let warnings = tally(Severity::Warning);
     let sizes: Vec<Size> = dataset.domains.iter().map(Size::of).collect();
-    let told = if shared.json {
+
+    let printed = if shared.json {
         out::json(
             &json!({ "errors": errors, "warnings": warnings, "domains": sizes, "findings": findings }),
         )
@@ -75,11 +77,12 @@ fn check(path: Option<&Path>, shared: &Shared) -> Result<Exit> {
         lines.push(format!("{}, {}", count(errors, "error"), count(warnings, "warning")));
         out::line(lines.join("\n"))
     };
+
     // A reader that leaves early, such as `head`, must not turn errors into success.
     if errors > 0 {
         return Ok(Exit::Failed);
     }
-    told?;
+    printed?;
     Ok(Exit::Done)
 }
 
@@ -111,7 +114,8 @@ impl<'a> Size<'a> {
 
     fn line(&self) -> String {
         let Self { id, dev, test, .. } = self;
-        let (materials, tasks) = (count(self.materials, "material"), count(self.tasks, "task"));
+        let materials = count(self.materials, "material");
+        let tasks = count(self.tasks, "task");
         format!("{id}: {materials}, {tasks}, {dev} dev and {test} test questions")
     }
 }
@@ -141,21 +145,27 @@ impl Files {
     }
 }
 
-fn tell(files: &Files, shared: &Shared) -> std::io::Result<()> {
+fn print_files(files: &Files, shared: &Shared) -> std::io::Result<()> {
     if shared.json {
         return out::json(files);
     }
-    files.written.iter().try_for_each(|path| out::line(format!("wrote {path}")))?;
-    files.kept.iter().try_for_each(|path| out::line(format!("kept {path}, which was there")))
+    for path in &files.written {
+        out::line(format!("wrote {path}"))?;
+    }
+    for path in &files.kept {
+        out::line(format!("kept {path}, which was there"))?;
+    }
+    Ok(())
 }
 
-/// Brings the files, each given by name and SHA-256, from the address into the folder.
+/// Downloads the files, each given by name and SHA-256, from the address into the folder.
 async fn fetch(address: &str, wanted: &[(&str, &str)], folder: &Path) -> Result<Files> {
     if !reqwest::Url::parse(address).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         return Err(
             bad_input!("--from (CHEMPROMPT_PAPER_URL) is not an http or https address.").into()
         );
     }
+
     let client = llm::http_client(address).timeout(Duration::from_secs(60)).build()?;
     let mut files = Files::default();
     for (name, checksum) in wanted {
@@ -164,6 +174,7 @@ async fn fetch(address: &str, wanted: &[(&str, &str)], folder: &Path) -> Result<
             files.keep(&path);
             continue;
         }
+
         let url = format!("{}/{name}", address.trim_end_matches('/'));
         let advice = || format!("cannot download {name} (--from names another source)");
         let content = download(&client, &url).await.with_context(advice)?;
@@ -172,6 +183,7 @@ async fn fetch(address: &str, wanted: &[(&str, &str)], folder: &Path) -> Result<
             found == *checksum,
             "{name} has the checksum {found}, not {checksum}, so it was not saved."
         );
+
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot write {}", path.display()))?;
         file::write(&path, &content, Mode::Edit)?;
@@ -224,8 +236,10 @@ mod tests {
     async fn only_a_file_with_the_right_checksum_is_kept_and_it_is_fetched_once() {
         let content = b"name,logp\nurea,-2.11\n";
         let address = serve(vec![b"other".into(), vec![0; 2 * MAX_DOWNLOAD], content.into()]);
-        let (folder, checksum) = (tempfile::tempdir().unwrap(), sha256(content));
-        let (wanted, path) = ([("a.csv", checksum.as_str())], folder.path().join("a.csv"));
+        let folder = tempfile::tempdir().unwrap();
+        let checksum = sha256(content);
+        let wanted = [("a.csv", checksum.as_str())];
+        let path = folder.path().join("a.csv");
         std::fs::write(&path, "damaged").unwrap();
 
         for cause in ["has the checksum", "far more"] {

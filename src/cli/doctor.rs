@@ -29,8 +29,26 @@ enum Status {
     Problem,
 }
 
-/// A status, and what was found with what to do about it.
-type Finding = (Status, String);
+#[derive(Debug)]
+struct Finding {
+    status: Status,
+    /// What was found, and what to do about it.
+    detail: String,
+}
+
+impl Finding {
+    fn ok(detail: impl Into<String>) -> Self {
+        Self { status: Status::Ok, detail: detail.into() }
+    }
+
+    fn note(detail: impl Into<String>) -> Self {
+        Self { status: Status::Note, detail: detail.into() }
+    }
+
+    fn problem(detail: impl Into<String>) -> Self {
+        Self { status: Status::Problem, detail: detail.into() }
+    }
+}
 
 #[derive(Serialize)]
 struct Check {
@@ -47,8 +65,8 @@ struct Report {
 
 impl Report {
     fn add(&mut self, check: &'static str, finding: Result<Finding>) -> Result<()> {
-        let (status, detail) =
-            finding.unwrap_or_else(|error| (Status::Problem, format!("{error:#}")));
+        let Finding { status, detail } =
+            finding.unwrap_or_else(|error| Finding::problem(format!("{error:#}")));
         if !self.as_json {
             out::line(format!("{:<8} {check:<9} {detail}", format!("{status:?}").to_lowercase()))?;
         }
@@ -59,18 +77,18 @@ impl Report {
 
 pub async fn run(_args: Args, shared: &Shared) -> Result<Exit> {
     let mut report = Report { as_json: shared.json, checks: Vec::new() };
-    let (config, finding) = match shared.config() {
-        Ok(config) => (Some(config.clone()), Ok(describe_config(&config))),
-        Err(error) => (None, Err(error)),
-    };
-    report.add("config", finding)?;
+    let loaded = shared.config();
+    let config = loaded.as_ref().ok().cloned();
+    report.add("config", loaded.map(|config| describe_config(&config)))?;
+
     let database = shared.db_path().and_then(|path| Engine::check_database(&path));
-    report.add("database", database.map(|detail| (Status::Ok, detail)))?;
+    report.add("database", database.map(Finding::ok))?;
     report.add("terminal", Ok(Terminal::current().check()))?;
     match &config {
         Some(config) => check_models(&mut report, config, shared).await?,
-        None => report.add("model", Ok((Status::Note, "not checked without the config".into())))?,
+        None => report.add("model", Ok(Finding::note("not checked without the config")))?,
     }
+
     let ok = report.checks.iter().all(|check| check.status != Status::Problem);
     if shared.json {
         out::json(&json!({"ok": ok, "checks": report.checks}))?;
@@ -81,9 +99,9 @@ pub async fn run(_args: Args, shared: &Shared) -> Result<Exit> {
 fn describe_config(config: &Config) -> Finding {
     let path = config.path.display();
     if !config.path.exists() {
-        return (Status::Ok, format!("no file at {path}, so the defaults hold"));
+        return Finding::ok(format!("no file at {path}, so the defaults hold"));
     }
-    (Status::Ok, format!("{path}, with {}", text::count(config.endpoints.len(), "endpoint")))
+    Finding::ok(format!("{path}, with {}", text::count(config.endpoints.len(), "endpoint")))
 }
 
 async fn check_models(report: &mut Report, config: &Config, shared: &Shared) -> Result<()> {
@@ -93,9 +111,10 @@ async fn check_models(report: &mut Report, config: &Config, shared: &Shared) -> 
         let provider = models::provider_at_base_url(shared);
         let offered = llm::list_models(config, provider, base_url).await;
         let found =
-            |names: Vec<_>| (Status::Ok, format!("offers {}", text::count(names.len(), "model")));
+            |names: Vec<_>| Finding::ok(format!("offers {}", text::count(names.len(), "model")));
         return report.add("server", offered.map(found).map_err(Into::into));
     }
+
     if chosen.is_empty() {
         chosen.push(config.model.as_deref().unwrap_or(llm::DEFAULT_MODEL));
     }
@@ -113,30 +132,33 @@ async fn check_model(spec: &str, base_url: Option<&str>, config: &Config) -> Res
     let Some(address) = model.address() else {
         return Ok(check_embedded(&model));
     };
+
     let started = Instant::now();
     let Ok(answered) = tokio::time::timeout(LONGEST_WAIT, first_token(&model, config)).await else {
-        let (seconds, advice) = (LONGEST_WAIT.as_secs(), "It may be busy or still loading");
-        return Ok((Status::Problem, format!("{address} sent nothing in {seconds} s. {advice}")));
+        let seconds = LONGEST_WAIT.as_secs();
+        let advice = "It may be busy or still loading";
+        return Ok(Finding::problem(format!("{address} sent nothing in {seconds} s. {advice}")));
     };
     answered?;
     let ms = started.elapsed().as_millis();
+
     let mut remarks = model.adaptations();
     if model.price().is_none() {
         remarks.push("it has no price in the config, so costs are unknown");
     }
     let status = if remarks.is_empty() { Status::Ok } else { Status::Note };
     let remarks: String = remarks.iter().map(|remark| format!("; {remark}")).collect();
-    Ok((status, format!("{spec} at {address} answered in {ms} ms{remarks}")))
+    Ok(Finding { status, detail: format!("{spec} at {address} answered in {ms} ms{remarks}") })
 }
 
 fn check_embedded(model: &Model) -> Finding {
     let spec = model.spec();
     let size = match model.download_size() {
-        None => return (Status::Ok, format!("{spec} is on disk")),
+        None => return Finding::ok(format!("{spec} is on disk")),
         Some(0) => String::new(),
         Some(bytes) => format!(" ({})", DecimalBytes(bytes)),
     };
-    (Status::Note, format!("{spec} is not on disk; the first question downloads it{size}"))
+    Finding::note(format!("{spec} is not on disk; the first question downloads it{size}"))
 }
 
 /// Starts a real request, because a list of models can succeed with a wrong key or no quota.
@@ -154,6 +176,7 @@ async fn first_token(model: &Model, config: &Config) -> Result<(), Failure> {
         stop_at_answer: false,
         one_line: false,
     };
+
     let began = Notify::new();
     let mut sink = |delta| {
         if matches!(delta, Delta::Text(_) | Delta::Reasoning(_)) {
@@ -190,18 +213,18 @@ impl Terminal {
 
     fn check(&self) -> Finding {
         let Some((columns, rows)) = self.size else {
-            return (Status::Note, "the output is not a terminal; only the TUI needs one".into());
+            return Finding::note("the output is not a terminal; only the TUI needs one");
         };
         let found = format!("{}, {columns}×{rows}", self.name);
         if matches!(self.name.as_str(), "" | "dumb") {
             let advice = "Set it to your terminal's type, such as xterm-256color";
-            (Status::Problem, format!("TERM is not set, or is \"dumb\". {advice}"))
+            Finding::problem(format!("TERM is not set, or is \"dumb\". {advice}"))
         } else if columns < 80 || rows < 24 {
-            (Status::Note, format!("{found}. Enlarge it to 80×24 or more to see all four panes"))
+            Finding::note(format!("{found}. Enlarge it to 80×24 or more to see all four panes"))
         } else if !self.locale.to_lowercase().replace('-', "").contains("utf8") {
-            (Status::Note, format!("{found}. If borders look garbled, set LANG=C.UTF-8"))
+            Finding::note(format!("{found}. If borders look garbled, set LANG=C.UTF-8"))
         } else {
-            (Status::Ok, format!("{found}, UTF-8"))
+            Finding::ok(format!("{found}, UTF-8"))
         }
     }
 }
@@ -220,7 +243,7 @@ mod tests {
         ] {
             let found =
                 Terminal { size: Some(size), name: name.into(), locale: locale.into() }.check();
-            assert!(found.0 == status && found.1.contains(saying), "{found:?}");
+            assert!(found.status == status && found.detail.contains(saying), "{found:?}");
         }
     }
 }

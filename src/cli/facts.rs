@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use crossterm::style::{Color, Stylize};
 use serde_json::{Map, Value};
 
@@ -88,32 +88,50 @@ type Columns = BTreeMap<String, String>;
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let (read_as, mut columns) = identify(&args, shared)?;
-    if let Some(cell) = args.cell {
-        let values = cell.lengths.into_iter().chain(cell.angles).map(|value| value.to_string());
-        columns.extend(Cell::COLUMNS.map(str::to_owned).into_iter().zip(values));
-    }
-    if let Some(z) = args.z {
-        Cell::of(&columns).ok_or_else(|| bad_input!("--z needs a cell. Add --cell A,B,C."))?;
-        columns.insert("z".into(), z.to_string());
-    }
+    add_cell(&args, &mut columns)?;
+
     let mut facts = chem::facts(&columns);
-    facts.extend(columns.remove_entry("material"));
-    let molecule = columns.get("smiles").and_then(|smiles| Molecule::parse(smiles).ok());
-    facts.extend(molecule.map(|molecule| ("smiles".into(), molecule.canonical())));
-    let drawn = !shared.json || args.svg.is_some() || args.png.is_some();
-    let drawing = drawn.then(|| Drawing::of(&columns)).flatten();
+    if let Some(name) = columns.remove("material") {
+        facts.insert("material".into(), name);
+    }
+    if let Some(Ok(molecule)) = columns.get("smiles").map(|smiles| Molecule::parse(smiles)) {
+        facts.insert("smiles".into(), molecule.canonical());
+    }
+
+    let needs_drawing = !shared.json || args.svg.is_some() || args.png.is_some();
+    let drawing = if needs_drawing { Drawing::of(&columns) } else { None };
     save(&args, drawing.as_ref())?;
     if shared.json {
         out::json(&as_json(&facts, read_as))?;
-    } else {
-        let charset = if args.ascii { Charset::Ascii } else { Charset::detect() };
-        if let Some(noun) = read_as.notation() {
-            facts.insert("read_as".into(), noun.into());
-        }
-        print_facts(&facts, charset)?;
-        drawing.map_or(Ok(()), |drawing| print_picture(&drawing, charset))?;
+        return Ok(Exit::Done);
+    }
+
+    let charset = if args.ascii { Charset::Ascii } else { Charset::detect() };
+    if let Some(noun) = read_as.notation() {
+        facts.insert("read_as".into(), noun.into());
+    }
+    print_facts(&facts, charset)?;
+    if let Some(drawing) = &drawing {
+        print_picture(drawing, charset)?;
     }
     Ok(Exit::Done)
+}
+
+/// Adds the columns that `--cell` and `--z` give.
+fn add_cell(args: &Args, columns: &mut Columns) -> Result<(), BadInput> {
+    if let Some(cell) = args.cell {
+        let values = cell.lengths.into_iter().chain(cell.angles);
+        for (column, value) in Cell::COLUMNS.into_iter().zip(values) {
+            columns.insert(column.into(), value.to_string());
+        }
+    }
+    if let Some(z) = args.z {
+        if Cell::of(columns).is_none() {
+            return Err(bad_input!("--z needs a cell. Add --cell A,B,C."));
+        }
+        columns.insert("z".into(), z.to_string());
+    }
+    Ok(())
 }
 
 /// How the text was read, and the columns of what it stands for.
@@ -127,10 +145,7 @@ fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
         None if ambiguous && args.cell.is_some() => Notation::Formula,
         None => Notation::of(text),
     };
-    let (read_as, column, noun, other) = match notation {
-        Notation::Smiles => (ReadAs::Smiles, "smiles", "SMILES", "formula"),
-        Notation::Formula => (ReadAs::Formula, "formula", "formula", "smiles"),
-    };
+
     let reading = notation.check(text);
     if args.notation.is_none() && (notation != Notation::Smiles || reading.is_err()) {
         let dataset = shared.dataset()?;
@@ -143,12 +158,19 @@ fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
             return named(&dataset, text);
         }
     }
+
     reading.map_err(|error| BadInput(error.pointed(text, notation)))?;
     if ambiguous {
-        out::note(format!(
-            "{text} reads both ways and was read as {noun}. Add --as {other} for the other."
-        ));
+        let choice = match notation {
+            Notation::Smiles => "SMILES. Add --as formula",
+            Notation::Formula => "formula. Add --as smiles",
+        };
+        out::note(format!("{text} reads both ways and was read as {choice} for the other."));
     }
+    let (read_as, column) = match notation {
+        Notation::Smiles => (ReadAs::Smiles, "smiles"),
+        Notation::Formula => (ReadAs::Formula, "formula"),
+    };
     Ok((read_as, Columns::from([(column.to_owned(), text.to_owned())])))
 }
 
@@ -165,6 +187,7 @@ fn named(dataset: &Dataset, name: &str) -> Result<(ReadAs, Columns)> {
     if let Some(exact) = found.iter().find(|material| material.name == name) {
         found = vec![exact];
     }
+
     let quoted = text::fit(name, 60);
     match found[..] {
         [material] => {
@@ -174,16 +197,14 @@ fn named(dataset: &Dataset, name: &str) -> Result<(ReadAs, Columns)> {
         }
         [] => {
             let hint = text::did_you_mean(&quoted, materials(dataset).map(|m| m.name.as_str()));
-            Err(bad_input!("\"{quoted}\" is no SMILES, formula or material of the dataset.{hint}")
-                .into())
+            bail!(bad_input!(
+                "\"{quoted}\" is no SMILES, formula or material of the dataset.{hint}"
+            ))
         }
         _ => {
             let names: Vec<_> = found.iter().take(8).map(|m| format!("\"{}\"", m.name)).collect();
-            Err(bad_input!(
-                "\"{quoted}\" names several materials. Choose one: {}.",
-                names.join(", ")
-            )
-            .into())
+            let names = names.join(", ");
+            bail!(bad_input!("\"{quoted}\" names several materials. Choose one: {names}."))
         }
     }
 }
@@ -241,8 +262,9 @@ pub(super) fn print_picture(drawing: &Drawing, charset: Charset) -> std::io::Res
     let size = is_terminal.then(crossterm::terminal::size).and_then(Result::ok);
     let (width, height) = size.filter(|(width, _)| *width > 0).unwrap_or((80, 24));
     let coloured = is_terminal
-        && std::env::var_os("NO_COLOR").is_none_or(|wish| wish.is_empty())
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+
     let rows = drawing.text(width.min(120), height.saturating_sub(12).clamp(21, 32), charset);
     out::line("")?;
     for row in rows.iter().skip_while(|row| row.is_empty()) {

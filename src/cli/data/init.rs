@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Files, Shared, out, tell};
+use super::{Files, Shared, out, print_files};
 use crate::dataset::{Draft, HoldOutBy, Role, Setup};
 use crate::error::{BadInput, bad_input};
 use crate::file::{self, Mode};
@@ -44,11 +44,11 @@ pub fn run(args: &Args, shared: &Shared) -> Result<()> {
 
     let preview = setup.preview();
     let must_ask = args.target.is_some() || (setup.is_new() && setup.answer().is_none());
-    if let Err(lack) = &preview
+    if let Err(missing) = &preview
         && must_ask
     {
         let flag = advice(&setup);
-        return Err(bad_input!("{}: {lack}{flag}", args.file.display()).into());
+        return Err(bad_input!("{}: {missing}{flag}", args.file.display()).into());
     }
 
     let Draft { path, text } = setup.draft()?;
@@ -65,14 +65,16 @@ pub fn run(args: &Args, shared: &Shared) -> Result<()> {
     for (name, text) in prompt::starters() {
         files.create(&path.with_file_name("prompts").join(name), text.as_bytes())?;
     }
-    tell(&files, shared)?;
+    print_files(&files, shared)?;
 
     match preview {
         Ok(preview) => {
-            preview.notes.iter().for_each(out::note);
+            for note in &preview.notes {
+                out::note(note);
+            }
             out::note(format!("The first question is:\n{}", preview.question.text));
         }
-        Err(lack) => out::note(format!("note: {lack}")),
+        Err(missing) => out::note(format!("note: {missing}")),
     }
     let path = path.display();
     out::note(format!("Check the wording in {path}, then run `chemprompt data check` on it."));
