@@ -55,9 +55,9 @@ fn requests_each(prompt: &Prompt, conditions: &Conditions) -> usize {
 /// Divides the task's materials. `questions` is how many the budget pays for: at most a third of
 /// them go to the final comparison, and a tenth to scoring one candidate.
 fn divide(dataset: &Dataset, task: &str, seed: u64, questions: usize) -> Result<Parts, BadInput> {
-    let (domain, _) = dataset.task(task)?;
+    let (domain, task) = dataset.task(task)?;
     let of = |split| {
-        let known = domain.materials.iter().filter(|m| m.split == split && m.value(task).is_some());
+        let known = domain.materials.iter().filter(|m| m.split == split && m.truth(task).is_some());
         let mut names: Vec<String> = known.map(|material| material.name.clone()).collect();
         names.sort_by_cached_key(|name| seed::number(seed, &["parts", name]));
         names
@@ -70,7 +70,8 @@ fn divide(dataset: &Dataset, task: &str, seed: u64, questions: usize) -> Result<
     let needed = FEWEST_QUESTIONS * if has_test { 2 } else { 3 };
     if known < needed {
         return Err(bad_input!(
-            "a search needs {needed} dev materials with a truth, and {task} has {known}"
+            "a search needs {needed} dev materials with a truth, and {} has {known}",
+            task.id
         ));
     }
 
@@ -200,5 +201,24 @@ impl Engine {
         let mut all = self.store.documents::<Search>(session)?;
         all.retain(|search| search.task == task);
         Ok(all)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_material_that_cannot_be_scored_is_in_no_part() {
+        let rows: String = (0..9).map(|n| format!("exact {n},{n}\nbound {n},>300\n")).collect();
+        let folder = tempfile::tempdir().unwrap();
+        let table = folder.path().join("t.csv");
+        std::fs::write(&table, format!("name,mp (°C)\n{rows}")).unwrap();
+        let dataset = Dataset::open(&table).unwrap();
+
+        let parts = divide(&dataset, "melting_point", 0, usize::MAX).unwrap();
+        let names = [parts.training, parts.validation, parts.held_out].concat();
+        assert_eq!(names.len(), 9);
+        assert!(names.iter().all(|name| name.starts_with("exact")), "{names:?}");
     }
 }
