@@ -127,7 +127,7 @@ actions! {
             ResetPrompt: "reset-prompt", "", "reset", "Go back to the strategy's original prompt";
         }
         STREAM => {
-            OneExpert: "one-expert", "enter", "one or all", "Show one expert at full width, or all again";
+            OneExpert: "one-expert", "enter", "one or all", "Show one expert at full width, or columns again";
         }
     }
     App(AppAction) {
@@ -149,6 +149,7 @@ actions! {
             Settings: "settings", ",", "settings", "Set temperature, reply length, experts, reasoning and judge";
             OpenData: "open-data", "O", "open", "Open your own data file";
             SetUpTable: "set-up-table", "C", "columns", "Set up the table: columns, unit, wording and hold-out";
+            Raw: "raw", "R", "raw", "Show replies as raw text, or formatted again";
             Redraw: "redraw", "ctrl+l", "redraw", "Draw the screen again";
             Suspend: "suspend", "ctrl+z", "suspend", "Suspend to the shell (outside the editor)";
         }

@@ -385,6 +385,7 @@ impl App {
                 sessions::remember_selection(cx);
                 sessions::open_picker(cx);
             }
+            AppAction::Raw => cx.shows_raw = !cx.shows_raw,
             AppAction::Redraw => cx.effects.push(Effect::Terminal(TerminalEffect::Redraw)),
             AppAction::Suspend => cx.effects.push(Effect::Terminal(TerminalEffect::Suspend)),
         }

@@ -14,6 +14,8 @@ use crate::dataset::Split;
 use crate::text;
 
 const SMALLEST: (u16, u16) = (30, 8);
+/// The footer offers no more of a view's keys than this, however wide it is.
+const MOST_HINTS: usize = 7;
 const TABS: [(&str, AppAction); 5] = [
     ("Workbench", AppAction::ShowWorkbench),
     ("Runs", AppAction::ShowRuns),
@@ -52,7 +54,7 @@ pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
     ];
     let [header, body, note, footer] = Layout::vertical(rows).areas(area);
     Paragraph::new(notice).render(Rect { x: 1, width: note.width - 1, ..note }, buffer);
-    hints(view, cx, footer.width).render(footer, buffer);
+    draw_footer(footer, buffer, view, cx);
     Some(Frame { body, tabs: draw_header(header, buffer, view.tab(), cx) })
 }
 
@@ -108,27 +110,33 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<
     spots
 }
 
-/// As many of the view's hints as fit before the three that always show.
-fn hints(view: &dyn View, cx: &Cx, width: u16) -> Line<'static> {
-    let pair = |key: String, hint: &str| vec![format!(" {key}").bold(), format!(" {hint} ").dim()];
+/// The view's first hints that fit, and at the right the keys that lead to all others.
+fn draw_footer(area: Rect, buffer: &mut Buffer, view: &dyn View, cx: &Cx) {
+    let pair = |key: &str, label: &str| {
+        Line::from(vec![format!(" {key}").bold(), format!(" {label} ").dim()])
+    };
+    let of_action = |hint: Hint| {
+        let key = cx.keymap.short(hint.action, view.is_typing())?;
+        Some(pair(&key, hint.label))
+    };
+
+    let offered: Vec<Line>;
+    let fixed: Line;
     if let Some(dialog) = &cx.dialog {
-        let keys = dialog.hints().into_iter().chain([("Esc", "close")]);
-        return keys.flat_map(|(key, hint)| pair(key.to_owned(), hint)).collect();
+        offered = dialog.hints().into_iter().map(|(key, label)| pair(key, label)).collect();
+        fixed = pair("Esc", "close");
+    } else {
+        offered = view.hints(cx).into_iter().filter_map(of_action).take(MOST_HINTS).collect();
+        let always = [AppAction::Palette, AppAction::Help, AppAction::Quit].map(hint);
+        fixed = always.into_iter().filter_map(of_action).flatten().collect();
     }
 
-    let spans =
-        |hint: Hint| Some(pair(cx.keymap.short(hint.action, view.is_typing())?, hint.label));
-    let fixed: Vec<Span> = [AppAction::Palette, AppAction::Help, AppAction::Quit]
-        .map(hint)
-        .into_iter()
-        .filter_map(spans)
-        .flatten()
-        .collect();
-
-    let mut used: usize = fixed.iter().map(Span::width).sum();
-    let fits = |spans: &Vec<Span>| {
-        used += spans.iter().map(Span::width).sum::<usize>();
-        used <= width.into()
-    };
-    view.hints(cx).into_iter().filter_map(spans).take_while(fits).flatten().chain(fixed).collect()
+    let mut line = Line::default();
+    for pair in offered {
+        if line.width() + pair.width() + fixed.width() <= area.width.into() {
+            line.extend(pair);
+        }
+    }
+    line.render(area, buffer);
+    fixed.right_aligned().render(area, buffer);
 }

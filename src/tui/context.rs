@@ -118,6 +118,8 @@ pub struct Cx {
     pub setup: Setup,
     pub keymap: Keymap,
     pub charset: Charset,
+    /// Whether replies keep their Markdown and LaTeX as written.
+    pub shows_raw: bool,
     /// Materials marked for a batch, by name.
     pub marked: BTreeSet<String>,
     /// The batches that this process works on.
@@ -145,6 +147,7 @@ impl Cx {
             setup,
             keymap,
             charset,
+            shows_raw: false,
             marked: BTreeSet::new(),
             active: BTreeMap::new(),
             agreed: (!agreed).then(BTreeSet::new),

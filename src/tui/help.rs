@@ -6,8 +6,11 @@ use super::action::{Action, EVERYWHERE, MOVING};
 use super::context::{Cx, to_cx};
 use super::dialog::{Item, Pager, Picker};
 use super::request::Request;
-use super::widgets::{ACCENT, PLAIN};
+use super::widgets::{self, ACCENT, PLAIN};
 use crate::text;
+
+/// The width of the help's first column.
+const KEYS: usize = 17;
 
 const PROMPT_FILES: [(&str, &str); 10] = [
     ("--- system", "the system message; so is --- knowledge"),
@@ -33,7 +36,7 @@ fn nearest_first(cx: &Cx, scopes: [&str; 2]) -> Vec<(&'static str, Vec<Action>)>
 
 pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
     let row = |keys: &str, help: &str| {
-        Line::from(vec![Span::styled(text::pad(keys, 17), ACCENT), help.to_owned().into()])
+        Line::from(vec![Span::styled(text::pad(keys, KEYS), ACCENT), help.to_owned().into()])
     };
     let mut lines = Vec::new();
     for (scope, actions) in nearest_first(cx, scopes) {
@@ -45,7 +48,9 @@ pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
     }
     lines.push(Line::styled("In a prompt", PLAIN.bold()));
     lines.extend(PROMPT_FILES.iter().map(|(marker, meaning)| row(marker, meaning)));
-    cx.open(Pager::new("Help", lines));
+    cx.open(Pager::laid_out("Help", move |look| {
+        lines.iter().flat_map(|line| widgets::hanging(line, look.width, KEYS)).collect()
+    }));
 }
 
 pub fn open_palette(cx: &mut Cx, scopes: [&str; 2]) {

@@ -19,6 +19,7 @@ mod inbox;
 mod input;
 mod keymap;
 mod latest;
+mod markup;
 mod models;
 mod optimize;
 mod predict;

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use ratatui::style::Style;
 use ratatui::text::Line;
 
+use super::markup::{self, Block};
 use super::widgets::{self, ACCENT, DIM, PLAIN, WARN};
 use crate::engine::Ballot;
 use crate::grade::split_thinking;
@@ -18,8 +20,7 @@ const LIVE_TAIL: usize = 8000;
 #[derive(Default)]
 pub struct ReplyView {
     pub reply: Reply,
-    /// The conversation's earlier replies, each with what was sent in return.
-    earlier: Vec<Line<'static>>,
+    earlier: Vec<EarlierTurn>,
     /// Once the reply is whole: whether it came from the cache.
     cached: Option<bool>,
     /// The bytes that the grader read.
@@ -28,8 +29,26 @@ pub struct ReplyView {
     /// Why the reply starts again, or has stopped.
     pub trouble: Option<String>,
     first_token: Option<Instant>,
-    /// The rows, and the width that they were made for.
-    wrapped: Option<(Vec<Line<'static>>, u16)>,
+    wrapped: Option<Wrapped>,
+}
+
+/// An earlier reply of the conversation, with what was sent in return.
+struct EarlierTurn {
+    reply: ReplyView,
+    response: Vec<Line<'static>>,
+}
+
+/// How a reply is to be shown.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Look {
+    pub width: u16,
+    /// Whether Markdown and LaTeX stay as written.
+    pub is_raw: bool,
+}
+
+struct Wrapped {
+    rows: Vec<Line<'static>>,
+    look: Look,
 }
 
 impl ReplyView {
@@ -41,29 +60,34 @@ impl ReplyView {
     pub fn of_ballot(ballot: Ballot, read: Option<Range<usize>>) -> Self {
         let mut earlier = Vec::new();
         for turn in ballot.earlier {
-            earlier.extend(Self::whole(turn.reply, turn.cached, None).lines());
-            earlier.extend(response_lines(&turn.response));
+            let response = response_lines(&turn.response);
+            earlier
+                .push(EarlierTurn { reply: Self::whole(turn.reply, turn.cached, None), response });
         }
         Self { earlier, ..Self::whole(ballot.reply, ballot.cached, read) }
     }
 
     /// Makes room for the reply to what was sent in return for this one.
     pub fn respond(&mut self, response: &[Message]) {
-        let earlier = [self.lines(), response_lines(response)].concat();
-        *self = Self { earlier, ..Self::default() };
+        let mut reply = std::mem::take(self);
+        reply.cached.get_or_insert(false);
+        self.earlier = std::mem::take(&mut reply.earlier);
+        self.earlier.push(EarlierTurn { reply, response: response_lines(response) });
     }
 
     pub fn hear(&mut self, delta: Delta) {
         self.wrapped = None;
         match delta {
             Delta::Progress { stage, done, total } => {
-                return self.progress = Some((stage, done, total));
+                self.progress = Some((stage, done, total));
+                return;
             }
             Delta::Retry { wait, cause, .. } => {
                 let trouble =
                     Some(format!("{cause}; asking again in {}", duration(wait.as_secs_f64())));
                 let earlier = std::mem::take(&mut self.earlier);
-                return *self = Self { trouble, earlier, ..Self::default() };
+                *self = Self { trouble, earlier, ..Self::default() };
+                return;
             }
             Delta::Text(more) => self.reply.text += &more,
             Delta::Reasoning(more) => self.reply.reasoning += &more,
@@ -98,53 +122,95 @@ impl ReplyView {
         (tokens > 2 && ms > 50).then(|| (tokens - 1) as f64 * 1e3 / ms as f64)
     }
 
-    pub fn rows(&mut self, width: u16) -> &[Line<'static>] {
-        let kept = self.wrapped.take().filter(|(_, made_for)| *made_for == width);
-        let rows = kept.unwrap_or_else(|| (widgets::wrap(self.lines(), width), width));
-        &self.wrapped.insert(rows).0
+    /// [`Self::lines`], made again only when the reply or the look has changed.
+    pub fn rows(&mut self, look: Look) -> &[Line<'static>] {
+        let kept = self.wrapped.take().filter(|wrapped| wrapped.look == look);
+        let wrapped = kept.unwrap_or_else(|| Wrapped { rows: self.lines(look), look });
+        &self.wrapped.insert(wrapped).rows
     }
 
-    /// Reasoning comes first, set apart by its look and a bar.
-    pub fn lines(&self) -> Vec<Line<'static>> {
-        let text = &self.reply.text;
-        let is_live = self.cached.is_none();
-        let tail = |text: &str| {
-            if is_live { text.ceil_char_boundary(text.len().saturating_sub(LIVE_TAIL)) } else { 0 }
-        };
-        let (thought, spoken) = split_thinking(text);
-        let thought =
-            [self.reply.reasoning.trim(), text[thought.unwrap_or(0..0)].trim()].join("\n");
-        let thought = thought[tail(&thought)..].trim();
-        let mut lines = Vec::new();
-        if !thought.is_empty() {
-            lines
-                .extend(widgets::lines(&format!("┆ reasoning\n{thought}\n┆ answer"), DIM.italic()));
+    /// The conversation so far, wrapped.
+    pub fn lines(&self, look: Look) -> Vec<Line<'static>> {
+        let mut rows = Vec::new();
+        for turn in &self.earlier {
+            rows.extend(turn.reply.lines(look));
+            rows.extend(widgets::wrap(turn.response.iter().cloned(), look.width));
         }
-        let said = &text[spoken.clone()];
-        let start = spoken.start + tail(said).max(said.len() - said.trim_start().len());
-        let read = self
-            .read
-            .as_ref()
-            .and_then(|read| Some(read.start.checked_sub(start)?..read.end - start));
-        let said = text[start..spoken.end].trim_end();
-        lines.extend(
-            widgets::marked_lines(said, PLAIN, read.as_ref())
-                .into_iter()
-                .filter(|_| !said.is_empty()),
-        );
-        match (self.progress, lines.last_mut()) {
+
+        let mut blocks = self.reasoning(look);
+        blocks.extend(self.spoken(look));
+        self.add_state(&mut blocks);
+        rows.extend(markup::lay_out(blocks, look.width));
+        rows
+    }
+
+    fn is_live(&self) -> bool {
+        self.cached.is_none()
+    }
+
+    /// What the model thought first, set apart by its look and two labels.
+    fn reasoning(&self, look: Look) -> Vec<Block> {
+        let text = &self.reply.text;
+        let (in_tags, _) = split_thinking(text);
+        let thought =
+            [self.reply.reasoning.trim(), text[in_tags.unwrap_or(0..0)].trim()].join("\n");
+        let thought = thought[self.start_of(&thought)..].trim();
+        if thought.is_empty() {
+            return Vec::new();
+        }
+
+        let style = DIM.italic();
+        let mut blocks = vec![Line::styled("┆ reasoning", style).into()];
+        blocks.extend(styled(thought, style, None, look));
+        blocks.push(Line::styled("┆ answer", style).into());
+        blocks
+    }
+
+    fn spoken(&self, look: Look) -> Vec<Block> {
+        let (_, spoken) = split_thinking(&self.reply.text);
+        let said = &self.reply.text[spoken.clone()];
+        let said = said[self.start_of(said)..].trim_start();
+        if said.is_empty() {
+            return Vec::new();
+        }
+
+        let start = spoken.end - said.len();
+        let read = self.read.as_ref().filter(|read| read.start >= start);
+        let read = read.map(|read| read.start - start..read.end.saturating_sub(start));
+        styled(said.trim_end(), PLAIN, read, look)
+    }
+
+    /// The byte from which the text is laid out. Where it can, a tail starts with a paragraph, so
+    /// that no formula or table is entered in its middle.
+    fn start_of(&self, text: &str) -> usize {
+        if !self.is_live() || text.len() <= LIVE_TAIL {
+            return 0;
+        }
+        let start = text.ceil_char_boundary(text.len() - LIVE_TAIL);
+        let paragraph = text[start..].find("\n\n").filter(|at| *at < LIVE_TAIL / 2);
+        let start = start + paragraph.unwrap_or(0);
+
+        // A fence that closes code would be taken to open it.
+        let is_in_code = text[..start].matches("```").count() % 2 == 1;
+        if is_in_code { text[..start].rfind("```").unwrap_or(start) } else { start }
+    }
+
+    /// Adds how far the reply has come, or why it ended early.
+    fn add_state(&self, blocks: &mut Vec<Block>) {
+        let mut lines = Vec::new();
+        match (self.progress, blocks.last_mut()) {
             (Some((stage, done, total)), _) => {
-                lines.extend([
-                    Line::styled(stage.describe(done, total), DIM),
-                    Line::styled(widgets::gauge(done, total, 12), DIM),
-                ]);
+                lines.push(Line::styled(stage.describe(done, total), DIM));
+                lines.push(Line::styled(widgets::gauge(done, total, 12), DIM));
             }
-            (None, Some(last)) if is_live => last.push_span("▌"),
+            (None, Some(Block::Line(last))) if self.is_live() => last.push_span("▌"),
+            (None, Some(Block::Table(_))) if self.is_live() => lines.push(Line::from("▌")),
             (None, None) if self.trouble.is_none() => {
-                lines.push(Line::styled(if is_live { "waiting…" } else { "(empty)" }, DIM))
+                lines.push(Line::styled(if self.is_live() { "waiting…" } else { "(empty)" }, DIM));
             }
             _ => {}
         }
+
         let ending = match self.reply.finish {
             Finish::Length => Some("cut off at the token limit"),
             Finish::Looped => Some("stopped, since it repeated itself"),
@@ -155,7 +221,15 @@ impl ReplyView {
         for remark in self.trouble.as_deref().or(ending).into_iter().chain(changes) {
             lines.extend(widgets::lines(remark, WARN));
         }
-        [self.earlier.clone(), lines].concat()
+        blocks.extend(lines.into_iter().map(Block::from));
+    }
+}
+
+fn styled(text: &str, style: Style, read: Option<Range<usize>>, look: Look) -> Vec<Block> {
+    if look.is_raw {
+        widgets::marked_lines(text, style, read.as_ref()).into_iter().map(Block::from).collect()
+    } else {
+        markup::render(text, style, read)
     }
 }
 

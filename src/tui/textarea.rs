@@ -9,9 +9,10 @@ use ratatui::text::Span;
 use ratatui::widgets::Widget;
 use regex::Regex;
 use tui_textarea::{CursorMove, CursorRenderMode, TextArea, WrapMode};
+use unicode_width::UnicodeWidthChar;
 
 use super::input::Input;
-use super::widgets::{ACCENT, BAD, PLAIN, SELECTED, WARN};
+use super::widgets::{ACCENT, BAD, CONTINUED, DIM, PLAIN, SELECTED, WARN};
 use crate::prompt::marker_of;
 use crate::text;
 
@@ -233,6 +234,28 @@ impl TextBox {
             return None;
         }
         self.area.render(area, buffer);
+        if !self.one_line {
+            self.mark_broken_words(area, buffer);
+        }
         self.area.rendered_cursor_position()
+    }
+
+    /// The library breaks a row at any punctuation, also within a SMILES or after a minus sign.
+    /// It keeps the last cell free for the cursor, so there is room to say that the word goes on.
+    fn mark_broken_words(&self, area: Rect, buffer: &mut Buffer) {
+        let is_in_word = |c: &char| !c.is_whitespace() && c.width() == Some(1);
+        for row in area.rows() {
+            let edge = Position::new(row.right() - 1, row.y);
+            let Some((line, last)) = self.area.cursor_at_position(edge) else { continue };
+            let around_break = self.lines()[line].chars().skip(last).take(2);
+            if around_break.filter(is_in_word).count() < 2 {
+                continue;
+            }
+
+            let filled = (row.x..edge.x).rfind(|x| buffer[(*x, row.y)].symbol() != " ");
+            if let Some(x) = filled {
+                buffer[(x + 1, row.y)].set_symbol(CONTINUED).set_style(DIM);
+            }
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Styles and small pieces that views draw with. Colours come from the terminal's own palette,
 //! and each has a symbol or word beside it.
 
+mod wrap;
+
 use std::ops::Range;
 
 use crossterm::event::{MouseEvent, MouseEventKind};
@@ -10,13 +12,12 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Paragraph, Widget};
 use similar::{ChangeTag, TextDiff};
-use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
 
 use super::action::moved;
 use crate::chem::picture::{Charset, Drawing, Ink};
 use crate::grade::Verdict;
 use crate::text;
+pub use wrap::{CONTINUED, hanging, wrap};
 
 pub const PLAIN: Style = Style::new();
 pub const DIM: Style = Style::new().dim();
@@ -43,11 +44,23 @@ pub fn pane(title: &str, focused: bool) -> Block<'static> {
     }
 }
 
-/// Draws the frame and gives its inside, with a margin of one column.
+/// What is inside a frame, with a margin of one column.
+pub fn inside(area: Rect) -> Rect {
+    area.inner(ratatui::layout::Margin::new(2, 1))
+}
+
+/// Draws the frame and gives its inside.
 pub fn framed(block: Block, area: Rect, buffer: &mut Buffer) -> Rect {
-    let inner = block.inner(area);
     block.render(area, buffer);
-    inner.inner(ratatui::layout::Margin::new(1, 0))
+    inside(area)
+}
+
+/// The frame with a remark at the right of its lower edge, unless that is empty.
+pub fn footnote(block: Block<'static>, remark: &str) -> Block<'static> {
+    if remark.is_empty() {
+        return block;
+    }
+    block.title_bottom(Line::from(format!(" {remark} ")).right_aligned())
 }
 
 pub fn score_style(score: f64) -> Style {
@@ -93,45 +106,12 @@ pub fn marked_lines(text: &str, style: Style, read: Option<&Range<usize>>) -> Ve
             if index > 0 {
                 lines.push(Line::default());
             }
-            lines
-                .last_mut()
-                .into_iter()
-                .for_each(|line| line.push_span(Span::styled(piece.to_owned(), style)));
+            if let Some(line) = lines.last_mut() {
+                line.push_span(Span::styled(piece.to_owned(), style));
+            }
         }
     }
     lines
-}
-
-/// Breaks lines at spaces, or within words that are too long, by display width.
-pub fn wrap<'a>(lines: impl IntoIterator<Item = Line<'a>>, width: u16) -> Vec<Line<'static>> {
-    let width = usize::from(width.max(2));
-    let mut rows = Vec::new();
-    for line in lines {
-        let mut row = Line::default().style(line.style);
-        let mut used = 0;
-        for span in &line.spans {
-            for word in span.content.split_inclusive(' ') {
-                let pieces = if word.trim_end().width() > width {
-                    word.graphemes(true).collect()
-                } else {
-                    vec![word]
-                };
-                for piece in pieces {
-                    if used > 0 && used + piece.trim_end().width() > width && piece != " " {
-                        rows.push(std::mem::replace(&mut row, Line::default().style(line.style)));
-                        used = 0;
-                    }
-                    used += piece.width();
-                    match row.spans.last_mut().filter(|last| last.style == span.style) {
-                        Some(last) => last.content.to_mut().push_str(piece),
-                        None => row.push_span(Span::styled(piece.to_owned(), span.style)),
-                    }
-                }
-            }
-        }
-        rows.push(row);
-    }
-    rows
 }
 
 /// Draws wrapped lines from the row `top`, which is first kept within them.
@@ -263,17 +243,4 @@ pub fn picture(drawing: &Drawing, area: Rect, charset: Charset) -> Vec<Line<'sta
     let rows = drawing.text(area.width, area.height, charset).into_iter();
     rows.map(|row| row.into_iter().map(|run| Span::styled(run.text, style(run.ink))).collect())
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wrapping_counts_cells_and_splits_only_long_words() {
-        let rows = wrap(lines("ab 水水水 abcdefgh", PLAIN), 6);
-        let rows: Vec<String> =
-            rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect();
-        assert_eq!(rows, ["ab", "水水水", "abcdef", "gh"]);
-    }
 }

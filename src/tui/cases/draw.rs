@@ -12,7 +12,7 @@ use crate::llm::{Delta, Reply};
 use crate::text;
 use crate::tui::action::CASES;
 use crate::tui::context::Cx;
-use crate::tui::reply_view::ReplyView;
+use crate::tui::reply_view::{Look, ReplyView};
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, WARN};
 
 const LIST_FROM: u16 = 64;
@@ -31,7 +31,7 @@ pub fn draw(view: &mut Cases, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         .render(widgets::framed(widgets::pane("Checkpoints", false), below, buffer), buffer);
 
     let inner = widgets::pane("", false).inner(right).inner(ratatui::layout::Margin::new(1, 0));
-    let mut rows = turn(view, &shown, inner.width);
+    let mut rows = turn(view, &shown, inner.width, cx.shows_raw);
     let reply_end = rows.len().saturating_sub(inner.height.into());
     for (smiles, drawing) in
         view.pictures.get(&(dialogue.name.clone(), view.turn)).into_iter().flatten()
@@ -97,7 +97,7 @@ fn checkpoints(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'stati
     shown[0].case.turns.iter().enumerate().filter_map(row).collect()
 }
 
-fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
+fn turn(view: &Cases, shown: &[&Dialogue], width: u16, is_raw: bool) -> Vec<Line<'static>> {
     let Some(script) = shown[0].case.turns.get(view.turn) else { return Vec::new() };
     let about = if view.turn == 0 { &shown[0].case.about } else { "" };
     let passages = [
@@ -120,7 +120,9 @@ fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
         .filter(|one| one.name == shown[0].name || one.case.turns.len() > view.turn)
         .collect();
     let column = (width + 3) / shown.len() as u16 - 3;
-    let columns: Vec<_> = shown.iter().map(|one| widgets::wrap(reply(view, one), column)).collect();
+    let look = Look { width: column, is_raw };
+    let columns: Vec<_> =
+        shown.iter().map(|one| widgets::wrap(reply(view, one, look), column)).collect();
     for at in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
         let mut row = Line::default();
         for (index, lines) in columns.iter().enumerate() {
@@ -137,7 +139,7 @@ fn turn(view: &Cases, shown: &[&Dialogue], width: u16) -> Vec<Line<'static>> {
     rows
 }
 
-fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
+fn reply(view: &Cases, dialogue: &Dialogue, look: Look) -> Vec<Line<'static>> {
     let without = if dialogue.with_knowledge { "" } else { ", without knowledge" };
     let name =
         if dialogue.is_reference() { String::new() } else { format!(" · {}", dialogue.name) };
@@ -150,7 +152,7 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
         .filter(|asked| asked.turn == view.turn);
     let outcome = match (dialogue.outcomes.get(&view.turn), live) {
         (Some(outcome), _) => outcome,
-        (None, Some(asked)) => return [heading(&asked.model), asked.reply.lines()].concat(),
+        (None, Some(asked)) => return [heading(&asked.model), asked.reply.lines(look)].concat(),
         (None, None) => {
             return [
                 widgets::lines(&dialogue.name, ACCENT.bold()),
@@ -164,7 +166,7 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
     if let Some(start) = view.player.uncovered(outcome.text()) {
         let mut reply_view = ReplyView::default();
         reply_view.hear(Delta::Text(start.to_owned()));
-        return [lines, reply_view.lines()].concat();
+        return [lines, reply_view.lines(look)].concat();
     }
     lines.extend(match outcome {
         Outcome::Replied(said) => ReplyView::whole(
@@ -172,7 +174,7 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
             said.cached,
             said.grade.as_ref().and_then(|grade| grade.span.clone()),
         )
-        .lines(),
+        .lines(look),
         _ => {
             let mut reply_view = ReplyView::whole(
                 Reply { text: outcome.text().into(), ..Reply::default() },
@@ -180,7 +182,7 @@ fn reply(view: &Cases, dialogue: &Dialogue) -> Vec<Line<'static>> {
                 None,
             );
             reply_view.trouble = outcome.remark().map(str::to_owned);
-            reply_view.lines()
+            reply_view.lines(look)
         }
     });
     let style = said.and_then(|said| said.grade.as_ref()?.score).map_or(WARN, widgets::score_style);

@@ -9,22 +9,46 @@ use super::frame::{inner_width, open_box};
 use crate::tui::action::{Action, AppAction};
 use crate::tui::context::{Dialog, Outcome, Update};
 use crate::tui::input::Input;
+use crate::tui::reply_view::Look;
 use crate::tui::widgets;
 
 const WIDTH: u16 = 110;
 
 pub struct Pager {
     title: String,
-    lines: Vec<Line<'static>>,
-    /// The lines wrapped, and to what width.
-    wrapped: (Vec<Line<'static>>, u16),
+    lay_out: Box<dyn Fn(Look) -> Vec<Line<'static>> + Send>,
+    is_raw: bool,
+    rows: Vec<Line<'static>>,
+    /// What the rows were made for.
+    look: Option<Look>,
     top: usize,
     choices: Vec<(&'static str, &'static str, Update)>,
 }
 
 impl Pager {
     pub fn new(title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
-        Self { title: title.into(), lines, wrapped: (Vec::new(), 0), top: 0, choices: Vec::new() }
+        Self::laid_out(title, move |look| widgets::wrap(lines.iter().cloned(), look.width))
+    }
+
+    /// For text that makes its own rows.
+    pub fn laid_out(
+        title: impl Into<String>,
+        lay_out: impl Fn(Look) -> Vec<Line<'static>> + Send + 'static,
+    ) -> Self {
+        Self {
+            title: title.into(),
+            lay_out: Box::new(lay_out),
+            is_raw: false,
+            rows: Vec::new(),
+            look: None,
+            top: 0,
+            choices: Vec::new(),
+        }
+    }
+
+    /// Whether it starts with its replies as raw text.
+    pub fn raw(self, is_raw: bool) -> Self {
+        Self { is_raw, ..self }
     }
 
     /// Adds a letter that closes the pager with an update.
@@ -50,6 +74,10 @@ impl Dialog for Pager {
     fn act(&mut self, action: Action) -> Option<Outcome> {
         if action == AppAction::Help.into() {
             return Some(Outcome::Close(None));
+        }
+        if action == AppAction::Raw.into() {
+            self.is_raw = !self.is_raw;
+            return Some(Outcome::Stay);
         }
 
         let Action::Move(movement) = action else { return None };
@@ -77,11 +105,13 @@ impl Dialog for Pager {
     }
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
-        let width = inner_width(over, WIDTH);
-        if self.wrapped.1 != width {
-            self.wrapped = (widgets::wrap(self.lines.iter().cloned(), width), width);
+        let look = Look { width: inner_width(over, WIDTH), is_raw: self.is_raw };
+        if self.look != Some(look) {
+            self.rows = (self.lay_out)(look);
+            self.look = Some(look);
         }
-        let rows = &self.wrapped.0;
+
+        let rows = &self.rows;
         let hidden = rows
             .len()
             .saturating_sub(self.top.saturating_add(over.height.saturating_sub(2).into()));

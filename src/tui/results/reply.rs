@@ -3,9 +3,10 @@
 use ratatui::text::Line;
 
 use crate::engine::Answer;
+use crate::text::fit;
 use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::Pager;
-use crate::tui::reply_view::ReplyView;
+use crate::tui::reply_view::{Look, ReplyView};
 use crate::tui::request::Request;
 use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN};
 use crate::tui::workbench::verdict;
@@ -16,46 +17,49 @@ pub fn open(ids: Vec<i64>, cx: &mut Cx) {
         let answers =
             ids.iter().map(|id| engine.answer(*id)).collect::<anyhow::Result<Vec<_>>>()?;
         let Some(last) = answers.last().cloned() else { return Ok(to_cx(|_| ())) };
-        let mut shown = widgets::lines(&last.question.text, DIM);
-        shown.extend(
-            last.question
-                .rubric
-                .answer_text()
-                .iter()
-                .flat_map(|truth| widgets::lines(&format!("truth {truth}"), PLAIN)),
-        );
-        shown.extend(answers.iter().flat_map(lines));
+
         let title = format!("{} · {}", last.question.material.name, last.trial.task);
+        let raw = last.winning_ballot().map(|ballot| ballot.reply.text.clone());
+        let mut question = widgets::lines(&last.question.text, DIM);
+        if let Some(truth) = last.question.rubric.answer_text() {
+            question.extend(widgets::lines(&format!("truth {truth}"), PLAIN));
+        }
+        let lay_out = move |look: Look| {
+            let mut all = widgets::wrap(question.iter().cloned(), look.width);
+            all.extend(answers.iter().flat_map(|answer| rows(answer, look)));
+            all
+        };
+
         let go = to_cx(|cx| cx.request(Request::OpenAnswer(Box::new(last))));
         Ok(to_cx(move |cx| {
-            cx.open(Pager::new(title, shown).choice("w", "open in the workbench", go))
+            let mut pager = Pager::laid_out(title, lay_out).raw(cx.shows_raw);
+            pager = pager.choice("w", "open in the workbench", go);
+            if let Some(raw) = raw {
+                pager = pager.choice("y", "copy", to_cx(move |cx| cx.copy("the reply", &raw)));
+            }
+            cx.open(pager);
         }))
     });
 }
 
-fn lines(answer: &Answer) -> Vec<Line<'static>> {
+fn rows(answer: &Answer, look: Look) -> Vec<Line<'static>> {
     let trial = &answer.trial;
     let marks = crate::report::Marks::of([answer]).names().join(" ");
-    let mut lines = widgets::lines(
-        &format!(
-            "\nrun {} · {} r{} · {}  {marks}",
-            answer.run,
-            trial.strategy,
-            trial.revision,
-            trial.model()
-        ),
-        ACCENT.bold(),
-    );
+    let prompt = format!("{} r{}", trial.strategy, trial.revision);
+    let heading = format!("\nrun {} · {prompt} · {}  {marks}", answer.run, trial.model());
+
+    let mut lines = widgets::lines(&heading, ACCENT.bold());
     lines.extend(verdict(answer));
-    lines.extend(answer.error.iter().flat_map(|error| widgets::lines(&format!("✗ {error}"), BAD)));
-    for ballot in &answer.ballots {
-        lines.extend(widgets::lines(
-            &format!("── {}", ballot.expert.as_deref().unwrap_or("reply")),
-            ACCENT,
-        ));
-        lines.extend(
-            ReplyView::of_ballot(ballot.clone(), answer.words_read(ballot.position)).lines(),
-        );
+    if let Some(error) = &answer.error {
+        lines.extend(widgets::lines(&format!("✗ {error}"), BAD));
     }
-    lines
+
+    let mut rows = widgets::wrap(lines, look.width);
+    for ballot in &answer.ballots {
+        let speaker = format!("── {}", ballot.expert.as_deref().unwrap_or("reply"));
+        rows.push(Line::styled(fit(&speaker, look.width.into()), ACCENT));
+        let reply = ReplyView::of_ballot(ballot.clone(), answer.words_read(ballot.position));
+        rows.extend(reply.lines(look));
+    }
+    rows
 }

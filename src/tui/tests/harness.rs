@@ -32,6 +32,7 @@ pub const EDITED_OUTSIDE: &str = "From outside {{ question }}";
 struct TestScreen {
     area: Arc<Mutex<Rect>>,
     frames: Sender<String>,
+    clipboard: Arc<Mutex<Vec<String>>>,
 }
 
 impl Screen for TestScreen {
@@ -44,7 +45,8 @@ impl Screen for TestScreen {
 
     fn forget(&mut self) {}
 
-    fn copy(&mut self, _: &str) -> io::Result<()> {
+    fn copy(&mut self, text: &str) -> io::Result<()> {
+        self.clipboard.lock().unwrap().push(text.to_owned());
         Ok(())
     }
 
@@ -78,6 +80,7 @@ fn text_of(row: &[Cell]) -> String {
 struct Running {
     messages: Sender<Message>,
     frames: Receiver<String>,
+    clipboard: Arc<Mutex<Vec<String>>>,
     thread: JoinHandle<anyhow::Result<Vec<String>>>,
 }
 
@@ -86,11 +89,13 @@ impl Running {
         let (messages, received) = mpsc::channel();
         let (drawn, frames) = mpsc::channel();
         let workers = Workers::start(&messages).unwrap();
+        let clipboard = Arc::new(Mutex::default());
+        let screen = TestScreen { area, frames: drawn, clipboard: clipboard.clone() };
         let thread = std::thread::spawn(move || {
             let app = App::open(engine, options, false, Charset::Braille)?;
-            event_loop::run(app, TestScreen { area, frames: drawn }, &workers, &received)
+            event_loop::run(app, screen, &workers, &received)
         });
-        Self { messages, frames, thread }
+        Self { messages, frames, clipboard, thread }
     }
 }
 
@@ -206,6 +211,12 @@ impl Harness {
 
     pub fn setup(&self) -> Setup {
         self.look(|cx| cx.setup.clone())
+    }
+
+    /// All that was sent to the clipboard.
+    pub fn copied(&self) -> Vec<String> {
+        self.settle();
+        self.running().clipboard.lock().unwrap().clone()
     }
 
     pub fn is_stopping_batches(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod failures;
 mod harness;
+mod reading;
 mod snapshots;
 mod tables;
 mod values;

@@ -9,6 +9,8 @@ mod entry;
 mod filter;
 mod grading;
 mod held_out;
+mod hints;
+mod layout;
 mod margin;
 mod nearest;
 mod overall;
@@ -18,11 +20,14 @@ mod refresh;
 mod state;
 mod stream;
 mod suggest;
+mod tabs;
 mod tuning;
 mod weak_spot;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Position, Rect};
+use ratatui::layout::{Position, Rect};
+use ratatui::text::Line;
+use ratatui::widgets::Widget;
 
 use asking::Sample;
 use browser::Browser;
@@ -35,16 +40,13 @@ use stream::Stream;
 use super::{models, predict, sessions, settings, widgets};
 
 use super::action::{
-    AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction, hint,
+    AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction,
 };
 use super::context::Cx;
 use super::input::Input;
 use super::request::{Request, ViewId};
 use super::view::View;
 use crate::engine::Answer;
-
-/// Below this size only the focused pane shows.
-const ALL_PANES: (u16, u16) = (60, 15);
 
 impl Workbench {
     pub fn act(&mut self, action: WorkbenchAction, cx: &mut Cx) {
@@ -156,6 +158,10 @@ impl Workbench {
         self.live.as_ref().filter(|live| live.is_about(self.question.as_ref(), self.editor.id()))
     }
 
+    fn stream(&self) -> &Stream {
+        self.live().map_or(&self.stream, |live| &live.stream)
+    }
+
     fn stream_mut(&mut self) -> &mut Stream {
         let is_live = self.live().is_some();
         self.live.as_mut().filter(|_| is_live).map_or(&mut self.stream, |live| &mut live.stream)
@@ -183,22 +189,15 @@ impl Workbench {
         }
     }
 
-    fn layout(&self, area: Rect, grading_rows: impl Fn(u16) -> usize) -> [Rect; 4] {
-        if self.zoomed || area.width < ALL_PANES.0 || area.height < ALL_PANES.1 {
-            return PANES.map(|pane| if pane == self.focus { area } else { Rect::ZERO });
-        }
-        let left = Constraint::Length((area.width * 7 / 20).clamp(22, 46));
-        let [dataset, right] = Layout::horizontal([left, Constraint::Fill(1)]).areas(area);
-        let grading =
-            grading_rows(right.width - 4).clamp(2, usize::from(area.height * 2 / 5)) as u16 + 2;
-        let heights = [
-            // Stream keeps two rows of text.
-            Constraint::Length((area.height * 2 / 5).min(area.height.saturating_sub(grading + 4))),
-            Constraint::Fill(1),
-            Constraint::Length(grading),
-        ];
-        let [prompt, stream, grading] = Layout::vertical(heights).areas(right);
-        [dataset, prompt, stream, grading]
+    fn draw_grading(&mut self, lines: &[Line<'static>], area: Rect, buffer: &mut Buffer) {
+        let inner = widgets::inside(area);
+        let rows = widgets::wrap(lines.iter().cloned(), inner.width);
+        widgets::scrolled(&rows, &mut self.grading_top, inner, buffer);
+
+        let below = rows.len().saturating_sub(self.grading_top + usize::from(inner.height));
+        let remark = if below > 0 { format!("↓ {below} more") } else { String::new() };
+        let frame = widgets::pane(&grading::title(self), self.focus == Pane::Grading);
+        widgets::footnote(frame, &remark).render(area, buffer);
     }
 }
 
@@ -218,68 +217,7 @@ impl View for Workbench {
     }
 
     fn hints(&self, cx: &Cx) -> Vec<Hint> {
-        let busy = self.live.as_ref().is_some_and(|live| !live.stop.is_cancelled())
-            || self.suggesting.is_some()
-            || self.measuring.is_some();
-        let offered = [
-            (
-                busy || self.zoomed || self.browser.filter.is_some() || !cx.active.is_empty(),
-                hint(AppAction::Cancel),
-            ),
-            (true, hint(WorkbenchAction::Run)),
-            (true, hint(WorkbenchAction::RunAll)),
-            (self.figures.tuning.trouble.got_worse, hint(WorkbenchAction::NextWorse)),
-            (self.has_harmful_part(), hint(WorkbenchAction::DropHarmful)),
-            (self.weakness.spot().is_some(), hint(WorkbenchAction::NextWeak)),
-            (self.focus == Pane::Dataset, hint(WorkbenchAction::Filter)),
-            (true, hint(AppAction::NextPane)),
-            (
-                self.answer().and_then(Answer::score).is_some_and(|score| score < 1.0),
-                hint(WorkbenchAction::Suggest),
-            ),
-        ];
-        let of_pane: &[Hint] = match self.focus {
-            Pane::Dataset => &[
-                hint(WorkbenchAction::NextMaterial),
-                hint(WorkbenchAction::QuickRun),
-                hint(WorkbenchAction::SwitchForm),
-                hint(WorkbenchAction::Zoom),
-                hint(WorkbenchAction::AddMaterial),
-                hint(AppAction::Model),
-                hint(AppAction::Strategy),
-                hint(WorkbenchAction::Mark),
-            ],
-            Pane::Prompt => &[
-                hint(WorkbenchAction::Preview),
-                hint(WorkbenchAction::Ablate),
-                hint(WorkbenchAction::QuickRun),
-                hint(WorkbenchAction::FreshRun),
-                hint(WorkbenchAction::Undo),
-                hint(WorkbenchAction::Search),
-                hint(WorkbenchAction::Zoom),
-                hint(WorkbenchAction::ExternalEditor),
-            ],
-            Pane::Stream => &[
-                hint(WorkbenchAction::OneExpert),
-                hint(WorkbenchAction::Zoom),
-                hint(WorkbenchAction::Copy),
-                hint(WorkbenchAction::FollowUp),
-                hint(WorkbenchAction::FreshRun),
-            ],
-            Pane::Grading => &[
-                hint(WorkbenchAction::Predict),
-                hint(WorkbenchAction::Override),
-                hint(WorkbenchAction::RunHeldOut),
-                hint(WorkbenchAction::NextWorse),
-                hint(WorkbenchAction::Zoom),
-                hint(WorkbenchAction::FreshRun),
-            ],
-        };
-
-        let mut hints: Vec<Hint> =
-            offered.into_iter().filter(|(on, _)| *on).map(|(_, action)| action).collect();
-        hints.extend(of_pane.iter().filter(|action| !offered.contains(&(true, **action))));
-        hints
+        hints::offered(self, cx)
     }
 
     fn is_typing(&self) -> bool {
@@ -348,7 +286,8 @@ impl View for Workbench {
                     Some(_) if pane == Pane::Prompt => self.editor.input(Input::Mouse(mouse), cx),
                     Some(rows) => self.scroll(pane, rows, cx),
                     None if widgets::clicked_row(mouse, self.areas[pane as usize]).is_some() => {
-                        self.focus = pane
+                        self.focus = pane;
+                        self.stream_mut().click(mouse);
                     }
                     None => {}
                 }
@@ -379,7 +318,9 @@ impl View for Workbench {
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
         let grading = grading::lines(self, cx);
-        self.areas = self.layout(area, |width| widgets::wrap(grading.iter().cloned(), width).len());
+        let grading_rows = |width| widgets::wrap(grading.iter().cloned(), width).len();
+        self.areas = layout::panes(area, self.focus, self.zoomed, grading_rows);
+
         let focus = self.focus;
         let mut cursor = None;
         for (pane, area) in PANES.into_iter().zip(self.areas).filter(|(_, area)| !area.is_empty()) {
@@ -401,29 +342,10 @@ impl View for Workbench {
                     cursor = self.editor.draw(area, buffer, focused, label, measured).or(cursor)
                 }
                 Pane::Stream => {
-                    let question = self.question.as_ref().map(|question| question.text.clone());
-                    let keys = &cx.keymap;
-                    self.stream_mut().draw(
-                        area,
-                        buffer,
-                        focused,
-                        question.as_deref(),
-                        &keys.label(WorkbenchAction::Run),
-                    );
+                    let question = self.question.clone();
+                    self.stream_mut().draw(area, buffer, focused, question.as_ref(), cx);
                 }
-                Pane::Grading => {
-                    let inner = widgets::framed(
-                        widgets::pane(&grading::title(self), focused),
-                        area,
-                        buffer,
-                    );
-                    widgets::scrolled(
-                        &widgets::wrap(grading.iter().cloned(), inner.width),
-                        &mut self.grading_top,
-                        inner,
-                        buffer,
-                    );
-                }
+                Pane::Grading => self.draw_grading(&grading, area, buffer),
             }
         }
         cursor

@@ -1,19 +1,28 @@
-//! The Stream pane: the experts' replies, side by side as space allows.
+//! The Stream pane: the experts' replies, side by side where they fit and otherwise as tabs.
 
+use std::ops::Range;
+
+use crossterm::event::MouseEvent;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Widget};
-use unicode_width::UnicodeWidthStr;
 
+use super::tabs::{self, Tab};
+use crate::dataset::Question;
 use crate::engine::{Answer, Ballot};
 use crate::grade::{Grade, Unanswered};
 use crate::text;
-use crate::tui::reply_view::ReplyView;
+use crate::tui::action::{WorkbenchAction, moved};
+use crate::tui::context::Cx;
+use crate::tui::reply_view::{Look, ReplyView};
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN};
 
-const NARROWEST: u16 = 14;
+/// A narrower column cannot be read with ease.
+const NARROWEST: usize = 32;
+const GUTTER: u16 = 3;
+const TITLE: &str = "Stream";
 
 #[derive(Default)]
 pub struct Stream {
@@ -21,7 +30,11 @@ pub struct Stream {
     /// How many rows above the end it shows.
     back: usize,
     current: usize,
-    single: bool,
+    /// Whether the user wants tabs even where columns would fit.
+    prefers_tabs: bool,
+    has_room_for_columns: bool,
+    /// Where each expert's tab or column was drawn.
+    places: Vec<(usize, Rect)>,
 }
 
 #[derive(Default)]
@@ -55,34 +68,40 @@ impl Expert {
         Self { name: ballot.expert.clone(), reply_view: ReplyView::of_ballot(ballot, read), grade }
     }
 
+    fn tab(&self) -> Tab<'_> {
+        let score = self.grade.as_ref().and_then(|grade| grade.score);
+        Tab {
+            name: self.name.as_deref().unwrap_or("reply"),
+            answer: self.grade.as_ref().map(reading).unwrap_or_default(),
+            style: score.map_or(PLAIN, widgets::score_style).bold(),
+        }
+    }
+
+    /// A column's first row: the name, and the answer at the right.
     fn heading(&self, width: usize, is_current: bool) -> Line<'static> {
-        let read = text::fit(&self.grade.as_ref().map(reading).unwrap_or_default(), width / 2);
-        let style =
-            self.grade.as_ref().and_then(|grade| grade.score).map_or(PLAIN, widgets::score_style);
-        let name = text::pad(
-            self.name.as_deref().unwrap_or("reply"),
-            width.saturating_sub(read.width() + usize::from(!read.is_empty())),
-        );
+        let tab = self.tab();
+        let answer = Span::styled(text::fit(&tab.answer, width / 2), tab.style);
+        let name = text::fit(tab.name, width.saturating_sub(answer.width() + 1));
         let name =
             if is_current { Span::styled(name, ACCENT.bold().underlined()) } else { name.bold() };
-        Line::from(vec![name, " ".into(), Span::styled(read, style.bold())])
+        let gap = " ".repeat(width.saturating_sub(name.width() + answer.width()));
+        Line::from(vec![name, gap.into(), answer])
     }
 }
 
 impl Stream {
     /// Shows a stored answer, with the same expert in view as before.
     pub fn show(&mut self, answer: Option<&Answer>) {
-        let expert = |ballot: &Ballot| {
-            let grades = answer.and_then(|answer| answer.grades.as_ref());
-            let mut grade =
-                grades.and_then(|grades| grades.standing().experts.get(ballot.position)).cloned();
-            grade.iter_mut().for_each(|grade| {
-                grade.span = answer.and_then(|answer| answer.words_read(ballot.position))
-            });
-            Expert::replied(ballot.clone(), grade)
-        };
-
-        self.experts = answer.iter().flat_map(|answer| &answer.ballots).map(expert).collect();
+        self.experts.clear();
+        if let Some(answer) = answer {
+            for ballot in &answer.ballots {
+                let panel = answer.grades.as_ref().map(|grades| grades.standing());
+                let grade = panel.and_then(|panel| panel.experts.get(ballot.position)).cloned();
+                let span = answer.words_read(ballot.position);
+                let grade = grade.map(|grade| Grade { span, ..grade });
+                self.experts.push(Expert::replied(ballot.clone(), grade));
+            }
+        }
         self.back = 0;
         self.turn(0);
     }
@@ -92,35 +111,27 @@ impl Stream {
     }
 
     pub fn turn(&mut self, by: isize) {
-        self.current = crate::tui::action::moved(self.current, by, self.experts.len());
+        self.current = moved(self.current, by, self.experts.len());
+    }
+
+    pub fn click(&mut self, mouse: MouseEvent) {
+        let is_under = |(_, place): &&(usize, Rect)| widgets::clicked_row(mouse, *place).is_some();
+        if let Some((expert, _)) = self.places.iter().find(is_under) {
+            self.current = *expert;
+        }
     }
 
     pub fn toggle(&mut self) {
-        self.single ^= true;
+        self.prefers_tabs = !self.prefers_tabs;
+    }
+
+    pub fn has_room_for_columns(&self) -> bool {
+        self.has_room_for_columns
     }
 
     /// The place and the text of the reply that keys act on.
     pub fn current(&self) -> Option<(usize, &str)> {
         Some((self.current, &self.experts.get(self.current)?.reply_view.reply.text))
-    }
-
-    fn title(&self, shown: &std::ops::Range<usize>) -> String {
-        let replies = || self.experts.iter().map(|expert| &expert.reply_view);
-        let tokens: u64 = replies().map(|reply_view| reply_view.reply.usage.completion).sum();
-        let reasoning: u64 = replies().map(|reply_view| reply_view.reply.usage.reasoning).sum();
-        let (cached, speed): (_, f64) =
-            (replies().any(ReplyView::is_cached), replies().filter_map(ReplyView::speed).sum());
-        let parts = [
-            Some("Stream".to_owned()),
-            (shown.len() < self.experts.len())
-                .then(|| format!("← {} of {} →", self.current + 1, self.experts.len())),
-            cached.then(|| "cached".to_owned()),
-            (tokens > 0).then(|| text::count(tokens as usize, "token")),
-            (reasoning > 0).then(|| format!("{reasoning} reasoning")),
-            (speed > 0.0 && !cached).then(|| format!("{speed:.1} tok/s")),
-            (self.back > 0).then(|| format!("↓ {}", self.back)),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 
     /// Until there is a reply, it shows the question and the key that asks it.
@@ -129,51 +140,112 @@ impl Stream {
         area: Rect,
         buffer: &mut Buffer,
         focused: bool,
-        question: Option<&str>,
-        key: &str,
+        question: Option<&Question>,
+        cx: &Cx,
     ) {
-        let fitting = if self.single {
-            1
-        } else {
-            usize::from(area.width.saturating_sub(1) / (NARROWEST + 3)).max(1)
-        };
-        let first = (self.current + 1).saturating_sub(fitting);
-        let shown = first..self.experts.len().min(first + fitting);
-        let inner =
-            widgets::pane("", focused).inner(area).inner(ratatui::layout::Margin::new(1, 0));
-        let columns =
-            Layout::horizontal(shown.clone().map(|_| Constraint::Fill(1))).spacing(3).split(inner);
-        let height = usize::from(inner.height.saturating_sub(1));
-        let lengths = self.experts[shown.clone()]
-            .iter_mut()
-            .zip(columns.iter())
-            .map(|(expert, column)| expert.reply_view.rows(column.width).len());
-        self.back = self.back.min(lengths.max().unwrap_or(0).saturating_sub(height));
-        widgets::pane(&self.title(&shown), focused).render(area, buffer);
-        if let Some(question) = question.filter(|_| shown.is_empty()) {
-            let lines =
-                [vec![Line::styled(format!("{key} asks:"), ACCENT)], widgets::lines(question, DIM)]
-                    .concat();
-            Paragraph::new(widgets::wrap(lines, inner.width)).render(inner, buffer);
+        let inner = widgets::inside(area);
+        let count = self.experts.len();
+        let gutter = usize::from(GUTTER);
+        self.has_room_for_columns =
+            count > 1 && count * (NARROWEST + gutter) <= usize::from(inner.width) + gutter;
+        self.places.clear();
+        self.turn(0);
+
+        if count == 0 {
+            widgets::pane(TITLE, focused).render(area, buffer);
+            let lines = invitation(question, cx);
+            return Paragraph::new(widgets::wrap(lines, inner.width)).render(inner, buffer);
         }
-        for (at, column) in shown.clone().zip(columns.iter()) {
-            let expert = &mut self.experts[at];
-            let mut lines =
-                vec![expert.heading(column.width.into(), focused && at == self.current)];
-            let rows = expert.reply_view.rows(column.width);
-            lines.extend(
-                rows.iter()
-                    .skip(rows.len().saturating_sub(height + self.back))
-                    .take(height)
-                    .cloned(),
-            );
-            Paragraph::new(lines).render(*column, buffer);
-            if at > shown.start {
-                Block::new()
-                    .borders(Borders::LEFT)
-                    .border_style(DIM)
-                    .render(Rect { x: column.x - 2, width: 1, ..*column }, buffer);
-            }
+
+        let has_columns = self.has_room_for_columns && !self.prefers_tabs;
+        let above = if has_columns {
+            let replies = self.draw_headings(inner, buffer, focused);
+            self.draw_replies(0..count, replies, buffer, cx.shows_raw)
+        } else {
+            self.draw_replies(self.current..self.current + 1, inner, buffer, cx.shows_raw)
+        };
+
+        let remark = text::fit(&self.remark(above, cx.shows_raw), inner.width.into());
+        widgets::footnote(widgets::pane(TITLE, focused), &remark).render(area, buffer);
+        if count > 1 && !has_columns {
+            let title = TITLE.len() as u16 + 1;
+            let width = (inner.width + 1).saturating_sub(title);
+            let edge = Rect { x: inner.x + title, y: area.y, width, height: 1 };
+            let all: Vec<Tab> = self.experts.iter().map(Expert::tab).collect();
+            self.places = tabs::draw(&all, self.current, edge, buffer);
         }
     }
+
+    /// Draws the columns' names and the rules between them, and gives the area below the names.
+    fn draw_headings(&mut self, area: Rect, buffer: &mut Buffer, focused: bool) -> Rect {
+        for (at, column) in columns(self.experts.len(), area).into_iter().enumerate() {
+            let is_current = focused && at == self.current;
+            self.experts[at].heading(column.width.into(), is_current).render(column, buffer);
+            if at > 0 {
+                let rule = Block::new().borders(Borders::LEFT).border_style(DIM);
+                rule.render(Rect { x: column.x - 2, width: 1, ..column }, buffer);
+            }
+            self.places.push((at, column));
+        }
+        Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area }
+    }
+
+    /// Only the replies that show are laid out. Gives how many rows are above the first that shows.
+    fn draw_replies(
+        &mut self,
+        shown: Range<usize>,
+        area: Rect,
+        buffer: &mut Buffer,
+        is_raw: bool,
+    ) -> usize {
+        let height = usize::from(area.height);
+        let columns = columns(shown.len(), area);
+        let mut replies = Vec::new();
+        for (expert, column) in self.experts[shown].iter_mut().zip(&columns) {
+            replies.push(expert.reply_view.rows(Look { width: column.width, is_raw }));
+        }
+
+        let hidden =
+            replies.iter().map(|rows| rows.len().saturating_sub(height)).max().unwrap_or(0);
+        self.back = self.back.min(hidden);
+        for (rows, column) in replies.into_iter().zip(columns) {
+            let mut top = rows.len().saturating_sub(height + self.back);
+            widgets::scrolled(rows, &mut top, column, buffer);
+        }
+        hidden - self.back
+    }
+
+    /// `↑ 12 · cached · 310 tokens`.
+    fn remark(&self, above: usize, is_raw: bool) -> String {
+        let replies = || self.experts.iter().map(|expert| &expert.reply_view);
+        let tokens: u64 = replies().map(|reply_view| reply_view.reply.usage.completion).sum();
+        let reasoning: u64 = replies().map(|reply_view| reply_view.reply.usage.reasoning).sum();
+        let speed: f64 = replies().filter_map(ReplyView::speed).sum();
+        let cached = replies().any(ReplyView::is_cached);
+
+        let parts = [
+            (above > 0).then(|| format!("↑ {above}")),
+            (self.back > 0).then(|| format!("↓ {}", self.back)),
+            is_raw.then(|| "raw".to_owned()),
+            cached.then(|| "cached".to_owned()),
+            (tokens > 0).then(|| text::count(tokens as usize, "token")),
+            (reasoning > 0).then(|| format!("{reasoning} reasoning")),
+            (speed > 0.0 && !cached).then(|| format!("{speed:.1} tok/s")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+}
+
+fn columns(count: usize, area: Rect) -> Vec<Rect> {
+    Layout::horizontal(vec![Constraint::Fill(1); count]).spacing(GUTTER).split(area).to_vec()
+}
+
+fn invitation(question: Option<&Question>, cx: &Cx) -> Vec<Line<'static>> {
+    let Some(question) = question else {
+        return vec![Line::styled("Choose a material in Dataset to ask about it.", DIM)];
+    };
+    let key = cx.keymap.label(WorkbenchAction::Run);
+    let mut lines = vec![Line::styled(format!("{key} asks:"), ACCENT)];
+    lines.extend(widgets::lines(&question.text, DIM));
+    lines
 }
