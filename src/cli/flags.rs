@@ -27,6 +27,7 @@ fn used(words: &[&str]) -> Vec<&'static str> {
         ["suggest"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model json"],
         ["optimize"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model task json"],
         ["ablate"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "limit task json"],
+        ["race"] => &[PLACE, DATA, MODEL, JUDGE, EXPERTS, "strategy limit task json"],
         ["run"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, SELECT, "limit json"],
         ["predict"] => &[PLACE, MODEL, JUDGE, PROMPT, EXPERTS, "data task json"],
         ["questions"] => &[PLACE, DATA, SELECT, "limit seed json"],

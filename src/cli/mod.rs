@@ -22,6 +22,7 @@ mod predict;
 mod progress;
 mod prompt;
 mod questions;
+mod race;
 mod repeats;
 mod report;
 mod rescore;
@@ -79,12 +80,14 @@ enum Command {
     Override(overrule::Args),
     /// Print every answer of a run
     Export(export::Args),
-    /// Show, export or set a prompt, or list its revisions
+    /// Show, export or set a prompt, or list, name and star its revisions
     Prompt(prompt::Args),
     /// After a miss, have a model propose a change to the knowledge
     Suggest(suggest::Args),
     /// Measure what each part of a prompt contributes
     Ablate(ablate::Args),
+    /// Race two to four revisions, strategies or models; clear losers stop early
+    Race(race::Args),
     /// Search for a better prompt for a task
     #[command(alias = "optimise")]
     Optimize(optimize::Args),
@@ -185,6 +188,7 @@ fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
             Command::Prompt(args) => prompt::run(args, &shared),
             Command::Suggest(args) => suggest::run(args, &shared).await,
             Command::Ablate(args) => ablate::run(args, &shared).await,
+            Command::Race(args) => race::run(args, &shared).await,
             Command::Optimize(args) => optimize::run(args, &shared).await,
             Command::Case(args) => case::run(args, &shared).await,
             Command::Material(args) => material::run(args, &shared),

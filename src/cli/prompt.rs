@@ -38,6 +38,20 @@ enum Action {
     History(Which),
     /// Make a revision, the file given by --prompt, or the --original the session's draft
     Set(Which),
+    /// Name or star a revision, by default the latest
+    Mark {
+        #[command(flatten)]
+        which: Which,
+        /// What to call it; "" removes its name
+        #[arg(long, required_unless_present_any = ["star", "unstar"])]
+        name: Option<String>,
+        /// Star it
+        #[arg(long)]
+        star: bool,
+        /// Remove its star
+        #[arg(long, conflicts_with = "star")]
+        unstar: bool,
+    },
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -79,6 +93,10 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             export(&find(which, shared)?, format, output, shared)?
         }
         Action::History(which) => history(&find(which, shared)?, shared.json)?,
+        Action::Mark { which, name, star, unstar } => {
+            let number = which.revision;
+            mark(&find(which, shared)?, number, name, (star || unstar).then_some(star))?
+        }
         Action::Set(which) => {
             let Found { engine, workspace, mut id, text } = find(which, shared)?;
             Prompt::parse(&text).map_err(|error| bad_input!("{error}"))?;
@@ -151,6 +169,28 @@ fn plan_one(found: &Found, shared: &Shared) -> Result<Prepared<Plan>> {
     )
 }
 
+fn mark(
+    found: &Found,
+    number: Option<u32>,
+    name: Option<String>,
+    star: Option<bool>,
+) -> Result<()> {
+    let Found { engine, id, .. } = found;
+    let latest = engine.revisions(id)?.last().map(|latest| latest.number);
+    let number = number.or(latest).ok_or_else(|| {
+        bad_input!("the {} prompt of {} has no revision yet; a run makes one", id.strategy, id.task)
+    })?;
+
+    if let Some(name) = name {
+        engine.name_revision(id, number, &name)?;
+    }
+    if let Some(starred) = star {
+        engine.star_revision(id, number, starred)?;
+    }
+    out::note(format!("it is now {}", engine.revision(id, number)?.label()));
+    Ok(())
+}
+
 fn history(found: &Found, as_json: bool) -> Result<()> {
     let revisions = found.engine.revisions(&found.id)?;
     if as_json {
@@ -159,7 +199,7 @@ fn history(found: &Found, as_json: bool) -> Result<()> {
     let mut rows = vec![["revision", "from", "made", "note"].map(String::from).to_vec()];
     rows.extend(revisions.into_iter().map(|revision| {
         let parent = revision.parent.map(|parent| format!("r{parent}")).unwrap_or_default();
-        vec![format!("r{}", revision.number), parent, text::moment(revision.made()), revision.note]
+        vec![revision.label(), parent, text::moment(revision.made()), revision.note]
     }));
     Ok(out::write(&text::columns(&rows))?)
 }

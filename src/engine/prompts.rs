@@ -127,6 +127,27 @@ impl Engine {
         self.store.revision(id, number)
     }
 
+    pub fn star_revision(&self, id: &PromptId, number: u32, starred: bool) -> Result<Revision> {
+        let revision = Revision { starred, ..self.store.revision(id, number)? };
+        self.store.mark_revision(id, &revision)?;
+        Ok(revision)
+    }
+
+    /// An empty name removes the one that it has.
+    pub fn name_revision(&self, id: &PromptId, number: u32, name: &str) -> Result<Revision> {
+        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let has_name = |other: &Revision| other.name == name && other.number != number;
+        if let Some(other) = self.store.revisions(id)?.into_iter().find(has_name)
+            && !name.is_empty()
+        {
+            return Err(bad_input!("r{} is called \"{name}\" already", other.number).into());
+        }
+
+        let revision = Revision { name, ..self.store.revision(id, number)? };
+        self.store.mark_revision(id, &revision)?;
+        Ok(revision)
+    }
+
     /// The strategies that came from prompt files and have a revision for the task.
     pub fn own_strategies(&self, session: &Session, task: &str) -> Result<Vec<String>> {
         let mut used = self.store.strategies_used(session, task)?;

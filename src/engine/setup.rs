@@ -105,6 +105,18 @@ impl Setup {
         })
     }
 
+    /// Selects a later or an earlier material that has the task, and says whether there is one.
+    pub fn step_material(&mut self, by: isize) -> bool {
+        let with_task = self.materials().filter(|(domain, _)| domain.task(&self.task).is_some());
+        let names: Vec<&String> = with_task.map(|(_, material)| &material.name).collect();
+        let now = names.iter().position(|name| **name == self.material);
+        let Some(&next) = now.and_then(|at| names.get(at.checked_add_signed(by)?)) else {
+            return false;
+        };
+        self.material = next.clone();
+        true
+    }
+
     /// Selects a question that exists, as near as can be to the one that is named.
     pub fn settle(&mut self) {
         let misfit = |(domain, material): &(&Domain, &Arc<Material>)| {

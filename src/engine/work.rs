@@ -33,11 +33,13 @@ pub struct Work {
     pub stop: CancellationToken,
     /// Shared with other work; without it, the run's own budget holds.
     pub(super) budget: Option<Arc<Budget>>,
+    /// Pauses after this many questions that have not been asked before.
+    pub(super) most: Option<usize>,
 }
 
 impl Work {
     pub(super) fn new(run: Run) -> Self {
-        Self { run, stop: CancellationToken::new(), budget: None }
+        Self { run, stop: CancellationToken::new(), budget: None, most: None }
     }
 
     /// The same work, to go on with elsewhere once this stint has been stopped.
@@ -156,7 +158,11 @@ impl Engine {
         let id = work.run.id;
         let read = self
             .blocking(move |engine| Ok((engine.store.run(id)?, engine.store.open_answers(id)?)));
-        let (run, open) = read.await?;
+        let (run, mut open) = read.await?;
+        if let Some(most) = work.most {
+            open.retain(Answer::is_pending);
+            open.truncate(most);
+        }
         let worker = Worker::new(self, &open, &work.account(run.spent), listener)?;
 
         let paused = Cell::new(false);
@@ -187,11 +193,12 @@ impl Engine {
                 }
             }
         };
+        let has_paused = || paused.get() || work.most.is_some();
         let outcome = tokio::select! {
             biased;
             () = work.stop.cancelled() => Ok(RunState::Cancelled),
             wanted = watching => wanted,
-            asked = asking => asked.map(|()| if paused.get() { RunState::Paused } else { RunState::Done }),
+            asked = asking => asked.map(|()| if has_paused() { RunState::Paused } else { RunState::Done }),
         };
 
         heartbeat().await?;

@@ -13,6 +13,7 @@ mod marks;
 mod narrow;
 mod page;
 mod parity;
+pub mod race;
 mod table;
 
 use std::collections::BTreeMap;

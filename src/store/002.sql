@@ -12,6 +12,10 @@ ALTER TABLE runs ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
 -- For one task in value form; kept so that lists need not work it out.
 ALTER TABLE runs ADD COLUMN mae REAL;
 
+-- What the user calls a revision, and whether they starred it.
+ALTER TABLE revisions ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE revisions ADD COLUMN starred INTEGER NOT NULL DEFAULT 0;
+
 -- What the nearest measured materials say with no model, as JSON; NULL where none were sought.
 ALTER TABLE answers ADD COLUMN neighbours TEXT;
 

@@ -34,9 +34,25 @@ pub struct Revision {
     pub note: String,
     pub text: String,
     pub created: i64,
+    /// What the user calls it; empty for nothing.
+    pub name: String,
+    pub starred: bool,
 }
 
 impl Revision {
+    /// How the note of a revision that the optimiser made begins.
+    pub const BY_OPTIMISER: &str = "optimiser: ";
+
+    /// `r3`, or `r3 ★ halogen rule`.
+    pub fn label(&self) -> String {
+        let star = if self.starred { " ★" } else { "" };
+        format!("r{}{star} {}", self.number, self.name).trim_end().to_owned()
+    }
+
+    pub fn is_candidate(&self) -> bool {
+        self.note.starts_with(Self::BY_OPTIMISER)
+    }
+
     pub fn made(&self) -> jiff::Timestamp {
         jiff::Timestamp::from_second(self.created).unwrap_or_default()
     }
@@ -75,12 +91,13 @@ impl Store {
     /// Oldest first.
     pub fn revisions(&self, id: &PromptId) -> Result<Vec<Revision>> {
         let sql = format!(
-            "SELECT number, parent, note, text, created FROM revisions WHERE {OF_PROMPT} ORDER BY number"
+            "SELECT number, parent, note, text, created, name, starred
+             FROM revisions WHERE {OF_PROMPT} ORDER BY number"
         );
         self.read(|db| {
             rows(db, &sql, id.params(), |row| {
-                let (number, parent, note, text, created) = row.try_into()?;
-                Ok(Revision { number, parent, note, text, created })
+                let (number, parent, note, text, created, name, starred) = row.try_into()?;
+                Ok(Revision { number, parent, note, text, created, name, starred })
             })
         })
     }
@@ -102,6 +119,22 @@ impl Store {
         note: &str,
     ) -> Result<u32> {
         self.write(|db| revise(db, id, text, parent, note))
+    }
+
+    /// Stores the revision's name and star.
+    pub fn mark_revision(&self, id: &PromptId, revision: &Revision) -> Result<()> {
+        let sql = format!(
+            "UPDATE revisions SET name = ?5, starred = ?6 WHERE {OF_PROMPT} AND number = ?4"
+        );
+        let Revision { number, name, starred, .. } = revision;
+        let params = (id.session, &id.task, &id.strategy, number, name, starred);
+        self.write(|db| execute(db, &sql, params).map(drop))
+    }
+
+    /// The models that have been asked in any session, the latest first.
+    pub fn models_asked(&self) -> Result<Vec<String>> {
+        let sql = "SELECT model FROM trials GROUP BY model ORDER BY max(id) DESC";
+        self.read(|db| rows(db, sql, [], |row| row.get(0)))
     }
 
     pub fn last_revision_run(&self, id: &PromptId) -> Result<Option<u32>> {

@@ -77,6 +77,7 @@ pub const RUNS: &str = "Runs";
 pub const RESULTS: &str = "Results";
 pub const CASES: &str = "Cases";
 pub const HISTORY: &str = "History";
+pub const VARIANTS: &str = "Variants";
 pub const OPTIMIZE: &str = "Optimise";
 
 // Variant: name in the config, default keys, hint in the footer, help.
@@ -145,6 +146,7 @@ actions! {
             ShowOptimize: "optimize", "f6 5", "optimise", "Show Optimise: search for a better prompt";
             Model: "model", "m", "model", "Choose the model, or connect to a server";
             Strategy: "strategy", "s", "strategy", "Choose the strategy";
+            Variants: "variants", "V", "side by side", "Set revisions, strategies or models side by side, and race them";
             Sessions: "sessions", "S", "sessions", "Switch, create, rename, delete or export a session";
             Settings: "settings", ",", "settings", "Set temperature, reply length, experts, reasoning and judge";
             OpenData: "open-data", "O", "open", "Open your own data file";
@@ -230,6 +232,14 @@ actions! {
         HISTORY => {
             Restore: "restore", "enter", "restore", "Put this revision back in the editor";
             WholeText: "whole-text", "v", "text or diff", "Show the whole text, or the diff again";
+            Star: "star", "*", "star", "Star this revision, or remove its star";
+            Name: "name", "n", "name", "Give this revision a name";
+        }
+    }
+    Variants(VariantsAction) {
+        VARIANTS => {
+            Race: "race", "r ctrl+g", "race", "Race these variants on all materials";
+            Adopt: "adopt", "enter", "adopt", "Go on working with this variant";
         }
     }
     Optimize(OptimizeAction) {

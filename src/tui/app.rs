@@ -18,6 +18,7 @@ use super::request::{Request, ViewId};
 use super::results::Results;
 use super::runs::Runs;
 use super::table_setup::TableSetup;
+use super::variants::Variants;
 use super::view::View;
 use super::workbench::Workbench;
 use super::{chrome, data, help, models, sessions, settings};
@@ -51,6 +52,7 @@ struct Views {
     results: Results,
     cases: Cases,
     history: History,
+    variants: Variants,
     optimize: Optimize,
     table: TableSetup,
 }
@@ -63,14 +65,16 @@ impl Views {
             ViewId::Results => &mut self.results,
             ViewId::Cases => &mut self.cases,
             ViewId::History => &mut self.history,
+            ViewId::Variants => &mut self.variants,
             ViewId::Optimize => &mut self.optimize,
             ViewId::Table => &mut self.table,
         }
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
-        let Self { workbench, runs, results, cases, history, optimize, table } = self;
-        let all: [&mut dyn View; _] = [workbench, runs, results, cases, history, optimize, table];
+        let Self { workbench, runs, results, cases, history, variants, optimize, table } = self;
+        let all: [&mut dyn View; _] =
+            [workbench, runs, results, cases, history, variants, optimize, table];
         all.into_iter().any(|view| view.deliver(cx))
     }
 }
@@ -89,6 +93,7 @@ fn view_of(action: Action) -> Option<ViewId> {
         Action::Results(_) => Some(ViewId::Results),
         Action::Cases(_) => Some(ViewId::Cases),
         Action::History(_) => Some(ViewId::History),
+        Action::Variants(_) => Some(ViewId::Variants),
         Action::Optimize(_) => Some(ViewId::Optimize),
         Action::Table(_) => Some(ViewId::Table),
     }
@@ -331,6 +336,9 @@ impl App {
     }
 
     fn act(&mut self, action: Action) {
+        if matches!(action, Action::Variants(_)) && self.views.variants.is_empty() {
+            return self.act_everywhere(AppAction::Variants);
+        }
         // Another view's action waits until that view shows and has loaded.
         if let Some(view) = view_of(action).filter(|view| *view != self.showing) {
             self.show(view);
@@ -349,6 +357,7 @@ impl App {
             Action::Results(action) => self.views.results.act(action, cx),
             Action::Cases(action) => self.views.cases.act(action, cx),
             Action::History(action) => self.views.history.act(action, cx),
+            Action::Variants(action) => self.views.variants.act(action, cx),
             Action::Optimize(action) => self.views.optimize.act(action, cx),
             Action::Table(action) => self.views.table.act(action, cx),
         }
@@ -372,6 +381,10 @@ impl App {
             AppAction::ShowOptimize => self.show(ViewId::Optimize),
             AppAction::Model => models::open_picker(cx, None),
             AppAction::Strategy => settings::pick_strategy(cx),
+            AppAction::Variants => {
+                self.views.workbench.save_draft(cx);
+                self.views.variants.open(cx);
+            }
             AppAction::Settings => settings::open_form(cx),
             AppAction::OpenData => data::open_picker(cx),
             AppAction::SetUpTable if self.showing == ViewId::Table => {}

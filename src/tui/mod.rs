@@ -34,6 +34,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod textarea;
+mod variants;
 mod view;
 mod widgets;
 mod workbench;

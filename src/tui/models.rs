@@ -54,6 +54,13 @@ fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Upda
     })
 }
 
+/// Goes to a model that is at today's address if it is of today's provider.
+pub fn switch_to(name: String, cx: &mut Cx) {
+    let address = cx.setup.settings().conditions.model.beside(&name, None).address;
+    let base_url = address.map(|public| cx.engine.whole_address(&public));
+    choose(name, base_url, None)(cx);
+}
+
 fn runs_prompt(action: Action) -> bool {
     use WorkbenchAction::{FreshRun, QuickRun, Run, RunAll};
     [Run, QuickRun, FreshRun, RunAll].map(Action::from).contains(&action)

@@ -13,6 +13,7 @@ pub enum ViewId {
     Results,
     Cases,
     History,
+    Variants,
     Optimize,
     Table,
 }

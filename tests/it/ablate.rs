@@ -104,3 +104,16 @@ fn a_prompt_without_parts_is_refused() {
     let (home, mock) = (home_with_molecules(), Mock::start(pupil));
     home.on(&mock, &format!("ablate {DATA} --strategy zero-shot")).fails(2, "no part to leave out");
 }
+
+#[test]
+fn the_analogues_are_one_part() {
+    let mock = Mock::start(|request| {
+        let has_analogues = request.body["messages"].as_array().unwrap().len() > 1;
+        Response::text(if has_analogues { "Answer: 3" } else { "Answer: 30" })
+    });
+    let home = home_with_molecules();
+    home.write("mine.prompt", "--- similar: 2\n--- user\n{{ question }}\n");
+    let found = home.on(&mock, &ablate("")).ok().json();
+    assert_eq!(found["parts"][0]["text"], "--- similar: 2");
+    assert_eq!(verdicts(&found), json!(["helps"]));
+}

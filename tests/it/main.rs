@@ -18,6 +18,7 @@ mod optimize;
 mod predict;
 mod providers;
 mod pty;
+mod race;
 mod release;
 mod reports;
 mod storage;

@@ -16,15 +16,13 @@ use crate::engine::budget::Budget;
 use crate::engine::consent::Agreed;
 use crate::engine::order::{Lane, Order};
 use crate::engine::prompts::PromptChoice;
+use crate::engine::race::end_of_round;
 use crate::engine::work::{Event, Work};
 use crate::engine::workspace::Workspace;
 use crate::error::bad_input;
 use crate::grade::compare_among;
 use crate::llm::{Delta, Stage};
 use crate::store::{Answer, Detail, Document, Limits, RunKind, RunState, Sample, scored};
-
-/// Fewer materials than this seldom settle anything. Later rounds add a quarter of those so far.
-const SMALLEST_ROUND: usize = 12;
 
 /// An ablation that is about to begin.
 #[derive(Clone)]
@@ -105,7 +103,7 @@ impl Rounds<'_> {
     /// Gives whether the round came to its end.
     async fn next(&mut self) -> Result<bool> {
         let Ablating { ablation, questions, .. } = &self.work;
-        let end = (ablation.asked + SMALLEST_ROUND.max(ablation.asked / 4)).min(questions.len());
+        let end = end_of_round(ablation.asked, questions.len());
         let open = ablation.parts.iter().filter(|part| part.verdict == Contribution::Undecided);
         let mut variants: Vec<String> = open.map(|part| ablation.without(part)).collect();
         variants.sort();

@@ -262,7 +262,9 @@ impl Evolution<'_> {
         batch: &[String],
         old: f64,
     ) -> Result<Outcome, Halt> {
-        let (id, text, note) = (self.id(), child.to_owned(), format!("optimiser: {change}"));
+        let id = self.id();
+        let text = child.to_owned();
+        let note = format!("{}{change}", crate::store::Revision::BY_OPTIMISER);
         let revising = self
             .engine
             .blocking(move |engine| engine.store.revise(&id, &text, Some(parent), &note));

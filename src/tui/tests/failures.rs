@@ -4,7 +4,7 @@ use super::Harness;
 use crate::mock::{Mock, Response};
 
 /// Opens 36 molecules with a logP of 1, of which six are aryl chlorides.
-fn with_molecules(mock: &Mock) -> Harness {
+pub fn with_molecules(mock: &Mock) -> Harness {
     let ends = ["c1ccccc1Cl", "c1ccccc1", "Cl", "O", "C(=O)O", "c1ccccc1O"];
     let row = |at: usize| format!("m{at},{}{},1,dev\n", "C".repeat(1 + at / 6), ends[at % 6]);
     let rows: String = (0..36).map(row).collect();

@@ -6,6 +6,7 @@ mod reading;
 mod snapshots;
 mod tables;
 mod values;
+mod variants;
 mod verdicts;
 mod views;
 mod workbench;

@@ -36,6 +36,7 @@ pub use grading::verdict;
 pub use state::Workbench;
 use state::{Live, PANES, Pane};
 use stream::Stream;
+pub use stream::reading;
 
 use super::{models, predict, sessions, settings, widgets};
 
