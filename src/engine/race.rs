@@ -217,7 +217,7 @@ impl Rounds<'_> {
         let is_in = |at: &usize| !self.race.runners[*at].has_lost();
         let still_in: Vec<usize> = (0..self.runs.len()).filter(is_in).collect();
         for &at in &still_in {
-            let Some(answers) = self.ask(at, end - self.race.asked).await? else {
+            let Some(answers) = self.ask(at, end).await? else {
                 return Ok(false);
             };
             self.answers[at] = answers;
@@ -238,12 +238,12 @@ impl Rounds<'_> {
         Ok(true)
     }
 
-    /// Asks one variant some more questions, and gives all its answers. `None` when it was stopped.
-    async fn ask(&self, at: usize, questions: usize) -> Result<Option<Vec<Answer>>> {
+    /// Takes one variant to the round's end, and gives its answers. `None` when it was stopped.
+    async fn ask(&self, at: usize, end: usize) -> Result<Option<Vec<Answer>>> {
         let work = Work {
             stop: self.stop.clone(),
             budget: Some(self.budget.clone()),
-            most: Some(questions),
+            until: Some(end),
             ..Work::new(self.runs[at].clone())
         };
         let listener = |event| {
@@ -261,7 +261,7 @@ impl Rounds<'_> {
         match ended.state {
             RunState::Done | RunState::Incomplete | RunState::Paused if ended.graded > 0 => {
                 // Paused by the user, it has not come as far as the others.
-                Ok((ended.finished() == self.race.asked + questions).then_some(answers))
+                Ok((ended.finished() == end).then_some(answers))
             }
             RunState::Running | RunState::Cancelled | RunState::Interrupted => Ok(None),
             RunState::Failed | RunState::OverBudget => bail!(ended.message.unwrap_or_default()),

@@ -33,13 +33,13 @@ pub struct Work {
     pub stop: CancellationToken,
     /// Shared with other work; without it, the run's own budget holds.
     pub(super) budget: Option<Arc<Budget>>,
-    /// Pauses after this many questions that have not been asked before.
-    pub(super) most: Option<usize>,
+    /// Pauses once this many of the run's questions have been asked.
+    pub(super) until: Option<usize>,
 }
 
 impl Work {
     pub(super) fn new(run: Run) -> Self {
-        Self { run, stop: CancellationToken::new(), budget: None, most: None }
+        Self { run, stop: CancellationToken::new(), budget: None, until: None }
     }
 
     /// The same work, to go on with elsewhere once this stint has been stopped.
@@ -159,9 +159,8 @@ impl Engine {
         let read = self
             .blocking(move |engine| Ok((engine.store.run(id)?, engine.store.open_answers(id)?)));
         let (run, mut open) = read.await?;
-        if let Some(most) = work.most {
-            open.retain(Answer::is_pending);
-            open.truncate(most);
+        if let Some(until) = work.until {
+            open.truncate(until.saturating_sub(run.graded));
         }
         let worker = Worker::new(self, &open, &work.account(run.spent), listener)?;
 
@@ -193,7 +192,7 @@ impl Engine {
                 }
             }
         };
-        let has_paused = || paused.get() || work.most.is_some();
+        let has_paused = || paused.get() || work.until.is_some();
         let outcome = tokio::select! {
             biased;
             () = work.stop.cancelled() => Ok(RunState::Cancelled),
