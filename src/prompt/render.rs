@@ -175,10 +175,8 @@ impl Rendering<'_> {
                 // The nearest comes last, since a model leans most on what it has just read.
                 Marker::Similar(count) => {
                     for analogue in question.analogues.iter().take(*count).rev() {
-                        let with_facts = prompt.uses(index, "facts");
-                        turns.extend(
-                            self.example(index, scope.of_analogue(analogue, question, with_facts))?,
-                        );
+                        let own = scope.of_analogue(analogue, question, prompt.is_tool_assisted());
+                        turns.extend(self.example(index, self.with_givens(own)?)?);
                     }
                 }
                 Marker::Given | Marker::Note => {}
@@ -220,13 +218,17 @@ impl Rendering<'_> {
         Ok([Message::new(Role::User, scope.question), Message::new(Role::Assistant, reply)])
     }
 
-    /// The variables for a question, whose text gains the `--- given` sections.
+    /// The variables for a question.
     fn scope(&self, question: &Question) -> Result<Scope, PromptError> {
         let mut scope = Scope::of(question, &self.examples.columns, self.prompt.is_tool_assisted());
         if self.is_direct {
             scope.question = question.text_and_form().0.to_owned();
         }
+        self.with_givens(scope)
+    }
 
+    /// The same variables, with the `--- given` sections after the question's text.
+    fn with_givens(&self, mut scope: Scope) -> Result<Scope, PromptError> {
         let mut parts = vec![scope.question.clone()];
         for (index, section) in self.prompt.sections.iter().enumerate() {
             if section.marker == Marker::Given {

@@ -154,7 +154,10 @@ impl Sequence {
             logits.iter().all(|&logit| logit < f32::INFINITY),
             "the model's arithmetic overflowed; its weights may be damaged"
         );
-        let temperature = self.job.request.params.temperature.unwrap_or(TEMPERATURE);
+
+        // An answer alone has no reasoning to vary, and a drawn digit or sign is only noise.
+        let usual = if self.job.request.one_line { 0.0 } else { TEMPERATURE };
+        let temperature = self.job.request.params.temperature.unwrap_or(usual);
         Ok(sample(logits, temperature as f32, self.random.random(), cpu) as u32)
     }
 
