@@ -146,7 +146,7 @@ actions! {
             ShowOptimize: "optimize", "f6 5", "optimise", "Show Optimise: search for a better prompt";
             Model: "model", "m", "model", "Choose the model, or connect to a server";
             Strategy: "strategy", "s", "strategy", "Choose the strategy";
-            Variants: "variants", "V", "side by side", "Set revisions, strategies or models side by side, and race them";
+            Variants: "variants", "V alt+v", "side by side", "Set revisions, strategies or models side by side, and race them";
             Sessions: "sessions", "S", "sessions", "Switch, create, rename, delete or export a session";
             Settings: "settings", ",", "settings", "Set temperature, reply length, experts, reasoning and judge";
             OpenData: "open-data", "O", "open", "Open your own data file";

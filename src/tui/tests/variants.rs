@@ -25,7 +25,7 @@ fn with_two_revisions(mock: &Mock) -> Harness {
 fn variants_answer_side_by_side_and_the_loser_of_their_race_stops_early() {
     let mock = pupil();
     let mut tui = with_two_revisions(&mock);
-    tui.press("V").wait_for("[x] r2").wait_for("[x] r1");
+    tui.press("alt+v").wait_for("[x] r2").wait_for("[x] r1");
     tui.type_text("few-shot-cot").press("space enter");
     tui.wait_for("r2 · 1, off by +0.00")
         .wait_for("r1 · 3, off by +2.00")
