@@ -10,6 +10,7 @@ use crate::report::race::{place, score};
 use crate::text::{self, count, signed};
 use crate::tui::action::VariantsAction;
 use crate::tui::context::Cx;
+use crate::tui::reply_view::Look;
 use crate::tui::widgets;
 use crate::tui::workbench::reading;
 
@@ -34,7 +35,7 @@ pub fn draw(view: &mut Variants, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     for (at, (reply, place)) in view.replies.iter_mut().zip(places).enumerate() {
         let title = reply_title(&labels[at], reply);
         let inner = widgets::framed(widgets::pane(&title, at == view.selected), place, buffer);
-        let rows = reply.view.rows(inner.width);
+        let rows = reply.view.rows(Look { width: inner.width, is_raw: cx.shows_raw });
         let hidden = rows.len().saturating_sub(inner.height.into());
         furthest_back = furthest_back.max(hidden);
         Paragraph::new(rows[hidden.saturating_sub(view.back)..].to_vec()).render(inner, buffer);
