@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use breakdown::{Bar, Breakdown, Figures, Grouping, Metric};
+pub use breakdown::{Bar, Breakdown, Figures, Group, Grouping, Metric};
 pub use comparison::Paired;
 pub use confusion::Confusion;
 pub use document::{Contents, Format, save};

@@ -21,7 +21,7 @@ use super::table_setup::TableSetup;
 use super::variants::Variants;
 use super::view::View;
 use super::workbench::Workbench;
-use super::{chrome, data, help, models, sessions, settings};
+use super::{chrome, data, help, models, sessions, settings, widgets};
 use crate::chem::picture::Charset;
 use crate::engine::{Engine, Opening};
 use crate::llm::Config;
@@ -412,7 +412,10 @@ impl App {
 
         let cursor = view.draw(frame.body, buffer, &self.cx);
         match &mut self.cx.dialog {
-            Some(dialog) => dialog.draw(frame.body, buffer),
+            Some(dialog) => {
+                buffer.set_style(frame.body, widgets::BEHIND_DIALOG);
+                dialog.draw(frame.body, buffer)
+            }
             None => cursor,
         }
     }

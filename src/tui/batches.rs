@@ -143,14 +143,17 @@ fn work_here(work: Work, cx: &mut Cx) {
     cx.request(Request::BatchStarted);
     cx.spawn(async move |engine, post| {
         let listener = |event| {
-            let preparing = matches!(&event, Event::Delta { delta: Delta::Progress { stage, .. }, .. } if *stage != Stage::Read);
-            if preparing || matches!(event, Event::Answered(_)) {
+            let is_progress = match &event {
+                Event::Delta { delta: Delta::Progress { stage, .. }, .. } => *stage != Stage::Read,
+                event => matches!(event, Event::Answered(_)),
+            };
+            if is_progress {
                 post.send(to_cx(move |cx| progress(cx, id, event)));
             }
         };
         let outcome = engine.work(work, &listener).await;
         post.send(to_cx(move |cx| ended(cx, id, outcome)));
-Ok(())
+        Ok(())
     });
 }
 
@@ -158,9 +161,8 @@ fn progress(cx: &mut Cx, run: RunId, event: Event) {
     let Some(active) = cx.active.get_mut(&run) else { return };
     match event {
         Event::Answered(answer) => {
-            active
-                .run
-                .count(&answer, std::mem::replace(&mut active.last, Instant::now()).elapsed());
+            active.run.count(&answer, active.last.elapsed());
+            active.last = Instant::now();
             active.preparing = None;
             cx.request(Request::BatchAnswered);
         }

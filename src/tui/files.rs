@@ -33,7 +33,8 @@ pub fn pick(
         let folder = folder.canonicalize()?;
         let mut items = Vec::new();
         for (name, path) in entries(&folder)? {
-            let (title, chosen) = (title.clone(), chosen.clone());
+            let title = title.clone();
+            let chosen = chosen.clone();
             items.push(match path.is_dir() {
                 true => Item::new(
                     name + "/",
@@ -44,7 +45,8 @@ pub fn pick(
             });
         }
 
-        let (form_title, submit) = (title.clone(), chosen.clone());
+        let form_title = title.clone();
+        let submit = chosen.clone();
         let ask_path = to_cx(move |cx| {
             let submit = move |path: String| Ok(submit(typed_path(&path)));
             cx.open(Form::single(&form_title, "Path", "", "a file or a folder", submit));

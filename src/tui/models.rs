@@ -9,6 +9,9 @@ use crate::engine::{Choices, Engine, ModelRef, is_embedded, without_secrets};
 use crate::llm::{self, Config};
 use crate::text::bytes;
 
+const FIRST_CHOICE: &str = "Choose a model. An embedded one is downloaded once from Hugging Face \
+                            and then runs on this machine.";
+
 /// Whether the model may be asked. If not, the user is first asked about its download, and the
 /// action is tried again once they have chosen.
 pub fn is_ready(cx: &mut Cx, action: impl Into<Action>) -> bool {
@@ -92,20 +95,45 @@ pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
     let address = cx.setup.settings().conditions.model.address.as_deref();
     let base_url = address.map(|public| cx.engine.whole_address(public));
     cx.query_first(move |engine| {
-        let mut items: Vec<Item> = llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
-        items.push(Item::new("Connect to a server…", "llama.cpp, vLLM, Ollama, any like OpenAI", to_cx(move |cx| connect(cx, then))));
-        if let Some(url) = base_url {
-            let provider = llm::provider_of(&current).to_owned();
-            items.push(Item::new("This server's models…", without_secrets(&url), to_cx(move |cx| list(cx, provider, Some(url), then))));
-        }
-        items.extend(engine.config.providers().into_iter().map(|provider| {
-            let detail = provider.missing_key.map_or(without_secrets(&provider.base_url), |variable| format!("needs ${variable}"));
-            Item::new(format!("{}…", provider.name), detail, to_cx(move |cx| list(cx, provider.name, None, then)))
-        }));
-        items.push(Item::new("Type a model's name…", "PROVIDER:NAME, or local:FOLDER", to_cx(move |cx| cx.open(by_name("", None, then)))));
-        let intro = if then.is_some() { "Choose a model. An embedded one is downloaded once from Hugging Face and then runs on this machine." } else { "" };
+        let mut items: Vec<Item> =
+            llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
+        items.extend(served(&engine.config, &current, base_url, then));
+
+        let ask_name = to_cx(move |cx| cx.open(by_name("", None, then)));
+        items.push(Item::new("Type a model's name…", "PROVIDER:NAME, or local:FOLDER", ask_name));
+
+        let intro = if then.is_some() { FIRST_CHOICE } else { "" };
         Ok(to_cx(move |cx| cx.open(Picker::new("Model", items).intro(intro).on(&current))))
     });
+}
+
+/// The ways to a server's models: a new server, the one in use, and each known provider.
+fn served(
+    config: &Config,
+    current: &str,
+    base_url: Option<String>,
+    then: Option<Action>,
+) -> Vec<Item> {
+    let kinds = "llama.cpp, vLLM, Ollama, any like OpenAI";
+    let mut items =
+        vec![Item::new("Connect to a server…", kinds, to_cx(move |cx| connect(cx, then)))];
+
+    if let Some(url) = base_url {
+        let provider = llm::provider_of(current).to_owned();
+        let detail = without_secrets(&url);
+        let open = to_cx(move |cx| list(cx, provider, Some(url), then));
+        items.push(Item::new("This server's models…", detail, open));
+    }
+
+    for provider in config.providers() {
+        let label = format!("{}…", provider.name);
+        let detail = match provider.missing_key {
+            Some(variable) => format!("needs ${variable}"),
+            None => without_secrets(&provider.base_url),
+        };
+        items.push(Item::new(label, detail, to_cx(move |cx| list(cx, provider.name, None, then))));
+    }
+    items
 }
 
 fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item {

@@ -1,10 +1,9 @@
 //! The Optimise view: a search for a better prompt, with its chart, candidates and steps.
 
+mod draw;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
-use ratatui::symbols::Marker;
-use ratatui::text::Line;
-use ratatui::widgets::{Axis, Chart, Dataset, GraphType, Paragraph, Widget};
 use tokio_util::sync::CancellationToken;
 
 use super::action::{AppAction, Hint, Move, OPTIMIZE, OptimizeAction, hint, moved};
@@ -14,14 +13,11 @@ use super::inbox::Inbox;
 use super::request::{Request, ViewId};
 use super::settings::shown;
 use super::view::View;
-use super::widgets::{self, ACCENT, DIM, GOOD, PLAIN};
+use super::widgets::{self, PLAIN};
 use super::{consent, models};
-use crate::chem::picture::Charset;
 use crate::engine::PromptChoice;
-use crate::engine::optimize::{DEFAULT_REQUESTS, Goal, Outcome, Search, Searching};
+use crate::engine::optimize::{DEFAULT_REQUESTS, Goal, Search, Searching};
 use crate::engine::{Agreed, Choices, Limits, PromptId, Session};
-use crate::grade::Measure;
-use crate::text::amount;
 
 /// A search that this process works on.
 struct Running {
@@ -32,7 +28,6 @@ struct Running {
 #[derive(Default)]
 pub struct Optimize {
     search: Option<(Session, Search)>,
-
     running: Option<Running>,
     selected: usize,
     top: usize,
@@ -205,48 +200,6 @@ impl Optimize {
     }
 }
 
-/// Each candidate's validation score, and the best so far, against the requests used.
-fn draw_chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset) {
-    let points: Vec<(f64, f64)> =
-        search.candidates.iter().map(|one| (one.requests as f64, one.mean())).collect();
-    let mut best: Vec<(f64, f64)> = Vec::new();
-    for &(requests, figure) in &points {
-        let so_far = best.last().map_or(figure, |(_, best)| *best);
-        let now = if search.metric.gain(figure - so_far) > 0.0 { figure } else { so_far };
-        best.extend([(requests, so_far), (requests, now)]);
-    }
-    best.extend(best.last().map(|&(_, figure)| (search.requests as f64, figure)));
-
-    let top = match search.metric {
-        Measure::Accuracy => 1.0,
-        Measure::Mae => points.iter().map(|(_, figure)| *figure).fold(f64::MIN_POSITIVE, f64::max),
-    };
-    let levels = [0.0, top / 2.0, top].map(amount);
-    let most = search.max_requests.unwrap_or(search.requests).max(1);
-    let fine = if charset == Charset::Braille { Marker::Braille } else { Marker::Dot };
-    let line = Dataset::default()
-        .graph_type(GraphType::Line)
-        .marker(fine)
-        .style(ACCENT)
-        .data(if points.is_empty() { &[] } else { &best });
-    Chart::new(vec![line, Dataset::default().marker(Marker::Dot).style(GOOD).data(&points)])
-        .x_axis(
-            Axis::default()
-                .bounds([0.0, most as f64])
-                .labels(["0".to_owned(), format!("{most} requests")])
-                .style(DIM),
-        )
-        .y_axis(Axis::default().bounds([0.0, top]).labels(levels).style(DIM))
-        .render(
-            widgets::framed(
-                widgets::pane(&format!("Validation {}", search.figure_name()), false),
-                area,
-                buffer,
-            ),
-            buffer,
-        );
-}
-
 impl View for Optimize {
     fn tab(&self) -> AppAction {
         AppAction::ShowOptimize
@@ -312,65 +265,24 @@ impl View for Optimize {
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
         let Some((_, search)) = &self.search else {
-            let hint = format!(
-                "{} searches for a better {} prompt for {}.\n\nA model reads the misses on some dev materials and rewrites the knowledge, or right \
-                 answers become worked examples. What helps is scored on the other dev materials. Only the final comparison uses the test split.",
-                cx.keymap.label(OptimizeAction::NewSearch),
-                cx.setup.strategy,
-                cx.setup.task
+            let key = cx.keymap.label(OptimizeAction::NewSearch);
+            let advice = format!(
+                "{key} searches for a better {} prompt for {}.\n\nA model reads the misses on some \
+                 dev materials and rewrites the knowledge, or right answers become worked examples. \
+                 What helps is scored on the other dev materials. Only the final comparison uses \
+                 the test split.",
+                cx.setup.strategy, cx.setup.task
             );
-            let inner = widgets::framed(widgets::pane(OPTIMIZE, true), area, buffer);
-            Paragraph::new(widgets::wrap(widgets::lines(&hint, PLAIN), inner.width.min(90)))
-                .render(inner, buffer);
+            widgets::empty_view(OPTIMIZE, &advice, area, buffer);
             return None;
         };
+
         let [above, below] = Layout::vertical([Constraint::Fill(1); 2]).areas(area);
-        let [list, chart] = Layout::horizontal([Constraint::Fill(1); 2]).areas(above);
-        draw_chart(search, chart, buffer, cx.charset);
-        let cells = |at: usize| {
-            let one = &search.candidates[at];
-            vec![
-                format!("r{}", one.revision),
-                one.parent.map(|parent| format!("r{parent}")).unwrap_or_default(),
-                format!("{:.2}", one.mean()),
-                one.change.clone(),
-            ]
-        };
-        let table = widgets::Table {
-            heading: &["", "from", search.figure_name(), "change"],
-            length: search.candidates.len(),
-            selected: self.selected,
-            top: self.top,
-        };
-        self.top = table
-            .draw(
-                cells,
-                widgets::framed(
-                    widgets::pane(&format!("{OPTIMIZE} · {}", search.task), true),
-                    list,
-                    buffer,
-                ),
-                buffer,
-            )
-            .0;
-        let style =
-            |outcome: &Outcome| if matches!(outcome, Outcome::Kept { .. }) { GOOD } else { DIM };
-        let mut log: Vec<Line> = search
-            .steps
-            .iter()
-            .flat_map(|step| widgets::lines(&step.to_string(), style(&step.outcome)))
-            .collect();
-        let doing = self.running.as_ref().map(|running| format!("{}…", running.doing));
-        log.extend(widgets::lines(
-            &search.verdict().or(doing).unwrap_or_else(|| "stopped".into()),
-            PLAIN.bold(),
-        ));
-        let inner = widgets::framed(
-            widgets::pane(&format!("Steps · {}", search.spending()), false),
-            below,
-            buffer,
-        );
-        widgets::scrolled(&widgets::wrap(log, inner.width), &mut { usize::MAX }, inner, buffer);
+        let [list, chart] =
+            Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]).areas(above);
+        draw::candidates(search, self.selected, &mut self.top, list, buffer);
+        draw::chart(search, chart, buffer, cx.charset);
+        draw::steps(search, self.running.as_ref().map(|running| &*running.doing), below, buffer);
         None
     }
 }

@@ -2,18 +2,23 @@
 
 use std::path::PathBuf;
 
+use ratatui::text::Line;
+use unicode_width::UnicodeWidthStr;
+
 use super::batches;
 use super::context::{Cx, Update, to_cx};
 use super::dialog::{Form, Pager, Picker};
 use super::files::{self, typed_path};
-use super::widgets::{self, DIM, PLAIN};
+use super::reply_view::Look;
+use super::widgets::{self, DIM, PLAIN, WARN};
 use crate::dataset::OutputCell;
 use crate::engine::{Draft, Prediction, PromptChoice, RunId};
 use crate::file::file_name;
 use crate::text;
 
 const ROWS_SHOWN: usize = 500;
-const WIDEST_CELL: usize = 24;
+const NARROWEST_CELL: usize = 10;
+const WIDEST_CELL: usize = 32;
 
 /// Asks for the table, then for the file to write, and then shows the cost.
 pub fn begin(draft: Draft, cx: &mut Cx) {
@@ -73,35 +78,69 @@ fn prepare(table: PathBuf, output: PathBuf, draft: Draft) -> Update {
 pub fn show(run: RunId, cx: &mut Cx) {
     cx.query_first(move |engine| {
         let table = engine.predicted(run)?;
-        let cell = |cell: &OutputCell| match cell {
-            OutputCell::Empty => String::new(),
-            OutputCell::Number(number) => text::amount(*number),
-            OutputCell::Own(text) | OutputCell::Text(text) => text.clone(),
-        };
         let has_any =
             |column: &usize| table.rows.iter().any(|row| row[*column] != OutputCell::Empty);
-        let added = (table.own_columns()..table.header.len()).filter(has_any);
-        let columns: Vec<usize> = std::iter::once(0).chain(added).collect();
+        let mut columns = vec![0];
+        columns.extend((table.own_columns()..table.header.len()).filter(has_any));
 
-        let mut rows = vec![columns.iter().map(|&at| table.header[at].clone()).collect::<Vec<_>>()];
-        rows.extend(
-            table
-                .rows
-                .iter()
-                .take(ROWS_SHOWN)
-                .map(|row| columns.iter().map(|&at| cell(&row[at])).collect()),
-        );
-        for row in &mut rows {
-            row[0] = text::fit(&row[0], WIDEST_CELL);
+        let mut take = |name: &str| {
+            let is_named =
+                |at: &usize| *at >= table.own_columns() && table.header[*at].contains(name);
+            Some(columns.remove(columns.iter().position(is_named)?))
+        };
+        let unit = take("unit");
+        let note = take("note");
+
+        let mut caption = table.summary();
+        if let Some(path) = &table.output {
+            caption += &format!(", in {}", path.display());
+        }
+        let mut units = table.rows.iter().filter_map(|row| Some(shown(&row[unit?])));
+        if let Some(unit) = units.find(|unit| !unit.is_empty()) {
+            caption += &format!("\nvalues are in {unit}");
         }
 
-        let place = table
-            .output
-            .as_ref()
-            .map(|path| format!(", in {}", path.display()))
-            .unwrap_or_default();
-        let mut lines = widgets::lines(&format!("{}{place}", table.summary()), DIM);
-        lines.extend(widgets::lines(&text::columns(&rows), PLAIN));
-        Ok(to_cx(move |cx| cx.open(Pager::new(format!("Predictions of run {run}"), lines))))
+        let heading = columns.iter().map(|at| table.header[*at].clone()).collect();
+        let mut rows = vec![Row { cells: heading, note: String::new() }];
+        for row in table.rows.iter().take(ROWS_SHOWN) {
+            let cells = columns.iter().map(|at| shown(&row[*at])).collect();
+            rows.push(Row { cells, note: note.map(|at| shown(&row[at])).unwrap_or_default() });
+        }
+
+        let lay_out = move |look: Look| lines(&caption, &rows, look.width);
+        Ok(to_cx(move |cx| cx.open(Pager::laid_out(format!("Predictions of run {run}"), lay_out))))
     });
+}
+
+struct Row {
+    cells: Vec<String>,
+    note: String,
+}
+
+fn shown(cell: &OutputCell) -> String {
+    match cell {
+        OutputCell::Empty => String::new(),
+        OutputCell::Number(number) => text::amount(*number),
+        OutputCell::Own(text) | OutputCell::Text(text) => text.clone(),
+    }
+}
+
+/// Names are cut so that a row fits the width. Its note goes below it.
+fn lines(caption: &str, rows: &[Row], width: u16) -> Vec<Line<'static>> {
+    let aligned = |widest: usize| {
+        let cut = |row: &Row| row.cells.iter().map(|cell| text::fit(cell, widest)).collect();
+        text::columns(&rows.iter().map(cut).collect::<Vec<_>>())
+    };
+    let fits = |table: &String| table.lines().all(|line| line.width() <= width.into());
+    let table = (NARROWEST_CELL..=WIDEST_CELL).rev().step_by(2).map(aligned).find(fits);
+    let table = table.unwrap_or_else(|| aligned(NARROWEST_CELL));
+
+    let mut lines = widgets::lines(caption, DIM);
+    for (at, (line, row)) in table.lines().zip(rows).enumerate() {
+        lines.push(Line::styled(line.to_owned(), if at == 0 { PLAIN.bold() } else { PLAIN }));
+        if !row.note.is_empty() {
+            lines.extend(widgets::lines(&format!("  ! {}", row.note), WARN));
+        }
+    }
+    widgets::wrap(lines, width)
 }

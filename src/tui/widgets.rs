@@ -8,10 +8,11 @@ use std::ops::Range;
 use crossterm::event::{MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Style, Stylize};
+use ratatui::style::{Color, Modifier, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Paragraph, Widget};
 use similar::{ChangeTag, TextDiff};
+use unicode_width::UnicodeWidthStr;
 
 use super::action::moved;
 use crate::chem::picture::{Charset, Drawing, Ink};
@@ -26,8 +27,16 @@ pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const WARN: Style = Style::new().fg(Color::Yellow);
 pub const BAD: Style = Style::new().fg(Color::Red);
 pub const SELECTED: Style = Style::new().reversed();
+/// Mutes the view, so that only the dialog looks in focus.
+pub const BEHIND_DIALOG: Style =
+    DIM.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
 /// The words that the grader read.
 pub const READ: Style = Style::new().bold().underlined();
+
+/// The cells between a table's columns, and those that its pointer takes.
+const GAP: usize = 2;
+/// No column of a table is narrowed to less than this.
+const NARROWEST_TEXT: usize = 18;
 
 /// A titled frame. The focused one has a heavy border.
 pub fn pane(title: &str, focused: bool) -> Block<'static> {
@@ -61,6 +70,12 @@ pub fn footnote(block: Block<'static>, remark: &str) -> Block<'static> {
         return block;
     }
     block.title_bottom(Line::from(format!(" {remark} ")).right_aligned())
+}
+
+/// A view that has nothing to show yet, and says what to do.
+pub fn empty_view(title: &str, advice: &str, area: Rect, buffer: &mut Buffer) {
+    let inner = framed(pane(title, true), area, buffer);
+    Paragraph::new(wrap(lines(advice, PLAIN), inner.width.min(90))).render(inner, buffer);
 }
 
 pub fn score_style(score: f64) -> Style {
@@ -154,24 +169,46 @@ impl Table<'_> {
         let body = Rect { y: area.y + head, height: area.height - head, ..area };
         let followed = if self.selected == Self::NO_ROW { 0 } else { self.selected };
         let shown = window(&mut self.top, followed, self.length, body.height);
-        let heading = self.heading.iter().map(|name| (*name).to_owned()).collect();
-        let table = text::columns(
-            &std::iter::once(heading).chain(shown.clone().map(cells)).collect::<Vec<_>>(),
-        );
-        let row = |(at, line): (Option<usize>, &str)| {
-            let (pointer, style) = match at {
-                None => (' ', DIM),
-                Some(at) if at == self.selected => ('▸', SELECTED),
-                Some(_) => (' ', PLAIN),
-            };
-            Line::styled(text::pad(&format!("{pointer} {line}"), area.width.into()), style)
+        let rows: Vec<Vec<String>> = shown.clone().map(cells).collect();
+        let widths = self.widths(&rows, usize::from(area.width).saturating_sub(GAP));
+
+        let line = |pointer: char, cells: &[&str], style: Style| {
+            let padded: Vec<_> =
+                cells.iter().zip(&widths).map(|(cell, width)| text::pad(cell, *width)).collect();
+            let text = format!("{pointer} {}", padded.join(&" ".repeat(GAP)));
+            Line::styled(text::pad(text.trim_end(), area.width.into()), style)
         };
-        let rows = std::iter::once(None)
-            .chain(shown.map(Some))
-            .zip(table.lines())
-            .skip(usize::from(head == 0));
-        Paragraph::new(rows.map(row).collect::<Vec<_>>()).render(area, buffer);
+        let mut lines = Vec::from_iter((head > 0).then(|| line(' ', self.heading, DIM)));
+        for (at, row) in shown.zip(&rows) {
+            let row: Vec<&str> = row.iter().map(String::as_str).collect();
+            let is_selected = at == self.selected;
+            lines.push(if is_selected {
+                line('▸', &row, SELECTED)
+            } else {
+                line(' ', &row, PLAIN)
+            });
+        }
+        Paragraph::new(lines).render(area, buffer);
         (self.top, body)
+    }
+
+    /// Where room is short the widest column gives way, but never into its heading or a figure.
+    fn widths(&self, rows: &[Vec<String>], room: usize) -> Vec<usize> {
+        let heading = |at: usize| self.heading.get(at).map(|name| name.width());
+        let widest = |at: usize| {
+            let cells = rows.iter().filter_map(|row| row.get(at));
+            cells.map(|cell| text::safe(cell).width()).chain(heading(at)).max()
+        };
+        let mut widths: Vec<usize> = (0..).map_while(widest).collect();
+
+        let least = |at: usize| heading(at).unwrap_or(0).max(NARROWEST_TEXT.min(room * 2 / 3));
+        let wanted = widths.iter().sum::<usize>() + GAP * widths.len().saturating_sub(1);
+        for _ in room..wanted {
+            let can_give = (0..widths.len()).filter(|at| widths[*at] > least(*at));
+            let Some(giver) = can_give.max_by_key(|at| widths[*at]) else { break };
+            widths[giver] -= 1;
+        }
+        widths
     }
 }
 

@@ -10,7 +10,7 @@ use ratatui::text::Span;
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::frame::{inner_width, open_box};
+use super::frame::{inner_width, open_box, passage};
 use crate::text;
 use crate::tui::context::{Dialog, Outcome, Update};
 use crate::tui::input::Input;
@@ -26,6 +26,32 @@ struct Field {
     /// Shown while the field is empty.
     example: String,
     text: TextBox,
+}
+
+impl Field {
+    /// `labels` is the width of the form's labels.
+    fn draw(
+        &self,
+        labels: usize,
+        is_current: bool,
+        row: Rect,
+        buffer: &mut Buffer,
+    ) -> Option<Position> {
+        let label = text::pad(&self.label, labels);
+        let label = match is_current {
+            true => Span::styled(format!("{label} › "), ACCENT.bold()),
+            false => Span::styled(format!("{label}   "), PLAIN),
+        };
+        let widths = [Constraint::Length(label.width() as u16), Constraint::Fill(1)];
+        let [left, value] = Layout::horizontal(widths).areas(row);
+        label.render(left, buffer);
+
+        let cursor = self.text.draw(value, buffer);
+        if self.text.text().is_empty() {
+            Span::styled(text::fit(&self.example, value.width.into()), DIM).render(value, buffer);
+        }
+        cursor
+    }
 }
 
 /// Names one field of a form.
@@ -151,54 +177,30 @@ impl Dialog for Form {
     }
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
-        let wrapped = |text: &str, style| {
-            widgets::wrap(
-                text.lines().flat_map(|line| widgets::lines(line, style)),
-                inner_width(over, WIDTH),
-            )
-        };
-        let intro = wrapped(&self.intro, DIM);
-        let error = wrapped(&self.error, BAD);
-        let inner = open_box(
-            &self.title,
-            over,
-            WIDTH,
-            intro.len() + self.fields.0.len() + error.len(),
-            buffer,
-        );
+        let intro = passage(&self.intro, DIM, inner_width(over, WIDTH));
+        let error = passage(&self.error, BAD, inner_width(over, WIDTH));
+        let all = &self.fields.0;
+        let inner =
+            open_box(&self.title, over, WIDTH, intro.len() + all.len() + error.len(), buffer);
+
         let heights = [
             Constraint::Max(intro.len() as u16),
             Constraint::Min(1),
             Constraint::Length(error.len() as u16),
         ];
-        let [above, fields, below] = Layout::vertical(heights).areas(inner);
+        let [above, list, below] = Layout::vertical(heights).areas(inner);
         Paragraph::new(intro).render(above, buffer);
         Paragraph::new(error).render(below, buffer);
-        let labels = self
-            .fields
-            .0
-            .iter()
-            .map(|field| field.label.width())
-            .max()
-            .unwrap_or(0)
-            .min(usize::from(inner.width / 2));
+
+        let longest = all.iter().map(|field| field.label.width()).max().unwrap_or(0);
+        let labels = longest.min(usize::from(inner.width / 2));
+        let shown = widgets::window(&mut self.top, self.current, all.len(), list.height);
         let mut cursor = None;
-        for (index, row) in
-            widgets::window(&mut self.top, self.current, self.fields.0.len(), fields.height)
-                .zip(fields.rows())
-        {
-            let field = &self.fields.0[index];
-            let [label, value] =
-                Layout::horizontal([Constraint::Length(labels as u16 + 3), Constraint::Fill(1)])
-                    .areas(row);
-            let (pointer, style) =
-                if index == self.current { ("›", ACCENT.bold()) } else { (" ", PLAIN) };
-            Span::styled(format!("{} {pointer}", text::pad(&field.label, labels)), style)
-                .render(label, buffer);
-            cursor = field.text.draw(value, buffer).filter(|_| index == self.current).or(cursor);
-            if field.text.text().is_empty() {
-                Span::styled(text::fit(&field.example, value.width.into()), DIM)
-                    .render(value, buffer);
+        for (index, row) in shown.zip(list.rows()) {
+            let is_current = index == self.current;
+            let own = all[index].draw(labels, is_current, row, buffer);
+            if is_current {
+                cursor = own;
             }
         }
         cursor

@@ -2,6 +2,8 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
 use crate::tui::widgets;
@@ -9,6 +11,11 @@ use crate::tui::widgets;
 /// The width inside a dialog that would like to be this wide.
 pub fn inner_width(over: Rect, wanted: u16) -> u16 {
     wanted.min(over.width.saturating_sub(4))
+}
+
+/// The rows of a text, and none for an empty one.
+pub fn passage(text: &str, style: Style, width: u16) -> Vec<Line<'static>> {
+    widgets::wrap(text.lines().flat_map(|line| widgets::lines(line, style)), width)
 }
 
 /// Clears and frames a box near the top, and gives its inside.

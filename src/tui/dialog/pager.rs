@@ -17,7 +17,8 @@ const WIDTH: u16 = 110;
 pub struct Pager {
     title: String,
     lay_out: Box<dyn Fn(Look) -> Vec<Line<'static>> + Send>,
-    is_raw: bool,
+    /// `None` if it holds no reply.
+    is_raw: Option<bool>,
     rows: Vec<Line<'static>>,
     /// What the rows were made for.
     look: Option<Look>,
@@ -38,7 +39,7 @@ impl Pager {
         Self {
             title: title.into(),
             lay_out: Box::new(lay_out),
-            is_raw: false,
+            is_raw: None,
             rows: Vec::new(),
             look: None,
             top: 0,
@@ -48,7 +49,7 @@ impl Pager {
 
     /// Whether it starts with its replies as raw text.
     pub fn raw(self, is_raw: bool) -> Self {
-        Self { is_raw, ..self }
+        Self { is_raw: Some(is_raw), ..self }
     }
 
     /// Adds a letter that closes the pager with an update.
@@ -60,11 +61,11 @@ impl Pager {
 
 impl Dialog for Pager {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        self.choices
-            .iter()
-            .map(|(letter, hint, _)| (*letter, *hint))
-            .chain([("↑↓ PgUp PgDn", "scroll")])
-            .collect()
+        let mut hints: Vec<_> =
+            self.choices.iter().map(|(letter, hint, _)| (*letter, *hint)).collect();
+        hints.extend(self.is_raw.map(|is_raw| ("R", if is_raw { "formatted" } else { "raw" })));
+        hints.push(("↑↓", "scroll"));
+        hints
     }
 
     fn is_typing(&self) -> bool {
@@ -76,7 +77,7 @@ impl Dialog for Pager {
             return Some(Outcome::Close(None));
         }
         if action == AppAction::Raw.into() {
-            self.is_raw = !self.is_raw;
+            self.is_raw = self.is_raw.map(|is_raw| !is_raw);
             return Some(Outcome::Stay);
         }
 
@@ -105,7 +106,7 @@ impl Dialog for Pager {
     }
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
-        let look = Look { width: inner_width(over, WIDTH), is_raw: self.is_raw };
+        let look = Look { width: inner_width(over, WIDTH), is_raw: self.is_raw == Some(true) };
         if self.look != Some(look) {
             self.rows = (self.lay_out)(look);
             self.look = Some(look);

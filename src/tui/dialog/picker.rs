@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::frame::{inner_width, open_box};
+use super::frame::{inner_width, open_box, passage};
 use crate::text;
 use crate::tui::action::moved;
 use crate::tui::context::{Dialog, Outcome, Update};
@@ -92,19 +92,14 @@ impl Menu {
         buffer: &mut Buffer,
         tick: impl Fn(usize) -> &'static str,
     ) -> Option<Position> {
-        let intro = self.intro.lines().flat_map(|line| widgets::lines(line, PLAIN));
-        let intro = widgets::wrap(intro, inner_width(over, WIDTH));
-        let inner = open_box(
-            &self.title,
-            over,
-            WIDTH,
-            intro.len() + 1 + self.rows.len().clamp(1, 20),
-            buffer,
-        );
+        let intro = passage(&self.intro, PLAIN, inner_width(over, WIDTH));
+        let height = intro.len() + 1 + self.rows.len().clamp(1, 20);
+        let inner = open_box(&self.title, over, WIDTH, height, buffer);
         let heights =
             [Constraint::Max(intro.len() as u16), Constraint::Length(1), Constraint::Min(1)];
         let [above, query, list] = Layout::vertical(heights).areas(inner);
         Paragraph::new(intro).render(above, buffer);
+
         let width = usize::from(list.width);
         let labels = self.rows.iter().map(|(label, _)| label.width()).max().unwrap_or(0);
         let details = self.rows.iter().map(|(_, detail)| detail.width()).max().unwrap_or(0);
@@ -121,6 +116,7 @@ impl Menu {
             ])
             .style(style)
         };
+
         let mut rows: Vec<Line> =
             widgets::window(&mut self.top, self.selected, self.shown.len(), list.height)
                 .map(row)
@@ -249,8 +245,11 @@ impl Dialog for Checklist {
             }
             _ => Vec::from_iter(self.menu.input(input)),
         };
+
         let on = toggled.iter().any(|row| !self.ticked[*row]);
-        toggled.into_iter().for_each(|row| self.ticked[row] = on);
+        for row in toggled {
+            self.ticked[row] = on;
+        }
         Outcome::Stay
     }
 

@@ -1,14 +1,15 @@
 //! Editing a text of several lines.
 
+use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::frame::open_box;
+use super::frame::{open_box, passage};
 use crate::tui::context::{Dialog, Outcome, Update};
 use crate::tui::input::Input;
 use crate::tui::textarea::TextBox;
-use crate::tui::widgets::{self, BAD};
+use crate::tui::widgets::BAD;
 
 type Submit = Box<dyn Fn(&str) -> Result<Update, String>>;
 
@@ -43,10 +44,9 @@ impl Dialog for Writer {
     }
 
     fn input(&mut self, input: Input) -> Outcome {
-        use crossterm::event::{KeyCode, KeyModifiers};
         match input {
             Input::Key(key)
-                if (key.code, key.modifiers) == (KeyCode::Char('r'), KeyModifiers::CONTROL) =>
+                if key.code == KeyCode::Char('r') && key.modifiers == KeyModifiers::CONTROL =>
             {
                 match (self.submit)(&self.text.text()) {
                     Ok(update) => return Outcome::Close(Some(update)),
@@ -63,10 +63,7 @@ impl Dialog for Writer {
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
         let inner = open_box(&self.title, over, 100, 20, buffer);
-        let error = widgets::wrap(
-            self.error.lines().flat_map(|line| widgets::lines(line, BAD)),
-            inner.width,
-        );
+        let error = passage(&self.error, BAD, inner.width);
         let [text, below] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(error.len() as u16)])
                 .areas(inner);

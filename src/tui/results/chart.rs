@@ -2,111 +2,138 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::{Color, Stylize};
+use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use crate::grade::Metrics;
-use crate::report::{Bar, Breakdown, Marks, Metric, Paired, Report};
-use crate::text;
+use crate::report::{Bar, Breakdown, Figures, Group, Marks, Metric, Paired, Report};
+use crate::text::{self, amount};
 use crate::tui::widgets::{self, DIM, PLAIN, WARN};
 
 const COLOURS: [Color; 6] =
     [Color::Cyan, Color::Magenta, Color::Blue, Color::Yellow, Color::Green, Color::Red];
-/// Room for `0.71 [0.58, 0.83] n 1280 LT`.
-const FIGURES: usize = 29;
 const NEIGHBOURS: &str = "  neighbours";
+const NOT_BEATEN: &str = " not beaten";
+const SHORTEST_BAR: usize = 10;
+const LONGEST_BAR: usize = 60;
 
+enum Row {
+    /// Over the bars of a group's series.
+    Heading(String),
+    Bar {
+        label: String,
+        bar: Bar,
+        style: Style,
+        figures: Line<'static>,
+    },
+}
+
+/// The figures always show whole. The labels come next, and the bars take what is left.
 pub fn lines(
     report: &Report,
     breakdown: &Breakdown,
     metric: Metric,
     width: u16,
 ) -> Vec<Line<'static>> {
-    let several = report.series.len() > 1;
-    let names: Vec<String> = match several {
-        true => report.series.iter().map(|series| format!("  {}", series.label)).collect(),
-        false => breakdown.groups.iter().map(|group| group.title()).collect(),
-    };
-    let labels = names
-        .iter()
-        .map(|name| name.width())
-        .fold(NEIGHBOURS.len(), usize::max)
-        .min(usize::from(width / 3));
-    let bars = usize::from(width).saturating_sub(labels + 1 + FIGURES).clamp(5, 60);
-    let baseline = if matches!(metric, Metric::Accuracy | Metric::Mae) {
-        " [95% interval]; │ marks the best constant answer"
-    } else {
-        ""
-    };
-    let mut lines =
-        widgets::wrap([Line::styled(format!("{}{baseline}", metric.meaning()), DIM)], width);
-    let full = breakdown.full_bar(metric);
-    for (row, group) in breakdown.groups.iter().enumerate() {
-        lines.extend(several.then(|| Line::from(text::fit(&group.title(), width.into()).bold())));
-        for (series, figures) in group
-            .figures
-            .iter()
-            .enumerate()
-            .filter_map(|(at, figures)| Some((at, figures.as_ref()?)))
-        {
-            let bar = metric.bar(&figures.metrics);
-            let mut line =
-                Line::from(text::pad(&names[if several { series } else { row }], labels) + " ");
-            let style = |cell| {
-                if cell == '·' {
-                    DIM
-                } else if "│┃".contains(cell) {
-                    PLAIN
-                } else {
-                    PLAIN.fg(COLOURS[series % COLOURS.len()])
-                }
-            };
-            line.extend(
-                bar.scaled(full)
-                    .drawn(bars)
-                    .into_iter()
-                    .map(|cell| Span::styled(cell.to_string(), style(cell))),
-            );
-            let interval = bar
-                .interval
-                .map(|[low, high]| format!(" [{low:.2}, {high:.2}]"))
-                .unwrap_or_default();
-            line.push_span(bar.value.map_or("    -".into(), |value| format!(" {value:.2}")));
-            line.extend([
-                format!("{interval} n {} ", figures.metrics.n).dim(),
-                Span::styled(figures.marks.letters(), WARN),
-            ]);
-            lines.push(line);
-        }
-
-        let metrics = || group.figures.iter().flatten().map(|figures| &figures.metrics);
-        let is_unbeaten = metrics().all(|own| own.baselines.neighbours.beaten != Some(true));
-        let mut baselines: Vec<_> = metrics().filter_map(|own| neighbours(metric, own)).collect();
-        baselines.dedup();
-        for value in baselines {
-            let bar = Bar { value: Some(value), interval: None, baseline: None };
-            let cells = String::from_iter(bar.scaled(full).drawn(bars));
-            let name = text::pad(NEIGHBOURS, labels);
-            let mut line = Line::from(format!("{name} {cells} {value:.2}").dim());
-            line.extend(is_unbeaten.then(|| Span::styled(" no model, and not beaten", WARN)));
-            lines.push(line);
+    let rows = rows(report, breakdown, metric);
+    let mut labels = 0;
+    let mut room = usize::from(width);
+    for row in &rows {
+        if let Row::Bar { label, figures, .. } = row {
+            labels = labels.max(label.width());
+            room = room.min(usize::from(width).saturating_sub(figures.width() + 1));
         }
     }
-    lines.extend(
-        Marks::of(report.answers()).legend().into_iter().map(|line| Line::styled(line, WARN)),
-    );
+    let labels = labels.min(room.saturating_sub(SHORTEST_BAR).max(room / 2));
+    let cells = (room - labels).min(LONGEST_BAR);
+
+    let mut meaning = metric.meaning().to_owned();
+    if matches!(metric, Metric::Accuracy | Metric::Mae) {
+        meaning += " [95% interval]; │ marks the best constant answer";
+    }
+    let mut lines = widgets::wrap([Line::styled(meaning, DIM)], width);
+
+    let full = breakdown.full_bar(metric);
+    for row in rows {
+        match row {
+            Row::Heading(title) => lines.push(text::fit(&title, width.into()).bold().into()),
+            Row::Bar { label, bar, style, figures } => {
+                let mut line = Line::from(text::pad(&label, labels) + " ");
+                line.extend(bar.scaled(full).drawn(cells).into_iter().map(|cell| match cell {
+                    '·' => "·".dim(),
+                    '│' | '┃' => cell.to_string().into(),
+                    _ => Span::styled(cell.to_string(), style),
+                }));
+                line.extend(figures.spans);
+                lines.push(line);
+            }
+        }
+    }
+
+    let legend = Marks::of(report.answers()).legend().into_iter();
+    lines.extend(widgets::wrap(legend.map(|line| Line::styled(line, WARN)), width));
     lines
 }
 
-fn neighbours(metric: Metric, metrics: &Metrics) -> Option<f64> {
-    let figures = &metrics.baselines.neighbours.figures;
-    match metric {
-        Metric::Accuracy => figures.accuracy,
-        Metric::Mae => figures.mae,
-        _ => None,
+fn rows(report: &Report, breakdown: &Breakdown, metric: Metric) -> Vec<Row> {
+    let has_several = report.series.len() > 1;
+    let mut rows = Vec::new();
+    for group in &breakdown.groups {
+        if has_several {
+            rows.push(Row::Heading(group.title()));
+        }
+        for (at, (series, figures)) in report.series.iter().zip(&group.figures).enumerate() {
+            let Some(Figures { metrics, marks, .. }) = figures else { continue };
+            let bar = metric.bar(metrics);
+            let value = bar.value.map_or("   -".into(), |value| figure(metric, value));
+            let interval = bar.interval.map(|ends| ends.map(|end| figure(metric, end)).join(", "));
+            let interval = interval.map(|ends| format!(" [{ends}]"));
+
+            let mut figures = Line::from(format!(" {value}"));
+            figures.push_span(format!("{} n {} ", interval.unwrap_or_default(), metrics.n).dim());
+            figures.push_span(Span::styled(marks.letters(), WARN));
+            let label = if has_several { format!("  {}", series.label) } else { group.title() };
+            rows.push(Row::Bar {
+                label,
+                bar,
+                style: PLAIN.fg(COLOURS[at % COLOURS.len()]),
+                figures,
+            });
+        }
+        rows.extend(neighbours(group, metric));
     }
+    rows
+}
+
+/// An error has the task's unit, and so any size.
+fn figure(metric: Metric, value: f64) -> String {
+    if metric == Metric::Mae { amount(value) } else { format!("{value:.2}") }
+}
+
+/// What the nearest measured materials score with no model: a row for each different figure.
+fn neighbours(group: &Group, metric: Metric) -> Vec<Row> {
+    let all = || group.figures.iter().flatten().map(|own| &own.metrics.baselines.neighbours);
+    let is_beaten = all().any(|baseline| baseline.beaten == Some(true));
+
+    let mut values = Vec::new();
+    for baseline in all() {
+        let value = match metric {
+            Metric::Accuracy => baseline.figures.accuracy,
+            Metric::Mae => baseline.figures.mae,
+            Metric::Capability | Metric::F1 | Metric::HallucinationDrop => None,
+        };
+        values.extend(value.map(|value| (value, baseline.n)));
+    }
+    values.dedup();
+
+    let row = |(value, n)| {
+        let mut figures = Line::from(format!(" {} n {n}", figure(metric, value)).dim());
+        figures.extend((!is_beaten).then(|| Span::styled(NOT_BEATEN, WARN)));
+        let bar = Bar { value: Some(value), interval: None, baseline: None };
+        Row::Bar { label: NEIGHBOURS.into(), bar, style: DIM, figures }
+    };
+    values.into_iter().map(row).collect()
 }
 
 pub fn draw_comparison(
@@ -123,10 +150,12 @@ pub fn draw_comparison(
         paired.notes().into_iter().map(|note| Line::styled(note, WARN)),
         area.width,
     ));
+
     let [above, list] =
         Layout::vertical([Constraint::Length(head.len() as u16 + 1), Constraint::Fill(1)])
             .areas(area);
     Paragraph::new(head).render(above, buffer);
+
     let cells = |at: usize| {
         let one = &paired.changed[at];
         let before = one.change.before;

@@ -11,11 +11,18 @@ use crate::tui::widgets::{DIM, Table};
 pub struct Failures {
     spots: Vec<Spot>,
     misses: Vec<Miss>,
+    has_several_tasks: bool,
 }
 
 impl Failures {
     pub fn of(series: &Series) -> Self {
-        Self { spots: series.weak_spots(&[]), misses: series.worst(WORST_LISTED) }
+        let tasks = || series.answers.iter().map(|answer| &answer.trial.task);
+        let first = tasks().next();
+        Self {
+            spots: series.weak_spots(&[]),
+            misses: series.worst(WORST_LISTED),
+            has_several_tasks: tasks().any(|task| Some(task) != first),
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -34,24 +41,32 @@ impl Failures {
         let height = (self.spots.len() + 1).min(usize::from(area.height / 2)) as u16;
         let heights = [Constraint::Length(height), Constraint::Fill(1)];
         let [above, below] = Layout::vertical(heights).spacing(1).areas(area);
-        let table = |heading, length, selected: Option<usize>| Table {
-            heading,
-            length,
-            selected: selected.unwrap_or(Table::NO_ROW),
-            top: 0,
-        };
 
         if self.spots.is_empty() {
             Line::styled(NO_SPOT, DIM).render(above, buffer);
         } else {
             let selected = Some(row).filter(|row| *row < self.spots.len());
-            let spots = table(&Spot::HEADING, self.spots.len(), selected);
-            spots.draw(|at| self.spots[at].cells(), above, buffer);
+            let heading = self.useful(&Spot::HEADING, Spot::HEADING.to_vec());
+            let cells = |at: usize| self.useful(&Spot::HEADING, self.spots[at].cells());
+            table(&heading, self.spots.len(), selected).draw(cells, above, buffer);
         }
-        if !self.misses.is_empty() {
+        if self.misses.is_empty() {
+            Line::styled("No answer is wrong.", DIM).render(below, buffer);
+        } else {
             let selected = row.checked_sub(self.spots.len());
-            let misses = table(&Miss::HEADING, self.misses.len(), selected);
-            misses.draw(|at| self.misses[at].cells(), below, buffer);
+            let heading = self.useful(&Miss::HEADING, Miss::HEADING.to_vec());
+            let cells = |at: usize| self.useful(&Miss::HEADING, self.misses[at].cells());
+            table(&heading, self.misses.len(), selected).draw(cells, below, buffer);
         }
     }
+
+    /// A row without its task, where there is only one.
+    fn useful<T>(&self, heading: &[&str], row: Vec<T>) -> Vec<T> {
+        let is_useful = |(_, name): &(T, &&str)| self.has_several_tasks || **name != "task";
+        row.into_iter().zip(heading).filter(is_useful).map(|(cell, _)| cell).collect()
+    }
+}
+
+fn table<'a>(heading: &'a [&'a str], length: usize, selected: Option<usize>) -> Table<'a> {
+    Table { heading, length, selected: selected.unwrap_or(Table::NO_ROW), top: 0 }
 }

@@ -3,6 +3,7 @@
 mod chart;
 mod failures;
 mod heat_map;
+mod page;
 mod parity;
 mod reply;
 
@@ -29,48 +30,9 @@ use super::view::View;
 use super::widgets::{self, DIM, PLAIN, SELECTED, WARN};
 use crate::engine::{Choices, Detail, RunId};
 use crate::error::bad_input;
-use crate::report::{
-    Breakdown, Contents, Format, Grouping, HeatMap, Metric, Paired, Parity, Report, Series,
-};
-use failures::Failures;
+use crate::report::{Contents, Format, Grouping, Metric, Report};
 use heat_map::Cell;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Page {
-    #[default]
-    Chart,
-    Table,
-    HeatMap,
-    Confusion,
-    Parity,
-    Compare,
-    WeakSpots,
-}
-
-const PAGES: [(Page, &str); 7] = [
-    (Page::Chart, "Chart"),
-    (Page::Table, "Table"),
-    (Page::HeatMap, "Heat map"),
-    (Page::Confusion, "Confusion"),
-    (Page::Parity, "Parity"),
-    (Page::Compare, "Compare"),
-    (Page::WeakSpots, "Weak spots"),
-];
-
-/// What a page shows, worked out off the thread that draws.
-#[derive(Default)]
-enum Shown {
-    Chart(Breakdown),
-    Text(String),
-    /// With the index of its series.
-    HeatMap(usize, HeatMap),
-    /// With its metrics in a line.
-    Parity(Box<Parity>, String),
-    Compare(Box<Paired>),
-    Failures(Failures),
-    #[default]
-    Nothing,
-}
+use page::{PAGES, Page, Shown, Worked, pairs};
 
 #[derive(Default)]
 pub struct Results {
@@ -87,102 +49,6 @@ pub struct Results {
     top: Cell,
     plot: parity::Drawn,
     inbox: Inbox<Self>,
-}
-
-/// Every series with every later one.
-fn pairs(report: &Report) -> impl Iterator<Item = (&Series, &Series)> {
-    let series = report.series.iter().enumerate();
-    series.flat_map(|(at, before)| report.series[at + 1..].iter().map(move |after| (before, after)))
-}
-
-/// A page's subjects by name, and what it shows for one of them.
-fn work_out(report: &Report, page: Page, subject: usize) -> Result<(Vec<String>, Shown)> {
-    // The pane's title already holds the report's first line.
-    let text = |contents| {
-        report
-            .render(Format::Table, &contents)
-            .map(|text| Shown::Text(text.split_once('\n').unwrap_or_default().1.into()))
-    };
-    let series = || report.series.iter().enumerate();
-    Ok(match page {
-        Page::Chart | Page::Table => {
-            let groupings = report.groupings();
-            let breakdown = report.breakdown(groupings.get(subject).unwrap_or(&Grouping::All));
-            let shown = if page == Page::Chart {
-                Shown::Chart(breakdown)
-            } else {
-                text(Contents { breakdowns: vec![breakdown], ..Contents::default() })?
-            };
-            (groupings.iter().map(|by| report.title(by)).collect(), shown)
-        }
-        Page::HeatMap => {
-            let maps: Vec<_> = series()
-                .flat_map(|(at, series)| series.heat_maps().into_iter().map(move |map| (at, map)))
-                .collect();
-            let names = maps
-                .iter()
-                .map(|(at, map)| format!("{} · {}", report.series[*at].label, map.domain))
-                .collect();
-            (
-                names,
-                maps.into_iter()
-                    .nth(subject)
-                    .map_or(Shown::Nothing, |(at, map)| Shown::HeatMap(at, map)),
-            )
-        }
-        Page::WeakSpots => {
-            let shown = report.series.get(subject).map(Failures::of);
-            let labels = report.series.iter().map(|series| series.label.clone());
-            (labels.collect(), shown.map_or(Shown::Nothing, Shown::Failures))
-        }
-        Page::Confusion => {
-            let tasks: Vec<String> = report.closed_tasks().into_iter().map(str::to_owned).collect();
-            let shown = tasks
-                .get(subject)
-                .map(|task| text(Contents { confusion: Some(task.clone()), ..Contents::default() }))
-                .transpose()?;
-            (
-                tasks,
-                shown.unwrap_or(Shown::Text("None of these tasks has options or classes.".into())),
-            )
-        }
-        Page::Parity => {
-            let plots: Vec<_> = report
-                .series
-                .iter()
-                .flat_map(|series| series.parities().into_iter().map(move |plot| (series, plot)))
-                .collect();
-            let names = plots
-                .iter()
-                .map(|(series, plot)| format!("{} · {}", plot.task, series.label))
-                .collect();
-            let shown = match plots.into_iter().nth(subject) {
-                Some((series, plot)) => {
-                    let figures = series.errors_in_a_line(&plot.task);
-                    Shown::Parity(plot.into(), figures)
-                }
-                None => Shown::Text("None of these tasks was asked for its value.".into()),
-            };
-            (names, shown)
-        }
-        Page::Compare => {
-            let pairs: Vec<_> = pairs(report).collect();
-            let shown = match pairs.get(subject) {
-                None => Shown::Text("Mark two runs with Space in the list to compare them.".into()),
-                Some((before, after)) => match Paired::new(before, after) {
-                    Ok(paired) => Shown::Compare(paired.into()),
-                    Err(why) => Shown::Text(format!("No comparison: {why}.")),
-                },
-            };
-            (
-                pairs
-                    .iter()
-                    .map(|(before, after)| format!("{} → {}", before.label, after.label))
-                    .collect(),
-                shown,
-            )
-        }
-    })
 }
 
 impl Results {
@@ -255,11 +121,12 @@ impl Results {
 
     fn turn_to(&mut self, page: Page, cx: &mut Cx) {
         self.page = page;
-        let (Some(report), subject) = (self.report.clone(), *self.subject()) else { return };
+        let Some(report) = self.report.clone() else { return };
+        let subject = *self.subject();
 
         let inbox = self.inbox.clone();
         cx.query_first(move |_| {
-            let (names, shown) = work_out(&report, page, subject)?;
+            let Worked { names, shown } = page.work_out(&report, subject)?;
             Ok(inbox.update(|view, _| {
                 view.names = names;
                 view.shown = shown;
@@ -298,13 +165,10 @@ impl Results {
                 .iter()
                 .map(|cell| report.series[*series].answers[cell.answer].id)
                 .collect(),
-            (Shown::Compare(paired), _) => paired
-                .changed
-                .get(self.at.row)
-                .iter()
-                .flat_map(|one| &one.sides)
-                .map(|side| side.answer.id)
-                .collect(),
+            (Shown::Compare(paired), _) => match paired.changed.get(self.at.row) {
+                Some(changed) => changed.sides.iter().map(|side| side.answer.id).collect(),
+                None => Vec::new(),
+            },
             (Shown::Parity(plot, _), _) => {
                 plot.points.get(self.at.row).map(|point| point.answers.clone()).unwrap_or_default()
             }
@@ -328,8 +192,39 @@ impl Results {
         });
     }
 
+    /// The pages' names, the subject that shows, and the report's first warning.
+    fn head(&mut self, report: &Report, width: u16) -> Vec<Line<'static>> {
+        let tab = |(page, name): (Page, &str)| match page == self.page {
+            true => Span::styled(format!("▸{name} "), SELECTED),
+            false => Span::styled(format!(" {name} "), DIM),
+        };
+        let tabs: Line = PAGES.into_iter().map(tab).collect();
+
+        let mut lines = Vec::new();
+        let subject = *self.subject();
+        if let Some(name) = self.names.get(subject) {
+            let mut place = name.clone();
+            if self.page == Page::Chart {
+                place = format!("{} by {name}", self.metric.name());
+            }
+            if self.names.len() > 1 && self.page != Page::HeatMap {
+                place += "  ←\u{a0}→";
+            }
+            lines.extend(widgets::lines(&place, PLAIN.bold()));
+        }
+
+        // A report in text holds its warnings already.
+        if !matches!(self.shown, Shown::Text(_))
+            && let Some(warning) = report.warnings().first()
+        {
+            lines.extend(widgets::lines(warning, WARN));
+        }
+        [vec![tabs], widgets::wrap(lines, width)].concat()
+    }
+
     fn export(&mut self, cx: &mut Cx) {
-        let (Some(report), subject) = (self.report.clone(), self.subjects[0]) else { return };
+        let Some(report) = self.report.clone() else { return };
+        let subject = self.subjects[0];
         let intro = "The ending decides the format: html, md, csv, json or txt.";
         save_as(
             cx,
@@ -411,57 +306,23 @@ impl View for Results {
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, _: &Cx) -> Option<Position> {
         let report = self.report.clone()?;
-        let inner = widgets::framed(
-            widgets::pane(&format!("{} · {}", report.name(), report.subject()), true),
-            area,
-            buffer,
-        );
-        let mut head = vec![
-            PAGES
-                .iter()
-                .map(|(page, name)| {
-                    Span::styled(
-                        format!(" {name} "),
-                        if *page == self.page { SELECTED } else { DIM },
-                    )
-                })
-                .collect::<Line>(),
-        ];
-        let subject = *self.subject();
-        let metric = self.metric;
-        let about =
-            if self.page == Page::Chart { format!("{} by ", metric.name()) } else { String::new() };
-        let turns = self.names.len() > 1 && self.page != Page::HeatMap;
-        let place = self
-            .names
-            .get(subject)
-            .map(|name| format!("{about}{name}{}", if turns { "  ← →" } else { "" }));
-        head.extend(place.iter().flat_map(|place| widgets::lines(place, PLAIN.bold())));
-        head.extend(
-            report
-                .warnings()
-                .iter()
-                .take(1)
-                .filter(|_| !matches!(self.shown, Shown::Text(_)))
-                .map(|warning| Line::styled(warning.clone(), WARN)),
-        );
-        let [above, body] =
-            Layout::vertical([Constraint::Length(head.len() as u16), Constraint::Fill(1)])
-                .areas(inner);
+        let title = format!("{} · {}", report.name(), report.subject());
+        let inner = widgets::framed(widgets::pane(&title, true), area, buffer);
+
+        let head = self.head(&report, inner.width);
+        let heights = [Constraint::Length(head.len() as u16), Constraint::Fill(1)];
+        let [above, body] = Layout::vertical(heights).areas(inner);
         Paragraph::new(head).render(above, buffer);
+
         match &self.shown {
-            Shown::Chart(breakdown) => widgets::scrolled(
-                &chart::lines(&report, breakdown, metric, body.width),
-                &mut self.at.row,
-                body,
-                buffer,
-            ),
-            Shown::Text(text) => widgets::scrolled(
-                &widgets::wrap(widgets::lines(text, PLAIN), body.width),
-                &mut self.at.row,
-                body,
-                buffer,
-            ),
+            Shown::Chart(breakdown) => {
+                let rows = chart::lines(&report, breakdown, self.metric, body.width);
+                widgets::scrolled(&rows, &mut self.at.row, body, buffer);
+            }
+            Shown::Text(text) => {
+                let rows = widgets::wrap(widgets::lines(text, PLAIN), body.width);
+                widgets::scrolled(&rows, &mut self.at.row, body, buffer);
+            }
             Shown::HeatMap(_, map) => heat_map::draw(map, self.at, &mut self.top, body, buffer),
             Shown::Compare(paired) => {
                 chart::draw_comparison(paired, self.at.row, &mut self.top.row, body, buffer)

@@ -79,7 +79,8 @@ fn draw_plot(parity: &Parity, selected: usize, area: Rect, buffer: &mut Buffer) 
     let indent = (side.first().map_or(0, |label| label.width()) as u16).min(area.width);
     let grid = Rect { x: area.x + indent, y: area.y, width: area.width - indent, height };
 
-    let (width, height) = (usize::from(grid.width), usize::from(grid.height));
+    let width = usize::from(grid.width);
+    let height = usize::from(grid.height);
     let chosen = parity.points.get(selected).map(|point| point.cell(width, height));
     let mut lines = Vec::new();
     for (row, (label, marks)) in side.into_iter().zip(parity.grid(width, height)).enumerate() {

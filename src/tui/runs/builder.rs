@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::dataset::{Selection, Split};
+use crate::dataset::{Domain, Selection, Split};
 use crate::engine::Run;
 use crate::engine::Setup;
 use crate::engine::{Choices, Engine, Limits, Order, PromptChoice};
@@ -31,6 +31,15 @@ pub struct Builder {
 
 fn some_of(names: &[String], noun: &str) -> String {
     if (1..3).contains(&names.len()) { names.join(", ") } else { count(names.len(), noun) }
+}
+
+/// Each task's id, with its domain's.
+fn tasks_with_domains(domains: &[Domain]) -> Vec<(String, String)> {
+    let mut tasks = Vec::new();
+    for domain in domains {
+        tasks.extend(domain.tasks.iter().map(|task| (task.id.clone(), domain.id.clone())));
+    }
+    tasks
 }
 
 impl Builder {
@@ -80,96 +89,70 @@ impl Builder {
 
     pub fn open(&self, on: &str, cx: &mut Cx) {
         let setup = &cx.setup;
-        let marked = if self.only_marked { cx.marked.len() } else { 0 };
-        let domains = &setup.workspace.dataset.domains;
-        let tasks = domains.iter().flat_map(|domain| {
-            domain.tasks.iter().map(|task| (task.id.clone(), domain.id.clone()))
-        });
-        let is_whole = |domain: &&crate::dataset::Domain| {
-            domain.tasks.iter().all(|task| self.tasks.contains(&task.id))
-        };
-        let whole: Vec<String> =
-            domains.iter().filter(is_whole).map(|domain| domain.id.clone()).collect();
-        let all_tasks = tasks.clone().collect::<Vec<_>>();
-        let domains =
-            domains.iter().map(|domain| (domain.id.clone(), count(domain.tasks.len(), "task")));
-        let of_domains = move |builder: &mut Self, ids: Vec<String>| {
-            builder.tasks = all_tasks
-                .iter()
-                .filter(|(_, domain)| ids.contains(domain))
-                .map(|(task, _)| task.clone())
-                .collect();
-        };
-        let mut strategies =
-            STRATEGIES.map(|(id, about)| (id.to_owned(), about.to_owned())).to_vec();
-        strategies.extend(
-            strategies
-                .iter()
-                .all(|(id, _)| *id != setup.strategy)
-                .then(|| (setup.strategy.clone(), "from a prompt file".into())),
-        );
-        let materials = match (marked, setup.split) {
-            (0, Split::Dev) if cx.marked.is_empty() => {
-                "all in dev; Space in Dataset marks some".to_owned()
-            }
-            (0, split) => format!("all in {split}"),
-            (marked, _) => format!("{marked} marked"),
-        };
-        let sizes = [
-            Some(count(self.repeats as usize, "repeat")),
-            self.limit.map(|most| format!("at most {}", count(most, "question"))),
-            self.budget.map(dollars),
-        ];
-
+        let start = self.inbox.update(|builder, cx| builder.clone().start(cx));
+        let models = self.inbox.update(|builder, cx| cx.open(builder.models_form()));
         let items = [
-            Item::new(
-                "Start…",
-                "shows requests, tokens and cost first",
-                self.inbox.update(|builder, cx| builder.clone().start(cx)),
-            ),
-            Item::new(
-                "Tasks",
-                some_of(&self.tasks, "task"),
-                self.checklist("Tasks", tasks.collect(), self.tasks.clone(), |builder, ids| {
-                    builder.tasks = ids
-                }),
-            ),
-            Item::new(
-                "Domains",
-                if whole.is_empty() {
-                    "every task of some domains".into()
-                } else {
-                    whole.join(", ")
-                },
-                self.checklist("Domains", domains.collect(), whole, of_domains),
-            ),
-            Item::new(
-                "Materials",
-                materials,
-                self.change("Materials", |builder| builder.only_marked ^= true),
-            ),
-            Item::new(
-                "Strategies",
-                some_of(&self.strategies, "strategy"),
-                self.checklist(
-                    "Strategies",
-                    strategies,
-                    self.strategies.clone(),
-                    |builder, ids| builder.strategies = ids,
-                ),
-            ),
-            Item::new(
-                "Models",
-                some_of(&self.models, "model"),
-                self.inbox.update(|builder, cx| cx.open(builder.models_form())),
-            ),
-            Item::new(
-                "Size",
-                sizes.into_iter().flatten().collect::<Vec<_>>().join(", "),
-                self.inbox.update(|builder, cx| cx.open(builder.size_form())),
-            ),
+            Item::new("Start…", "shows requests, tokens and cost first", start),
+            self.tasks_item(&setup.workspace.dataset.domains),
+            self.domains_item(&setup.workspace.dataset.domains),
+            self.materials_item(cx.marked.len(), setup.split),
+            self.strategies_item(&setup.strategy),
+            Item::new("Models", some_of(&self.models, "model"), models),
+            self.size_item(),
         ];
         cx.open(Picker::new("New batch", items).on(on));
+    }
+
+    fn tasks_item(&self, domains: &[Domain]) -> Item {
+        let set = |builder: &mut Self, ids| builder.tasks = ids;
+        let open = self.checklist("Tasks", tasks_with_domains(domains), self.tasks.clone(), set);
+        Item::new("Tasks", some_of(&self.tasks, "task"), open)
+    }
+
+    fn domains_item(&self, domains: &[Domain]) -> Item {
+        let is_whole =
+            |domain: &&Domain| domain.tasks.iter().all(|task| self.tasks.contains(&task.id));
+        let whole: Vec<_> =
+            domains.iter().filter(is_whole).map(|domain| domain.id.clone()).collect();
+        let detail =
+            if whole.is_empty() { "every task of some domains".into() } else { whole.join(", ") };
+
+        let tasks = tasks_with_domains(domains);
+        let set = move |builder: &mut Self, ids: Vec<String>| {
+            let chosen = tasks.iter().filter(|(_, domain)| ids.contains(domain));
+            builder.tasks = chosen.map(|(task, _)| task.clone()).collect();
+        };
+        let rows =
+            domains.iter().map(|domain| (domain.id.clone(), count(domain.tasks.len(), "task")));
+        Item::new("Domains", detail, self.checklist("Domains", rows.collect(), whole, set))
+    }
+
+    fn materials_item(&self, marked: usize, split: Split) -> Item {
+        let detail = match marked {
+            0 if split == Split::Dev => "all in dev; Space in Dataset marks some".to_owned(),
+            1.. if self.only_marked => format!("{marked} marked"),
+            _ => format!("all in {split}"),
+        };
+        let switch = self.change("Materials", |builder| builder.only_marked = !builder.only_marked);
+        Item::new("Materials", detail, switch)
+    }
+
+    fn strategies_item(&self, current: &str) -> Item {
+        let mut rows = STRATEGIES.map(|(id, about)| (id.to_owned(), about.to_owned())).to_vec();
+        if rows.iter().all(|(id, _)| id != current) {
+            rows.push((current.to_owned(), "from a prompt file".into()));
+        }
+        let set = |builder: &mut Self, ids| builder.strategies = ids;
+        let open = self.checklist("Strategies", rows, self.strategies.clone(), set);
+        Item::new("Strategies", some_of(&self.strategies, "strategy"), open)
+    }
+
+    fn size_item(&self) -> Item {
+        let mut sizes = vec![count(self.repeats as usize, "repeat")];
+        sizes.extend(self.limit.map(|most| format!("at most {}", count(most, "question"))));
+        sizes.extend(self.budget.map(dollars));
+        let open = self.inbox.update(|builder, cx| cx.open(builder.size_form()));
+        Item::new("Size", sizes.join(", "), open)
     }
 
     fn size_form(&self) -> Form {

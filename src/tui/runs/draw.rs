@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::state::Runs;
@@ -10,7 +10,7 @@ use crate::engine::{Run, RunState};
 use crate::text::{self, count, dollars, duration};
 use crate::tui::action::{RUNS, RunsAction, WorkbenchAction};
 use crate::tui::context::Cx;
-use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN, WARN};
+use crate::tui::widgets::{self, ACCENT, BAD, DIM, WARN};
 
 pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let current = |run: &Run| match cx.active.get(&run.id) {
@@ -21,28 +21,23 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         let new = cx.keymap.label(RunsAction::NewBatch);
         let all = cx.keymap.label(WorkbenchAction::RunAll);
         let sample = cx.keymap.label(RunsAction::Sample);
-        let hint = format!(
-            "No batch yet.\n\n{new} builds one.\n{all} runs the workbench's prompt on every material.\n{sample} opens a sample session of real runs."
+        let advice = format!(
+            "No batch yet.\n\n{new} builds one.\n{all} runs the workbench's prompt on every \
+             material.\n{sample} opens a sample session of real runs."
         );
-        let inner = widgets::framed(widgets::pane(RUNS, true), area, buffer);
-        return Paragraph::new(widgets::wrap(widgets::lines(&hint, PLAIN), inner.width))
-            .render(inner, buffer);
+        return widgets::empty_view(RUNS, &advice, area, buffer);
     };
+
     let details = widgets::wrap(details(&run), area.width - 4);
-    let [above, below] = Layout::vertical([
-        Constraint::Fill(1),
-        Constraint::Max(details.len().min(usize::from(area.height / 3)) as u16 + 2),
-    ])
-    .areas(area);
-    let inner = widgets::framed(
-        widgets::pane(&format!("Run {} · {}", run.id, text::moment(run.created)), false),
-        below,
-        buffer,
-    );
+    let height = details.len().min(usize::from(area.height / 3)) as u16 + 2;
+    let [above, below] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Max(height)]).areas(area);
+    let title = format!("Run {} · {}", run.id, text::moment(run.created));
+    let inner = widgets::framed(widgets::pane(&title, false), below, buffer);
     Paragraph::new(details).render(inner, buffer);
+
     let cells = |at: usize| {
         let run = current(&view.runs[at]);
-
         vec![
             format!("{}{}", if view.marked.contains(&run.id) { "● " } else { "" }, run.id),
             run.state.to_string().replace('_', " "),
@@ -51,56 +46,46 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
             run.label,
         ]
     };
-    let inner = widgets::framed(widgets::pane(RUNS, true), above, buffer);
-    view.list = widgets::Table {
+    let table = widgets::Table {
         heading: &["run", "state", "done", "score", "what"],
         length: view.runs.len(),
         selected: view.selected,
         top: view.list.0,
-    }
-    .draw(cells, inner, buffer);
+    };
+    let inner = widgets::framed(widgets::pane(RUNS, true), above, buffer);
+    view.list = table.draw(cells, inner, buffer);
 }
 
 fn details(run: &Run) -> Vec<Line<'static>> {
-    let speed = |speed: f64| {
-        if speed >= 1.0 {
-            format!("{speed:.1} a second")
-        } else {
-            format!("{:.1} a minute", speed * 60.0)
-        }
-    };
-    let figures = [
-        Some(format!("{} of {}", run.finished(), run.total)),
-        Some(duration(run.seconds)),
-        run.speed().map(speed),
-        run.seconds_left()
-            .filter(|_| run.state == RunState::Running)
-            .map(|left| format!("{} left", duration(left))),
-        (run.spent > 0.0).then(|| {
-            dollars(run.spent)
-                + &run
-                    .limits
-                    .budget
-                    .map(|most| format!(" of {}", dollars(most)))
-                    .unwrap_or_default()
-        }),
-    ];
-    let gauge = ratatui::text::Span::styled(
-        widgets::gauge(run.finished() as u64, run.total as u64, 20),
-        ACCENT,
-    );
+    let gauge = widgets::gauge(run.finished() as u64, run.total as u64, 20);
     let mut lines = widgets::lines(&run.label, DIM);
-    lines.push(Line::from(vec![
-        gauge,
-        format!("  {}", figures.into_iter().flatten().collect::<Vec<_>>().join(" · ")).into(),
-    ]));
-    lines.extend((run.errors > 0).then(|| {
-        Line::styled(
-            format!("{}; the heat map of its results shows each", count(run.errors, "error")),
-            WARN,
-        )
-    }));
+    lines.push(Line::from(vec![Span::styled(gauge, ACCENT), "  ".into(), progress(run).into()]));
+
+    if run.errors > 0 {
+        let errors = count(run.errors, "error");
+        lines.push(Line::styled(format!("{errors}; the heat map of its results shows each"), WARN));
+    }
     lines.extend(run.notes.iter().flat_map(|note| widgets::lines(note, WARN)));
-    lines.extend(run.message.iter().flat_map(|why| widgets::lines(&format!("✗ {why}"), BAD)));
+    if let Some(why) = &run.message {
+        lines.extend(widgets::lines(&format!("✗ {why}"), BAD));
+    }
     lines
+}
+
+/// `24 of 40 · 8 s · 3.0 a second · 6 s left · $0.12 of $1.00`.
+fn progress(run: &Run) -> String {
+    let mut parts = vec![format!("{} of {}", run.finished(), run.total), duration(run.seconds)];
+    match run.speed() {
+        Some(speed @ 1.0..) => parts.push(format!("{speed:.1} a second")),
+        Some(speed) => parts.push(format!("{:.1} a minute", speed * 60.0)),
+        None => {}
+    }
+    if run.state == RunState::Running {
+        parts.extend(run.seconds_left().map(|left| format!("{} left", duration(left))));
+    }
+    if run.spent > 0.0 {
+        let budget = run.limits.budget.map(|most| format!(" of {}", dollars(most)));
+        parts.push(dollars(run.spent) + &budget.unwrap_or_default());
+    }
+    parts.join(" · ")
 }

@@ -23,9 +23,7 @@ const NUMBER_WIDTH: usize = 7;
 
 pub fn draw(view: &mut TableSetup, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let Some(table) = &view.table else {
-        let inner = widgets::framed(widgets::pane("Set up a table", true), area, buffer);
-        let lines = widgets::wrap(widgets::lines(&view.lack, PLAIN), inner.width);
-        return Paragraph::new(lines).render(inner, buffer);
+        return widgets::empty_view("Set up a table", &view.lack, area, buffer);
     };
 
     let settings = settings(table, cx);

@@ -29,7 +29,7 @@ fn grading_names_the_weak_spot_and_a_key_steps_through_it() {
     });
     let mut tui = with_molecules(&mock);
     tui.resize(160, 45).press("ctrl+g").wait_for("Run 1 done");
-    tui.wait_for("weak spot  aryl chlorides, 6, too high by 2.00");
+    tui.wait_for("weak spot  aryl chlorides, n 6, too high by 2.00");
     tui.press("W W").wait_for("of 6 in aryl chlorides");
     assert!(tui.setup().question().unwrap().text.contains("c1ccccc1Cl"));
 

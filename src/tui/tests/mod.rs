@@ -1,5 +1,6 @@
 //! The real app and its workers, driven by keys against a loopback mock.
 
+mod dialogs;
 mod failures;
 mod harness;
 mod reading;

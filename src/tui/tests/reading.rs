@@ -66,3 +66,14 @@ fn the_editor_says_where_it_breaks_a_smiles() {
     );
     assert_eq!(screen.lines().filter(|row| row.contains('↩') && row.ends_with('┃')).count(), 1);
 }
+
+#[test]
+fn the_parity_page_says_why_it_is_empty() {
+    let mock = Mock::replying("Hard to say.");
+    let mut tui = Harness::zero_shot(&mock);
+    tui.press("ctrl+g").wait_for("Run 1 done").press("f3 enter tab tab tab tab");
+    tui.wait_for("None of these tasks was asked for its value");
+
+    tui.press("f2 v ctrl+g").wait_for("Run 2 done").press("f3 enter");
+    tui.wait_for("no point to plot among 47 replies; 47 had no readable value.");
+}

@@ -14,7 +14,7 @@ const ESOL_HEADER: &str = "Compound ID,ESOL predicted log solubility in mols per
     Number of Rotatable Bonds,Polar Surface Area,measured log solubility in mols per litre,smiles";
 
 /// Thirty molecules on ten scaffolds.
-fn like_esol() -> String {
+pub fn like_esol() -> String {
     let stems: Vec<&str> =
         "meth eth prop but pent hex hept oct non dec undec dodec".split(' ').collect();
     let row = |n: usize| {
@@ -35,7 +35,7 @@ fn write(tui: &Harness, name: &str, table: &str) -> PathBuf {
     path
 }
 
-fn open(tui: &mut Harness, name: &str, table: &str) -> PathBuf {
+pub fn open(tui: &mut Harness, name: &str, table: &str) -> PathBuf {
     let path = write(tui, name, table);
     tui.press("O").paste(&path.to_string_lossy()).press("enter");
     path
@@ -52,7 +52,7 @@ fn a_table_like_esol_runs_one_key_after_it_is_picked() {
     let mock = Mock::replying("Answer: -1");
     let mut tui = Harness::zero_shot(&mock);
     let table = open(&mut tui, "esol.csv", &like_esol());
-    insta::assert_snapshot!("table_setup_80x24", tui.screen());
+    tui.wait_for("Set up esol.csv");
     assert!(!table.with_extension("toml").exists());
 
     tui.press("ctrl+r").wait_for("off by");

@@ -43,6 +43,15 @@ fn the_filter_finds_materials_tasks_and_both() {
 }
 
 #[test]
+fn keys_typed_ahead_of_the_filter_act_on_the_matches_of_the_whole_text() {
+    let mut tui = Harness::new(&Mock::replying(""));
+    let screen = tui.press("/").type_text("acid logp").wait_for("    logp ").press("down").screen();
+    tui.press("esc").send(Message::Burst("/acid logp".into())).press("down enter");
+    assert!(screen.contains(&format!("▸ {} ", tui.setup().material)), "{screen}");
+    assert_eq!(tui.setup().task, "logp");
+}
+
+#[test]
 fn errors_and_leaks_show_as_they_are_typed() {
     let mock = Mock::replying("Answer: 4");
     let mut tui = Harness::new(&mock);
@@ -71,7 +80,7 @@ fn run_on_all_says_whether_the_gain_is_real_and_leads_to_the_losses() {
     tui.press("ctrl+g")
         .wait_for("Run 2 done")
         .wait_for("vs r1  +0.83 [+0.65, +0.99] better")
-        .wait_for("r2 on all 47  0.86 (neighbours 0.74, constant");
+        .wait_for("r2 on all 47  0.86 (neighbours 0.74,");
     tui.press("f8").wait_for("1 of 3 that got worse").wait_for("score 0.0").wait_for("┏ Prompt");
     tui.press("f5")
         .wait_for("+ Most have few.")

@@ -114,7 +114,9 @@ impl Workbench {
             .map_or_else(|error| Some(format!("{error:#}")), |run| run.message)
             .or(live.failure.take());
         let why = if live.failure.is_some() { "failed" } else { "cancelled" };
-        live.stream.experts.iter_mut().for_each(|expert| expert.reply_view.break_off(why));
+        for expert in &mut live.stream.experts {
+            expert.reply_view.break_off(why);
+        }
         live.stop.cancel();
     }
 

@@ -16,7 +16,7 @@ use super::portrait::Portrait;
 use crate::dataset::{Dataset, Question, Split, Task};
 use crate::engine::{Mark, Setup};
 use crate::text;
-use crate::tui::action::moved;
+use crate::tui::action::{WorkbenchAction, moved};
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED, WARN};
 
@@ -151,7 +151,7 @@ impl Browser {
         let inner = widgets::framed(widgets::pane(&title, focused), area, buffer);
         self.list = Rect::ZERO;
         if let Some(filter) = &mut self.filter {
-            return filter.draw(inner, buffer, &cx.setup);
+            return filter.draw(inner, buffer);
         }
         let nearest = NearestList::height(inner.height);
         let picture = if zoomed {
@@ -177,11 +177,11 @@ impl Browser {
             list.height,
         );
         let mut lines: Vec<Line> = rows.filter_map(|row| self.line(row, scores, cx)).collect();
-        lines.extend(
-            self.entries
-                .is_empty()
-                .then(|| Line::styled(format!("no {} material", cx.setup.split), DIM)),
-        );
+        if self.entries.is_empty() {
+            let key = cx.keymap.label(WorkbenchAction::SwitchSplit);
+            let advice = format!("No {} material. {key} shows the other split.", cx.setup.split);
+            lines = widgets::wrap([Line::styled(advice, DIM)], list.width);
+        }
         Paragraph::new(lines).render(list, buffer);
         None
     }

@@ -20,7 +20,7 @@ use crate::tui::inbox::Inbox;
 use crate::tui::input::Input;
 use crate::tui::latest::Latest;
 use crate::tui::textarea::TextBox;
-use crate::tui::widgets::{self, ACCENT, BAD, WARN};
+use crate::tui::widgets::{self, ACCENT, BAD, DIM, WARN};
 
 const SAVE_WITHIN: Duration = Duration::from_millis(400);
 const SAVE_AGAIN: Duration = Duration::from_secs(5);
@@ -149,9 +149,9 @@ impl Editor {
                         editor.unsaved.retain(|known, newest| *known != id || *newest != text);
                         if let Some(revision) = kept {
                             let history = cx.keymap.label(AppAction::ShowHistory);
-                            cx.complain(format!(
-"This prompt was also changed elsewhere. That text is kept as r{revision} in History ({history})."
-));
+                            let kept =
+                                format!("That text is kept as r{revision} in History ({history}).");
+                            cx.complain(format!("This prompt was also changed elsewhere. {kept}"));
                         }
                     }
                     Err(error) => editor.save_failed(&error, cx),
@@ -268,27 +268,30 @@ impl Editor {
             self.text.scroll_back();
         }
         let task = self.id.as_ref().map_or("", |id| &id.task);
-        let inner = widgets::framed(
-            widgets::pane(&format!("Prompt · {task}{label}"), focused),
-            area,
-            buffer,
-        );
-        let warning =
-            self.warning.as_ref().map(|warning| widgets::lines(&format!("! {warning}"), WARN));
-        let error = self.error.as_ref().map(|error| widgets::lines(&format!("✗ {error}"), BAD));
-        let trouble: Vec<Line> = widgets::wrap(error.or(warning).unwrap_or_default(), inner.width);
+        let frame = widgets::pane(&format!("Prompt · {task}{label}"), focused);
+        let inner = widgets::framed(frame, area, buffer);
+
+        let trouble = match (&self.error, &self.warning) {
+            (Some(error), _) => widgets::lines(&format!("✗ {error}"), BAD),
+            (None, Some(warning)) => widgets::lines(&format!("! {warning}"), WARN),
+            (None, None) => Vec::new(),
+        };
+        let trouble = widgets::wrap(trouble, inner.width);
         let heights = [
-            Constraint::Fill(1),
+            Constraint::Min(1),
             Constraint::Length(trouble.len().min(2) as u16),
             Constraint::Length(self.search.is_some().into()),
         ];
         let [text, below, search] = Layout::vertical(heights).areas(inner);
         Paragraph::new(trouble).render(below, buffer);
+
         let marks = measured.map(|measured| margin::marks(measured, &self.text()));
-        let cursor = self
-            .text
-            .draw_with_margin(&marks.unwrap_or_default(), text, buffer)
-            .filter(|_| focused);
+        let cursor = self.text.draw_with_margin(&marks.unwrap_or_default(), text, buffer);
+        let cursor = cursor.filter(|_| focused);
+        if self.id.is_some() && self.text.lines() == [""] {
+            Line::styled("Write a prompt; {{ question }} asks the task.", DIM).render(text, buffer);
+        }
+
         match &self.search {
             Some(Search { query, has_no_match: false }) => {
                 query.draw_after(Span::styled("search: ", ACCENT), search, buffer)

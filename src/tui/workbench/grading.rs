@@ -6,54 +6,74 @@ use ratatui::text::{Line, Span};
 use super::overall;
 use super::state::Workbench;
 use super::stream::reading;
-use crate::dataset::{Choice, Letter, Question, Rubric};
+use crate::dataset::{Letter, Question, Rubric};
 use crate::engine::Answer;
 use crate::grade::Grade;
 use crate::report::Marks;
 use crate::text::{self, amount};
 use crate::tui::action::{AppAction, WorkbenchAction};
 use crate::tui::context::Cx;
-use crate::tui::widgets::{self, BAD, GOOD, PLAIN, WARN};
+use crate::tui::widgets::{self, BAD, DIM, GOOD, PLAIN, WARN};
 
 pub fn title(bench: &Workbench) -> String {
     let Some(answer) = bench.answer() else { return "Grading".into() };
-    let model = bench.figures.pinned.map(|_| answer.trial.model());
-    let marks = Marks::of([answer])
-        .names()
-        .into_iter()
-        .chain(answer.trial.conditions.quick.then_some("one expert"))
-        .chain(answer.trial.conditions.direct.then_some("direct"))
-        .chain(model);
-    marks.fold(format!("Grading · r{}", answer.trial.revision), |title, mark| {
-        format!("{title} · {mark}")
-    })
+    let conditions = &answer.trial.conditions;
+    let revision = format!("r{}", answer.trial.revision);
+
+    let mut parts = vec!["Grading", &revision];
+    parts.extend(Marks::of([answer]).names());
+    parts.extend(conditions.quick.then_some("one expert"));
+    parts.extend(conditions.direct.then_some("direct"));
+    parts.extend(bench.figures.pinned.map(|_| answer.trial.model()));
+    parts.join(" · ")
 }
 
-pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
-    let Some(question) = &bench.question else { return Vec::new() };
+/// How much the pane says of one answer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Full,
+    /// For a pane that is too small: without the lines that repeat another.
+    Brief,
+}
+
+pub fn lines(bench: &Workbench, detail: Detail, cx: &Cx) -> Vec<Line<'static>> {
+    let Some(question) = &bench.question else {
+        return vec![Line::styled("Choose a material in Dataset to see its truth.", DIM)];
+    };
     let answer = bench.answer();
-    if bench.figures.pinned.is_none()
-        && answer.is_some_and(|answer| answer.question.rubric.truth != question.rubric.truth)
-    {
-        let advice =
-            format!("{} grades it against the new truth", cx.keymap.label(WorkbenchAction::Run));
+    let run = cx.keymap.label(WorkbenchAction::Run);
+
+    let graded_by = answer.map_or(&question.rubric, |answer| &answer.question.rubric);
+    if bench.figures.pinned.is_none() && graded_by.truth != question.rubric.truth {
+        let advice = format!("{run} grades it against the new truth");
         return vec![truth(&question.rubric, None, cx), Line::styled(advice, WARN)];
     }
-    let mut lines = vec![truth(
-        answer.map_or(&question.rubric, |answer| &answer.question.rubric),
-        answer.and_then(Answer::grade),
-        cx,
-    )];
+
+    let mut lines = Vec::new();
+    // The reason for a value's grade names the truth too.
+    if detail == Detail::Full || !answer.is_some_and(is_plain_value) {
+        lines.push(truth(graded_by, answer.and_then(Answer::grade), cx));
+    }
     lines.extend(doubt_about_unit(question, cx));
-    let failure = bench
-        .live()
-        .and_then(|live| live.failure.as_ref())
-        .or(answer.and_then(|answer| answer.error.as_ref()));
-    lines.extend(
-        failure.into_iter().flat_map(|failure| widgets::lines(&format!("✗ {failure}"), BAD)),
-    );
-    lines.extend(answer.into_iter().flat_map(verdict));
-    lines.extend(overall::lines(bench, cx));
+
+    let failure = match bench.live() {
+        Some(live) => live.failure.as_ref(),
+        None => answer.and_then(|answer| answer.error.as_ref()),
+    };
+    if let Some(failure) = failure {
+        lines.extend(widgets::lines(&format!("✗ {failure}"), BAD));
+    }
+
+    let overall = overall::lines(bench, cx);
+    match answer {
+        Some(answer) if detail == Detail::Brief => lines.extend(brief_verdict(answer)),
+        Some(answer) => lines.extend(verdict(answer)),
+        None if overall.is_empty() && bench.live().is_none() && graded_by.truth.is_some() => {
+            lines.push(Line::styled(format!("{run} asks the model and grades its answer"), DIM));
+        }
+        None => {}
+    }
+    lines.extend(overall);
     lines
 }
 
@@ -72,44 +92,55 @@ fn doubt_about_unit(question: &Question, cx: &Cx) -> Option<Line<'static>> {
 
 /// The options with the chosen one in brackets and the true one ticked; without any, the truth.
 fn truth(rubric: &Rubric, grade: Option<&Grade>, cx: &Cx) -> Line<'static> {
-    let option = |(letter, choice): (Letter, Choice)| {
-        let chosen = grade.is_some_and(|grade| grade.choice == Some(letter));
-        let is_key = rubric.key() == Some(letter);
+    let mut line = Line::default();
+    let choices = rubric.options.iter().flat_map(|options| options.0);
+    for (letter, choice) in Letter::ALL.into_iter().zip(choices) {
+        let is_chosen = grade.is_some_and(|grade| grade.choice == Some(letter));
         // No-break spaces keep an option on one row.
-        let text = format!("{letter} {}", choice.short()).replace(' ', "\u{a0}");
-        let text =
-            if chosen { format!("[{text}]") } else { text } + if is_key { "✓" } else { "" };
-        [
-            Span::styled(
-                text,
-                if is_key {
-                    GOOD.bold()
-                } else if chosen {
-                    PLAIN.bold()
-                } else {
-                    PLAIN
-                },
-            ),
-            "  ".into(),
-        ]
-    };
-    let mut line: Line = rubric
-        .options
-        .iter()
-        .flat_map(|options| Letter::ALL.into_iter().zip(options.0))
-        .flat_map(option)
-        .collect();
+        let mut text = format!("{letter} {}", choice.short()).replace(' ', "\u{a0}");
+        let mut style = PLAIN;
+        if is_chosen {
+            text = format!("[{text}]");
+            style = PLAIN.bold();
+        }
+        if rubric.key() == Some(letter) {
+            text.push('✓');
+            style = GOOD.bold();
+        }
+        line.extend([Span::styled(text, style), "  ".into()]);
+    }
+
     match rubric.answer_text() {
         Some(truth) => line.extend(["truth\u{a0}".dim(), text::fit(&truth, 400).into()]),
-        None => line.push_span(
-            format!(
-                "no truth, so no grade; {} in Dataset adds one",
-                cx.keymap.label(WorkbenchAction::SetTruth)
-            )
-            .dim(),
-        ),
+        None => {
+            let key = cx.keymap.label(WorkbenchAction::SetTruth);
+            line.push_span(format!("no truth, so no grade; {key} in Dataset adds one").dim());
+        }
     }
     line
+}
+
+/// Whether the rules alone have graded it.
+fn is_by_rule(answer: &Answer) -> bool {
+    answer.overridden.is_none()
+        && answer.grades.as_ref().is_some_and(|grades| grades.judge.is_none())
+}
+
+fn is_plain_value(answer: &Answer) -> bool {
+    is_by_rule(answer) && answer.off_by().is_some()
+}
+
+/// One line where that says it all: how far off a value is, or which option was chosen.
+fn brief_verdict(answer: &Answer) -> Vec<Line<'static>> {
+    let mut lines = verdict(answer);
+    let has_chosen = answer.grade().is_some_and(|grade| grade.choice.is_some());
+    if is_plain_value(answer) {
+        return Vec::from_iter(lines.pop());
+    }
+    if is_by_rule(answer) && has_chosen {
+        lines.truncate(1);
+    }
+    lines
 }
 
 pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
@@ -126,6 +157,7 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
             format!(" ({} of {experts})", panel.vote.agreeing).into(),
         ]),
     };
+
     if let Some(spread) = panel.vote.spread {
         line.extend(["  spread\u{a0}".dim(), amount(spread).into()]);
     }
@@ -137,6 +169,7 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
             panel.experts.iter().map(|grade| text::fit(&reading(grade), 12)).collect();
         line.extend(["  experts ".dim(), each.join(", ").into()]);
     }
+
     let graders = [
         ("rule", grades.rule.grade()),
         ("judge", grades.judge.as_ref().and_then(|judge| judge.grade())),
@@ -144,6 +177,7 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
     ];
     let graders: Vec<_> =
         graders.into_iter().filter_map(|(name, grade)| Some((name, grade?))).collect();
+
     let why = |(name, grade): &(&str, &Grade)| match graders.len() {
         1 if answer.off_by().is_some() => Line::styled(
             text::fit(&grade.why, 400),

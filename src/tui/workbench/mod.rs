@@ -17,6 +17,7 @@ mod overall;
 mod own;
 mod portrait;
 mod refresh;
+mod search;
 mod state;
 mod stream;
 mod suggest;
@@ -24,6 +25,7 @@ mod tabs;
 mod tuning;
 mod weak_spot;
 
+use crossterm::event::{MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
@@ -32,6 +34,7 @@ use ratatui::widgets::Widget;
 use asking::Sample;
 use browser::Browser;
 use entry::Pick;
+use grading::Detail;
 pub use grading::verdict;
 pub use state::Workbench;
 use state::{Live, PANES, Pane};
@@ -78,7 +81,7 @@ impl Workbench {
             WorkbenchAction::ExportPrompt => self.export_prompt(cx),
             WorkbenchAction::Filter => {
                 self.focus = Pane::Dataset;
-                self.browser.filter = Some(filter::Filter::new(&cx.setup));
+                self.browser.filter = Some(filter::Filter::open(cx));
             }
             WorkbenchAction::PreviousMaterial => self.step(Browser::by_materials, -1, cx),
             WorkbenchAction::NextMaterial => self.step(Browser::by_materials, 1, cx),
@@ -190,6 +193,52 @@ impl Workbench {
         }
     }
 
+    /// A click or a turn of the wheel acts on the pane under the pointer.
+    fn point(&mut self, mouse: MouseEvent, cx: &mut Cx) {
+        let place = Position::new(mouse.column, mouse.row);
+        let Some(at) = self.areas.iter().position(|area| area.contains(place)) else { return };
+        let pane = PANES[at];
+
+        match widgets::wheel(mouse) {
+            Some(_) if pane == Pane::Prompt => self.editor.input(Input::Mouse(mouse), cx),
+            Some(rows) => self.scroll(pane, rows, cx),
+            None if matches!(mouse.kind, MouseEventKind::Down(_)) => {
+                self.focus = pane;
+                self.stream_mut().click(mouse);
+            }
+            None => {}
+        }
+
+        if pane == Pane::Dataset
+            && let Some(pick) = self.browser.clicked(mouse, &cx.setup)
+        {
+            self.select(pick, cx);
+        }
+    }
+
+    fn leave_filter_if_done(&mut self, cx: &mut Cx) {
+        if let Some(pick) = self.browser.filter.as_mut().and_then(|filter| filter.chosen.take()) {
+            self.browser.filter = None;
+            self.select(pick, cx);
+        }
+    }
+
+    /// Places the panes, and gives as much of Grading's text as suits its place.
+    fn arrange(&mut self, area: Rect, cx: &Cx) -> Vec<Line<'static>> {
+        let mut lines = Vec::new();
+        for detail in [Detail::Full, Detail::Brief] {
+            lines = grading::lines(self, detail, cx);
+            let rows = |width| widgets::wrap(lines.iter().cloned(), width).len();
+            self.areas = layout::panes(area, self.focus, self.zoomed, rows);
+
+            let inner = widgets::inside(self.areas[Pane::Grading as usize]);
+            if self.focus == Pane::Grading || rows(inner.width) <= inner.height.into() {
+                break;
+            }
+        }
+        lines
+    }
+
     fn draw_grading(&mut self, lines: &[Line<'static>], area: Rect, buffer: &mut Buffer) {
         let inner = widgets::inside(area);
         let rows = widgets::wrap(lines.iter().cloned(), inner.width);
@@ -230,6 +279,10 @@ impl View for Workbench {
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
+        if self.browser.filter.as_mut().is_some_and(|filter| filter.deliver(cx)) {
+            self.leave_filter_if_done(cx);
+            return true;
+        }
         if self.weakness.deliver(cx) {
             self.mark_weak_spot(cx);
             return true;
@@ -276,32 +329,15 @@ impl View for Workbench {
     }
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
-        let picked = match (input, &mut self.browser.filter) {
-            (Input::Mouse(mouse), _) => {
-                let under = self
-                    .areas
-                    .iter()
-                    .position(|area| area.contains((mouse.column, mouse.row).into()));
-                let Some(pane) = under.map(|at| PANES[at]) else { return };
-                match widgets::wheel(mouse) {
-                    Some(_) if pane == Pane::Prompt => self.editor.input(Input::Mouse(mouse), cx),
-                    Some(rows) => self.scroll(pane, rows, cx),
-                    None if widgets::clicked_row(mouse, self.areas[pane as usize]).is_some() => {
-                        self.focus = pane;
-                        self.stream_mut().click(mouse);
-                    }
-                    None => {}
-                }
-                self.browser.clicked(mouse, &cx.setup).filter(|_| pane == Pane::Dataset)
+        match (input, &mut self.browser.filter) {
+            (Input::Mouse(mouse), _) => self.point(mouse, cx),
+            (input, Some(filter)) => {
+                filter.input(input, cx);
+                self.leave_filter_if_done(cx);
             }
-            (input, Some(filter)) => filter.input(input, &cx.setup),
-            (input, None) if self.focus == Pane::Prompt => return self.editor.input(input, cx),
-            (Input::Paste(text), None) => return own::add_material(text.trim(), cx),
-            _ => None,
-        };
-        if let Some(pick) = picked {
-            self.browser.filter = None;
-            self.select(pick, cx);
+            (input, None) if self.focus == Pane::Prompt => self.editor.input(input, cx),
+            (Input::Paste(text), None) => own::add_material(text.trim(), cx),
+            (Input::Key(_), None) => {}
         }
     }
 
@@ -318,10 +354,7 @@ impl View for Workbench {
     }
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
-        let grading = grading::lines(self, cx);
-        let grading_rows = |width| widgets::wrap(grading.iter().cloned(), width).len();
-        self.areas = layout::panes(area, self.focus, self.zoomed, grading_rows);
-
+        let grading = self.arrange(area, cx);
         let focus = self.focus;
         let mut cursor = None;
         for (pane, area) in PANES.into_iter().zip(self.areas).filter(|(_, area)| !area.is_empty()) {

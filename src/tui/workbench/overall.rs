@@ -54,7 +54,10 @@ fn score(overall: &Overall, bench: &Workbench, cx: &Cx) -> Line<'static> {
     let mut line = Line::from(format!("r{revision} on {on}  ").dim());
     if let Some(headline) = Headline::of(metrics) {
         line.push_span(joined(headline.text()).bold());
-        line.extend(headline.baselines().map(|baselines| Span::from(format!(" ({baselines})"))));
+        if let Some(baselines) = headline.baselines() {
+            // A row may end before the brackets, or after their comma.
+            line.push_span(format!(" ({})", joined(baselines).replace(",\u{a0}", ", ")));
+        }
     }
 
     let cautions = [

@@ -74,9 +74,10 @@ impl Weakness {
         });
     }
 
-    /// `weak spot  aryl chlorides, 14, too high by 0.90`.
+    /// `weak spot  aryl chlorides, n 14, too high by 0.90`.
     pub fn line(&self) -> Option<Line<'static>> {
-        let spot = Span::styled(fit(&self.spot()?.to_string(), 120), WARN);
-        Some(Line::from(vec!["weak spot  ".dim(), spot]))
+        let spot = self.spot()?;
+        let text = format!("{}, n\u{a0}{}, {}", fit(&spot.group, 80), spot.n, spot.fault());
+        Some(Line::from(vec!["weak spot  ".dim(), Span::styled(text, WARN)]))
     }
 }
