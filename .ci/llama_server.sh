@@ -1,8 +1,9 @@
 #!/bin/bash
 # Starts llama.cpp's server with SmolLM2-135M on loopback, for the ignored tests in
-# tests/it/providers.rs. Installs what it needs into FOLDER, and leaves the pid in FOLDER/pid.
+# tests/it/providers.rs and tools.rs, and prints its address. Installs what it needs into FOLDER,
+# and adds the pid to FOLDER/pids. Further arguments go to the server.
 #
-#   .ci/llama_server.sh FOLDER PORT
+#   .ci/llama_server.sh FOLDER PORT [ARGUMENT...]
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -12,19 +13,19 @@ port=${2:?usage: llama_server.sh FOLDER PORT}
 cd "$folder"
 
 tools/bin/llama-server --model 135M/model.gguf --alias smollm2 --host 127.0.0.1 --port "$port" \
-  --ctx-size 2048 --parallel 1 --threads 1 >server.log 2>&1 &
+  --ctx-size 2048 --parallel 1 --threads 1 "${@:3}" >"$port.log" 2>&1 &
 pid=$!
-echo "$pid" >pid
+echo "$pid" >>pids
 
 for _ in $(seq 240); do
   kill -0 "$pid" || break
   if curl -fs --noproxy '*' -o /dev/null "http://127.0.0.1:$port/health"; then
-    echo "CHEMPROMPT_TEST_LLAMA_URL=http://127.0.0.1:$port/v1"
+    echo "http://127.0.0.1:$port/v1"
     exit 0
   fi
   sleep 0.5
 done
 kill "$pid" 2>/dev/null || true
-cat server.log >&2
+cat "$port.log" >&2
 echo "llama-server did not become ready" >&2
 exit 1

@@ -22,6 +22,7 @@ mod report;
 mod seed;
 mod store;
 mod text;
+mod tools;
 mod tui;
 
 pub use cli::main;

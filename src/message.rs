@@ -68,6 +68,25 @@ impl Message {
         texts.collect::<Vec<_>>().join("\n\n")
     }
 
+    pub fn results(&self) -> impl Iterator<Item = &ToolResult> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::ToolResult(result) => Some(result),
+            _ => None,
+        })
+    }
+
+    /// The text with the calls and results written out, for where only text will do.
+    pub fn in_words(&self) -> String {
+        let words = self.parts.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(text.clone()).filter(|text| !text.is_empty()),
+            Part::ToolCall(call) => Some(format!("Call: {} {}", call.name, call.arguments)),
+            Part::ToolResult(result) if result.is_error => Some(format!("Error: {}", result.text)),
+            Part::ToolResult(result) => Some(format!("Result: {}", result.text)),
+            Part::Replay(_) => None,
+        });
+        words.collect::<Vec<_>>().join("\n\n")
+    }
+
     /// All that the message says, for a digest. A message that is only text gives its role and
     /// that text. Cache keys hold this, so its form must not change.
     pub fn fields(&self) -> Vec<&str> {

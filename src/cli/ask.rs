@@ -109,6 +109,12 @@ pub fn as_json(answer: &Answer) -> Value {
         "changes": ballot.reply.changes,
             "first_token_ms": ballot.reply.first_token_ms,
             "total_ms": ballot.reply.total_ms,
+            "calls": ballot.tool_calls().map(|(call, result)| json!({
+                "name": call.name,
+                "arguments": call.arguments,
+                "result": result.map(|result| &result.text),
+                "is_error": result.is_none_or(|result| result.is_error),
+            })).collect::<Vec<_>>(),
             "earlier": ballot.earlier.iter().map(|turn| json!({
                 "text": turn.reply.text,
                 "cached": turn.cached,
@@ -141,6 +147,7 @@ pub fn as_json(answer: &Answer) -> Value {
         "overridden": answer.overridden.is_some(),
         "leaky": answer.leaky,
         "tool_assisted": answer.trial.tool_assisted,
+        "tool_calls": answer.tool_use.tool_calls,
     })
 }
 
@@ -183,7 +190,7 @@ fn votes(panel: &Panel) -> String {
 }
 
 fn said(messages: &[Message]) -> String {
-    messages.iter().map(Message::text).collect::<Vec<_>>().join("\n\n")
+    messages.iter().map(Message::in_words).collect::<Vec<_>>().join("\n\n")
 }
 
 /// Prints the replies one after another, though the experts reply at the same time.
@@ -202,7 +209,7 @@ struct Transcript {
 struct Arriving {
     position: usize,
     expert: Option<String>,
-    /// What the expert was asked after an earlier reply.
+    /// What the expert was sent after an earlier reply, under a heading.
     asked: Option<String>,
     text: String,
     /// Once the reply is whole: whether it came from the cache.
@@ -219,13 +226,15 @@ impl Transcript {
             }
             Event::Responded { position, response } => {
                 let expert = self.replies[position].expert.clone();
-                let asked = Some(said(&response));
+                let has_results = response.iter().flat_map(Message::results).next().is_some();
+                let heading = if has_results { "tools" } else { "asked again" };
+                let asked = Some(format!("── {heading}\n{}\n", said(&response)));
                 self.replies.push(Arriving { position, expert, asked, ..Arriving::default() });
             }
             Event::Delta { position, delta } => self.hear(self.latest_of(position), delta),
             Event::Replied { ballot, .. } => {
                 let latest = self.latest_of(ballot.position);
-                self.replies[latest].text = ballot.reply.text;
+                self.replies[latest].text = ballot.reply.with_calls().in_words();
                 self.replies[latest].cached = Some(ballot.cached);
             }
             Event::Answered(_) => {}
@@ -261,7 +270,7 @@ impl Transcript {
             if self.printed.is_none() {
                 self.preparation.clear();
                 if let Some(asked) = &reply.asked {
-                    out::line(format!("── asked again\n{asked}\n"))?;
+                    out::line(asked)?;
                 }
                 let cached = if reply.cached == Some(true) { " (cached)" } else { "" };
                 out::line(format!("── {}{cached}", reply.expert.as_deref().unwrap_or("reply")))?;

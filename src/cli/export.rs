@@ -12,7 +12,7 @@ use crate::report::{csv, json_line};
 
 const CSV_FIELDS: &str = "id material task strategy model repeat truth key choice answered score \
     replies run revision domain split extracted unanswered why rule_score judge_score overridden \
-    leaky tool_assisted error off_by spread";
+    leaky tool_assisted error off_by spread tool_calls";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {

@@ -49,6 +49,7 @@ fn used(words: &[&str]) -> Vec<&'static str> {
         ["data", ..] => &["data seed json"],
         ["models"] => &["config model base-url json"],
         ["doctor"] => &["db config model base-url json"],
+        ["tools"] => &["config json"],
         ["keys"] => &["config"],
         ["work"] => &["db config"],
         _ => &[],

@@ -32,6 +32,7 @@ mod sessions;
 mod shared;
 mod similar;
 mod suggest;
+mod tools;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -103,6 +104,8 @@ enum Command {
     Facts(facts::Args),
     /// List the measured materials that are most like one, with their values
     Similar(similar::Args),
+    /// List the tools that a prompt can offer, with those of the config's MCP servers
+    Tools,
     /// Check, start or fetch a dataset
     Data(data::Args),
     /// List the embedded models, the providers, or what a server offers
@@ -176,6 +179,7 @@ fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
         match command {
             Command::Ask(args) => ask::run(args, &shared).await,
             Command::Similar(args) => similar::run(args, &shared),
+            Command::Tools => tools::run(&shared),
             Command::Questions => questions::run(&shared),
             Command::Run(args) => run::run(args, &shared).await,
             Command::Predict(args) => predict::run(args, &shared).await,

@@ -209,13 +209,17 @@ fn requests_json(prepared: &Prepared<Plan>) -> Result<Value> {
         |message: &Message| json!({"role": message.role.name(), "content": message.text()});
     let request = |Rendered { expert, messages }: Rendered| json!({"expert": expert, "messages": messages.iter().map(message).collect::<Value>()});
     let requests: Value = prepared.work().first_requests()?.into_iter().map(request).collect();
-    Ok(json!({"requests": requests, "leaks": prepared.preview.leaks}))
+    let tools = prepared.work().first_tools();
+    Ok(json!({"requests": requests, "tools": tools, "leaks": prepared.preview.leaks}))
 }
 
 /// Prints what would be sent for a plan's one question.
 pub fn print_requests(prepared: &Prepared<Plan>, as_json: bool) -> Result<()> {
     if as_json {
         return Ok(out::json(&requests_json(prepared)?)?);
+    }
+    for tool in prepared.work().first_tools() {
+        out::line(format!("══ tool {}\n{}\n{}\n", tool.name, tool.description, tool.schema))?;
     }
     for request in prepared.work().first_requests()? {
         out::line(format!("══ {}", request.expert.as_deref().unwrap_or("request")))?;

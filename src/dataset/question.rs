@@ -21,7 +21,7 @@ pub struct Question {
     pub inputs: Vec<String>,
     /// The material's group under each trait that is known for it, by trait id.
     pub traits: BTreeMap<String, TraitGroup>,
-    /// For a prompt that shows analogues: those that it shows, the nearest first.
+    /// For a prompt that shows analogues or offers `similar`: those, the nearest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub analogues: Vec<ShownAnalogue>,
     /// In batches and predictions. It is stored with the answer, since it depends on the pool.

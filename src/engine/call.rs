@@ -3,21 +3,25 @@
 use std::sync::{Arc, OnceLock};
 
 use anyhow::anyhow;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, MutexGuard, Semaphore};
 
 use super::Engine;
 use super::budget::Budget;
 use super::spend::{NoReply, Spender};
 use crate::error::BadInput;
-use crate::llm::{Failure, FailureKind, Finish, Model, Params, Reply, Request, Sink, Urgency};
+use crate::llm::{
+    Failure, FailureKind, Finish, Model, Params, Reply, Request, Sink, Tool, Urgency,
+};
 use crate::prompt::Message;
 use crate::seed;
-use crate::store::{Exchange, Limits, ModelRef, Owner, RunId};
+use crate::store::{Exchange, Limits, ModelRef, OfferedTool, Owner, RunId};
+use crate::tools::ServerFault;
 
 /// One reply to get.
 #[derive(Debug, Clone, Default)]
 pub struct Call {
     pub messages: Vec<Message>,
+    pub tools: Vec<OfferedTool>,
     /// What it is about, such as a question's id. It seeds sampling, so that two revisions of a
     /// prompt meet the same luck on a question while questions differ in theirs.
     pub subject: String,
@@ -27,11 +31,21 @@ pub struct Call {
     pub one_line: bool,
 }
 
+impl Call {
+    /// The size of its messages and tools.
+    pub fn bytes(&self) -> usize {
+        let tools = self.tools.iter().map(|tool| Tool::from(tool).bytes());
+        self.messages.iter().map(Message::bytes).chain(tools).sum()
+    }
+}
+
 /// Why a call gave no reply.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error(transparent)]
     Model(#[from] Failure),
+    #[error(transparent)]
+    Tool(#[from] ServerFault),
     #[error("the next request could pass the budget")]
     OverBudget,
     #[error(transparent)]
@@ -50,7 +64,11 @@ impl From<NoReply> for Fault {
 impl Fault {
     /// Whether other requests would fail too.
     pub fn stops_the_run(&self) -> bool {
-        !matches!(self, Self::Model(failure) if failure.kind != FailureKind::Fatal)
+        match self {
+            Self::Model(failure) => failure.kind == FailureKind::Fatal,
+            Self::Tool(_) => false,
+            Self::OverBudget | Self::Other(_) => true,
+        }
     }
 }
 
@@ -76,7 +94,7 @@ impl Account {
 
 /// Asks one model with one set of parameters.
 pub struct Caller {
-    engine: Engine,
+    pub(super) engine: Engine,
     pub model: Model,
     params: Params,
     pub account: Account,
@@ -87,6 +105,8 @@ pub struct Caller {
     failed_charge: Arc<OnceLock<String>>,
     pub concurrency: usize,
     permits: Semaphore,
+    /// Whether the server has replied to a request with tools.
+    takes_tools: Mutex<bool>,
 }
 
 impl Engine {
@@ -110,6 +130,7 @@ impl Engine {
             failed_charge: Arc::default(),
             concurrency,
             permits: Semaphore::new(concurrency),
+            takes_tools: Mutex::new(false),
         })
     }
 }
@@ -158,8 +179,12 @@ impl Caller {
         }
 
         let request = self.request(&call);
+        let trying_tools = self.first_with_tools(&request).await;
         let _permit = self.permits.acquire().await;
         let reply = self.complete(&request, sink).await?;
+        if let Some(mut takes_tools) = trying_tools {
+            *takes_tools = true;
+        }
 
         // A reply that the cap did not cut is the one that would have come without it.
         let key = self.key(&call, self.cap.filter(|_| reply.finish == Finish::Length));
@@ -171,10 +196,19 @@ impl Caller {
         Ok((saved.await?, false))
     }
 
+    /// Only a request can show whether a server takes tools. So until one has, those of a batch
+    /// go one at a time, and a refusal stops the batch before it has begun.
+    async fn first_with_tools(&self, request: &Request) -> Option<MutexGuard<'_, bool>> {
+        if request.tools.is_empty() || request.urgency != Urgency::Batch {
+            return None;
+        }
+        Some(self.takes_tools.lock().await).filter(|takes_tools| !**takes_tools)
+    }
+
     pub fn request(&self, call: &Call) -> Request {
         Request {
             messages: call.messages.clone(),
-            tools: Vec::new(),
+            tools: call.tools.iter().map(Tool::from).collect(),
             params: Params { max_tokens: self.max_tokens(), ..self.params_for(call) },
             urgency: self.account.urgency,
             stop_at_answer: call.stop_at_answer,
@@ -237,6 +271,9 @@ impl Caller {
         }
         if call.one_line {
             sampling += " one line";
+        }
+        for OfferedTool { name, description, schema, .. } in &call.tools {
+            sampling += &format!(" tool {}", serde_json::json!([name, description, schema]));
         }
         let mut parts =
             vec![self.model.identity(), &sampling, expert.as_deref().unwrap_or_default()];

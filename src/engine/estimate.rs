@@ -5,7 +5,6 @@ use serde::Serialize;
 
 use super::call::{Call, Caller};
 use crate::llm::{Reply, Usage};
-use crate::prompt::Message;
 use crate::text::{count, dollars, duration};
 
 /// Chemistry's SMILES and numbers take more tokens than prose.
@@ -63,7 +62,7 @@ impl Estimate {
                     self.cached += 1;
                 } else {
                     requests += 1;
-                    bytes += call.messages.iter().map(Message::bytes).sum::<usize>();
+                    bytes += call.bytes();
                 }
             }
         }

@@ -35,6 +35,7 @@ mod spend;
 mod standing;
 #[cfg(test)]
 mod tests;
+mod tool_round;
 mod truths;
 mod tuning;
 mod variants;
@@ -73,10 +74,11 @@ pub use workspace::{Source, Workspace};
 
 use crate::llm::Config;
 use crate::store::Store;
+use crate::tools::Servers;
 // The records that the faces draw.
 pub use crate::store::{
     Answer, Ballot, Conditions, Detail, Difference, Limits, ModelRef, Panel, PromptId, Revision,
-    Run, RunId, RunKind, RunState, Sample, Session, SessionSummary, scored,
+    Run, RunId, RunKind, RunState, Sample, Session, SessionSummary, ToolUse, scored,
 };
 
 /// The database and the models. Clones share both.
@@ -87,6 +89,7 @@ pub struct Engine {
     models: Arc<Mutex<models::Models>>,
     background: Arc<background::Background>,
     pools: Arc<analogues::Pools>,
+    mcp_servers: Arc<Servers>,
     /// Each draft as this process's editor last read or wrote it.
     seen_drafts: Arc<Mutex<HashMap<PromptId, String>>>,
 }
@@ -114,6 +117,7 @@ impl Engine {
             models: Arc::default(),
             background: Arc::default(),
             pools: Arc::default(),
+            mcp_servers: Arc::default(),
             seen_drafts: Arc::default(),
         }
     }

@@ -17,10 +17,13 @@ use super::work::Work;
 use super::workspace::Workspace;
 use crate::dataset::{Form, Question, Task};
 use crate::error::{BadInput, bad_input};
-use crate::llm::Urgency;
+use crate::llm::{EMBEDDED_HAS_NO_TOOLS, Urgency};
 use crate::prompt::{Examples, Leak, Prompt, PromptError, Rendered};
 use crate::seed;
-use crate::store::{Conditions, NewAnswer, NewRun, PromptId, RunKind, Session, Sheet, Trial};
+use crate::store::{
+    Conditions, NewAnswer, NewRun, OfferedTool, PromptId, RunKind, Session, Sheet, Trial,
+};
+use crate::tools::{self, BuiltIn};
 
 /// Trials take turns in rounds of this many questions: long enough for prefix caches to pay, and
 /// short enough that a run stopped early has seen every trial.
@@ -77,6 +80,11 @@ impl Plan {
         self.run.answers.first().map_or(Ok(Vec::new()), |first| Ok(self.vote(first)?.requests))
     }
 
+    /// The tools that those requests offer.
+    pub fn first_tools(&self) -> &[OfferedTool] {
+        self.run.answers.first().map_or(&[], |first| &self.run.trials[first.trial].tools)
+    }
+
     /// The text of the first prompt.
     pub fn first_prompt(&self) -> &str {
         self.run.trials.first().map_or("", |trial| &trial.prompt)
@@ -98,7 +106,21 @@ impl Plan {
         }
         let caution = self.prompts.iter().find_map(|planned| planned.prompt.caution());
         notes.extend(caution.map(|caution| format!("warning: {caution}")));
+        notes.extend(self.notes_on_tools());
         notes.extend(self.pool_notes.iter().cloned());
+        notes
+    }
+
+    pub(super) fn notes_on_tools(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        let mut trials = self.run.trials.iter().zip(&self.prompts);
+        if trials.any(|(trial, one)| trial.conditions.direct && !one.prompt.tools().is_empty()) {
+            notes.push("warning: --direct makes one request, so no tool is offered".into());
+        }
+        if self.run.kind != RunKind::Ask && self.run.trials.iter().any(|one| !one.tools.is_empty())
+        {
+            notes.push("each round of tool calls is a request beyond the estimate".into());
+        }
         notes
     }
 }
@@ -228,6 +250,7 @@ impl Engine {
         let in_form = form.map(|form| workspace.dataset.in_form(form));
         let dataset = in_form.as_ref().unwrap_or(&workspace.dataset);
 
+        let tools = self.tools_offered(&prompt, &lane.conditions, blame)?;
         plan.run.trials.push(Trial {
             id: 0,
             task: id.task,
@@ -235,11 +258,29 @@ impl Engine {
             revision: 0,
             prompt: text,
             examples: Examples::find(&prompt, dataset, &task.id).map_err(blame)?,
-            tool_assisted: prompt.is_tool_assisted(),
+            tool_assisted: prompt.is_tool_assisted() || !tools.is_empty(),
+            tools,
             conditions: Conditions { form, ..self.with_endpoints(&lane.conditions)? },
         });
         plan.prompts.push(PlannedPrompt { prompt, origin });
         Ok(plan.prompts.len() - 1)
+    }
+
+    /// Starts the MCP servers that the prompt names, to learn of their tools.
+    fn tools_offered(
+        &self,
+        prompt: &Prompt,
+        conditions: &Conditions,
+        blame: impl Fn(PromptError) -> BadInput,
+    ) -> Result<Vec<OfferedTool>, BadInput> {
+        let names = prompt.tools();
+        if names.is_empty() || conditions.direct {
+            return Ok(Vec::new());
+        }
+        if is_embedded(&conditions.model.name) {
+            return Err(bad_input!("{EMBEDDED_HAS_NO_TOOLS}"));
+        }
+        tools::offer(&names, &self.config, &self.mcp_servers).map_err(blame)
     }
 
     /// A trial's questions with the analogues that its prompt shows, and with what their
@@ -251,12 +292,15 @@ impl Engine {
         workspace: &Workspace,
         questions: &[&Arc<Question>],
     ) -> Result<Vec<Arc<Question>>> {
-        let conditions = &mut plan.run.trials[trial].conditions;
+        let Trial { conditions, tools, .. } = &mut plan.run.trials[trial];
         let sources = self.pool_sources(workspace, &conditions.pool_paths)?;
         let task = questions[0].task();
         let mut asked: Vec<_> = questions.iter().map(|&question| question.clone()).collect();
 
-        let shown = plan.prompts[trial].prompt.analogues().map(|(count, _)| count);
+        let in_prompt = plan.prompts[trial].prompt.analogues().map(|(count, _)| count);
+        let by_tool =
+            tools.contains(&BuiltIn::Similar.offered()).then_some(BuiltIn::MOST_ANALOGUES);
+        let shown = in_prompt.max(by_tool);
         let earlier = conditions.pool.take();
         let is_rerun = asked.iter().any(|question| question.neighbours.is_some());
         let wants_neighbours = matches!(plan.run.kind, RunKind::Batch | RunKind::Predict);

@@ -12,6 +12,7 @@ use super::plan::Plan;
 use super::vote::Vote;
 use super::workspace::Workspace;
 use crate::dataset::{Material, Question};
+use crate::error::bad_input;
 use crate::llm::Urgency;
 use crate::prompt::{Prompt, Rendered};
 use crate::store::Trial;
@@ -153,6 +154,12 @@ impl Engine {
     pub fn python_file(&self, workspace: &Workspace, plan: &Plan) -> Result<PythonFile> {
         let answer = plan.run.answers.first().context("no question is selected")?;
         let (trial, question) = (&plan.run.trials[answer.trial], &answer.question);
+        if !trial.tools.is_empty() {
+            let advice = "take them out, or apply the prompt with `chemprompt predict`";
+            return Err(
+                bad_input!("the Python file cannot run the prompt's tools; {advice}").into()
+            );
+        }
         let prompt = Prompt::parse(&trial.prompt)?;
         let vote = Vote::new(&prompt, trial, question, 0)?;
 

@@ -15,6 +15,7 @@ use super::work::Work;
 use crate::llm::{Urgency, provider_of};
 use crate::prompt::Prompt;
 use crate::store::{Answer, Conditions, Run, Trial};
+use crate::tools;
 
 /// The rest of a run.
 pub struct Resumption {
@@ -44,6 +45,7 @@ impl Engine {
             let trial = &answers[0].trial;
             let conditions = self.with_endpoints(&self.continued(&trial.conditions, flags)?)?;
             self.judge(&conditions, &account)?;
+            tools::check_servers(&trial.tools, &self.config)?;
 
             let prompt = Prompt::parse(&trial.prompt)?;
             let calls = |answer: &&Answer| {

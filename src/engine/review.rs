@@ -5,12 +5,15 @@ use super::setup::Setup;
 use crate::dataset::{Dataset, Question};
 use crate::error::BadInput;
 use crate::prompt::{Examples, Leak, Prompt, PromptError, Rendered};
+use crate::tools;
 
 /// A larger table is checked in full when it is run.
 const OTHERS_CHECKED: usize = 300;
 
 pub struct Review {
     pub requests: Vec<Rendered>,
+    /// A line on each tool or server that they offer.
+    pub tools: Vec<String>,
     /// On this question first, then on the task's other materials in its split.
     pub leaks: Vec<Leak>,
     pub caution: Option<&'static str>,
@@ -34,13 +37,18 @@ impl Engine {
                 .map_err(|error| PromptError { line, cause: error.0 })?,
             None => question.clone(),
         };
-        let requests = match setup.settings().conditions.direct {
+        let mut tools = tools::outline(&prompt.tools(), &self.config)?;
+        let is_direct = setup.settings().conditions.direct;
+        if is_direct {
+            tools.clear();
+        }
+        let requests = match is_direct {
             true => prompt.render_direct(&asked, &examples)?,
             false => prompt.render(&asked, &examples)?,
         };
 
         let leaks = leaks(&prompt, dataset, question, setup.seed());
-        Ok(Review { requests, leaks, caution: prompt.caution() })
+        Ok(Review { requests, tools, leaks, caution: prompt.caution() })
     }
 
     fn with_analogues(

@@ -4,6 +4,7 @@
 use futures_util::future::join_all;
 
 use super::call::{Call, Caller, Fault};
+use super::tool_round::{Asker, ToolRound};
 use crate::llm::Delta;
 use crate::prompt::Message;
 use crate::store::{Ballot, Owner, Slot, Turn};
@@ -29,12 +30,14 @@ pub struct Ask {
     pub call: Call,
     /// The call's last messages, where they respond to the conversation's latest reply.
     pub response: Vec<Message>,
+    /// Tools to run first. Their results are added to the call as its response.
+    pub tool_round: Option<ToolRound>,
 }
 
 impl Ask {
     /// The request that opens a conversation.
     pub fn opening(position: usize, call: Call) -> Self {
-        Self { position, call, response: Vec::new() }
+        Self { position, call, response: Vec::new(), tool_round: None }
     }
 }
 
@@ -90,11 +93,18 @@ impl Caller {
 
     async fn ask(
         &self,
-        Ask { position, call, response }: Ask,
+        Ask { position, mut call, mut response, tool_round }: Ask,
         transcript: &[Ballot],
         answer: Option<i64>,
         listener: &(dyn Fn(Heard) + Sync),
     ) -> Result<Ballot, Fault> {
+        if let Some(round) = tool_round {
+            let asker = Asker { answer, position };
+            let results = self.engine.run_tools(&round, &call.tools, asker).await?;
+            call.messages.push(results.clone());
+            response.push(results);
+        }
+
         let expert = call.expert.clone();
         let owner = match answer {
             Some(answer) => {

@@ -1,12 +1,16 @@
-//! The solver of a question: each expert replies, the rules grade the replies, and they vote.
+//! The solver of a question: each expert calls tools and replies, the rules grade the replies, and
+//! they vote.
+
+use std::sync::Arc;
 
 use super::call::Call;
 use super::solver::{Ask, Solver, Step};
+use super::tool_round::{MOST_ROUNDS, ToolRound};
 use crate::dataset::{Question, Rubric};
 use crate::grade::{self, Grade, Unanswered, split_thinking};
 use crate::llm::{Finish, Reply};
 use crate::prompt::{Message, Prompt, PromptError, Rendered, Role};
-use crate::store::{Ballot, Conditions, Panel, Trial};
+use crate::store::{Ballot, Conditions, OfferedTool, Panel, Trial, Turn};
 
 const CLARIFY: &str = "Now give only your final answer, on one line that starts with \"Answer:\".";
 
@@ -15,6 +19,7 @@ pub struct Vote<'a> {
     question: &'a Question,
     /// One for each expert.
     pub requests: Vec<Rendered>,
+    tools: Vec<OfferedTool>,
     pub repeat: u32,
     clarify: bool,
     direct: bool,
@@ -35,7 +40,7 @@ impl<'a> Vote<'a> {
         if quick {
             requests.truncate(1);
         }
-        Ok(Self { question, requests, repeat, clarify, direct })
+        Ok(Self { question, requests, tools: trial.tools.clone(), repeat, clarify, direct })
     }
 
     /// The calls of the next step; none when the vote is done.
@@ -49,7 +54,9 @@ impl<'a> Vote<'a> {
             .find(|ballot| ballot.position == position)
         {
             None => Some(Ask::opening(position, self.call(request))),
-            Some(ballot) => self.clarification(request, ballot),
+            Some(ballot) => {
+                self.tool_round(request, ballot).or_else(|| self.clarification(request, ballot))
+            }
         };
         self.requests.iter().enumerate().filter_map(ask).collect()
     }
@@ -57,6 +64,7 @@ impl<'a> Vote<'a> {
     fn call(&self, request: &Rendered) -> Call {
         Call {
             messages: request.messages.clone(),
+            tools: self.tools.clone(),
             subject: self.question.id.clone(),
             expert: request.expert.clone(),
             repeat: self.repeat,
@@ -65,9 +73,34 @@ impl<'a> Vote<'a> {
         }
     }
 
+    /// The call with all that the conversation held before its latest reply.
+    fn continued(&self, request: &Rendered, ballot: &Ballot) -> Call {
+        let mut call = self.call(request);
+        for turn in &ballot.earlier {
+            let said = if has_results(turn) { turn.reply.with_calls() } else { said(&turn.reply) };
+            call.messages.push(said);
+            call.messages.extend_from_slice(&turn.response);
+        }
+        call
+    }
+
+    /// Has the reply's calls run. One round past the last tells the model to answer.
+    fn tool_round(&self, request: &Rendered, ballot: &Ballot) -> Option<Ask> {
+        let calls = ballot.reply.tool_calls.clone();
+        let number = ballot.earlier.iter().filter(|turn| has_results(turn)).count();
+        if calls.is_empty() || number > MOST_ROUNDS {
+            return None;
+        }
+
+        let mut call = self.continued(request, ballot);
+        call.messages.push(ballot.reply.with_calls());
+        let round = ToolRound { calls, number, question: Arc::new(self.question.clone()) };
+        Some(Ask { position: ballot.position, call, response: Vec::new(), tool_round: Some(round) })
+    }
+
     /// Asks once for the answer line, after a reply that was unreadable or cut off.
     fn clarification(&self, request: &Rendered, ballot: &Ballot) -> Option<Ask> {
-        if !self.clarify || !ballot.earlier.is_empty() {
+        if !self.clarify || !ballot.earlier.iter().all(has_results) {
             return None;
         }
         match by_rule(&self.question.rubric, &ballot.reply).unanswered? {
@@ -75,16 +108,22 @@ impl<'a> Vote<'a> {
             Unanswered::Declined => return None,
         }
 
-        // Servers reject an empty message, and a reply may be all thinking.
-        let text = &ballot.reply.text;
-        let said = [text[split_thinking(text).1].trim(), text.trim(), "…"];
-        let said = said.into_iter().find(|said| !said.is_empty())?;
-
         let response = Message::new(Role::User, CLARIFY);
-        let mut call = self.call(request);
-        call.messages.extend([Message::new(Role::Assistant, said), response.clone()]);
-        Some(Ask { position: ballot.position, call, response: vec![response] })
+        let mut call = self.continued(request, ballot);
+        call.messages.extend([said(&ballot.reply), response.clone()]);
+        Some(Ask { position: ballot.position, call, response: vec![response], tool_round: None })
     }
+}
+
+fn has_results(turn: &Turn) -> bool {
+    turn.tool_calls().any(|(_, result)| result.is_some())
+}
+
+/// A reply's words as a turn. Servers reject an empty message, and a reply may be all thinking.
+fn said(reply: &Reply) -> Message {
+    let text = &reply.text;
+    let words = [text[split_thinking(text).1].trim(), text.trim()];
+    Message::new(Role::Assistant, words.into_iter().find(|words| !words.is_empty()).unwrap_or("…"))
 }
 
 impl Solver for Vote<'_> {
@@ -102,7 +141,9 @@ impl Solver for Vote<'_> {
 /// One reply's grade by rule.
 pub fn by_rule(rubric: &Rubric, reply: &Reply) -> Grade {
     if reply.finish != Finish::Refusal {
-        return grade::grade(rubric, &reply.text, reply.finish.is_cut_off());
+        // A reply that waits for results had more to say.
+        let is_cut_off = reply.finish.is_cut_off() || !reply.tool_calls.is_empty();
+        return grade::grade(rubric, &reply.text, is_cut_off);
     }
     // What came before a filter cut a reply is not whole, so it is not read.
     let why = "declined, or blocked by a content filter".to_owned();

@@ -16,6 +16,7 @@ use super::budget::Budget;
 use super::call::{Account, Caller, Fault};
 use super::judge::Judge;
 use super::solver::Heard;
+use super::tool_round::MOST_ROUNDS;
 use super::vote::{Vote, by_rule};
 use crate::grade::Grade;
 use crate::llm::{Delta, Urgency};
@@ -248,6 +249,12 @@ impl<'a> Worker<'a> {
         let saved = self.engine.blocking(move |engine| {
             for note in answer.ballots.iter().flat_map(|ballot| ballot.reply.notes()) {
                 engine.store.add_note(answer.run, note)?;
+            }
+            let is_calling = answer.ballots.iter().any(|one| !one.reply.tool_calls.is_empty());
+            if is_calling && answer.error.is_none() {
+                let note =
+                    format!("the model was stopped after {MOST_ROUNDS} rounds of tool calls");
+                engine.store.add_note(answer.run, &note)?;
             }
             engine.store.save_grades([&mut answer])?;
             Ok(Box::new(answer))

@@ -1,8 +1,8 @@
-//! The user's config file: defaults, keys and named endpoints.
+//! The user's config file: defaults, keys, named endpoints and MCP servers.
 
 use std::collections::BTreeMap;
 use std::io;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU8, NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use toml_edit::{DocumentMut, Item, TableLike};
 use super::address::Address;
 use super::price::{Price, some_not_negative};
 use super::protocol::Kind;
-use super::services::{LOCAL, SERVICES};
+use super::services::{Key, LOCAL, SERVICES};
 use super::types::Reasoning;
 use crate::error::{BadInput, bad_input};
 use crate::file::{self, Mode};
@@ -37,6 +37,7 @@ pub struct Config {
     #[serde(deserialize_with = "keys")]
     pub keys: BTreeMap<String, Vec<String>>,
     pub endpoints: BTreeMap<EndpointName, Settings>,
+    pub mcp_servers: BTreeMap<ServerName, McpServer>,
 }
 
 /// `[endpoints.NAME]`. Under a preset's name, it changes that preset.
@@ -71,6 +72,40 @@ pub struct ModelSettings {
     pub price: Option<Price>,
     pub context_size: Option<NonZeroU32>,
     pub params: Map<String, Value>,
+}
+
+/// `[mcp_servers.NAME]`: a program that offers tools on its standard input and output.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table of an MCP server's settings")]
+pub struct McpServer {
+    pub command: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Variables of ours that it gets besides the usual few.
+    #[serde(default)]
+    pub pass_variables: Vec<Variable>,
+    pub timeout: Option<Seconds>,
+    pub start_timeout: Option<Seconds>,
+    /// How many copies of it may run.
+    pub concurrency: Option<NonZeroU8>,
+}
+
+/// What stands before the dot in the name of a server's tool.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ServerName(String);
+
+impl TryFrom<String> for ServerName {
+    type Error = BadInput;
+
+    fn try_from(name: String) -> Result<Self, BadInput> {
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+            return Err(bad_input!("an MCP server's name is made of letters, digits, - and _"));
+        }
+        Ok(Self(name))
+    }
 }
 
 /// What stands before the colon in a model's name.
@@ -182,6 +217,26 @@ impl Config {
         self.endpoints.get(&EndpointName(name.to_owned()))
     }
 
+    pub fn mcp_server(&self, name: &str) -> Option<&McpServer> {
+        self.mcp_servers.get(&ServerName(name.to_owned()))
+    }
+
+    pub fn mcp_server_names(&self) -> impl Iterator<Item = &str> {
+        self.mcp_servers.keys().map(|name| name.0.as_str())
+    }
+
+    /// Whether a preset or an endpoint takes its key or a header from this variable.
+    pub fn is_key_variable(&self, name: &str) -> bool {
+        let of_preset = SERVICES.iter().any(|service| match service.key {
+            Key::Required(variable) | Key::Optional(variable) => variable == name,
+            Key::Unused => false,
+        });
+        let mut configured = self.endpoints.values().flat_map(|endpoint| {
+            endpoint.key_variable.iter().chain(endpoint.header_variables.values())
+        });
+        of_preset || configured.any(|variable| variable.0 == name)
+    }
+
     pub(super) fn provider_names(&self) -> impl Iterator<Item = &str> {
         let presets = SERVICES.iter().map(|service| service.name);
         let configured = self.endpoints.keys().map(|name| name.0.as_str());
@@ -220,6 +275,14 @@ impl Config {
         file::write(&self.path, text, mode)?;
         self.endpoints = saved.endpoints;
         Ok(())
+    }
+}
+
+/// Where a path in the config leads: from the home folder after `~`, and else from the config's.
+pub fn path_in_config(path: &Path, config_path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => config_path.parent().unwrap_or(Path::new("")).join(path),
     }
 }
 

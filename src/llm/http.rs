@@ -7,7 +7,7 @@ use reqwest::{Certificate, ClientBuilder, Proxy, Response, Url};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::address::is_loopback;
-use super::config::Settings;
+use super::config::{Settings, path_in_config};
 use super::variables::{Variables, process_variable};
 use crate::error::{BadInput, bad_input};
 
@@ -103,10 +103,7 @@ impl Transport {
 }
 
 fn read_authorities(file: &Path, config_path: &Path) -> Result<Vec<Certificate>, BadInput> {
-    let path = match (file.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => config_path.parent().unwrap_or(Path::new("")).join(file),
-    };
+    let path = path_in_config(file, config_path);
     let shown = path.display();
     let pem =
         std::fs::read(&path).map_err(|error| bad_input!("cannot read ca_file {shown}: {error}"))?;

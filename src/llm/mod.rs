@@ -31,7 +31,7 @@ mod types;
 mod variables;
 mod wire;
 
-pub use config::Config;
+pub use config::{Config, McpServer, path_in_config};
 pub use http::http_client;
 pub use listing::list_models;
 pub use model::{Model, Preset, presets, provider_of};

@@ -16,7 +16,9 @@ use super::gate::Gate;
 use super::price::{Meter, Price};
 use super::retry::{Health, Retries};
 use super::sdk::SdkRequest;
-use super::types::{Delta, Failure, FailureKind, Reply, Request, Sink, Urgency, Usage};
+use super::types::{
+    Delta, Failure, FailureKind, LONGEST_TOOL_NAME, Reply, Request, Sink, Urgency, Usage,
+};
 use super::wire::{self, Quirks};
 use super::{http, tokens};
 use crate::prompt::{Part, Role};
@@ -24,7 +26,6 @@ use crate::prompt::{Part, Role};
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(15);
 /// The least context that Ollama chooses by itself.
 const SMALLEST_CONTEXT: u64 = 2048;
-const LONGEST_TOOL_NAME: usize = 64;
 
 /// An endpoint, with its connections and what has been learned about it.
 pub struct Server {
@@ -39,6 +40,7 @@ struct Learned {
     quirks: Quirks,
     health: Health,
     context_size: Option<u64>,
+    takes_tools: bool,
     adaptations: BTreeSet<&'static str>,
 }
 
@@ -47,6 +49,7 @@ impl Server {
         let learned = Learned {
             quirks: Quirks::of(&endpoint),
             health: Health::default(),
+            takes_tools: false,
             adaptations: BTreeSet::new(),
             context_size: endpoint.context_size.map(|size| size.get().into()),
         };
@@ -83,6 +86,9 @@ impl Server {
     ) -> Result<Reply, Failure> {
         check_tool_names(request)?;
         self.check_fit(request)?;
+        if self.endpoint.provider == "llamacpp" && !request.tools.is_empty() {
+            self.check_llama_takes_tools().await?;
+        }
         let reply = self.ask(request, sink, meter).await?;
         if self.endpoint.provider == "ollama" {
             self.check_ollama_read_all(request, reply.usage).await?;
@@ -184,6 +190,25 @@ impl Server {
 
     fn too_long(&self, said: String) -> Failure {
         Fault::new(Cause::TooLong, said).into_failure(FailureKind::TooLong, &self.endpoint)
+    }
+
+    /// llama.cpp drops the tools without a word where the model's template lacks them.
+    async fn check_llama_takes_tools(&self) -> Result<(), Failure> {
+        if self.learned().takes_tools {
+            return Ok(());
+        }
+        let mut url = self.endpoint.route("../props");
+        url.query_pairs_mut().append_pair("model", &self.endpoint.model);
+        let properties = self.get(url).await.unwrap_or_default();
+
+        if properties["chat_template_caps"]["supports_tools"] == false {
+            let said =
+                "its chat template has no place for them; --chat-template-file gives another";
+            let fault = Fault::new(Cause::NoTools, said);
+            return Err(fault.into_failure(FailureKind::Fatal, &self.endpoint));
+        }
+        self.learned().takes_tools = true;
+        Ok(())
     }
 
     /// Ollama drops the oldest messages that do not fit, and counts only what is left.

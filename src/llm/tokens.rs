@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::types::{Request, Usage};
+use super::types::{Request, Tool, Usage};
 use crate::prompt::Message;
 
 /// Where tokenizers split before they merge, so that no token spans two pieces.
@@ -64,6 +64,5 @@ pub fn upper_bound(request: &Request) -> u64 {
 }
 
 fn tool_bytes(request: &Request) -> usize {
-    let tools = request.tools.iter();
-    tools.map(|tool| tool.name.len() + tool.description.len() + tool.schema.to_string().len()).sum()
+    request.tools.iter().map(Tool::bytes).sum()
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{BadInput, bad_input};
-use crate::prompt::Message;
+use crate::prompt::{Message, Part, Role, ToolCall};
 use crate::text::bytes;
 
 /// How a reply is sampled. What is `None` is left to the model.
@@ -68,6 +68,12 @@ impl std::str::FromStr for Reasoning {
     }
 }
 
+/// Both protocols take names of up to this many letters, digits, `_` and `-`.
+pub const LONGEST_TOOL_NAME: usize = 64;
+
+pub const EMBEDDED_HAS_NO_TOOLS: &str = "the embedded model cannot call tools. Choose a model on a \
+    server, or take the tools out of the prompt";
+
 /// A tool that the model may call.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tool {
@@ -75,6 +81,12 @@ pub struct Tool {
     pub description: String,
     /// The JSON schema of its arguments.
     pub schema: Value,
+}
+
+impl Tool {
+    pub fn bytes(&self) -> usize {
+        self.name.len() + self.description.len() + self.schema.to_string().len()
+    }
 }
 
 /// Whether someone is watching. A single question goes ahead of batches and gives up sooner.
@@ -230,6 +242,16 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// The reply as the turn that goes before the results of its calls.
+    pub fn with_calls(&self) -> Message {
+        let mut parts: Vec<Part> = self.replay.iter().cloned().map(Part::Replay).collect();
+        parts.push(Part::Text(self.text.clone()));
+        for CalledTool { id, name, arguments } in self.tool_calls.iter().cloned() {
+            parts.push(Part::ToolCall(ToolCall { id, name, arguments }));
+        }
+        Message { role: Role::Assistant, parts }
+    }
+
     /// Whether reasoning used up the token limit before any of the reply was written.
     pub fn is_starved(&self) -> bool {
         let written = match self.text.split_once("</think>") {

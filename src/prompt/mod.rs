@@ -12,6 +12,7 @@ mod section;
 mod strategy;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 pub use crate::message::{Message, Part, Role, ToolCall, ToolResult};
 pub use edit::{has_marker, is_plain};
@@ -20,6 +21,7 @@ pub use leak::Leak;
 pub use render::{Prompt, Rendered};
 pub use section::{Marker, Section, marker_of, sections};
 pub use strategy::{DEFAULT_STRATEGY, STRATEGIES, all_strategies, built_in, starters};
+pub use tools::{NamedTool, tool_names, without_tools};
 
 /// What is wrong with a prompt, and on which line, counted from 1.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

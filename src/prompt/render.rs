@@ -40,8 +40,8 @@ impl Prompt {
         let mut templates = sandbox::environment();
         let mut variables = Vec::new();
         for (index, section) in sections.iter().enumerate() {
-            let body =
-                if section.marker == Marker::Note { "" } else { &source[section.body.clone()] };
+            let is_sent = !matches!(section.marker, Marker::Note | Marker::Tools);
+            let body = if is_sent { &source[section.body.clone()] } else { "" };
             let body = sandbox::admit(body)
                 .map_err(|error| PromptError::new(section.line + error.line, error.cause))?;
             let name = index.to_string();
@@ -74,8 +74,13 @@ impl Prompt {
         (0..self.sections.len()).any(|section| self.uses(section, "facts"))
     }
 
-    /// A warning where the last message is the user's own and is the same for every material.
+    /// A warning where the last message is the user's own and is the same for every material, or
+    /// where `--- tools` is empty.
     pub fn caution(&self) -> Option<&'static str> {
+        if self.section(&Marker::Tools).is_some() && self.tools().is_empty() {
+            return Some("--- tools names no tool; `chemprompt tools` lists them");
+        }
+
         let is_turn =
             |section: &Section| matches!(section.marker, Marker::User | Marker::Assistant);
         let last = &self.sections[self.sections.iter().rposition(is_turn)?];
@@ -179,7 +184,7 @@ impl Rendering<'_> {
                         turns.extend(self.example(index, self.with_givens(own)?)?);
                     }
                 }
-                Marker::Given | Marker::Note => {}
+                Marker::Given | Marker::Note | Marker::Tools => {}
             }
         }
 

@@ -5,12 +5,13 @@ use std::ops::Range;
 use super::PromptError;
 use crate::text::did_you_mean;
 
-const MARKERS: [&str; 10] = [
+const MARKERS: [&str; 11] = [
     "system",
     "knowledge",
     "example",
     "examples",
     "similar",
+    "tools",
     "given",
     "user",
     "assistant",
@@ -31,6 +32,8 @@ pub enum Marker {
     Examples(usize),
     /// This many measured analogues of the material that is asked about.
     Similar(usize),
+    /// Names the tools that the model may call.
+    Tools,
     /// Follows the question, in examples too.
     Given,
     User,
@@ -75,6 +78,7 @@ pub fn marker_of(line: &str) -> Option<Result<Marker, String>> {
     Some(match word.as_str() {
         "system" => Ok(Marker::System),
         "knowledge" => Ok(Marker::Knowledge),
+        "tools" => Ok(Marker::Tools),
         "given" => Ok(Marker::Given),
         "user" => Ok(Marker::User),
         "assistant" => Ok(Marker::Assistant),

@@ -9,7 +9,7 @@ static PROMPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/prompts");
 pub const DEFAULT_STRATEGY: &str = "domain-knowledge";
 
 /// Each strategy's id, and what it puts before the model.
-pub const STRATEGIES: [(&str, &str); 9] = [
+pub const STRATEGIES: [(&str, &str); 10] = [
     ("zero-shot", "the question alone"),
     ("few-shot", "questions and answers first"),
     ("expert", "a role first"),
@@ -19,6 +19,7 @@ pub const STRATEGIES: [(&str, &str); 9] = [
     ("tool-assisted", "facts computed from the question"),
     ("analogues", "the most similar measured materials first"),
     ("analogues-knowledge", "knowledge, analogues and computed facts"),
+    ("tool-calling", "tools that the model may call"),
 ];
 
 /// What `--strategy all` stands for. Scripts rely on these seven.

@@ -39,6 +39,7 @@ impl Report {
                 self.add_tables(breakdown, contents.chart, is_narrow, &mut blocks, &mut notes);
             }
             notes.extend(self.against_neighbours());
+            notes.extend(self.tool_use());
         }
         if contents.parity {
             for About { series, analysis: plot } in self.parities() {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Marks, Report, distinct};
 use crate::dataset::{Dataset, Question};
-use crate::engine::{Answer, scored};
+use crate::engine::{Answer, ToolUse, scored};
 use crate::error::{BadInput, bad_input};
 use crate::grade::{Metrics, metrics};
 use crate::text::did_you_mean;
@@ -210,6 +210,8 @@ pub struct Figures {
     pub marks: Marks,
     /// What the rules alone give, where a judge or the user had a say.
     pub rule_accuracy: Option<f64>,
+    #[serde(flatten)]
+    pub tool_use: ToolUse,
 }
 
 impl Figures {
@@ -222,6 +224,7 @@ impl Figures {
             unscored: finished.len() - metrics.n - metrics.errors,
             rule_accuracy: mean(counted.filter_map(|a| rule_score(a)))
                 .filter(|_| marks.is_regraded()),
+            tool_use: ToolUse::sum(answers.iter().copied()),
             metrics,
             marks,
         }

@@ -17,7 +17,7 @@ const CSV_FIELDS: &str = "run state strategy model by group n errors capability 
     accuracy_low accuracy_high f1 hallucination_drop baseline pending unscored \
     leaky tool_assisted judged overridden rule_accuracy unanswered mae mae_low \
                           mae_high rmse bias r2 spearman error_unit constant_mae balanced_accuracy mcc \
-    neighbours_accuracy neighbours_mae";
+    neighbours_accuracy neighbours_mae tool_calls tool_errors";
 const MARK_FIELDS: &str = "leaky tool_assisted judged overridden";
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]

@@ -16,7 +16,7 @@ pub struct Marks {
 /// Each mark's letter, name and meaning, in the order of the fields.
 const MEANINGS: [(char, &str, &str); 4] = [
     ('L', "leaky", "the prompt gives the answer away"),
-    ('T', "tool-assisted", "the prompt holds computed facts"),
+    ('T', "tool-assisted", "the prompt holds computed facts or offers tools"),
     ('J', "judged", "scored by a judge model"),
     ('O', "overridden", "scored by you"),
 ];

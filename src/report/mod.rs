@@ -15,6 +15,7 @@ mod page;
 mod parity;
 pub mod race;
 mod table;
+mod tool_use;
 
 use std::collections::BTreeMap;
 

@@ -45,6 +45,7 @@ impl Report {
             subject => self.subject(),
             warnings => self.warnings(),
             against_neighbours => self.against_neighbours(),
+            tool_use => self.tool_use(),
             legend => Marks::of(self.answers()).legend(),
             heat_legend => HeatMap::LEGEND,
             runs => list(&self.runs, |run| context! {
@@ -300,6 +301,12 @@ fn reply(answer: &Answer, ballot: &Ballot) -> Value {
     let span = span.filter(|span| text.get(span.clone()).is_some()).unwrap_or(0..0);
     context! {
         expert => ballot.expert.as_deref(),
+        calls => list(ballot.tool_calls(), |(call, result)| context! {
+            name => call.name.as_str(),
+            arguments => call.arguments.as_str(),
+            result => result.map(|result| result.text.as_str()),
+            failed => result.is_none_or(|result| result.is_error),
+        }),
         reasoning => ballot.reply.reasoning.as_str(),
         parts => list([0..span.start, span.clone(), span.end..text.len()], |part| text[part].into()),
     }

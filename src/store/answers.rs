@@ -9,8 +9,8 @@ use rusqlite::{Connection, Row};
 
 use super::message::StoredMessage;
 use super::{
-    Answer, Ballot, Conditions, Json, PromptId, RunId, Store, Trial, Turn, execute, keep_copy,
-    rows, value,
+    Answer, Ballot, Conditions, Json, PromptId, RunId, Store, ToolUse, Trial, Turn, execute,
+    keep_copy, rows, value,
 };
 use crate::dataset::Question;
 use crate::error::bad_input;
@@ -145,6 +145,7 @@ impl Store {
         self.write(|db| {
             for answer in answers {
                 answer.overridden = None;
+                answer.tool_use = ToolUse::of(&answer.ballots, &answer.trial.tools);
                 let state = if answer.error.is_some() { "error" } else { "graded" };
                 let (grades, print) = (answer.grades.as_ref().map(Json), fingerprint(answer));
                 execute(
@@ -213,14 +214,19 @@ fn select(
     let mut statement = db.prepare_cached(&sql)?;
     let read = |row: &Row| -> Result<Answer> {
         let id = row.get(0)?;
+        let trial = shared.trial(db, row.get(2)?)?;
+        let needs_ballots = detail == Detail::Replies || !trial.tools.is_empty();
+        let ballots = if needs_ballots { ballots(db, id)? } else { Vec::new() };
+
         let mut answer = Answer {
             id,
             run: row.get(1)?,
-            trial: shared.trial(db, row.get(2)?)?,
+            tool_use: ToolUse::of(&ballots, &trial.tools),
+            trial,
             question: shared.question(db, (row.get(3)?, row.get(10)?))?,
             repeat: row.get(4)?,
             leaky: row.get(5)?,
-            ballots: if detail == Detail::Replies { ballots(db, id)? } else { Vec::new() },
+            ballots: if detail == Detail::Replies { ballots } else { Vec::new() },
             grades: row.get::<_, Option<Json<_>>>(6)?.map(|json| json.0),
             error: row.get(7)?,
             overridden: None,
@@ -273,12 +279,21 @@ struct SharedParts {
 
 impl SharedParts {
     fn trial(&mut self, db: &Connection, id: i64) -> Result<Arc<Trial>> {
-        let sql = "SELECT task, strategy, revision, prompt, examples, tool_assisted, conditions
+        let sql =
+            "SELECT task, strategy, revision, prompt, examples, tool_assisted, conditions, tools
                    FROM trials WHERE id = ?";
         let read = |row: &Row| {
-            let (task, strategy, revision, prompt, Json(examples), tool_assisted, Json(conditions)) =
-                row.try_into()?;
-            Ok(Trial { id, task, strategy, revision, prompt, examples, tool_assisted, conditions })
+            Ok(Trial {
+                id,
+                task: row.get(0)?,
+                strategy: row.get(1)?,
+                revision: row.get(2)?,
+                prompt: row.get(3)?,
+                examples: row.get::<_, Json<_>>(4)?.0,
+                tool_assisted: row.get(5)?,
+                conditions: row.get::<_, Json<_>>(6)?.0,
+                tools: row.get::<_, Json<_>>(7)?.0,
+            })
         };
         Ok(match self.trials.entry(id) {
             Entry::Occupied(known) => known.get().clone(),

@@ -24,6 +24,7 @@ fn migrations() -> Migrations<'static> {
     Migrations::new(vec![
         M::up(include_str!("001.sql")),
         M::up_with_hook(include_str!("002.sql"), upgrade::to_format_2),
+        M::up(include_str!("003.sql")),
     ])
 }
 

@@ -6,6 +6,7 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
 
 use super::conditions::{Conditions, Limits};
+use super::tools::{OfferedTool, ToolUse};
 use crate::dataset::{Question, Rubric};
 use crate::grade::{Grade, Scored, Vote, vote};
 use crate::llm::Reply;
@@ -168,6 +169,8 @@ pub struct Trial {
     pub revision: u32,
     pub prompt: String,
     pub examples: Examples,
+    pub tools: Vec<OfferedTool>,
+    /// The prompt holds computed facts, or offers tools.
     pub tool_assisted: bool,
     pub conditions: Conditions,
 }
@@ -192,6 +195,8 @@ pub struct Answer {
     pub leaky: bool,
     /// The experts' replies that have arrived. Empty when loaded with `Detail::Grades`.
     pub ballots: Vec<Ballot>,
+    /// Of the ballots, also where those are not loaded.
+    pub tool_use: ToolUse,
     /// Also kept beside an error when only the judge failed.
     pub grades: Option<Grades>,
     pub error: Option<String>,

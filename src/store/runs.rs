@@ -248,8 +248,9 @@ fn add_trial(db: &Connection, run: RunId, trial: &Trial) -> Result<i64> {
         Json(&trial.examples),
         trial.tool_assisted,
         Json(&trial.conditions),
+        Json(&trial.tools),
     ];
-    execute(db, "INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+    execute(db, "INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
     Ok(db.last_insert_rowid())
 }
 

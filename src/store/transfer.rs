@@ -114,6 +114,7 @@ impl<'a> Copier<'a> {
         self.copy("sheets", &format!("run IN ({RUNS})"))?;
         self.copy("answers", &format!("run IN ({RUNS})"))?;
         self.copy("replies", &replies)?;
+        self.copy("tool_results", &format!("reply IN (SELECT id FROM replies WHERE {replies})"))?;
         self.copy("ballots", &format!("answer IN ({ANSWERS})"))?;
         self.copy("turns", &format!("answer IN ({ANSWERS})"))?;
         self.copy("side_replies", "session = ?1")?;

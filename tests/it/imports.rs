@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// The folders whose files may not import each other in a circle.
-const WITHOUT_CIRCLES: &[&str] = &["tui", "llm", "grade"];
+const WITHOUT_CIRCLES: &[&str] = &["tui", "llm", "grade", "tools"];
 
 /// By module, such as `tui::runs::draw`: the modules that it imports.
 type Graph = BTreeMap<String, BTreeSet<String>>;

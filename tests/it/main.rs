@@ -24,4 +24,6 @@ mod reports;
 mod storage;
 mod support;
 mod terminal;
+mod tools;
+mod tools_mcp;
 mod verdicts;

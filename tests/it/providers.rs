@@ -114,7 +114,7 @@ fn a_broken_config_is_bad_input_and_a_finding_of_doctor() {
 /// Runs a command against llama.cpp's OpenAI route, then against its Anthropic route.
 fn on_llama(home: &Home, args: &[&str]) -> [Output; 2] {
     let url = std::env::var("CHEMPROMPT_TEST_LLAMA_URL")
-        .expect("start .ci/llama_server.sh and set CHEMPROMPT_TEST_LLAMA_URL as it prints");
+        .expect("start .ci/llama_server.sh and set CHEMPROMPT_TEST_LLAMA_URL to what it prints");
     ["openai:smollm2", "anthropic:smollm2"]
         .map(|model| home.run(&[args, &["--model", model, "--base-url", &url]].concat()))
 }

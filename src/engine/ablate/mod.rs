@@ -101,7 +101,8 @@ impl Engine {
 
         let variants = ablation.parts.iter().map(|part| ablation.without(part));
         let order = ablating.order([text].into_iter().chain(variants), questions);
-        let mut preview = self.prepare(workspace, &order)?.preview;
+        let Prepared { mut preview, work: plan } = self.prepare(workspace, &order)?;
+        notes.extend(plan.notes_on_tools());
         preview.notes = notes;
         preview.leaks = questions.iter().flat_map(|question| prompt.leaks(question)).collect();
         Ok(Prepared { preview, work: ablating })
@@ -116,15 +117,15 @@ impl Engine {
 
         let mut found = Vec::new();
         let mut notes = Vec::new();
-        for rows in parts::of(prompt) {
-            let part = Part::unmeasured(text, &rows);
-            match plan(parts::without(text, &[rows])) {
+        for cut in parts::of(prompt) {
+            let part = Part::unmeasured(text, &cut);
+            match plan(parts::without(text, &[cut])) {
                 Ok(_) => found.push(part),
                 Err(_) => notes.push(format!("the prompt cannot do without line {}", part.line)),
             }
         }
         if found.is_empty() {
-            let advice = "write lines under \"--- knowledge\", or add examples or experts";
+            let advice = "write lines under \"--- knowledge\", or add examples, experts or tools";
             return Err(bad_input!("the prompt has no part to leave out; {advice}").into());
         }
 
@@ -163,16 +164,16 @@ impl Engine {
         let placed = ablation.placed_in(text).into_iter();
         let harmful =
             placed.filter(|one| one.part.verdict == Contribution::Hurts && !one.is_edited);
-        let rows: Vec<_> = harmful.map(|one| one.part.rows_from(one.row)).collect();
-        if rows.is_empty() {
+        let cuts: Vec<_> = harmful.map(|one| one.part.cut_from(one.row)).collect();
+        if cuts.is_empty() {
             return Err(bad_input!("no part of this text is known to hurt").into());
         }
 
-        let shorter = parts::without(text, &rows);
+        let shorter = parts::without(text, &cuts);
         Prompt::parse(&shorter).map_err(|error| bad_input!("without those parts, {error}"))?;
 
         let parent = self.store.revise(id, text, None, "")?;
-        let note = format!("without {} that hurt", count(rows.len(), "part"));
+        let note = format!("without {} that hurt", count(cuts.len(), "part"));
         Ok((self.store.revise(id, &shorter, Some(parent), &note)?, shorter))
     }
 }

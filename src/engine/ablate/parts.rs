@@ -2,24 +2,45 @@
 
 use std::ops::Range;
 
-use crate::prompt::{Marker, Prompt, Section};
+use crate::prompt::{Marker, NamedTool, Prompt, Section, without_tools};
 
 /// The most lines that a template's `{% if %}` or `{% for %}` is followed over.
 const LONGEST_BLOCK: usize = 40;
 
-/// The lines of each part, counted from 0: each knowledge line or paragraph, and each section
-/// that adds something to the system message and the question.
-pub fn of(prompt: &Prompt) -> Vec<Range<usize>> {
+/// Where a part is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cut {
+    /// Counted from 0.
+    pub rows: Range<usize>,
+    /// The tool that it is, where its line holds more.
+    pub tool: Option<String>,
+}
+
+impl From<Range<usize>> for Cut {
+    fn from(rows: Range<usize>) -> Self {
+        Self { rows, tool: None }
+    }
+}
+
+/// Each knowledge line or paragraph, each tool, and each other section that adds something to the
+/// system message and the question.
+pub fn of(prompt: &Prompt) -> Vec<Cut> {
     let lines: Vec<&str> = prompt.source().lines().collect();
     let mut parts = Vec::new();
     for section in prompt.sections() {
         let body = body_lines(prompt, section);
         match section.marker {
-            Marker::System | Marker::User | Marker::Assistant | Marker::Note => {}
-            Marker::Knowledge => parts.extend(statements(&lines, body)),
-            _ => parts.push(section.line - 1..body.end),
+            Marker::System | Marker::User | Marker::Assistant | Marker::Note | Marker::Tools => {}
+            Marker::Knowledge => parts.extend(statements(&lines, body).into_iter().map(Cut::from)),
+            _ => parts.push(Cut::from(section.line - 1..body.end)),
         }
     }
+
+    for NamedTool { name, line } in prompt.tools() {
+        let tool = Some(name).filter(|name| lines[line - 1].trim() != name);
+        parts.push(Cut { rows: line - 1..line, tool });
+    }
+    parts.sort_by_key(|part| part.rows.start);
     parts
 }
 
@@ -56,11 +77,19 @@ fn goes_on(line: &str, next: &str) -> bool {
     is_open && (is_indented || (line.len() >= WRAPPED_AT && next.starts_with(char::is_lowercase)))
 }
 
-/// The text without these lines.
-pub fn without(text: &str, parts: &[Range<usize>]) -> String {
-    let lines = text.split_inclusive('\n').enumerate();
-    let kept = lines.filter(|(at, _)| !parts.iter().any(|part| part.contains(at)));
-    kept.map(|(_, line)| line).collect()
+/// The text without these parts.
+pub fn without(text: &str, parts: &[Cut]) -> String {
+    let mut kept = String::new();
+    for (row, line) in text.split_inclusive('\n').enumerate() {
+        let here = parts.iter().filter(|part| part.rows.contains(&row));
+        let tools: Option<Vec<&str>> = here.map(|part| part.tool.as_deref()).collect();
+        match tools.as_deref() {
+            None => {}
+            Some([]) => kept += line,
+            Some(tools) => kept += &format!("{}\n", without_tools(line, tools)),
+        }
+    }
+    kept
 }
 
 #[cfg(test)]
@@ -74,7 +103,23 @@ mod tests {
             {% if question %}\nInside.\n{% endif %}\n\
             --- example: urea\nSo.\nAnswer: 1\n\n--- examples: 2\n--- note\nx\n--- expert: a\nb";
         let parts = of(&Prompt::parse(text).unwrap());
-        assert_eq!(parts, [3..4, 4..5, 5..6, 7..9, 9..12, 12..15, 16..17, 19..21]);
-        assert_eq!(without("a\nb\nc\nd", &[0..1, 2..3]), "b\nd");
+        assert_eq!(parts, [3..4, 4..5, 5..6, 7..9, 9..12, 12..15, 16..17, 19..21].map(Cut::from));
+        assert_eq!(without("a\nb\nc\nd", &[0..1, 2..3].map(Cut::from)), "b\nd");
+    }
+
+    #[test]
+    fn each_tool_is_a_part_also_where_it_shares_a_line() {
+        let text = "--- tools: a\nb\nc, d\n";
+        let parts = of(&Prompt::parse(text).unwrap());
+        let shorter: Vec<String> = parts.into_iter().map(|part| without(text, &[part])).collect();
+        assert_eq!(
+            shorter,
+            [
+                "--- tools:\nb\nc, d\n",
+                "--- tools: a\nc, d\n",
+                "--- tools: a\nb\nd\n",
+                "--- tools: a\nb\nc\n"
+            ]
+        );
     }
 }

@@ -1,14 +1,14 @@
 //! What an ablation found, and where its parts stand in a text that may have been edited since.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
+use super::parts::Cut;
 use crate::grade::{Comparison, Measure, Verdict};
-use crate::prompt::marker_of;
+use crate::prompt::{marker_of, tool_names};
 use crate::store::{Conditions, Document};
 
 /// What each part of a prompt contributes. The database holds a prompt's latest in this shape.
@@ -40,6 +40,9 @@ pub struct Part {
     /// Its first line, counted from 1.
     pub line: usize,
     pub text: String,
+    /// The text is the name of a tool, and its line holds more.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shares_line: bool,
     /// How many materials it was measured on.
     pub n: usize,
     /// How much better the prompt does with it than without: less error, or more accuracy.
@@ -85,11 +88,12 @@ impl std::fmt::Display for Contribution {
 }
 
 impl Part {
-    pub(super) fn unmeasured(text: &str, rows: &Range<usize>) -> Self {
+    pub(super) fn unmeasured(text: &str, Cut { rows, tool }: &Cut) -> Self {
         let lines: Vec<&str> = text.lines().skip(rows.start).take(rows.len()).collect();
         Self {
             line: rows.start + 1,
-            text: lines.join("\n"),
+            text: tool.clone().unwrap_or_else(|| lines.join("\n")),
+            shares_line: tool.is_some(),
             n: 0,
             effect: None,
             effect_ci: None,
@@ -97,9 +101,10 @@ impl Part {
         }
     }
 
-    /// Its lines, if it begins in this row.
-    pub(super) fn rows_from(&self, row: usize) -> Range<usize> {
-        row..row + self.text.lines().count()
+    /// Where it is, if it begins in this row.
+    pub(super) fn cut_from(&self, row: usize) -> Cut {
+        let tool = self.shares_line.then(|| self.text.clone());
+        Cut { rows: row..row + self.text.lines().count(), tool }
     }
 
     /// Takes the comparison of the prompt without it, before, and with it, after.
@@ -120,6 +125,11 @@ impl Part {
 
     /// Whether these lines begin with it. A section must also end where it did.
     fn begins(&self, lines: &[&str]) -> bool {
+        if self.shares_line {
+            return lines
+                .first()
+                .is_some_and(|line| tool_names(line).any(|name| name == self.text));
+        }
         let own: Vec<&str> = self.text.lines().collect();
         let Some(rest) = lines.strip_prefix(&own[..]) else { return false };
         let next = rest.iter().find(|line| !line.trim().is_empty());
@@ -181,7 +191,7 @@ mod tests {
             is_done: true,
             metric: Measure::Mae,
             unit: None,
-            parts: [1..2, 2..3, 3..4, 4..6].map(|rows| Part::unmeasured(text, &rows)).into(),
+            parts: [1..2, 2..3, 3..4, 4..6].map(|rows| Part::unmeasured(text, &rows.into())).into(),
             requests: 0,
             dollars: 0.0,
             errors: 0,

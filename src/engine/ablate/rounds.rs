@@ -56,7 +56,7 @@ impl Ablating {
 
 impl Ablation {
     pub(super) fn without(&self, part: &Part) -> String {
-        parts::without(&self.text, &[part.rows_from(part.line - 1)])
+        parts::without(&self.text, &[part.cut_from(part.line - 1)])
     }
 }
 

@@ -14,7 +14,7 @@ impl Dialogue {
         let mut case = Case { title: title.to_owned(), ..Case::default() };
         let mut outcomes = BTreeMap::new();
         for (position, message) in messages.iter().enumerate() {
-            let text = message.text().trim().to_owned();
+            let text = message.in_words().trim().to_owned();
             match (message.role, case.turns.last()) {
                 (Role::System, _) => case.system = [case.system, text].join("\n\n").trim().into(),
                 (Role::User, _) => case.turns.push(Turn { user: text, ..Turn::default() }),

@@ -40,9 +40,6 @@ use crate::error::{BadInput, bad_input};
 /// Part of every cache key: changing it makes all cached replies lapse.
 const ENGINE: &str = "embedded 1";
 
-const NO_TOOLS: &str = "the embedded model cannot call tools. Choose a model on a server, or \
-    take the tools out of the prompt";
-
 static OPEN: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
 /// Keeps the weights and the prefix cache of the latest model while nobody holds it.
 static LAST_USED: Mutex<Option<Arc<Shared>>> = Mutex::new(None);
@@ -109,7 +106,10 @@ impl LocalModel {
     /// Downloads and loads the model if need be, and streams one reply. Dropping the future cancels.
     pub async fn complete(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
         if !request.tools.is_empty() {
-            return Err(Failure { kind: FailureKind::Fatal, message: NO_TOOLS.into() });
+            return Err(Failure {
+                kind: FailureKind::Fatal,
+                message: super::EMBEDDED_HAS_NO_TOOLS.into(),
+            });
         }
 
         *LAST_USED.lock().unwrap_or_else(PoisonError::into_inner) = Some(self.0.clone());

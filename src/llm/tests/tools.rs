@@ -1,7 +1,7 @@
 //! Tool calls in both protocols: what is offered, what streams in, and what is sent back.
 
 use super::*;
-use crate::prompt::{Message, Part, Role, ToolCall, ToolResult};
+use crate::prompt::{Message, Part, Role, ToolResult};
 
 fn offering(name: &str) -> Request {
     let tool =
@@ -17,16 +17,6 @@ fn pieces(calls: Value) -> Value {
     Response::delta(json!({"tool_calls": calls}))
 }
 
-/// The reply as the next turn of its conversation.
-fn as_turn(reply: &Reply) -> Message {
-    let mut parts: Vec<_> = reply.replay.iter().cloned().map(Part::Replay).collect();
-    parts.push(Part::Text(reply.text.clone()));
-    parts.extend(reply.tool_calls.iter().cloned().map(|call| {
-        Part::ToolCall(ToolCall { id: call.id, name: call.name, arguments: call.arguments })
-    }));
-    Message { role: Role::Assistant, parts }
-}
-
 /// The reply, and the body of the request that returns its results: the second is an error.
 async fn round_trip(response: Response, settings: &str) -> (Reply, Value) {
     let mock = Mock::scripted([response]);
@@ -36,7 +26,7 @@ async fn round_trip(response: Response, settings: &str) -> (Reply, Value) {
 
     // The calls must outlast the cache.
     let reply: Reply = serde_json::from_value(json!(reply)).unwrap();
-    request.messages.push(as_turn(&reply));
+    request.messages.push(reply.with_calls());
     for (position, call) in reply.tool_calls.iter().enumerate() {
         let result =
             ToolResult { call_id: call.id.clone(), text: "4".into(), is_error: position == 1 };

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::state::{Pane, Workbench};
 use crate::dataset::Split;
+use crate::engine::Review;
 use crate::error::bad_input;
 use crate::file::has_extension;
 use crate::tui::context::{Cx, to_cx};
@@ -24,7 +25,8 @@ impl Workbench {
         let setup = cx.setup.clone();
         cx.query_first(move |engine| {
             let found = engine.review(&setup, &text, &question);
-            let requests = found.map_err(|error| bad_input!("the prompt, {error}"))?.requests;
+            let Review { requests, tools, .. } =
+                found.map_err(|error| bad_input!("the prompt, {error}"))?;
             // Experts share all but the last message.
             let shared = requests.iter().take(1).flat_map(|request| {
                 request.messages.iter().rev().skip(1).rev().map(|message| (message, None))
@@ -33,6 +35,11 @@ impl Workbench {
                 .iter()
                 .filter_map(|request| Some((request.messages.last()?, request.expert.as_ref())));
             let mut lines = Vec::new();
+            if !tools.is_empty() {
+                lines.extend(widgets::lines("── tools", ACCENT.bold()));
+                lines.extend(tools.iter().flat_map(|tool| widgets::lines(tool, PLAIN)));
+                lines.push(Line::default());
+            }
             for (message, expert) in shared.chain(last) {
                 let to = expert.map(|expert| format!(", only to the {expert}")).unwrap_or_default();
                 lines.extend(widgets::lines(
