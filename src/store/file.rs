@@ -14,7 +14,7 @@ use super::sql::value;
 use super::{lock, upgrade};
 
 /// The format that this release writes.
-const FORMAT: i64 = 2;
+const FORMAT: i64 = 3;
 /// "ChPr", which tells our files from other SQLite databases.
 const APPLICATION_ID: i64 = 0x4368_5072;
 const ELSEWHERE: &str = "or choose another file with --db";

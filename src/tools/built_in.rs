@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::Arguments;
 use super::calculate::{NAMES, calculate};
+use super::call::Arguments;
 use crate::chem::units::Unit;
 use crate::chem::{self, Formula, Molecule, Smarts};
 use crate::dataset::{Question, ShownAnalogue, Task, significant};

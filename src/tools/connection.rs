@@ -13,7 +13,7 @@ use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::process::ChildStdout;
 
-use super::Arguments;
+use super::call::Arguments;
 use super::process::{Lifeline, Process, Program};
 use crate::store::ToolOutput;
 use crate::text::{bytes, fit};

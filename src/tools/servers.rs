@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::Arguments;
+use super::call::Arguments;
 use super::connection::{Connection, Trouble};
 use super::process::Program;
 use crate::llm::Config;

@@ -1,5 +1,6 @@
 use super::*;
 use crate::dataset::{Dataset, Question, Selection, Split};
+use crate::store::ToolOutput;
 
 fn question(material: &str, task: &str) -> Question {
     Dataset::built_in().question(material, task, 0).unwrap()
@@ -77,6 +78,6 @@ fn no_result_depends_on_what_the_question_hides() {
 fn a_long_result_is_cut_once_and_says_so() {
     let cut = bounded(Ok("水".repeat(9000)));
     let text = cut.clone().unwrap();
-    assert!(text.len() <= MOST_RESULT_BYTES && text.ends_with("has 27000 bytes]"));
+    assert!(text.len() <= 8000 && text.ends_with("has 27000 bytes]"));
     assert_eq!(bounded(cut.clone()), cut);
 }

@@ -108,7 +108,7 @@ impl LocalModel {
         if !request.tools.is_empty() {
             return Err(Failure {
                 kind: FailureKind::Fatal,
-                message: super::EMBEDDED_HAS_NO_TOOLS.into(),
+                message: super::types::EMBEDDED_HAS_NO_TOOLS.into(),
             });
         }
 
