@@ -56,7 +56,8 @@ fn a_mistake_is_told_to_the_model() {
 
 #[test]
 fn no_result_depends_on_what_the_question_hides() {
-    let selection = Selection { splits: vec![Split::Dev], limit: Some(100), ..Selection::default() };
+    let selection =
+        Selection { splits: vec![Split::Dev], limit: Some(100), ..Selection::default() };
     let questions = Dataset::built_in().select(&selection, 0).unwrap();
     assert!(questions.len() > 30);
 

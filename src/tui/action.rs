@@ -129,6 +129,7 @@ actions! {
         }
         STREAM => {
             OneExpert: "one-expert", "enter", "one or all", "Show one expert at full width, or columns again";
+            OpenCalls: "open-calls", "space", "tool calls", "Open the reply's tool calls with their whole results";
         }
     }
     App(AppAction) {

@@ -34,6 +34,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod textarea;
+mod tool_lines;
 mod variants;
 mod view;
 mod widgets;

@@ -7,6 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::markup::{self, Block};
+use super::tool_lines::ToolLine;
 use super::widgets::{self, ACCENT, DIM, PLAIN, WARN};
 use crate::engine::Ballot;
 use crate::grade::split_thinking;
@@ -21,6 +22,7 @@ const LIVE_TAIL: usize = 8000;
 pub struct ReplyView {
     pub reply: Reply,
     earlier: Vec<EarlierTurn>,
+    calls: Vec<ToolLine>,
     /// Once the reply is whole: whether it came from the cache.
     cached: Option<bool>,
     /// The bytes that the grader read.
@@ -38,6 +40,16 @@ struct EarlierTurn {
     response: Vec<Line<'static>>,
 }
 
+impl EarlierTurn {
+    fn new(mut reply: ReplyView, response: &[Message]) -> Self {
+        let results = response.iter().flat_map(Message::results);
+        for (call, result) in reply.calls.iter_mut().zip(results) {
+            call.result = Some(result.clone());
+        }
+        Self { reply, response: response_lines(response) }
+    }
+}
+
 /// How a reply is to be shown.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Look {
@@ -48,21 +60,23 @@ pub struct Look {
 
 struct Wrapped {
     rows: Vec<Line<'static>>,
+    /// The row on which each call starts.
+    call_rows: Vec<usize>,
     look: Look,
 }
 
 impl ReplyView {
     pub fn whole(reply: Reply, cached: bool, read: Option<Range<usize>>) -> Self {
-        Self { reply, cached: Some(cached), read, ..Self::default() }
+        let calls = reply.tool_calls.iter().cloned().map(|call| ToolLine { call, result: None });
+        Self { calls: calls.collect(), reply, cached: Some(cached), read, ..Self::default() }
     }
 
     /// An expert's latest reply, below the turns that led to it.
     pub fn of_ballot(ballot: Ballot, read: Option<Range<usize>>) -> Self {
         let mut earlier = Vec::new();
         for turn in ballot.earlier {
-            let response = response_lines(&turn.response);
-            earlier
-                .push(EarlierTurn { reply: Self::whole(turn.reply, turn.cached, None), response });
+            let reply = Self::whole(turn.reply, turn.cached, None);
+            earlier.push(EarlierTurn::new(reply, &turn.response));
         }
         Self { earlier, ..Self::whole(ballot.reply, ballot.cached, read) }
     }
@@ -72,7 +86,7 @@ impl ReplyView {
         let mut reply = std::mem::take(self);
         reply.cached.get_or_insert(false);
         self.earlier = std::mem::take(&mut reply.earlier);
-        self.earlier.push(EarlierTurn { reply, response: response_lines(response) });
+        self.earlier.push(EarlierTurn::new(reply, response));
     }
 
     pub fn hear(&mut self, delta: Delta) {
@@ -125,23 +139,49 @@ impl ReplyView {
     /// [`Self::lines`], made again only when the reply or the look has changed.
     pub fn rows(&mut self, look: Look) -> &[Line<'static>] {
         let kept = self.wrapped.take().filter(|wrapped| wrapped.look == look);
-        let wrapped = kept.unwrap_or_else(|| Wrapped { rows: self.lines(look), look });
+        let wrapped = kept.unwrap_or_else(|| self.wrap(look));
         &self.wrapped.insert(wrapped).rows
     }
 
     /// The conversation so far, wrapped.
     pub fn lines(&self, look: Look) -> Vec<Line<'static>> {
-        let mut rows = Vec::new();
-        for turn in &self.earlier {
-            rows.extend(turn.reply.lines(look));
-            rows.extend(widgets::wrap(turn.response.iter().cloned(), look.width));
-        }
+        self.wrap(look).rows
+    }
 
+    /// Every call of a tool so far.
+    pub fn calls(&self) -> impl Iterator<Item = &ToolLine> {
+        self.earlier.iter().flat_map(|turn| &turn.reply.calls).chain(&self.calls)
+    }
+
+    /// The call that starts on one of the [`Self::rows`].
+    pub fn call_on(&self, row: usize) -> Option<&ToolLine> {
+        self.calls().nth(self.wrapped.as_ref()?.call_rows.iter().position(|own| *own == row)?)
+    }
+
+    fn wrap(&self, look: Look) -> Wrapped {
+        let mut wrapped = Wrapped { rows: Vec::new(), call_rows: Vec::new(), look };
+        for turn in &self.earlier {
+            turn.reply.add_latest(&mut wrapped);
+            wrapped.rows.extend(widgets::wrap(turn.response.iter().cloned(), look.width));
+        }
+        self.add_latest(&mut wrapped);
+        wrapped
+    }
+
+    fn add_latest(&self, Wrapped { rows, call_rows, look }: &mut Wrapped) {
+        let look = *look;
         let mut blocks = self.reasoning(look);
         blocks.extend(self.spoken(look));
         self.add_state(&mut blocks);
         rows.extend(markup::lay_out(blocks, look.width));
-        rows
+
+        for call in &self.calls {
+            call_rows.push(rows.len());
+            match look.is_raw {
+                true => rows.extend(widgets::wrap(call.opened(), look.width)),
+                false => rows.push(call.closed(look.width)),
+            }
+        }
     }
 
     fn is_live(&self) -> bool {
@@ -205,7 +245,7 @@ impl ReplyView {
             }
             (None, Some(Block::Line(last))) if self.is_live() => last.push_span("▌"),
             (None, Some(Block::Table(_))) if self.is_live() => lines.push(Line::from("▌")),
-            (None, None) if self.trouble.is_none() => {
+            (None, None) if self.trouble.is_none() && self.calls.is_empty() => {
                 lines.push(Line::styled(if self.is_live() { "waiting…" } else { "(empty)" }, DIM));
             }
             _ => {}
@@ -234,8 +274,6 @@ fn styled(text: &str, style: Style, read: Option<Range<usize>>, look: Look) -> V
 }
 
 fn response_lines(response: &[Message]) -> Vec<Line<'static>> {
-    response
-        .iter()
-        .flat_map(|message| widgets::lines(&format!("» {}", message.text()), ACCENT))
-        .collect()
+    let texts = response.iter().map(Message::text).filter(|text| !text.is_empty());
+    texts.flat_map(|text| widgets::lines(&format!("» {text}"), ACCENT)).collect()
 }

@@ -73,6 +73,8 @@ pub fn lines(
 
     let legend = Marks::of(report.answers()).legend().into_iter();
     lines.extend(widgets::wrap(legend.map(|line| Line::styled(line, WARN)), width));
+    let calls = report.tool_use().into_iter().flat_map(|line| widgets::lines(&line, DIM));
+    lines.extend(widgets::wrap(calls, width));
     lines
 }
 

@@ -6,6 +6,7 @@ mod harness;
 mod reading;
 mod snapshots;
 mod tables;
+mod tools;
 mod values;
 mod variants;
 mod verdicts;

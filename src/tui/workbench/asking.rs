@@ -91,7 +91,8 @@ impl Workbench {
             Event::Delta { position, delta, .. } => experts[position].reply_view.hear(delta),
             Event::Replied { ballot, grade, .. } => {
                 let position = ballot.position;
-                experts[position] = Expert::replied(*ballot, Some(*grade));
+                let grade = ballot.reply.tool_calls.is_empty().then_some(*grade);
+                experts[position] = Expert::replied(*ballot, grade);
             }
             Event::Responded { position, response } => {
                 experts[position].reply_view.respond(&response)

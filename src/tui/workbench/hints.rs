@@ -68,6 +68,7 @@ fn in_stream(bench: &Workbench, cx: &Cx) -> Vec<Option<Hint>> {
     }
     vec![
         (stream.experts.len() > 1).then(|| labelled(Move::Right, "expert")),
+        when(!stream.calls().is_empty(), WorkbenchAction::OpenCalls),
         Some(labelled(AppAction::Raw, if cx.shows_raw { "formatted" } else { "raw" })),
         always(WorkbenchAction::Copy),
         when(!bench.zoomed, WorkbenchAction::Zoom),

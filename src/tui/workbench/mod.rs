@@ -66,6 +66,7 @@ impl Workbench {
             WorkbenchAction::Predict => predict::begin(self.draft(cx), cx),
             WorkbenchAction::Edit => self.focus_on(Pane::Prompt),
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
+            WorkbenchAction::OpenCalls => self.stream().open_calls(cx),
             WorkbenchAction::Zoom => self.zoomed ^= true,
             WorkbenchAction::NextWorse => self.next_worse(cx),
             WorkbenchAction::NextWeak => self.next_weak(cx),
@@ -204,7 +205,9 @@ impl Workbench {
             Some(rows) => self.scroll(pane, rows, cx),
             None if matches!(mouse.kind, MouseEventKind::Down(_)) => {
                 self.focus = pane;
-                self.stream_mut().click(mouse);
+                if pane == Pane::Stream {
+                    self.stream_mut().click(mouse, cx);
+                }
             }
             None => {}
         }

@@ -16,7 +16,9 @@ use crate::grade::{Grade, Unanswered};
 use crate::text;
 use crate::tui::action::{WorkbenchAction, moved};
 use crate::tui::context::Cx;
+use crate::tui::dialog::Pager;
 use crate::tui::reply_view::{Look, ReplyView};
+use crate::tui::tool_lines::{self, ToolLine};
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN};
 
 /// A narrower column cannot be read with ease.
@@ -35,6 +37,14 @@ pub struct Stream {
     has_room_for_columns: bool,
     /// Where each expert's tab or column was drawn.
     places: Vec<(usize, Rect)>,
+    windows: Vec<Window>,
+}
+
+/// Where an expert's reply was drawn, and from which of its rows.
+struct Window {
+    expert: usize,
+    area: Rect,
+    top: usize,
 }
 
 #[derive(Default)]
@@ -114,10 +124,30 @@ impl Stream {
         self.current = moved(self.current, by, self.experts.len());
     }
 
-    pub fn click(&mut self, mouse: MouseEvent) {
+    pub fn click(&mut self, mouse: MouseEvent, cx: &mut Cx) {
+        let call_under = |window: &Window| {
+            let row = window.top + widgets::clicked_row(mouse, window.area)?;
+            self.experts.get(window.expert)?.reply_view.call_on(row)
+        };
+        if let Some(call) = self.windows.iter().find_map(call_under) {
+            open(&[call], cx);
+        }
+
         let is_under = |(_, place): &&(usize, Rect)| widgets::clicked_row(mouse, *place).is_some();
         if let Some((expert, _)) = self.places.iter().find(is_under) {
             self.current = *expert;
+        }
+    }
+
+    /// The calls of tools in the reply that keys act on.
+    pub fn calls(&self) -> Vec<&ToolLine> {
+        self.experts.get(self.current).into_iter().flat_map(|one| one.reply_view.calls()).collect()
+    }
+
+    pub fn open_calls(&self, cx: &mut Cx) {
+        match &self.calls()[..] {
+            [] => cx.say("This reply calls no tool."),
+            calls => open(calls, cx),
         }
     }
 
@@ -149,6 +179,7 @@ impl Stream {
         self.has_room_for_columns =
             count > 1 && count * (NARROWEST + gutter) <= usize::from(inner.width) + gutter;
         self.places.clear();
+        self.windows.clear();
         self.turn(0);
 
         if count == 0 {
@@ -201,16 +232,17 @@ impl Stream {
         let height = usize::from(area.height);
         let columns = columns(shown.len(), area);
         let mut replies = Vec::new();
-        for (expert, column) in self.experts[shown].iter_mut().zip(&columns) {
+        for (expert, column) in self.experts[shown.clone()].iter_mut().zip(&columns) {
             replies.push(expert.reply_view.rows(Look { width: column.width, is_raw }));
         }
 
         let hidden =
             replies.iter().map(|rows| rows.len().saturating_sub(height)).max().unwrap_or(0);
         self.back = self.back.min(hidden);
-        for (rows, column) in replies.into_iter().zip(columns) {
+        for ((rows, column), expert) in replies.into_iter().zip(columns).zip(shown) {
             let mut top = rows.len().saturating_sub(height + self.back);
             widgets::scrolled(rows, &mut top, column, buffer);
+            self.windows.push(Window { expert, area: column, top });
         }
         hidden - self.back
     }
@@ -234,6 +266,10 @@ impl Stream {
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
+}
+
+fn open(calls: &[&ToolLine], cx: &mut Cx) {
+    cx.open(Pager::new(text::count(calls.len(), "tool call"), tool_lines::all_opened(calls)));
 }
 
 fn columns(count: usize, area: Rect) -> Vec<Rect> {
