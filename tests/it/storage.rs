@@ -57,7 +57,7 @@ fn a_tui_and_several_batches_share_one_database() {
     };
     let batches = ["molecule", "enzyme", "crystal"].map(start);
     let mut pty = Pty::start(&home.command_on(&mock, ""));
-    pty.wait_for("Not donors").send("\t\rmeanwhile\x12").wait_for("of 3)");
+    pty.wait_for("In a SMILES").send("\t\rmeanwhile\x12").wait_for("of 3)");
     for batch in batches {
         assert_eq!(
             Output::from(batch.wait_with_output().unwrap()).ok().json()["results"][0]["n"],
@@ -74,7 +74,7 @@ fn a_full_disk_is_named_and_the_draft_is_kept() {
     home.line("sessions create first").ok();
     let mut pty =
         Pty::start(&home.shell(&format!("trap '' XFSZ; ulimit -f 400; TMPDIR=$PWD exec {BINARY}")));
-    pty.wait_for("Not donors").send("\t");
+    pty.wait_for("In a SMILES").send("\t");
     for round in 0..4 {
         pty.send(&format!(
             "\x1b[200~{}round {round}\x1b[201~\x1bOR\x1bOQ",

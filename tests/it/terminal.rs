@@ -13,7 +13,7 @@ const HOSTILE: &str = "\x1b]52;c;aGk=\x07\x1b[2J\u{9b}31m Answer: 4";
 
 fn open(command: &Command) -> Pty {
     let mut pty = Pty::start(command);
-    pty.wait_for("Not donors");
+    pty.wait_for("In a SMILES");
     pty
 }
 
