@@ -1,6 +1,7 @@
 //! `case`: list, replay, run, fork, compare, save and export dialogues.
 
 mod json;
+mod revise;
 mod transcript;
 
 use std::sync::{Mutex, PoisonError};
@@ -15,6 +16,7 @@ use crate::engine::dialogue::{Dialogue, Pace, comparison_table};
 use crate::engine::{Detail, RunId, Session};
 use crate::error::bad_input;
 use crate::text;
+use revise::Revisions;
 use transcript::{Follower, Transcript};
 
 #[derive(clap::Args)]
@@ -45,6 +47,8 @@ enum Action {
         /// The turn's new knowledge; "" for none
         #[arg(long, value_name = "TEXT")]
         knowledge: Option<String>,
+        #[command(flatten)]
+        revisions: Revisions,
     },
     /// Ask a follow-up question in a dialogue, or after the answer of `chemprompt ask`
     Ask(FollowUp),
@@ -116,9 +120,11 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let desk = Desk { shared, engine, session, pictures: !args.no_pictures };
     match args.action.unwrap_or(Action::List) {
         Action::Replay(replay) => return desk.replay(replay).await,
-        Action::Fork { name, turn, user, knowledge } => {
+        Action::Fork { name, turn, user, knowledge, revisions } => {
             let parent = desk.find(&name)?;
-            let branch = parent.fork(turn as usize - 1, knowledge.as_deref(), user.as_deref())?;
+            let mut branch =
+                parent.fork(turn as usize - 1, knowledge.as_deref(), user.as_deref())?;
+            revisions.settle(&mut branch, shared.yes)?;
             return desk.live(vec![with_open_turns(branch)]).await;
         }
         Action::Ask(follow_up) => {

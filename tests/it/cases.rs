@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::mock::{Mock, Request, Response};
+use crate::pty::Pty;
 use crate::support::{Home, Output};
 
 const OWN_CASE: &str = r#"title = "Ethanol"
@@ -63,7 +64,7 @@ fn references_replay_without_a_model_and_say_who_wrote_them() {
     assert_eq!((&whole["score"], &whole["model"]), (&json!(1.0), &Value::Null));
     assert_eq!(whole["reference"], "model-written");
     let shown = home.run(&["case", "replay", "macmillan"]).ok().stdout;
-    assert_eq!(shown.matches("[reference, model-written]").count(), 7);
+    assert_eq!(shown.matches("[reference, model-written]").count(), 8);
     assert!(shown.contains("[structure] C13H15NO") && shown.contains(|c| ('⠁'..='⣿').contains(&c)));
     home.run(&["case", "replay", "macmilan"]).fails(2, "Did you mean \"macmillan\"?");
 }
@@ -72,9 +73,12 @@ fn references_replay_without_a_model_and_say_who_wrote_them() {
 fn a_live_run_grades_the_model_and_never_sends_the_reference() {
     let (home, mock) = (Home::new(), Mock::replying("Answer: 2"));
     let whole = live(&home, &mock, &["replay", "macmillan", "--live", "--json"]).ok().json();
-    assert_eq!(column(&whole["checkpoints"], "score"), json!([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0]));
+    assert_eq!(
+        column(&whole["checkpoints"], "score"),
+        json!([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0])
+    );
     let last = mock.requests().pop().unwrap().body["messages"].take();
-    assert_eq!(last.as_array().unwrap().len(), 14);
+    assert_eq!(last.as_array().unwrap().len(), 16);
     assert!(!last.to_string().contains("C15H22N2O"));
     assert_eq!(home.run(&["case", "replay", "macmillan-1", "--json"]).ok().json(), whole);
 }
@@ -114,6 +118,66 @@ fn a_fork_is_kept_beside_its_parent_and_can_become_a_case() {
     assert_eq!(home.run(&["case", "replay", "again.toml", "--json"]).ok().json()["score"], 0.5);
     home.run(&["case", "delete", "mine", "--yes"]).ok();
     home.run(&["case", "replay", "mine"]).fails(2, "no case is called");
+}
+
+const CINNAMAL_PRODUCT: &str = "O=CCC(c1ccccc1)c1cn(C)c2ccccc12";
+const OTHER_QUESTION: [&str; 5] = ["fork", "macmillan", "6", "--user", "And cinnamaldehyde?"];
+
+fn knows_the_product() -> Mock {
+    Mock::start(|_| Response::text(format!("Answer: {CINNAMAL_PRODUCT}")))
+}
+
+/// A field of the checkpoints from the fork at turn 6 on.
+fn since_fork(whole: &Value, field: &str) -> Value {
+    column(&whole["checkpoints"], field).as_array().unwrap()[5..].into()
+}
+
+#[test]
+fn flags_keep_edit_or_drop_the_checkpoints_of_a_changed_question() {
+    let (home, mock) = (Home::new(), knows_the_product());
+    let fork = |flags: &[&str]| live(&home, &mock, &[&OTHER_QUESTION, flags].concat());
+    fork(&["--truth", "6=C1CC"]).fails(2, "turn 6: the truth \"C1CC\" is no SMILES");
+    fork(&["--keep", "7", "--drop", "8,7"]).fails(2, "name turn 7 twice");
+    fork(&["--drop", "2"]).fails(2, "turn 2 lies before the fork");
+    assert!(mock.requests().is_empty());
+
+    let truth = format!("6={CINNAMAL_PRODUCT}");
+    let run = fork(&["--truth", &truth, "--drop", "rest", "--keep", "8", "--json"]).ok();
+    assert_eq!(since_fork(&run.json(), "name"), json!(["product", "enantiomer"]));
+    assert_eq!(since_fork(&run.json(), "score"), json!([1.0, 0.0]));
+    assert!(!run.stderr.contains("warning"), "{}", run.stderr);
+
+    let table = home.run(&["case", "compare", "macmillan", "macmillan-1"]).ok().stdout;
+    assert!(table.contains("product, other truth"), "{table}");
+    let shown = home.run(&["case", "replay", "macmillan-1"]).ok().stdout;
+    assert!(!shown.contains("3-(1-methylindol-3-yl)butanal"), "{shown}");
+}
+
+#[test]
+fn a_script_without_those_flags_keeps_the_truths_and_is_told() {
+    let (home, mock) = (Home::new(), knows_the_product());
+    let run = live(&home, &mock, &[&OTHER_QUESTION[..], &["--json"]].concat()).ok();
+    assert!(run.stderr.contains("the question changed, but turn 6 (product) is graded against"));
+    assert_eq!(since_fork(&run.json(), "score"), json!([0.2, 0.0, 0.0]));
+    assert_eq!(since_fork(&run.json(), "unconfirmed"), json!([true, true, true]));
+
+    let shown = home.run(&["case", "replay", "macmillan-1"]).ok().stdout;
+    assert_eq!(shown.matches("the truth is unconfirmed").count(), 3);
+}
+
+#[test]
+fn a_terminal_is_asked_about_each_checkpoint() {
+    let (home, mock) = (Home::new(), knows_the_product());
+    let model = ["--model", "openai:m", "--base-url", &mock.url()];
+    let mut pty = Pty::start(&home.command(&[&["case"][..], &OTHER_QUESTION, &model].concat()));
+
+    pty.wait_for("turn 6 (product)").send("e\nC1CC\n").wait_for("is no SMILES");
+    pty.send(&format!("e\n{CINNAMAL_PRODUCT}\n")).wait_for("turn 7 (product formula)");
+    assert_eq!(pty.send("d\nk\n").ended(), 0);
+
+    let whole = home.run(&["case", "replay", "macmillan-1", "--json"]).ok().json();
+    assert_eq!(since_fork(&whole, "truth"), json!([CINNAMAL_PRODUCT, "S"]));
+    assert_eq!(since_fork(&whole, "unconfirmed"), json!([false, false]));
 }
 
 #[test]

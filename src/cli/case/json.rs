@@ -34,8 +34,9 @@ pub fn whole(dialogue: &Dialogue) -> Value {
 }
 
 pub fn comparison(dialogues: &[&Dialogue]) -> Value {
-    let rows = dialogue::comparison(dialogues).into_iter().map(|(name, marks)| {
-        json!({"name": name, "scores": marks.iter().map(|mark| mark.score()).collect::<Vec<_>>()})
+    let rows = dialogue::comparison(dialogues).into_iter().map(|(point, marks)| {
+        let scores: Vec<_> = marks.iter().map(|mark| mark.score()).collect();
+        json!({"name": point.name, "truth": point.truth, "scores": scores})
     });
     json!({
         "dialogues": dialogues.iter().map(|dialogue| whole(dialogue)).collect::<Value>(),
@@ -81,6 +82,7 @@ fn checkpoint(dialogue: &Dialogue, index: usize, script: &Turn) -> Option<Value>
         "kind": point.kind,
         "truth": point.truth,
         "unit": point.unit,
+        "unconfirmed": dialogue.unconfirmed.contains(&index),
         "answered": grade.map(|grade| grade.answered()),
         "extracted": grade.and_then(|grade| grade.extracted.as_ref()),
         "score": score,

@@ -44,7 +44,8 @@ impl Dialogue {
         Ok([true, false].map(|with_knowledge| self.afresh(with_knowledge)))
     }
 
-    /// A branch that keeps the replies before a turn and gives that turn these texts.
+    /// A branch that keeps the replies before a turn and gives that turn these texts. Another
+    /// question puts the checkpoints from there on in doubt.
     pub fn fork(
         &self,
         turn: usize,
@@ -64,6 +65,10 @@ impl Dialogue {
         script.check().map_err(|cause| bad_input!("turn {}: {cause}", turn + 1))?;
         if !self.with_knowledge && knowledge.is_some_and(|text| !text.trim().is_empty()) {
             return Err(bad_input!("{} runs without knowledge; edit the question", self.name));
+        }
+
+        if !script.asks_the_same(&self.case.turns[turn]) {
+            branch.doubt_from(turn);
         }
         Ok(branch)
     }

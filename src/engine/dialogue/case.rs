@@ -109,6 +109,11 @@ impl Case {
 }
 
 impl Turn {
+    /// Whether the two questions differ at most in their spacing.
+    pub fn asks_the_same(&self, other: &Self) -> bool {
+        self.user.split_whitespace().eq(other.user.split_whitespace())
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         match (self.user.is_empty(), self.knowledge.is_empty()) {
             (true, true) => Err("there is nothing to send; give it a user text".into()),

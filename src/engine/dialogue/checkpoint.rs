@@ -73,6 +73,11 @@ impl Checkpoint {
         self.task().stated(&self.truth)
     }
 
+    pub(super) fn with_truth(&self, truth: &str) -> Result<Self, String> {
+        let edited = Self { truth: truth.trim().to_owned(), ..self.clone() };
+        edited.check_truth().map(|()| edited)
+    }
+
     fn task(&self) -> Task {
         let answer = match self.kind {
             Kind::Formula => AnswerKind::Formula,

@@ -1,8 +1,9 @@
 //! Scores by checkpoint, for one dialogue and across several.
 
+use std::collections::HashSet;
 use std::fmt;
 
-use super::{Dialogue, Outcome, Speaker};
+use super::{Checkpoint, Dialogue, Outcome, Speaker};
 
 /// How a dialogue did at one checkpoint.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -89,21 +90,29 @@ impl Dialogue {
         let truth = checkpoint.stated();
         let is_told = grade.score == Some(1.0) || grade.why.contains(&truth);
         let truth = if is_told { String::new() } else { format!("; truth {truth}") };
-        Some(format!("{}: {score}, {}{truth}", checkpoint.name, grade.why))
+        let doubt = match self.unconfirmed.contains(&turn) {
+            true => "; the truth is unconfirmed, since the question changed",
+            false => "",
+        };
+        Some(format!("{}: {score}, {}{truth}{doubt}", checkpoint.name, grade.why))
     }
 }
 
-/// Every checkpoint that any of the dialogues has, with the mark of each dialogue at it.
-pub fn comparison<'a>(dialogues: &[&'a Dialogue]) -> Vec<(&'a str, Vec<Mark>)> {
-    let mut rows: Vec<(&str, Vec<Mark>)> = Vec::new();
+/// Every checkpoint that any of the dialogues has, with the mark of each dialogue at it. One whose
+/// truth was edited is another checkpoint, since its scores measure something else.
+pub fn comparison<'a>(dialogues: &[&'a Dialogue]) -> Vec<(&'a Checkpoint, Vec<Mark>)> {
+    let mut rows: Vec<(&Checkpoint, Vec<Mark>)> = Vec::new();
     for (column, dialogue) in dialogues.iter().enumerate() {
         for (index, turn) in dialogue.case.turns.iter().enumerate() {
             let Some(checkpoint) = &turn.checkpoint else { continue };
-            let row =
-                rows.iter().position(|(name, _)| *name == checkpoint.name).unwrap_or_else(|| {
-                    rows.push((&checkpoint.name, vec![Mark::NotAsked; dialogues.len()]));
-                    rows.len() - 1
-                });
+            let is_same = |known: &Checkpoint| {
+                known.name == checkpoint.name && known.truth == checkpoint.truth
+            };
+
+            let row = rows.iter().position(|(known, _)| is_same(known)).unwrap_or_else(|| {
+                rows.push((checkpoint, vec![Mark::NotAsked; dialogues.len()]));
+                rows.len() - 1
+            });
             rows[row].1[column] = dialogue.mark(index);
         }
     }
@@ -114,8 +123,11 @@ pub fn comparison<'a>(dialogues: &[&'a Dialogue]) -> Vec<(&'a str, Vec<Mark>)> {
 pub fn comparison_table(dialogues: &[&Dialogue]) -> Vec<Vec<String>> {
     let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
     let mut rows = vec![row("checkpoint", dialogues.iter().map(|one| one.name.clone()).collect())];
-    for (name, marks) in comparison(dialogues) {
-        rows.push(row(name, marks.iter().map(ToString::to_string).collect()));
+    let mut named = HashSet::new();
+    for (checkpoint, marks) in comparison(dialogues) {
+        let remark = if named.insert(&checkpoint.name) { "" } else { ", other truth" };
+        let name = format!("{}{remark}", checkpoint.name);
+        rows.push(row(&name, marks.iter().map(ToString::to_string).collect()));
     }
     rows.push(row("total", dialogues.iter().map(|one| one.tally().to_string()).collect()));
     rows

@@ -15,8 +15,9 @@ impl Dialogue {
         }
         let rows = comparison(&[self]);
         if !rows.is_empty() {
-            let rows =
-                rows.iter().map(|(name, marks)| format!("| {} | {} |\n", inline(name), marks[0]));
+            let rows = rows
+                .iter()
+                .map(|(point, marks)| format!("| {} | {} |\n", inline(&point.name), marks[0]));
             let (rows, total) = (rows.collect::<String>(), self.tally());
             blocks.push("## Checkpoints".into());
             blocks

@@ -5,18 +5,20 @@ mod case;
 mod checkpoint;
 mod compare;
 mod markdown;
+mod revise;
 mod shelf;
 mod talk;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Turn};
 pub use checkpoint::Checkpoint;
 pub use compare::{comparison, comparison_table};
+pub use revise::Revision;
 pub use talk::{Pace, Talk, TalkEvent};
 
 use crate::chem::mentioned_smiles;
@@ -38,6 +40,9 @@ pub struct Dialogue {
     pub fork: Option<Fork>,
     /// By the index of the turn. A turn that was never asked has none.
     pub outcomes: BTreeMap<usize, Outcome>,
+    /// The turns whose truth was written before a question changed, and has not been looked at.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unconfirmed: BTreeSet<usize>,
 }
 
 /// Where a dialogue is kept. All but a recorded one are a case's reference.
@@ -150,8 +155,16 @@ impl Dialogue {
         let outcomes = written
             .map(|(index, turn)| (index, Said::written(Speaker::Reference, &turn.reference, turn)))
             .collect();
-        let (name, case_name) = (name.to_owned(), name.to_owned());
-        Self { name, case_name, source, case, with_knowledge: true, fork: None, outcomes }
+        Self {
+            name: name.to_owned(),
+            case_name: name.to_owned(),
+            source,
+            case,
+            with_knowledge: true,
+            fork: None,
+            outcomes,
+            unconfirmed: BTreeSet::new(),
+        }
     }
 
     pub fn is_reference(&self) -> bool {
@@ -194,6 +207,7 @@ impl Dialogue {
             self.model().map(str::to_owned),
             (!self.with_knowledge).then(|| "without knowledge".to_owned()),
             self.fork.as_ref().map(|at| format!("from {} at turn {}", at.parent, at.turn + 1)),
+            (!self.unconfirmed.is_empty()).then(|| "with unconfirmed truths".to_owned()),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }

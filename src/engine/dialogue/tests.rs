@@ -31,8 +31,16 @@ fn every_reference_earns_full_marks_and_is_labelled() {
 
 #[test]
 fn plausible_mistakes_lose_marks() {
-    let macmillan =
-        ["C15H20N2O", "218.3 g/mol", "2", "1", "enamine", "CC(CC=O)c1cc2ccccc2n1C", "C13H13N"];
+    let macmillan = [
+        "C15H20N2O",
+        "218.3 g/mol",
+        "2",
+        "1",
+        "enamine",
+        "CC(CC=O)c1cc2ccccc2n1C",
+        "C13H13N",
+        "(R)",
+    ];
     let paclitaxel = [
         "C47H53NO15",
         "871.9 g/mol",
@@ -123,7 +131,7 @@ fn turns_without_words_leave_no_empty_or_doubled_message() {
     assert_eq!(roles(&messages), "suau");
     assert!(messages[3].text().contains("molecular weight"));
     assert!(!messages[3].text().contains("half a thou"));
-    assert_eq!(dialogue.open_turns(), [3, 4, 5, 6]);
+    assert_eq!(dialogue.open_turns(), [3, 4, 5, 6, 7]);
 }
 
 #[test]
@@ -132,6 +140,55 @@ fn a_branch_earns_nothing_for_the_reference_it_inherits() {
     assert_eq!([branch.mark(1), branch.mark(2)], [Mark::Inherited, Mark::NotAsked]);
     assert_eq!(branch.tally().mean(), None);
     assert!(branch.messages(2).last().unwrap().text().ends_with("\n\nIts molar mass?"));
+}
+
+fn doubted_turns(dialogue: &Dialogue) -> Vec<usize> {
+    dialogue.doubted().into_iter().map(|(turn, _)| turn).collect()
+}
+
+#[test]
+fn only_another_question_puts_checkpoints_in_doubt() {
+    let parent = case("macmillan");
+    let respaced = parent.case.turns[5].user.replace(' ', "\n");
+    assert!(parent.fork(5, Some("Think."), Some(&respaced)).unwrap().doubted().is_empty());
+
+    let branch = parent.fork(5, None, Some("And with cinnamaldehyde?")).unwrap();
+    assert_eq!(doubted_turns(&branch), [5, 6, 7]);
+    assert_eq!(doubted_turns(&branch.fork(6, None, None).unwrap()), [6, 7]);
+}
+
+#[test]
+fn an_edited_or_dropped_truth_takes_its_reference_along() {
+    let mut branch = case("macmillan").fork(5, None, Some("And with acrolein?")).unwrap();
+    for (turn, revision, saying) in [
+        (4, Revision::Drop, "before the fork"),
+        (8, Revision::Keep, "turn 9 has no checkpoint"),
+        (5, Revision::Truth("C1CC".into()), "turn 6: the truth \"C1CC\" is no SMILES"),
+    ] {
+        assert!(branch.revise(turn, revision).unwrap_err().0.contains(saying), "{saying}");
+    }
+
+    branch.revise(5, Revision::Truth(" O=CCCc1cn(C)c2ccccc12".into())).unwrap();
+    branch.revise(6, Revision::Drop).unwrap();
+    branch.revise(7, Revision::Truth("S".into())).unwrap();
+    let has_reference: Vec<_> =
+        branch.case.turns[5..].iter().map(|turn| !turn.reference.is_empty()).collect();
+    assert_eq!(has_reference, [false, false, true]);
+    assert_eq!(truth(&branch, "product"), "O=CCCc1cn(C)c2ccccc12");
+    assert!(branch.unconfirmed.is_empty() && branch.case.turns[6].checkpoint.is_none());
+}
+
+#[test]
+fn an_enantiomer_is_read_as_chemists_write_it() {
+    let point = case("macmillan").case.turns[7].checkpoint.clone().unwrap();
+    for (reply, score) in [
+        ("Answer: (S)", 1.0),
+        ("Answer: the (S)-enantiomer", 1.0),
+        ("The (2S,5S) catalyst covers the Re face.\n**Answer: S**", 1.0),
+        ("The (2S,5S) catalyst does not give S.\nAnswer: R", 0.0),
+    ] {
+        assert_eq!(point.grade(reply, false).score, Some(score), "{reply}");
+    }
 }
 
 #[test]

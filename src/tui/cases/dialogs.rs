@@ -1,13 +1,12 @@
 //! What can be done with the selected dialogue, and the dialogs that it takes.
 
+use super::fork;
 use super::state::Cases;
 use crate::engine::dialogue::{Dialogue, comparison_table};
-use crate::prompt::{Marker, sections};
 use crate::tui::action::CasesAction;
 use crate::tui::context::{Cx, to_cx};
-use crate::tui::dialog::{Form, Item, Pager, Picker, Writer};
+use crate::tui::dialog::{Form, Item, Pager, Picker};
 use crate::tui::files::{save_as, typed_path};
-use crate::tui::inbox::Inbox;
 use crate::tui::request::{Request, ViewId};
 use crate::tui::{follow_up, models, widgets};
 
@@ -33,7 +32,7 @@ impl Cases {
                 Ok(both) => self.hold_open(both.into(), cx),
                 Err(error) => cx.complain(error),
             },
-            CasesAction::Fork => cx.open(fork(dialogue, self.turn, self.inbox.clone())),
+            CasesAction::Fork => cx.open(fork::editor(dialogue, self.turn, self.inbox.clone())),
             CasesAction::AskMore => follow_up::open_form(dialogue, cx),
             CasesAction::Beside => self.pick_partner(&dialogue, cx),
             CasesAction::CompareBranches => self.compare_branches(&dialogue, cx),
@@ -50,7 +49,7 @@ impl Cases {
     }
 
     /// Holds the dialogues from their first open turn on.
-    fn hold_open(&mut self, dialogues: Vec<Dialogue>, cx: &mut Cx) {
+    pub(super) fn hold_open(&mut self, dialogues: Vec<Dialogue>, cx: &mut Cx) {
         let with_turns = |dialogue: Dialogue| {
             let turns = dialogue.open_turns();
             (dialogue, turns)
@@ -142,28 +141,4 @@ fn export(dialogue: Dialogue, cx: &mut Cx) {
             false => Ok(dialogue.to_markdown()),
         }
     });
-}
-
-/// Edits a turn's knowledge and question under the markers of a prompt.
-fn fork(dialogue: Dialogue, turn: usize, inbox: Inbox<Cases>) -> Writer {
-    let script = &dialogue.case.turns[turn];
-    let text = format!("--- knowledge\n{}\n--- user\n{}", dialogue.knowledge(script), script.user);
-    Writer::new(format!("Fork {} at turn {}", dialogue.name, turn + 1), &text, move |text| {
-        let parts = sections(text).map_err(|error| error.to_string())?;
-        if let Some(other) =
-            parts.iter().find(|part| !matches!(part.marker, Marker::Knowledge | Marker::User))
-        {
-            return Err(format!("line {}: a turn has only --- knowledge and --- user", other.line));
-        }
-        let body = |marker| {
-            parts
-                .iter()
-                .filter(|part| part.marker == marker)
-                .map(|part| &text[part.body.clone()])
-                .collect::<String>()
-        };
-        let branch = dialogue.fork(turn, Some(&body(Marker::Knowledge)), Some(&body(Marker::User)));
-        let branch = branch.map_err(|error| error.0)?;
-        Ok(inbox.update(|view, cx| view.hold_open(vec![branch], cx)))
-    })
 }

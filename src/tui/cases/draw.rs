@@ -121,8 +121,14 @@ fn turn(view: &Cases, shown: &[&Dialogue], width: u16, is_raw: bool) -> Vec<Line
         .collect();
     let column = (width + 3) / shown.len() as u16 - 3;
     let look = Look { width: column, is_raw };
-    let columns: Vec<_> =
-        shown.iter().map(|one| widgets::wrap(reply(view, one, look), column)).collect();
+    let column_of = |one: &Dialogue| {
+        let mut lines = reply(view, one, look);
+        if one.case.turns.get(view.turn).is_some_and(|own| !own.asks_the_same(script)) {
+            lines.insert(1, Line::styled("to another question", WARN));
+        }
+        widgets::wrap(lines, column)
+    };
+    let columns: Vec<_> = shown.iter().map(|one| column_of(one)).collect();
     for at in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
         let mut row = Line::default();
         for (index, lines) in columns.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod dialogs;
 mod draw;
+mod fork;
 mod live;
 mod player;
 mod replay;

@@ -45,15 +45,17 @@ fn a_reference_replays_without_a_model_and_a_fork_keeps_its_parent() {
     tui.press("f4")
         .wait_for("reference, model-written")
         .press("+ + + space")
-        .wait_for("Turn 2 of 7 · playing 16×")
+        .wait_for("Turn 2 of 8 · playing 16×")
         .press("right");
     assert!(mock.requests().is_empty());
     tui.press("e")
         .paste(" Think of the amide.")
         .press("ctrl+r")
-        .wait_for("Turn 7 of 7")
+        .wait_for("still hold?")
+        .press("enter")
+        .wait_for("Turn 8 of 8")
         .wait_for("r run live");
-    assert!(mock.requests().len() == 5 && mock.requests()[0].says("Think of the amide."));
+    assert!(mock.requests().len() == 6 && mock.requests()[0].says("Think of the amide."));
     tui.press("c").wait_for("from macmillan at turn 3").press("esc x");
     assert!(
         std::fs::read_to_string(tui.name_file("fork.md")).unwrap().contains("Think of the amide.")
@@ -68,7 +70,7 @@ fn a_case_runs_with_and_without_its_knowledge_side_by_side() {
     tui.press("f4 K").wait_for("openai:mock, without knowledge").wait_for("r run live");
     let informed =
         mock.requests().iter().filter(|request| request.says("In a SMILES each letter")).count();
-    assert_eq!((informed, mock.requests().len()), (7, 14));
+    assert_eq!((informed, mock.requests().len()), (8, 16));
 }
 
 #[test]
