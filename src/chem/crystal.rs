@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Formula;
+use super::{Formula, trimmed};
 
 /// The mass of 1 Da in 10⁻²⁴ g, which turns Da/Å³ into g/cm³.
 const DALTON: f64 = 1.660_539_066_6;
@@ -59,6 +59,44 @@ impl Cell {
     pub fn density(&self, formula: &Formula, z: f64) -> Option<f64> {
         let density = z * formula.weight() * DALTON / self.volume()?;
         (density > 0.0 && density.is_finite()).then_some(density)
+    }
+}
+
+/// An atom of a crystal, at fractions of the cell's edges.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Site {
+    pub element: String,
+    pub at: [f64; 3],
+}
+
+impl Site {
+    /// The id under which a material has its atoms, as in `Na 0 0 0; Cl 0.5 0.5 0.5`.
+    pub const COLUMN: &str = "atom_sites";
+    /// A cell with more atoms is drawn empty.
+    const MOST: usize = 500;
+
+    /// The value of that column, unless there are no atoms or too many.
+    pub fn written(sites: &[Self]) -> Option<String> {
+        let write = |site: &Self| {
+            let [x, y, z] = site.at.map(|fraction| trimmed(fraction, 4));
+            format!("{} {x} {y} {z}", site.element)
+        };
+        let is_drawn = (1..=Self::MOST).contains(&sites.len());
+        is_drawn.then(|| sites.iter().map(write).collect::<Vec<_>>().join("; "))
+    }
+
+    /// The atoms of a material. If one cannot be read there are none, since a part would mislead.
+    pub fn of(values: &BTreeMap<String, String>) -> Vec<Self> {
+        let read = |text: &str| {
+            let [element, x, y, z] = text.split_whitespace().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let [x, y, z] = [x, y, z].map(|text| text.parse().ok().filter(|n: &f64| n.is_finite()));
+            Some(Self { element: element.to_owned(), at: [x?, y?, z?] })
+        };
+
+        let all = values.get(Self::COLUMN).and_then(|list| list.split(';').map(read).collect());
+        all.filter(|sites: &Vec<Self>| sites.len() <= Self::MOST).unwrap_or_default()
     }
 }
 

@@ -6,7 +6,7 @@ use chematic::crystal::{PeriodicStructure, poscar};
 use chematic::mol;
 
 use super::guard::guarded;
-use super::{Cell, Formula, trimmed};
+use super::{Cell, Formula, Site, trimmed};
 
 /// How many atoms of each element, in the order that the file names them.
 type Content = Vec<(&'static str, f64)>;
@@ -23,6 +23,8 @@ pub struct Crystal {
     pub z: Option<f64>,
     pub space_group: Option<u32>,
     pub space_group_symbol: Option<String>,
+    /// All atoms of the cell, or none where the file does not give them all.
+    pub sites: Vec<Site>,
 }
 
 impl Crystal {
@@ -41,6 +43,7 @@ impl Crystal {
             z: Some(z),
             space_group: None,
             space_group_symbol: None,
+            sites: sites(&structure),
         })
     }
 
@@ -129,9 +132,9 @@ impl Block<'_> {
     }
 
     /// The atoms of the whole cell, if the block lists them or the operations that give them.
-    fn content(&self) -> Option<Content> {
+    fn structure(&self) -> Option<PeriodicStructure> {
         let read = guarded(|| mol::parse_cif_periodic_structure(&self.text))?.ok()?;
-        read.symmetry.is_complete_cell().then(|| content(&read.structure))
+        read.symmetry.is_complete_cell().then_some(read.structure)
     }
 
     fn stated_formula(&self) -> Option<Content> {
@@ -145,14 +148,14 @@ impl Block<'_> {
         Some(stated)
     }
 
-    fn formula_and_z(&self) -> Result<(String, Option<f64>), String> {
+    fn formula_and_z(&self, content: Option<Content>) -> Result<(String, Option<f64>), String> {
         let stated_z = self.number("_cell_formula_units_z")?;
         let whole_cell = |content: &Content| {
             let z = stated_z.unwrap_or_else(|| common_factor(content));
             (formula(content, z), Some(z))
         };
 
-        match (self.stated_formula(), self.content()) {
+        match (self.stated_formula(), content) {
             (Some(stated), Some(content)) => Ok(match multiple(&content, &stated) {
                 // pymatgen and ASE write the content of the whole cell as the formula.
                 Some(1.0) => whole_cell(&stated),
@@ -168,7 +171,8 @@ impl Block<'_> {
 
     fn crystal(&self) -> Result<Crystal, String> {
         let cell = self.cell()?;
-        let (formula, z) = self.formula_and_z()?;
+        let structure = self.structure();
+        let (formula, z) = self.formula_and_z(structure.as_ref().map(content))?;
 
         let either = |tags: [&str; 2]| tags.into_iter().find_map(|tag| self.item(tag));
         let number = either(["_space_group_it_number", "_symmetry_int_tables_number"]);
@@ -184,8 +188,19 @@ impl Block<'_> {
             z,
             space_group: number.filter(|_| is_meant).and_then(|number| number.parse().ok()),
             space_group_symbol: symbol.filter(|_| is_meant).map(str::to_owned),
+            sites: structure.as_ref().map(sites).unwrap_or_default(),
         })
     }
+}
+
+/// A site that several elements share counts as the commonest of them.
+fn sites(structure: &PeriodicStructure) -> Vec<Site> {
+    let sites = structure.sites().iter().filter_map(|site| {
+        let species = site.species.iter();
+        let main = species.max_by(|a, b| a.occupancy.value().total_cmp(&b.occupancy.value()))?;
+        Some(Site { element: main.element.symbol().to_owned(), at: site.fractional.0 })
+    });
+    sites.collect()
 }
 
 fn content(structure: &PeriodicStructure) -> Content {

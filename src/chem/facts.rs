@@ -54,16 +54,10 @@ fn of_molecule(molecule: &Molecule) -> impl Iterator<Item = (&'static str, Strin
 }
 
 fn of_structure(molecule: &Molecule) -> impl Iterator<Item = (&'static str, String)> {
-    let counted = |group: &Group| match group.matches.len() {
-        1 => group.name.to_owned(),
-        times => format!("{} ({times})", group.name),
-    };
-    let groups: Vec<String> = molecule.functional_groups().iter().map(counted).collect();
-    let groups = if groups.is_empty() { "none".to_owned() } else { groups.join(", ") };
     let scaffold = Some(molecule.scaffold()).filter(|scaffold| !scaffold.is_empty());
 
     let facts = [
-        ("functional_groups", Some(groups)),
+        ("functional_groups", Some(named_groups(molecule))),
         ("rings", molecule.rings().map(|count| count.to_string())),
         ("aromatic_rings", molecule.aromatic_rings().map(|count| count.to_string())),
         ("rotatable_bonds", molecule.rotatable_bonds().map(|count| count.to_string())),
@@ -71,4 +65,14 @@ fn of_structure(molecule: &Molecule) -> impl Iterator<Item = (&'static str, Stri
         ("scaffold", scaffold),
     ];
     facts.into_iter().filter_map(|(name, value)| Some((name, value?)))
+}
+
+/// `ester, aryl chloride (2)`, or `none`.
+pub(super) fn named_groups(molecule: &Molecule) -> String {
+    let counted = |group: &Group| match group.matches.len() {
+        1 => group.name.to_owned(),
+        times => format!("{} ({times})", group.name),
+    };
+    let groups: Vec<String> = molecule.functional_groups().iter().map(counted).collect();
+    if groups.is_empty() { "none".to_owned() } else { groups.join(", ") }
 }

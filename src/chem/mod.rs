@@ -13,7 +13,9 @@ mod molecule;
 mod oxidation;
 pub mod picture;
 mod profile;
+mod reaction;
 mod smarts;
+mod stereo;
 mod substance;
 mod syntax;
 #[cfg(test)]
@@ -23,7 +25,7 @@ mod variation;
 
 use unicode_width::UnicodeWidthStr;
 
-pub use crystal::{Cell, crystal_system};
+pub use crystal::{Cell, Site, crystal_system};
 pub use crystal_file::Crystal;
 pub use element::atomic_number;
 pub use enzyme::ec_class;
@@ -35,6 +37,7 @@ pub use mol_block::smiles_of_mol_block;
 pub use molecule::Molecule;
 pub use oxidation::electronegativity;
 pub use profile::{Profile, mixed};
+pub use reaction::Reaction;
 pub use smarts::{Group, SearchError, Smarts};
 pub use substance::Notation;
 pub use variation::Variation;

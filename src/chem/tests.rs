@@ -34,6 +34,8 @@ pub struct Reference {
     rotatable_bonds: usize,
     tpsa: f64,
     groups: String,
+    /// The CIP letters, in the order of the atoms.
+    pub configurations: String,
 }
 
 pub fn references() -> Vec<Reference> {

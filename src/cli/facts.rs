@@ -10,17 +10,18 @@ use serde_json::{Map, Value};
 
 use super::{Exit, Shared, out};
 use crate::chem::picture::{Charset, Drawing, Ink, Run};
-use crate::chem::{self, Cell, Molecule, Notation};
+use crate::chem::{self, Cell, Molecule, Notation, Reaction};
 use crate::dataset::{Dataset, Material};
 use crate::error::{BadInput, bad_input};
 use crate::file::{self, Mode};
 use crate::text;
 
 /// The name, label and unit of each fact, in the order that they are shown.
-const FACTS: [(&str, &str, &str); 22] = [
+const FACTS: [(&str, &str, &str); 23] = [
     ("read_as", "Read as", ""),
     ("material", "Material", ""),
     ("smiles", "SMILES", ""),
+    ("equation", "Equation", ""),
     ("formula", "Formula", ""),
     ("molecular_weight", "Molecular weight", " g/mol"),
     ("atom_counts", "Atoms", ""),
@@ -44,7 +45,7 @@ const FACTS: [(&str, &str, &str); 22] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A SMILES, a formula, or the name of a material in the dataset
+    /// A SMILES, a reaction SMILES, a formula, or the name of a material in the dataset
     text: String,
     /// How to read a text such as CO [default: as SMILES if it is one]
     #[arg(long = "as", value_name = "NOTATION")]
@@ -72,6 +73,7 @@ enum ReadAs {
     Smiles,
     Formula,
     Material,
+    Reaction,
 }
 
 impl ReadAs {
@@ -79,6 +81,7 @@ impl ReadAs {
         match self {
             Self::Smiles => Some("SMILES"),
             Self::Formula => Some("formula"),
+            Self::Reaction => Some("reaction SMILES"),
             Self::Material => None,
         }
     }
@@ -93,6 +96,9 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let mut facts = chem::facts(&columns);
     if let Some(name) = columns.remove("material") {
         facts.insert("material".into(), name);
+    }
+    if read_as == ReadAs::Reaction {
+        facts.extend(columns.remove_entry("equation"));
     }
     if let Some(Ok(molecule)) = columns.get("smiles").map(|smiles| Molecule::parse(smiles)) {
         facts.insert("smiles".into(), molecule.canonical());
@@ -140,6 +146,8 @@ fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
     let ambiguous = args.notation.is_none() && Notation::is_ambiguous(text);
     let notation = match args.notation {
         Some(ReadAs::Material) => return named(&*shared.dataset()?, text),
+        Some(ReadAs::Reaction) => return reaction(text),
+        None if Reaction::is_meant(text) => return reaction(text),
         Some(ReadAs::Smiles) => Notation::Smiles,
         Some(ReadAs::Formula) => Notation::Formula,
         None if ambiguous && args.cell.is_some() => Notation::Formula,
@@ -172,6 +180,12 @@ fn identify(args: &Args, shared: &Shared) -> Result<(ReadAs, Columns)> {
         Notation::Formula => (ReadAs::Formula, "formula"),
     };
     Ok((read_as, Columns::from([(column.to_owned(), text.to_owned())])))
+}
+
+fn reaction(text: &str) -> Result<(ReadAs, Columns)> {
+    let read = Reaction::parse(text).map_err(|e| BadInput(e.pointed(text, Notation::Smiles)))?;
+    let columns = [("reaction".into(), text.into()), ("equation".into(), read.equation())];
+    Ok((ReadAs::Reaction, columns.into()))
 }
 
 fn is_plain_word(text: &str) -> bool {
@@ -252,6 +266,7 @@ fn print_facts(facts: &Columns, charset: Charset) -> std::io::Result<()> {
             Charset::Braille => (*unit).to_owned(),
             Charset::Ascii => unit.replace('Å', "A").replace('²', "^2").replace('³', "^3"),
         };
+        let value = if charset == Charset::Ascii { &value.replace('→', "->") } else { value };
         out::line(format!("{label:width$}  {value}{unit}"))?;
     }
     Ok(())

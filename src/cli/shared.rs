@@ -271,6 +271,7 @@ impl Shared {
             judge: self.judge.clone(),
             judge_all: self.judge_all,
             reflector: self.reflect_model.clone(),
+            pictures: None,
             limits: Limits { no_cache: self.no_cache, ..Limits::default() },
         }
     }

@@ -13,6 +13,7 @@ use super::replicates::{Replicates, Rule};
 use super::table::{Row, Table};
 use super::task_file::TaskFile;
 use super::{Domain, Material, names};
+use crate::chem::Site;
 use crate::error::BadInput;
 use crate::text::count;
 
@@ -94,7 +95,10 @@ impl<'a> Collector<'a> {
             } else if row.cells == table.rows[header.row].cells {
                 self.skip(&place, "it repeats the header");
             } else {
-                let record = reader.read(row, &place, &mut self.findings)?;
+                let mut record = reader.read(row, &place, &mut self.findings)?;
+                if let Some(sites) = table.atom_sites.get(&row.number) {
+                    record.values.insert(Site::COLUMN.to_owned(), sites.clone());
+                }
                 self.add_record(record, place);
             }
         }
@@ -167,7 +171,7 @@ impl<'a> Collector<'a> {
             if rule == Rule::Median {
                 self.replicates.add(first, &id, kept, &value);
             }
-            if !is_same_value(kept, &value) && id != "name" {
+            if !is_same_value(kept, &value) && id != "name" && id != Site::COLUMN {
                 let both =
                     format!("{name} has {} here and {} in {earlier}", quoted(&value), quoted(kept));
                 self.findings.push(self.file.disagreement(&id, &both, place));

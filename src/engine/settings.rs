@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::models::is_embedded;
+use crate::chem::picture::Medium;
 use crate::dataset::Form;
 use crate::error::{BadInput, bad_input};
 use crate::grade::judge::Scope;
@@ -38,6 +39,8 @@ pub struct Choices {
     pub judge: Option<String>,
     pub judge_all: bool,
     pub reflector: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pictures: Option<Medium>,
     #[serde(skip)]
     pub limits: Limits,
 }
@@ -92,6 +95,7 @@ impl Choices {
             judge_all: self.judge_all || (self.judge.is_none() && below.judge_all),
             judge: self.judge.or(below.judge),
             reflector: self.reflector.or(below.reflector),
+            pictures: self.pictures.or(below.pictures),
             limits: self.limits.over(below.limits),
         }
     }
@@ -189,6 +193,11 @@ impl Engine {
         };
         let reflector = all.reflector.as_deref().map(|name| all.model_ref(name));
         Ok(Settings { conditions, models, reflector, limits: all.limits })
+    }
+
+    /// What the TUI's pictures are made of.
+    pub fn medium(&self, choices: &Choices) -> Medium {
+        choices.pictures.or(self.config.pictures).unwrap_or_default()
     }
 
     /// The settings for grading alone. No model answers, so an address can only be the judge's.

@@ -17,6 +17,7 @@ use super::price::{Price, some_not_negative};
 use super::protocol::Kind;
 use super::services::{Key, LOCAL, SERVICES};
 use super::types::Reasoning;
+use crate::chem::picture::Medium;
 use crate::error::{BadInput, bad_input};
 use crate::file::{self, Mode};
 
@@ -33,6 +34,7 @@ pub struct Config {
     #[serde(deserialize_with = "max_tokens")]
     pub max_tokens: Option<u32>,
     pub reasoning: Option<Reasoning>,
+    pub pictures: Option<Medium>,
     /// `[keys]`: action name to the keys that trigger it.
     #[serde(deserialize_with = "keys")]
     pub keys: BTreeMap<String, Vec<String>>,

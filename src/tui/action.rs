@@ -102,7 +102,8 @@ actions! {
             Ablate: "ablate", "f12 A", "which line helps", "Measure which parts of the prompt help";
             DropHarmful: "drop-harmful", "X alt+x", "drop ▼", "Drop the parts of the prompt that hurt";
             Suggest: "suggest", "f10 i", "suggest", "Have a model suggest a change after a miss";
-            Zoom: "zoom", "f7 z", "zoom", "Zoom this pane, or the picture, to the full screen";
+            Zoom: "zoom", "f7 z", "zoom", "Zoom this pane to the full screen";
+            Picture: "picture", "p alt+p", "picture", "Show the structure on the whole screen";
             FollowUp: "follow-up", "f", "follow up", "Ask a follow-up question about this reply";
             Override: "override", "o", "override", "Put your own score on this answer";
             Copy: "copy", "y", "copy", "Copy the reply to the clipboard";
@@ -221,6 +222,7 @@ actions! {
             Fork: "fork", "e", "fork", "Edit this turn and fork from it";
             WithAndWithout: "with-and-without", "K", "± knowledge", "Run with and without the knowledge, side by side";
             AskMore: "ask-more", "f", "follow up", "Ask a follow-up question";
+            Structures: "structures", "p", "picture", "Show this turn's structures on the whole screen";
             Beside: "beside", "b", "beside", "Choose the dialogue that stands beside this one";
             CompareBranches: "compare-branches", "c", "compare", "Compare this case's branches by checkpoint";
             SaveCase: "save-case", "a", "save as case", "Save this conversation as a new case";

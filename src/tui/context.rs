@@ -16,6 +16,7 @@ use super::action::Action;
 use super::active::Active;
 use super::input::Input;
 use super::keymap::Keymap;
+use super::pixels::Pixels;
 use super::request::Request;
 use crate::chem::picture::Charset;
 use crate::engine::Engine;
@@ -120,6 +121,7 @@ pub struct Cx {
     pub charset: Charset,
     /// Whether replies keep their Markdown and LaTeX as written.
     pub shows_raw: bool,
+    pub pixels: Pixels,
     /// Materials marked for a batch, by name.
     pub marked: BTreeSet<String>,
     /// The batches that this process works on.
@@ -148,6 +150,7 @@ impl Cx {
             keymap,
             charset,
             shows_raw: false,
+            pixels: Pixels::default(),
             marked: BTreeSet::new(),
             active: BTreeMap::new(),
             agreed: (!agreed).then(BTreeSet::new),

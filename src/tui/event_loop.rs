@@ -11,8 +11,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
 use super::app::App;
-use super::context::{Message, TerminalEffect};
+use super::context::{Cx, Message, TerminalEffect, to_cx};
 use super::workers::Workers;
+use crate::chem::guarded;
 
 /// Streams are drawn at most this often; keys are drawn at once.
 const FRAME: Duration = Duration::from_millis(33);
@@ -84,7 +85,9 @@ fn serve(
         // What has piled up is taken before a frame, unless it never stops coming.
         let starved = due.is_some_and(|due| due.elapsed() > FRAME);
         let Some(message) = (!starved).then(|| messages.recv_timeout(wait).ok()).flatten() else {
+            app.cx.pixels.set_medium(app.cx.engine.medium(app.cx.setup.choices()));
             screen.draw(|buffer| app.draw(buffer))?;
+            encode_missing_picture(&mut app.cx);
             due = None;
             drawn = Instant::now();
             continue;
@@ -112,6 +115,16 @@ fn serve(
         due = Some(due.map_or(next, |due| due.min(next)));
     }
     Ok(Ending::Quit)
+}
+
+fn encode_missing_picture(cx: &mut Cx) {
+    let Some(order) = cx.pixels.next_order() else { return };
+    cx.spawn(async move |_, post| {
+        let work = order.clone();
+        let picture = tokio::task::spawn_blocking(move || guarded(|| work.encode())).await?;
+        post.send(to_cx(|cx| cx.pixels.deliver(order, picture.flatten())));
+        Ok(())
+    });
 }
 
 fn use_terminal(effect: TerminalEffect, app: &mut App, screen: &mut impl Screen) -> io::Result<()> {

@@ -11,17 +11,20 @@ mod context;
 mod data;
 mod dialog;
 mod event_loop;
+mod figure;
 mod files;
 mod follow_up;
 mod help;
 mod history;
 mod inbox;
 mod input;
+mod keyboard;
 mod keymap;
 mod latest;
 mod markup;
 mod models;
 mod optimize;
+mod pixels;
 mod predict;
 mod reply_view;
 mod request;
@@ -64,5 +67,6 @@ pub fn run(engine: Engine, opening: Opening, agreed: bool) -> Result<Vec<String>
     let app = App::open(engine, opening, agreed, Charset::detect())?;
     let (sender, messages) = mpsc::channel();
     let workers = Workers::start(&sender)?;
-    event_loop::run(app, Terminal::take(&sender)?, &workers, &messages)
+    let terminal = Terminal::take(&sender, app.cx.pixels.clone())?;
+    event_loop::run(app, terminal, &workers, &messages)
 }

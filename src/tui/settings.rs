@@ -121,6 +121,11 @@ pub fn open_form(cx: &mut Cx) {
         fields.add("Direct", when(now.direct, "on"), "off; \"on\" asks for the answer alone");
     let paths: Vec<_> = now.pools.iter().map(|path| path.to_string_lossy()).collect();
     let pools = fields.add("Pool", &paths.join("; "), "none; or files of analogues, divided by ;");
+    let pictures = fields.add(
+        "Pictures",
+        &shown(now.pictures),
+        &fallback(config.pictures, "auto; or braille, pixels, kitty, iterm2, sixel"),
+    );
 
     cx.open(Form::new("Settings", fields, move |fields| {
         let choices = Choices {
@@ -135,6 +140,7 @@ pub fn open_form(cx: &mut Cx) {
             reflector: fields.optional(reflector),
             direct: fields.either(direct, "off", "on")?,
             pools: existing_paths(&fields.text(pools))?,
+            pictures: parsed(fields.optional(pictures))?,
             ..now.clone()
         };
         Ok(to_cx(|cx| choose(choices, cx)))

@@ -1,29 +1,28 @@
-//! The real terminal: its modes, its input and its signals.
+//! The real terminal: its modes, its output and its signals.
 
 use std::io::{self, BufWriter, Stdout, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{
-    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyModifiers,
-};
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste, Event};
 use crossterm::style::Print;
 use crossterm::terminal::{self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, queue};
 use ratatui::backend::{Backend, CrosstermBackend};
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, CellDiffOption};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Color;
-use rustix::event::{PollFd, PollFlags, poll};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGWINCH};
 
 use super::context::Message;
 use super::event_loop::Screen;
+use super::keyboard::{Keyboard, lock_stdin};
+use super::pixels::{Pixels, Placed, Surroundings};
 
 /// Clicks and the wheel only. crossterm's own command also reports every motion, which floods a
 /// slow link.
@@ -38,20 +37,25 @@ pub struct Terminal {
     backend: CrosstermBackend<BufWriter<Stdout>>,
     /// What the terminal shows, to send only what differs.
     shown: Option<(Buffer, Option<Position>)>,
+    /// The pictures that it shows, over empty cells.
+    pictures: Vec<Placed>,
     colours: bool,
-    /// Held while another program has the keyboard.
-    keyboard: Arc<Mutex<()>>,
+    keyboard: Arc<Keyboard>,
+    pixels: Pixels,
+    surroundings: Surroundings,
+    /// When it was last asked about its pictures, and its size then.
+    probed: Option<(Instant, Rect)>,
 }
 
 impl Terminal {
-    pub fn take(messages: &Sender<Message>) -> Result<Self> {
-        let keyboard = Arc::new(Mutex::new(()));
+    pub fn take(messages: &Sender<Message>, pixels: Pixels) -> Result<Self> {
+        let keyboard = Arc::new(Keyboard::default());
         watch_signals(messages.clone(), keyboard.clone())?;
         take_over()?;
         let sender = messages.clone();
         let gate = keyboard.clone();
         std::thread::Builder::new().name("input".into()).spawn(move || {
-            let _ = read_input(&sender, &gate);
+            let _ = gate.read(&sender);
             hang_up(&sender);
         })?;
         let report = std::panic::take_hook();
@@ -65,7 +69,69 @@ impl Terminal {
         }));
         let colours = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
-        Ok(Self { backend, shown: None, colours, keyboard })
+        // `make_safe` takes the colours out of the text, and kitty names a picture by a colour.
+        crossterm::style::force_color_output(true);
+        Ok(Self {
+            backend,
+            shown: None,
+            pictures: Vec::new(),
+            colours,
+            keyboard,
+            pixels,
+            surroundings: Surroundings::detect(colours),
+            probed: None,
+        })
+    }
+
+    /// Its size in cells. At each new size it is asked about pictures, since its font may be another.
+    fn measure(&mut self) -> io::Result<Rect> {
+        let window = terminal::window_size()?;
+        let area = Rect::new(0, 0, window.columns, window.rows);
+        let cell =
+            window.width.checked_div(window.columns).zip(window.height.checked_div(window.rows));
+        let cell = cell.filter(|(width, height)| *width > 0 && *height > 0);
+        self.pixels.set_surroundings(Surroundings { cell, ..self.surroundings });
+
+        if self.pixels.wants_probe()
+            && self.probed.is_none_or(|(_, size)| size != area)
+            && self.keyboard.ask_for_abilities(&mut self.backend)?
+        {
+            self.probed = Some((Instant::now(), area));
+            // Some terminals print a question that they do not know.
+            self.forget();
+        }
+        Ok(area)
+    }
+
+    /// Erases the pictures that show and are not among these.
+    fn remove_pictures(&mut self, kept: &[Placed]) -> io::Result<()> {
+        for gone in self.pictures.extract_if(.., |shown| !kept.contains(shown)) {
+            queue!(self.backend, Print(&gone.picture.deletion))?;
+            for row in gone.area.rows() {
+                let blanks = " ".repeat(row.width.into());
+                queue!(self.backend, cursor::MoveTo(row.x, row.y), Print(blanks))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends those of the pictures that do not show yet.
+    fn add_pictures(&mut self, pictures: Vec<Placed>) -> io::Result<()> {
+        for Placed { area, picture } in pictures.iter().filter(|new| !self.pictures.contains(new)) {
+            let cells = area.positions().zip(&picture.cells.content);
+            let sent = cells.filter(|(_, cell)| cell.diff_option != CellDiffOption::Skip);
+            self.backend.draw(sent.map(|(at, cell)| (at.x, at.y, cell)))?;
+        }
+        self.pictures = pictures;
+        Ok(())
+    }
+
+    /// Leaves nothing of ours on the screen or on its way in, for another program to meet.
+    fn clear_away(&mut self) {
+        let _ = self.remove_pictures(&[]).and_then(|()| Write::flush(&mut self.backend));
+        if let Some((asked, _)) = self.probed {
+            self.keyboard.await_replies(asked);
+        }
     }
 
     /// The last guard against control characters, whichever widget let one through.
@@ -84,18 +150,26 @@ impl Terminal {
 impl Screen for Terminal {
     /// Sends nothing when the frame is the one that shows.
     fn draw(&mut self, paint: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
-        let (width, height) = terminal::size()?;
-        let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
+        let mut buffer = Buffer::empty(self.measure()?);
         let cursor = paint(&mut buffer);
+        let pictures = self.pixels.finish_frame(&mut buffer);
         self.make_safe(&mut buffer);
+
         let before = self.shown.take().filter(|(before, _)| before.area == buffer.area);
-        if before.as_ref().is_none_or(|(before, place)| *before != buffer || *place != cursor) {
+        let is_same =
+            before.as_ref().is_some_and(|(text, place)| *text == buffer && *place == cursor);
+        if !is_same || pictures != self.pictures {
             queue!(self.backend, BeginSynchronizedUpdate, cursor::Hide)?;
-            if before.is_none() {
+            if before.is_some() {
+                self.remove_pictures(&pictures)?;
+            } else {
+                self.remove_pictures(&[])?;
                 queue!(self.backend, Clear(ClearType::All))?;
             }
+
             let before = before.map_or_else(|| Buffer::empty(buffer.area), |(before, _)| before);
             self.backend.draw(before.diff(&buffer).into_iter())?;
+            self.add_pictures(pictures)?;
             if let Some(Position { x, y }) = cursor {
                 queue!(self.backend, cursor::MoveTo(x, y), cursor::Show)?;
             }
@@ -114,6 +188,7 @@ impl Screen for Terminal {
     }
 
     fn suspend(&mut self) -> io::Result<()> {
+        self.clear_away();
         restore();
         signal_hook::low_level::raise(SIGSTOP)?;
         self.resume()
@@ -122,7 +197,7 @@ impl Screen for Terminal {
     fn resume(&mut self) -> io::Result<()> {
         self.forget();
         // A shell resets the modes behind crossterm's back while the process is stopped.
-        terminal::disable_raw_mode()?;
+        set_raw_mode(false)?;
         take_over()
     }
 
@@ -134,8 +209,9 @@ impl Screen for Terminal {
             .into_iter()
             .find_map(|name| std::env::var(name).ok().filter(|v| !v.is_empty()));
         let editor = named.unwrap_or_else(|| "vi".to_owned());
+        self.clear_away();
         let keyboard = self.keyboard.clone();
-        let _ours = keyboard.lock().unwrap_or_else(PoisonError::into_inner);
+        let _lent = keyboard.take();
         restore();
         // Through the shell, since the variable may hold flags, as in `code --wait`.
         let mut shell = std::process::Command::new("/bin/sh");
@@ -153,12 +229,18 @@ impl Screen for Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
+        self.clear_away();
         restore();
     }
 }
 
+fn set_raw_mode(is_raw: bool) -> io::Result<()> {
+    let _stdin = lock_stdin();
+    if is_raw { terminal::enable_raw_mode() } else { terminal::disable_raw_mode() }
+}
+
 fn take_over() -> io::Result<()> {
-    terminal::enable_raw_mode()?;
+    set_raw_mode(true)?;
     TAKEN.store(true, Ordering::SeqCst);
     execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON))
 }
@@ -174,7 +256,7 @@ fn restore() {
             LeaveAlternateScreen,
             cursor::Show
         );
-        let _ = (out.flush(), terminal::disable_raw_mode());
+        let _ = (out.flush(), set_raw_mode(false));
     }
 }
 
@@ -184,68 +266,13 @@ fn hang_up(messages: &Sender<Message>) {
     signal_hook::low_level::exit(1);
 }
 
-/// Sleeps until there is input, and returns when the terminal is gone.
-fn read_input(messages: &Sender<Message>, keyboard: &Mutex<()>) -> Result<()> {
-    let stdin = io::stdin();
-    loop {
-        let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
-        rustix::io::retry_on_intr(|| poll(&mut watched, None))?;
-        if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL) {
-            return Ok(());
-        }
-        let _ours = keyboard.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut events = Vec::new();
-        while has_event()? {
-            events.push(event::read()?);
-        }
-        for message in with_bursts(&events) {
-            let _ = messages.send(message);
-        }
-    }
-}
-
-/// Asks twice. When the thread is descheduled past the timeout, crossterm says no without looking
-/// at the keys that it has already read, and they would wait for the next key.
-fn has_event() -> io::Result<bool> {
-    let ask = || event::poll(Duration::from_micros(500));
-    Ok(ask()? || ask()?)
-}
-
-/// Joins the text keys among events that arrived together. Tabs and Enters alone stay keys.
-fn with_bursts(events: &[Event]) -> Vec<Message> {
-    let mut messages = Vec::new();
-    for run in
-        events.chunk_by(|one, next| character_of(one).is_some() && character_of(next).is_some())
-    {
-        let text: String = run.iter().filter_map(character_of).collect();
-        if run.len() > 1 && !text.trim().is_empty() {
-            messages.push(Message::Burst(text));
-        } else {
-            messages.extend(run.iter().cloned().map(Message::Terminal));
-        }
-    }
-    messages
-}
-
-/// The character of pasted text that would be read as this event.
-fn character_of(event: &Event) -> Option<char> {
-    let key = event.as_key_press_event()?;
-    match (key.code, key.modifiers) {
-        (KeyCode::Char(character), KeyModifiers::NONE | KeyModifiers::SHIFT) => Some(character),
-        (KeyCode::Tab, KeyModifiers::NONE) => Some('\t'),
-        (KeyCode::Enter, KeyModifiers::NONE) => Some('\r'),
-        (KeyCode::Char('j'), KeyModifiers::CONTROL) => Some('\n'),
-        _ => None,
-    }
-}
-
-fn watch_signals(messages: Sender<Message>, keyboard: Arc<Mutex<()>>) -> io::Result<()> {
+fn watch_signals(messages: Sender<Message>, keyboard: Arc<Keyboard>) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([
         SIGHUP, SIGTERM, SIGINT, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH,
     ])?;
     let watch = move || {
         for signal in &mut signals {
-            let lent = !TAKEN.load(Ordering::SeqCst) && keyboard.try_lock().is_err();
+            let lent = !TAKEN.load(Ordering::SeqCst) && keyboard.is_taken();
             let _ = match signal {
                 // Keys pressed in the user's editor signal us too.
                 SIGINT | SIGQUIT if lent => continue,

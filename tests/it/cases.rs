@@ -124,7 +124,7 @@ const CINNAMAL_PRODUCT: &str = "O=CCC(c1ccccc1)c1cn(C)c2ccccc12";
 const OTHER_QUESTION: [&str; 5] = ["fork", "macmillan", "6", "--user", "And cinnamaldehyde?"];
 
 fn knows_the_product() -> Mock {
-    Mock::start(|_| Response::text(format!("Answer: {CINNAMAL_PRODUCT}")))
+    Mock::start(|_| Response::text(&format!("Answer: {CINNAMAL_PRODUCT}")))
 }
 
 /// A field of the checkpoints from the fork at turn 6 on.

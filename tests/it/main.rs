@@ -15,6 +15,7 @@ mod keeping;
 mod local;
 pub mod mock;
 mod optimize;
+mod pixels;
 mod predict;
 mod providers;
 mod pty;

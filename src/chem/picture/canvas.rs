@@ -70,6 +70,10 @@ impl Canvas {
         )
     }
 
+    pub fn is_empty(&self, place: Place) -> bool {
+        !self.marks.contains_key(&place)
+    }
+
     pub fn has_text(&self, place: Place) -> bool {
         matches!(self.marks.get(&place), Some((Mark::Text(_), _)))
     }
@@ -185,7 +189,12 @@ impl Canvas {
             if *column < next || end > right {
                 continue;
             }
-            let text = " ".repeat((column - next) as usize) + &shown;
+            let mut text = " ".repeat((column - next) as usize);
+            // A mark has a background, which must not fill the gap before it.
+            if *ink == Ink::Marked && !text.is_empty() {
+                runs.push(Run { text: std::mem::take(&mut text), ink: Ink::Line });
+            }
+            text += &shown;
             match runs.last_mut().filter(|run| run.ink == *ink) {
                 Some(run) => run.text += &text,
                 None => runs.push(Run { text, ink: *ink }),

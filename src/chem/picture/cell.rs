@@ -3,8 +3,9 @@
 use super::Ink;
 use super::canvas::{Canvas, place_of};
 use super::point::{Point, bounds, point, scale_to_fit};
-use super::svg::{Anchor, Svg};
-use crate::chem::{Cell, trimmed};
+use super::sites::Projected;
+use super::svg::{Anchor, LETTER, Svg};
+use crate::chem::{Cell, Site, trimmed};
 
 const AXES: [(&str, Ink); 3] = [("a", Ink::Oxygen), ("b", Ink::Halogen), ("c", Ink::Nitrogen)];
 const ANGLES: [&str; 3] = ["α", "β", "γ"];
@@ -132,14 +133,17 @@ fn legends(names: [&str; 3], values: [f64; 3], decimals: usize, unit: &str) -> [
     ]
 }
 
-pub fn draw(cell: &Cell, canvas: &mut Canvas) {
+pub fn draw(cell: &Cell, sites: &[Site], canvas: &mut Canvas) {
     let roomy = canvas.columns >= 60 && canvas.rows >= 14;
     let mut captions = vec![legends(ANGLES, cell.angles, 2, "°")];
     if !roomy {
         captions.insert(0, legends(AXES.map(|(name, _)| name), cell.lengths, 3, " Å"));
     }
     if canvas.rows >= 6 && canvas.columns >= 10 {
-        let view = View::best(cell, if roomy { canvas.room(32, 3) } else { canvas.room(8, 3) });
+        let spare_rows = 3 + i32::from(roomy && !sites.is_empty());
+        let view = View::best(cell, canvas.room(if roomy { 32 } else { 8 }, spare_rows));
+        let atoms = Projected::new(sites, view.0, &view.corners());
+        atoms.draw(canvas);
         for (ends, ink) in view.lines() {
             canvas.line(ends, ink);
         }
@@ -153,6 +157,7 @@ pub fn draw(cell: &Cell, canvas: &mut Canvas) {
                 Anchor::End => canvas.write((row, column - canvas.width_of(&words)), &words, ink),
             }
         }
+        atoms.draw_key(canvas);
     }
     let (row, column) = canvas.foot();
     for (row, [fuller @ .., tersest]) in (row + i32::from(roomy)..).zip(captions) {
@@ -162,9 +167,13 @@ pub fn draw(cell: &Cell, canvas: &mut Canvas) {
     }
 }
 
-pub fn svg(cell: &Cell) -> Svg {
-    let view = View::best(cell, point(440.0, 340.0));
-    let mut svg = Svg::default();
+/// On a small screen the axes have only their names.
+pub fn svg(cell: &Cell, sites: &[Site], svg: &mut Svg) {
+    let room = svg.room.unwrap_or(point(680.0, 410.0));
+    let roomy = room.x >= 400.0 && room.y >= 200.0;
+    let spare = if roomy { point(240.0, 70.0) } else { point(90.0, 46.0) };
+    let view = View::best(cell, room - spare);
+
     let (corners, front) = (view.corners(), view.hidden_corner() ^ 7);
     for (one, other, shade) in [(1, 2, 0.04), (2, 4, 0.14), (4, 1, 0.08)] {
         let face = [0, one, one | other, other].map(|step| corners[front ^ step]);
@@ -173,16 +182,19 @@ pub fn svg(cell: &Cell) -> Svg {
     for (ends, ink) in view.lines().into_iter().rev() {
         svg.line(ends, ink);
     }
-    for (axis, (_, ink)) in AXES.into_iter().enumerate() {
-        let (at, anchor) = view.name_place(axis, 16.0);
-        svg.text(at, anchor, &length(cell, axis), ink);
+
+    let atoms = Projected::new(sites, view.0, &corners);
+    atoms.svg(svg);
+    atoms.svg_key(point(bounds(&corners).1.x + 30.0, 0.0), svg);
+
+    for (axis, (name, ink)) in AXES.into_iter().enumerate() {
+        let (at, anchor) = view.name_place(axis, if roomy { 22.0 } else { 12.0 });
+        svg.text(at, anchor, &if roomy { length(cell, axis) } else { name.to_owned() }, ink);
     }
+
     let [angles, ..] = legends(ANGLES, cell.angles, 2, "°");
-    svg.text(
-        svg.foot() + point(0.0, 26.0),
-        Anchor::Middle,
-        &angles.replace("   ", ", "),
-        Ink::Label,
-    );
-    svg
+    let [_, full, short, _] = legends(AXES.map(|(name, _)| name), cell.lengths, 3, " Å");
+    let lengths = if full.len() as f64 * LETTER <= room.x { full } else { short };
+    let (caption, gap) = if roomy { (angles.replace("   ", ", "), 26.0) } else { (lengths, 12.0) };
+    svg.text(svg.foot() + point(0.0, gap), Anchor::Middle, &caption, Ink::Label);
 }

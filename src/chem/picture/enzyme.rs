@@ -203,15 +203,13 @@ impl Enzyme {
         }
     }
 
-    pub fn svg(&self) -> Svg {
-        let mut svg = Svg::default();
+    pub fn svg(&self, svg: &mut Svg) {
         if self.has_reaction() {
-            self.svg_reaction(&mut svg);
+            self.svg_reaction(svg);
         }
         if self.has_chain() {
-            self.svg_chain(&mut svg);
+            self.svg_chain(svg);
         }
-        svg
     }
 
     fn svg_reaction(&self, svg: &mut Svg) {
@@ -241,7 +239,7 @@ impl Enzyme {
             for (residue, middle) in self.lane(lane, 2, span, pitch) {
                 let mark = start + point(self.share(residue) * span, 0.0);
                 svg.line([mark, start + point(middle, 28.0 * way)], residue.ink());
-                svg.disc(mark, residue.ink());
+                svg.disc(mark, 5.5, residue.ink());
                 svg.text(
                     start + point(middle, 41.0 * way),
                     Anchor::Middle,

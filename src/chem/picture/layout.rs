@@ -8,10 +8,16 @@ use super::point::{Point, point};
 use super::skeleton::{Atom, Bond, Label, Skeleton, Style};
 use crate::chem::Molecule;
 use crate::chem::guard::guarded;
+use crate::chem::stereo::configurations;
 
 const RDKIT_BOND: f64 = 1.5;
 /// A crowded molecule is laid out again from other first atoms, up to this many atoms in all.
 const EFFORT: usize = 600;
+
+/// The skeleton of a molecule, or just its formula if it cannot be laid out.
+pub fn or_formula(molecule: &Molecule) -> Skeleton {
+    of(molecule).unwrap_or_else(|| Skeleton::named(molecule.charged_formula()))
+}
 
 pub fn of(molecule: &Molecule) -> Option<Skeleton> {
     let graph = guarded(|| smiles::parse(&molecule.canonical()))?.ok()?;
@@ -34,6 +40,12 @@ pub fn of(molecule: &Molecule) -> Option<Skeleton> {
     }
     let (_, mut skeleton) = best?;
     place_double_bonds(&mut skeleton);
+    if skeleton.smiles.contains(['@', '/', '\\']) {
+        let written = guarded(|| smiles::parse(&skeleton.smiles))?.ok()?;
+        for (atom, letter) in skeleton.atoms.iter_mut().zip(configurations(&written)) {
+            atom.configuration = letter;
+        }
+    }
     Some(skeleton)
 }
 
@@ -50,7 +62,8 @@ fn depict(graph: &Graph, root: usize) -> Option<Skeleton> {
         at: point(x, -y) * (1.0 / RDKIT_BOND),
         label: label(&graph, index),
         neighbours: graph.neighbors(index).map(|(other, _)| other.0 as usize).collect(),
-        is_marked: false,
+        hydrogens: implicit_hcount(&graph, index),
+        ..Atom::default()
     });
     let wedges = wedges(&graph);
     let bonds = graph.bonds().map(|(_, bond)| {
@@ -109,14 +122,7 @@ fn label(graph: &Graph, index: chematic::core::AtomIdx) -> Option<Label> {
             1 => sign.into(),
             n => raised(n.into()) + sign,
         },
-        ink: match symbol {
-            "C" | "H" => Ink::Label,
-            "O" => Ink::Oxygen,
-            "N" => Ink::Nitrogen,
-            "S" => Ink::Sulfur,
-            "F" | "Cl" | "Br" | "I" => Ink::Halogen,
-            _ => Ink::Other,
-        },
+        ink: Ink::of_element(symbol),
     })
 }
 

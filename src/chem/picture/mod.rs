@@ -1,23 +1,33 @@
-//! Pictures of molecules, cells and enzymes, as terminal text, SVG or PNG.
+//! Pictures of molecules, reactions, cells and enzymes, as terminal text, SVG or pixels.
 
 mod canvas;
 mod cell;
+mod difference;
 mod enzyme;
 mod layout;
+mod medium;
 mod point;
+mod scheme;
+mod sites;
 mod skeleton;
 mod structure;
+mod structure_svg;
 mod svg;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Molecule, Smarts};
+use super::facts::named_groups;
+use super::{Cell, Molecule, Reaction, Site, Smarts};
+use crate::text;
 use canvas::Canvas;
 use enzyme::Enzyme;
+pub use medium::Medium;
+use scheme::Scheme;
 use skeleton::Skeleton;
-pub use svg::PngError;
+use svg::Svg;
+pub use svg::{Paper, PngError};
 
 /// The characters that a terminal can show.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,6 +73,19 @@ pub enum Ink {
     Marked,
 }
 
+impl Ink {
+    fn of_element(symbol: &str) -> Self {
+        match symbol {
+            "C" | "H" => Self::Label,
+            "O" => Self::Oxygen,
+            "N" => Self::Nitrogen,
+            "S" => Self::Sulfur,
+            "F" | "Cl" | "Br" | "I" => Self::Halogen,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// Neighbouring characters in one ink. They are safe to print.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
@@ -72,12 +95,17 @@ pub struct Run {
 
 /// A material laid out once, to be shown at any size.
 #[derive(Debug, Clone)]
-pub struct Drawing(Subject);
+pub struct Drawing {
+    subject: Subject,
+    /// What to say where a skeleton cannot be read, a paragraph each.
+    summary: Vec<String>,
+}
 
 #[derive(Debug, Clone)]
 enum Subject {
     Molecule(Skeleton),
-    Cell(Cell),
+    Scheme(Scheme),
+    Cell(Cell, Vec<Site>),
     Enzyme(Enzyme),
 }
 
@@ -85,27 +113,60 @@ impl Drawing {
     /// The picture of a material, given its columns by id. Laying out a large molecule takes a while.
     pub fn of(values: &BTreeMap<String, String>) -> Option<Self> {
         let molecule = values.get("smiles").and_then(|smiles| Molecule::parse(smiles).ok());
-        let subject = molecule
-            .and_then(|molecule| layout::of(&molecule).map(Subject::Molecule))
-            .or_else(|| Cell::of(values).map(Subject::Cell))
-            .or_else(|| Enzyme::of(values).map(Subject::Enzyme));
-        subject.map(Self)
+        if let Some(molecule) = molecule {
+            return Some(Self::of_molecule(&molecule));
+        }
+        if let Some(reaction) = reaction_among(values) {
+            return Some(Self::of_reaction(&reaction));
+        }
+
+        let cell = Cell::of(values).map(|cell| Subject::Cell(cell, Site::of(values)));
+        let subject = cell.or_else(|| Enzyme::of(values).map(Subject::Enzyme))?;
+        Some(Self { subject, summary: Vec::new() })
     }
 
-    /// The skeleton of a molecule, or just its formula if it cannot be laid out.
     pub fn of_molecule(molecule: &Molecule) -> Self {
-        let skeleton = layout::of(molecule);
-        Self(Subject::Molecule(
-            skeleton.unwrap_or_else(|| Skeleton::named(molecule.charged_formula())),
-        ))
+        let mut formula = molecule.charged_formula();
+        if molecule.stereocentres() > 0 {
+            formula += &format!(", {}", text::count(molecule.stereocentres(), "stereocentre"));
+        }
+        let groups = Some(named_groups(molecule)).filter(|groups| groups != "none");
+
+        let summary = std::iter::once(formula).chain(groups).collect();
+        Self { subject: Subject::Molecule(layout::or_formula(molecule)), summary }
     }
 
-    /// The same picture, in whose text a molecule's atoms that fit the pattern are marked.
+    pub fn of_reaction(reaction: &Reaction) -> Self {
+        let subject = Subject::Scheme(Scheme::of_reaction(reaction));
+        Self { subject, summary: vec![reaction.equation()] }
+    }
+
+    /// An answer beside the truth, with the atoms marked where they differ.
+    pub fn of_answer(answer: &Molecule, truth: &Molecule) -> Self {
+        let summary = vec![
+            format!("answer {}", answer.charged_formula()),
+            format!("truth  {}", truth.charged_formula()),
+        ];
+        Self { subject: Subject::Scheme(Scheme::of_answer(answer, truth)), summary }
+    }
+
+    /// The same picture, in which a molecule's atoms that fit the pattern are marked.
     pub fn marked(mut self, pattern: &Smarts) -> Self {
-        if let Subject::Molecule(skeleton) = &mut self.0 {
+        if let Subject::Molecule(skeleton) = &mut self.subject {
             skeleton.mark(pattern);
         }
         self
+    }
+
+    /// Its formula and groups, if its text at this size would have no room for letters.
+    pub fn summary_for(&self, width: u16, height: u16, charset: Charset) -> Option<&[String]> {
+        let canvas = Canvas::new(width, height, charset);
+        let is_legible = match &self.subject {
+            Subject::Molecule(skeleton) => structure::fit_with_labels(skeleton, &canvas).is_some(),
+            Subject::Scheme(scheme) => structure::fit_with_labels(scheme, &canvas).is_some(),
+            Subject::Cell(..) | Subject::Enzyme(_) => true,
+        };
+        (!is_legible).then_some(&self.summary)
     }
 
     /// At most `height` rows of at most `width` cells, padded above and on the left to be centred.
@@ -114,26 +175,58 @@ impl Drawing {
             return Vec::new();
         }
         let mut canvas = Canvas::new(width, height, charset);
-        match &self.0 {
+        match &self.subject {
             Subject::Molecule(skeleton) => structure::draw(skeleton, &mut canvas),
-            Subject::Cell(cell) => cell::draw(cell, &mut canvas),
+            Subject::Scheme(scheme) => structure::draw(scheme, &mut canvas),
+            Subject::Cell(cell, sites) => cell::draw(cell, sites, &mut canvas),
             Subject::Enzyme(enzyme) => enzyme.draw(&mut canvas),
         }
         canvas.centred(width, height)
     }
 
+    fn drawn_on(&self, mut svg: Svg) -> Svg {
+        match &self.subject {
+            Subject::Molecule(skeleton) => structure_svg::draw(skeleton, &mut svg),
+            Subject::Scheme(scheme) => structure_svg::draw(scheme, &mut svg),
+            Subject::Cell(cell, sites) => cell::svg(cell, sites, &mut svg),
+            Subject::Enzyme(enzyme) => enzyme.svg(&mut svg),
+        }
+        svg
+    }
+
     /// A whole SVG document, on white.
     pub fn svg(&self) -> String {
-        match &self.0 {
-            Subject::Molecule(skeleton) => structure::svg(skeleton),
-            Subject::Cell(cell) => cell::svg(cell),
-            Subject::Enzyme(enzyme) => enzyme.svg(),
-        }
-        .finish()
+        self.drawn_on(Svg::default()).finish()
     }
 
     /// The SVG as a PNG file, lettered with a font of this computer.
     pub fn png(&self) -> Result<Vec<u8>, PngError> {
         svg::to_png(&self.svg())
     }
+
+    /// An enzyme's picture is words, which a terminal sets better itself.
+    pub fn gains_from_pixels(&self) -> bool {
+        !matches!(self.subject, Subject::Enzyme(_))
+    }
+
+    /// Opaque RGBA that fills the paper, in inks that show on its colour.
+    pub fn pixels(&self, paper: Paper) -> Result<Vec<u8>, PngError> {
+        self.drawn_on(Svg::on(paper)).pixels(paper)
+    }
+}
+
+/// A reaction SMILES in any column, or the columns of reactants and of products.
+fn reaction_among(values: &BTreeMap<String, String>) -> Option<Reaction> {
+    let side = |word: &str| {
+        let columns = values.iter().filter(|(id, _)| id.contains(word));
+        let readable =
+            columns.map(|(_, value)| value.as_str()).filter(|v| Molecule::parse(v).is_ok());
+        readable.collect::<Vec<_>>().join(".")
+    };
+
+    let mut whole = values.values().filter(|value| Reaction::is_meant(value));
+    whole.find_map(|value| Reaction::parse(value).ok()).or_else(|| {
+        Reaction::parse(&format!("{}>{}>{}", side("reactant"), side("reagent"), side("product")))
+            .ok()
+    })
 }

@@ -27,12 +27,23 @@ impl Label {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Atom {
     pub at: Point,
     pub label: Option<Label>,
     pub neighbours: Vec<usize>,
+    pub hydrogens: u8,
+    /// Its letter by the rules of Cahn, Ingold and Prelog.
+    pub configuration: Option<char>,
     pub is_marked: bool,
+}
+
+impl Atom {
+    /// `(R)` at a stereocentre, with its ink. A double bond shows its configuration by its shape.
+    pub fn descriptor(&self) -> Option<(String, Ink)> {
+        let letter = self.configuration.filter(|letter| !matches!(letter, 'E' | 'Z'))?;
+        Some((format!("({letter})"), if self.is_marked { Ink::Marked } else { Ink::Dim }))
+    }
 }
 
 /// How a bond is drawn. A wedge or hash is narrow at the first atom.
@@ -44,6 +55,8 @@ pub enum Style {
     /// With its second line towards (1) or against (-1) the bond's normal, or centred (0).
     Double(f64),
     Triple,
+    /// No bond, but the arrow of a reaction.
+    Arrow,
 }
 
 #[derive(Debug, Clone)]
@@ -52,7 +65,7 @@ pub struct Bond {
     pub style: Style,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Skeleton {
     pub atoms: Vec<Atom>,
     pub bonds: Vec<Bond>,
@@ -67,6 +80,12 @@ pub enum Side {
     Left,
     Above,
     Below,
+}
+
+/// What is drawn as one skeleton.
+pub trait Fit {
+    /// Arranged to fill a box best, and the length of its bonds there, which is at most `longest`.
+    fn fitted(&self, room: Point, longest: f64, stance: Stance) -> (Skeleton, f64);
 }
 
 /// How hexagons had best stand.
@@ -91,12 +110,7 @@ impl Skeleton {
     pub fn named(symbol: String) -> Self {
         let label =
             Label { symbol, hydrogens: String::new(), charge: String::new(), ink: Ink::Label };
-        let atom = Atom {
-            at: Point::default(),
-            label: Some(label),
-            neighbours: Vec::new(),
-            is_marked: false,
-        };
+        let atom = Atom { label: Some(label), ..Atom::default() };
         Self { atoms: vec![atom], bonds: Vec::new(), smiles: String::new() }
     }
 
@@ -105,12 +119,41 @@ impl Skeleton {
         let molecule = Molecule::parse(&self.smiles).ok();
         let matches = molecule.and_then(|molecule| pattern.matches(&molecule).ok());
         for index in matches.into_iter().flatten().flatten() {
-            let Some(atom) = self.atoms.get_mut(index) else { continue };
-            atom.is_marked = true;
-            if let Some(label) = &mut atom.label {
-                label.ink = Ink::Marked;
-            }
+            self.mark_atom(index);
         }
+    }
+
+    pub fn mark_atom(&mut self, index: usize) {
+        let Some(atom) = self.atoms.get_mut(index) else { return };
+        atom.is_marked = true;
+        if let Some(label) = &mut atom.label {
+            label.ink = Ink::Marked;
+        }
+    }
+
+    /// Takes in another skeleton where it stands.
+    pub fn add(&mut self, mut other: Self) {
+        let offset = self.atoms.len();
+        let neighbours = other.atoms.iter_mut().flat_map(|atom| &mut atom.neighbours);
+        for index in neighbours.chain(other.bonds.iter_mut().flat_map(|bond| &mut bond.atoms)) {
+            *index += offset;
+        }
+        self.atoms.extend(other.atoms);
+        self.bonds.extend(other.bonds);
+    }
+
+    /// The same molecule seen from behind.
+    pub fn turned_over(&self) -> Self {
+        let mut turned = self.moved(|at| point(at.x, -at.y));
+        for bond in &mut turned.bonds {
+            bond.style = match bond.style {
+                Style::Wedge => Style::Hash,
+                Style::Hash => Style::Wedge,
+                Style::Double(side) => Style::Double(-side),
+                style => style,
+            };
+        }
+        turned
     }
 
     /// A bond is marked with both its atoms, or with one that has no other way to show.
@@ -138,31 +181,6 @@ impl Skeleton {
         moved
     }
 
-    /// Turned to fill a box best, and the length of its bonds there, which is at most `longest`.
-    /// Bonds that stand upright or at 30° look as a chemist draws them, which is worth some size.
-    pub fn fitted(&self, room: Point, longest: f64, stance: Stance) -> (Self, f64) {
-        let angles: Vec<_> =
-            self.bonds.iter().map(|bond| self.ends(bond)).map(|[a, b]| (b - a).angle()).collect();
-        let harmonic = |order: f64| {
-            let each = angles.iter().map(|angle| point(1.0, 0.0).turned(angle * order));
-            each.fold(Point::default(), |sum, p| sum + p) * (1.0 / angles.len().max(1) as f64)
-        };
-        let (grid, upright) = (harmonic(12.0), harmonic(6.0));
-        let points = self.points();
-        let judge = |step: u8| {
-            let turn = (f64::from(step) * 5.0).to_radians() - grid.angle() / 12.0;
-            let turned: Vec<_> = points.iter().map(|p| p.turned(turn)).collect();
-            let scale = scale_to_fit(&turned, room);
-            let neat =
-                0.08 * grid.turned(turn * 12.0).x + stance.weight() * upright.turned(turn * 6.0).x;
-            let lying = 0.25 / (1.0 + 2.0 * bounds(&turned).1.y) - 1e-6 * turn;
-            (scale.min(longest).ln() + neat + lying, turn, scale.min(longest))
-        };
-        let best = (0..36).map(judge).max_by(|a, b| a.0.total_cmp(&b.0));
-        let (_, turn, scale) = best.unwrap_or_default();
-        (self.moved(|p| p.turned(turn) * scale), scale)
-    }
-
     /// The side of an atom that its bonds leave free.
     pub fn free_side(&self, atom: &Atom) -> Side {
         let bonds: Vec<_> =
@@ -185,6 +203,10 @@ impl Skeleton {
         let beside = |times: f64| [from + offset * times, to + offset * times];
         match bond.style {
             Style::Single | Style::Wedge | Style::Hash => vec![[from, to]],
+            Style::Arrow => {
+                let back = to - (to - from).unit() * (offset.length() * 1.6);
+                vec![[from, to], [back + offset * 0.7, to], [back - offset * 0.7, to]]
+            }
             Style::Triple => vec![[from, to], beside(1.0), beside(-1.0)],
             Style::Double(0.0) => vec![beside(0.5), beside(-0.5)],
             Style::Double(side) => {
@@ -196,5 +218,31 @@ impl Skeleton {
                 vec![[from, to], [a + step * at_a, b - step * at_b]]
             }
         }
+    }
+}
+
+impl Fit for Skeleton {
+    /// Bonds that stand upright or at 30° look as a chemist draws them, which is worth some size.
+    fn fitted(&self, room: Point, longest: f64, stance: Stance) -> (Self, f64) {
+        let angles: Vec<_> =
+            self.bonds.iter().map(|bond| self.ends(bond)).map(|[a, b]| (b - a).angle()).collect();
+        let harmonic = |order: f64| {
+            let each = angles.iter().map(|angle| point(1.0, 0.0).turned(angle * order));
+            each.fold(Point::default(), |sum, p| sum + p) * (1.0 / angles.len().max(1) as f64)
+        };
+        let (grid, upright) = (harmonic(12.0), harmonic(6.0));
+        let points = self.points();
+        let judge = |step: u8| {
+            let turn = (f64::from(step) * 5.0).to_radians() - grid.angle() / 12.0;
+            let turned: Vec<_> = points.iter().map(|p| p.turned(turn)).collect();
+            let scale = scale_to_fit(&turned, room);
+            let neat =
+                0.08 * grid.turned(turn * 12.0).x + stance.weight() * upright.turned(turn * 6.0).x;
+            let lying = 0.25 / (1.0 + 2.0 * bounds(&turned).1.y) - 1e-6 * turn;
+            (scale.min(longest).ln() + neat + lying, turn, scale.min(longest))
+        };
+        let best = (0..36).map(judge).max_by(|a, b| a.0.total_cmp(&b.0));
+        let (_, turn, scale) = best.unwrap_or_default();
+        (self.moved(|p| p.turned(turn) * scale), scale)
     }
 }

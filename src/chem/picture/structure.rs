@@ -1,9 +1,8 @@
-//! Draws a molecule's skeleton.
+//! Draws a skeleton in the characters of a terminal.
 
 use super::canvas::{Canvas, Place, centre_of, place_of};
 use super::point::{Point, bounds, point};
-use super::skeleton::{Bond, Label, Side, Skeleton, Stance, Style};
-use super::svg::{Anchor, FONT_SIZE, Svg};
+use super::skeleton::{Atom, Bond, Fit, Label, Side, Skeleton, Stance, Style};
 use super::{Charset, Ink};
 
 /// Lengths of a bond in dots: the longest drawn, and the shortest with room for each detail.
@@ -11,36 +10,68 @@ const LONGEST: f64 = 20.0;
 const FOR_CROWDED_LABELS: f64 = 6.0;
 const FOR_MULTIPLE_BONDS: f64 = 5.5;
 const FOR_LABELS: f64 = 4.0;
-/// The length of a bond in an SVG.
-const SVG_BOND: f64 = 42.0;
 
-pub fn draw(skeleton: &Skeleton, canvas: &mut Canvas) {
+/// Arranged on the canvas's grid, with the length of a bond there.
+fn fit(subject: &impl Fit, canvas: &Canvas, room: Point, longest: f64) -> (Skeleton, f64) {
     let stance = if canvas.charset == Charset::Ascii { Stance::OnSide } else { Stance::OnCorner };
-    let fit = |room, longest| {
-        let (fitted, bond) = skeleton.fitted(room, longest, stance);
-        (on_grid(&fitted, canvas.room(0, 0).y), bond)
+    let (fitted, bond) = subject.fitted(room, longest, stance);
+    (on_grid(&fitted, canvas.room(0, 0).y), bond)
+}
+
+/// The same with a margin for the letters, if the canvas is large enough to have any.
+pub fn fit_with_labels(subject: &impl Fit, canvas: &Canvas) -> Option<(Skeleton, f64)> {
+    let (placed, bond) = fit(subject, canvas, canvas.room(4, 0) - point(0.0, 2.0), LONGEST);
+    let is_legible = bond >= FOR_CROWDED_LABELS || (bond > FOR_LABELS && !labels_touch(&placed));
+    (is_legible || placed.bonds.is_empty()).then_some((placed, bond))
+}
+
+pub fn draw(subject: &impl Fit, canvas: &mut Canvas) {
+    let Some((mut placed, length)) = fit_with_labels(subject, canvas) else {
+        return draw_outline(subject, canvas);
     };
-    // Labels stick out of the skeleton, and a picture too small for them needs no margin.
-    let (mut placed, mut bond) = fit(canvas.room(4, 0) - point(0.0, 2.0), LONGEST);
-    let legible = bond >= FOR_CROWDED_LABELS || (bond > FOR_LABELS && !labels_touch(&placed));
-    let labelled = legible || skeleton.bonds.is_empty();
-    if labelled {
-        write_labels(&mut placed, canvas);
-    } else {
-        (placed, bond) = fit(canvas.room(0, 0), FOR_MULTIPLE_BONDS);
+
+    write_labels(&mut placed, canvas);
+    for bond in &placed.bonds {
+        draw_bond(&placed, bond, length, canvas);
     }
-    for each in &placed.bonds {
-        if labelled {
-            draw_bond(&placed, each, bond, canvas);
-        } else {
-            // With no room for letters, the ink of a bond shows its heteroatom.
-            let label = each.atoms.iter().find_map(|atom| placed.atoms[*atom].label.as_ref());
-            let ink = match placed.ink_of(each) {
-                Ink::Line => label.map_or(Ink::Line, |label| label.ink),
-                marked => marked,
-            };
-            canvas.line(placed.ends(each), ink);
-        }
+    for atom in &placed.atoms {
+        write_descriptor(&placed, atom, canvas);
+    }
+}
+
+/// With no room for letters, the ink of a bond shows its heteroatom.
+fn draw_outline(subject: &impl Fit, canvas: &mut Canvas) {
+    let (placed, _) = fit(subject, canvas, canvas.room(0, 0), FOR_MULTIPLE_BONDS);
+    for bond in &placed.bonds {
+        let label = bond.atoms.iter().find_map(|atom| placed.atoms[*atom].label.as_ref());
+        let ink = match placed.ink_of(bond) {
+            Ink::Line => label.map_or(Ink::Line, |label| label.ink),
+            marked => marked,
+        };
+        canvas.line(placed.ends(bond), ink);
+    }
+}
+
+/// Writes `(R)` where it is nearer to its own atom than to any other. Braille has wedges too, so
+/// there it takes only empty cells; in ASCII it may cover the end of a bond.
+fn write_descriptor(skeleton: &Skeleton, atom: &Atom, canvas: &mut Canvas) {
+    let Some((descriptor, ink)) = atom.descriptor() else { return };
+    let (row, column) = place_of(atom.at);
+    let distance = |place: Place, atom: &Atom| (centre_of(place) - atom.at).length();
+    let covered = |(row, column): Place| {
+        (column - 1..=column + 1).filter(|column| !canvas.is_empty((row, *column))).count()
+    };
+
+    let is_possible = |place: &Place| {
+        is_free(canvas, (place.0, place.1 - 1), 3)
+            && (covered(*place) == 0 || canvas.charset == Charset::Ascii)
+            && skeleton.atoms.iter().all(|other| distance(*place, other) >= distance(*place, atom))
+    };
+    let cost = |place: &Place| distance(*place, atom) + 4.0 * covered(*place) as f64;
+    let around = (-1..=1).flat_map(|down| (-3..=3).map(move |right| (row + down, column + right)));
+
+    if let Some(place) = around.filter(is_possible).min_by(|a, b| cost(a).total_cmp(&cost(b))) {
+        canvas.write_centred(place, &descriptor, ink);
     }
 }
 
@@ -74,8 +105,12 @@ fn write_labels(skeleton: &mut Skeleton, canvas: &mut Canvas) {
         let side = skeleton.free_side(atom);
         let width = canvas.width_of(&label.symbol);
         let (row, column) = place_of(atom.at);
-        // `Cl` grows away from its bond.
-        let back = if side == Side::Left { width - 1 } else { 0 };
+        // `Cl` grows away from its bond, and a caption both ways.
+        let back = match side {
+            Side::Left => width - 1,
+            _ if atom.neighbours.is_empty() => (width - 1) / 2,
+            _ => 0,
+        };
         let mut choices = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)].into_iter();
         let free =
             |(down, right): &Place| is_free(canvas, (row + down, column + right - back), width);
@@ -138,8 +173,15 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas)
         canvas.line(ends, ink);
         if let Some(sign) = sign {
             canvas.stroke(place_of(ends[0].towards(ends[1], 0.5)), sign, ink);
+        } else if bond.style == Style::Arrow {
+            canvas.stroke(place_of(ends[1]), '>', ink);
         }
-    } else if length < FOR_MULTIPLE_BONDS && labels.iter().all(Option::is_none) {
+    } else if matches!(bond.style, Style::Wedge | Style::Hash) {
+        draw_wedge(ends, bond.style, (length / 7.0).clamp(1.0, 2.2), ink, canvas);
+    } else if length < FOR_MULTIPLE_BONDS
+        && bond.style != Style::Arrow
+        && labels.iter().all(Option::is_none)
+    {
         canvas.line(ends, ink);
     } else {
         // Whole dots between the lines keep them parallel, and the nudge keeps halves apart.
@@ -151,69 +193,14 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas)
     }
 }
 
-pub fn svg(skeleton: &Skeleton) -> Svg {
-    let (fitted, bond) = skeleton.fitted(point(16.0, 10.0), 1.0, Stance::OnCorner);
-    let placed = fitted.moved(|at| at * (SVG_BOND / bond));
-    let mut svg = Svg::default();
-    for bond in &placed.bonds {
-        svg_bond(&placed, bond, &mut svg);
-    }
-    for atom in &placed.atoms {
-        if let Some(label) = &atom.label {
-            svg_label(label, atom.at, placed.free_side(atom), &mut svg);
-        }
-    }
-    svg
-}
+/// A filled triangle, or rungs across it, whose far end reaches `flare` dots to each side.
+fn draw_wedge([from, to]: [Point; 2], style: Style, flare: f64, ink: Ink, canvas: &mut Canvas) {
+    let pitch = if style == Style::Wedge { 0.4 } else { 2.4 };
+    let rungs = ((to - from).length() / pitch).max(2.0) as u32;
+    let side = (to - from).normal() * flare;
 
-/// About half the width of a symbol.
-fn half_width(label: &Label) -> f64 {
-    let width = |c: char| match c {
-        'I' | 'l' | 'i' => 0.3,
-        'M' | 'W' => 0.95,
-        'A'..='Z' => 0.76,
-        'a'..='z' => 0.56,
-        _ => 0.38,
-    };
-    label.symbol.chars().map(width).sum::<f64>() * FONT_SIZE / 2.0
-}
-
-fn svg_bond(skeleton: &Skeleton, bond: &Bond, svg: &mut Svg) {
-    let [from, to] = skeleton.ends(bond);
-    let along = (to - from).unit();
-    let [skip_from, skip_to] = bond.atoms.map(|atom| {
-        let label = skeleton.atoms[atom].label.as_ref();
-        along * label.map_or(0.0, |label| 10.0 + (half_width(label) - 6.0).max(0.0) * along.x.abs())
-    });
-    let (from, to) = (from + skip_from, to - skip_to);
-    let flare = along.normal() * 3.8;
-    match bond.style {
-        Style::Wedge => svg.polygon(&[from, to + flare, to - flare], Ink::Line, 1.0),
-        Style::Hash => {
-            for share in (1..=7).map(|step| f64::from(step) / 7.0) {
-                let middle = from.towards(to, share);
-                svg.line([middle + flare * share, middle - flare * share], Ink::Line);
-            }
-        }
-        _ => {
-            for line in skeleton.lines(bond, [from, to], along.normal() * 6.0) {
-                svg.line(line, Ink::Line);
-            }
-        }
-    }
-}
-
-fn svg_label(label: &Label, at: Point, side: Side, svg: &mut Svg) {
-    svg.text(at, Anchor::Middle, &label.symbol, label.ink);
-    let (half, line) = (half_width(label), FONT_SIZE * 0.95);
-    let (offset, anchor) = match side {
-        Side::Right => (point(half, 0.0), Anchor::Start),
-        Side::Left => (point(-half, 0.0), Anchor::End),
-        Side::Above => (point(-half, -line), Anchor::Start),
-        Side::Below => (point(-half, line), Anchor::Start),
-    };
-    let beside = label.beside(side);
-    if !beside.is_empty() {
-        svg.text(at + offset, anchor, &beside, label.ink);
+    for share in (0..=rungs).map(|rung| f64::from(rung) / f64::from(rungs)) {
+        let middle = from.towards(to, share);
+        canvas.line([middle + side * share, middle - side * share], ink);
     }
 }

@@ -2,10 +2,10 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::skeleton::Style;
-use super::{Charset, Drawing, Ink, Subject};
+use super::skeleton::{Skeleton, Style};
+use super::{Charset, Drawing, Ink, Paper, Subject, difference, layout};
 use crate::chem::tests::{columns, lithium_cobalt_oxide, references};
-use crate::chem::{Molecule, Smarts};
+use crate::chem::{Molecule, Reaction, Site, Smarts, smiles_of_mol_block};
 
 fn molecule(name: &str) -> Drawing {
     let reference = references().into_iter().find(|reference| reference.name == name).unwrap();
@@ -23,6 +23,24 @@ fn enzyme(substrate: &str) -> Drawing {
     Drawing::of(&columns(&values)).unwrap()
 }
 
+fn reaction(smiles: &str) -> Drawing {
+    Drawing::of_reaction(&Reaction::parse(smiles).unwrap())
+}
+
+fn caesium_chloride() -> Drawing {
+    let mut values = lithium_cobalt_oxide();
+    values.extend(columns(&[
+        ("lattice_c", "2.816"),
+        ("angle_gamma", "90"),
+        (Site::COLUMN, "Cs 0 1 -1; Cl 0.5 0.5 0.5"),
+    ]));
+    Drawing::of(&values).unwrap()
+}
+
+fn skeleton(smiles: &str) -> Skeleton {
+    layout::of(&Molecule::parse(smiles).unwrap()).unwrap()
+}
+
 fn shown(drawing: &Drawing, width: u16, height: u16, charset: Charset) -> String {
     let rows = drawing.text(width, height, charset).into_iter();
     rows.map(|row| row.into_iter().map(|run| run.text).collect::<String>() + "\n").collect()
@@ -32,7 +50,14 @@ fn shown(drawing: &Drawing, width: u16, height: u16, charset: Charset) -> String
 fn every_picture_keeps_to_its_box_and_charset() {
     let crystal = Drawing::of(&lithium_cobalt_oxide()).unwrap();
     let hostile = enzyme("水水水\u{1b}[31m e\u{301}\n/α-D-glucose");
-    for drawing in [molecule("paclitaxel"), molecule("sodium chloride"), crystal, hostile] {
+    for drawing in [
+        molecule("paclitaxel"),
+        molecule("sodium chloride"),
+        crystal,
+        hostile,
+        caesium_chloride(),
+        reaction("C=C.O>[Pd]>CCO"),
+    ] {
         for width in [0, 1, 5, 12, 28, 61, u16::MAX] {
             for height in [0, 1, 3, 6, 10, 14] {
                 let [braille, ascii] = [Charset::Braille, Charset::Ascii]
@@ -52,11 +77,11 @@ fn every_picture_keeps_to_its_box_and_charset() {
 fn every_heteroatom_and_its_hydrogens_are_written() {
     for name in ["paclitaxel", "glucose", "caffeine", "sulfamethoxazole", "ATP", "water"] {
         let drawing = molecule(name);
-        let Subject::Molecule(skeleton) = &drawing.0 else { panic!("{name} is no molecule") };
+        let Subject::Molecule(skeleton) = &drawing.subject else { panic!("{name} is no molecule") };
         let labels = skeleton.atoms.iter().filter_map(|atom| atom.label.as_ref());
         let wanted: String = labels.map(|l| format!("{}{}", l.symbol, l.hydrogens)).collect();
         for (width, height) in [(78, 21), (158, 42)] {
-            let text = shown(&drawing, width, height, Charset::Braille);
+            let text = shown(&drawing, width, height, Charset::Braille).replace("(S)", "");
             for letter in ['O', 'N', 'S', 'P', 'H'] {
                 assert_eq!(text.matches(letter).count(), wanted.matches(letter).count(), "{text}");
             }
@@ -67,17 +92,14 @@ fn every_heteroatom_and_its_hydrogens_are_written() {
 #[test]
 fn every_reference_molecule_is_laid_out() {
     for reference in references() {
-        assert!(
-            Drawing::of(&columns(&[("smiles", &reference.smiles)])).is_some(),
-            "{}",
-            reference.name
-        );
+        let molecule = Molecule::parse(&reference.smiles).unwrap();
+        assert!(layout::of(&molecule).is_some(), "{}", reference.name);
     }
 }
 
 #[test]
 fn each_stereocentre_has_a_wedge() {
-    let Subject::Molecule(skeleton) = molecule("paclitaxel").0 else { panic!("no molecule") };
+    let Subject::Molecule(skeleton) = molecule("paclitaxel").subject else { panic!("no molecule") };
     let wedges = skeleton.bonds.iter().filter(|b| matches!(b.style, Style::Wedge | Style::Hash));
     assert_eq!(wedges.count(), 11);
 }
@@ -142,6 +164,131 @@ fn a_pattern_marks_its_own_atoms_however_the_smiles_was_written() {
         let runs = drawing.text(60, 20, Charset::Braille).into_iter().flatten();
         let marked: String =
             runs.filter(|run| run.ink == Ink::Marked).map(|run| run.text).collect();
-        assert_eq!(marked.trim(), "Cl", "{smiles}");
+        assert_eq!(marked, "Cl", "{smiles}");
+    }
+}
+
+/// The structure that a chemist would read from the places of the atoms and the wedges.
+fn read_back(skeleton: &Skeleton) -> String {
+    let (atoms, bonds) = (skeleton.atoms.len(), skeleton.bonds.len());
+    let mut block = format!("\n\n\n{atoms:3}{bonds:3}  0  0  0  0  0  0  0  0999 V2000\n");
+    for atom in &skeleton.atoms {
+        let symbol = atom.label.as_ref().map_or("C", |label| &label.symbol);
+        block += &format!("{:10.4}{:10.4}    0.0000 {symbol:3} 0  0\n", atom.at.x, -atom.at.y);
+    }
+    for bond in &skeleton.bonds {
+        let (order, stereo) = match bond.style {
+            Style::Double(_) => (2, 0),
+            Style::Wedge => (1, 1),
+            Style::Hash => (1, 6),
+            _ => (1, 0),
+        };
+        block += &format!("{:3}{:3}{order:3}{stereo:3}\n", bond.atoms[0] + 1, bond.atoms[1] + 1);
+    }
+    smiles_of_mol_block(&(block + "M  END\n")).unwrap()
+}
+
+#[test]
+fn wedges_and_letters_mean_the_stereoisomer_from_either_side() {
+    let sorted = |letters: &mut dyn Iterator<Item = char>| {
+        let mut letters: Vec<char> = letters.collect();
+        letters.sort_unstable();
+        letters
+    };
+    for reference in references().into_iter().filter(|one| one.smiles.contains('@')) {
+        let drawn = skeleton(&reference.smiles);
+        let letters = sorted(&mut drawn.atoms.iter().filter_map(|atom| atom.configuration));
+        assert_eq!(letters, sorted(&mut reference.configurations.chars()), "{}", reference.name);
+
+        let canonical = Molecule::parse(&reference.smiles).unwrap().canonical();
+        assert_eq!(read_back(&drawn), canonical, "{}", reference.name);
+        assert_eq!(read_back(&drawn.turned_over()), canonical, "{}", reference.name);
+    }
+}
+
+#[test]
+fn enantiomers_look_different_in_every_medium() {
+    for (smiles, letter) in [("N[C@@H](C)C(=O)O", "(S)"), ("N[C@H](C)C(=O)O", "(R)")] {
+        let drawing = Drawing::of_molecule(&Molecule::parse(smiles).unwrap());
+        let [braille, ascii] =
+            [Charset::Braille, Charset::Ascii].map(|charset| shown(&drawing, 60, 16, charset));
+        for picture in [braille, ascii, drawing.svg()] {
+            assert!(picture.contains(letter), "{picture}");
+        }
+    }
+}
+
+#[test]
+fn a_molecule_without_room_gives_its_formula_and_groups() {
+    let taxane = molecule("paclitaxel");
+    let summary = taxane.summary_for(24, 7, Charset::Braille).unwrap();
+    assert_eq!(summary[0], "C47H51NO14, 11 stereocentres");
+    assert!(summary[1].contains("ester (4)"), "{summary:?}");
+
+    assert_eq!(taxane.summary_for(76, 20, Charset::Braille), None);
+    assert_eq!(molecule("aspirin").summary_for(24, 7, Charset::Braille), None);
+}
+
+#[test]
+fn a_reaction_has_its_arrow_between_its_sides() {
+    let columns_apart =
+        columns(&[("reactants", "CCBr.N"), ("reagent", "[Pd]"), ("product", "CCI")]);
+    for values in [columns(&[("rxn", "CCBr.N>[Pd]>CCI")]), columns_apart] {
+        let text = shown(&Drawing::of(&values).unwrap(), 120, 20, Charset::Ascii);
+        let column = |part| text.lines().find_map(|line| line.find(part)).expect(part);
+        let order = ["Br", "+", "N", "Pd", "->", "I"].map(column);
+        assert!(order.is_sorted(), "{text}");
+    }
+}
+
+#[test]
+fn a_cell_shows_its_atoms_on_every_corner() {
+    let text = shown(&caesium_chloride(), 78, 21, Charset::Braille);
+    assert_eq!((text.matches("Cs").count(), text.matches("Cl").count()), (8, 1), "{text}");
+    // Nine atoms, and a key of two elements.
+    assert_eq!(caesium_chloride().svg().matches("<circle").count(), 9 + 2);
+
+    assert_eq!(Site::of(&columns(&[(Site::COLUMN, "Cs 0 0 0; Cl 0.5 NaN 0.5")])), []);
+}
+
+#[test]
+fn only_the_difference_from_the_truth_is_marked() {
+    let marked = |skeleton: &Skeleton| {
+        let atoms = skeleton.atoms.iter().filter(|atom| atom.is_marked);
+        let mut symbols: Vec<_> =
+            atoms.map(|atom| atom.label.as_ref().map_or("C", |label| &label.symbol)).collect();
+        symbols.sort_unstable();
+        symbols.concat()
+    };
+    for (answer, truth, expected) in [
+        ("OCCc1ccc(Cl)cc1", "Brc1ccc(CCO)cc1", ["CCl", "BrC"]),
+        ("CCCC(=O)OCc1ccccc1", "CCCC(=O)NCc1ccccc1", ["CCO", "CCN"]),
+        ("N[C@@H](C)C(=O)O", "N[C@H](C)C(=O)O", ["C", "C"]),
+        ("OC/C=C/CCN", "OC/C=C\\CCN", ["CC", "CC"]),
+        ("OCCC=CCN", "OCCCCCN", ["CC", "CC"]),
+        ("CC(CC=O)c1c[nH]c2ccccc12", "CC(CC=O)c1cn(C)c2ccccc12", ["N", "CN"]),
+        ("CC(=O)[O-]", "CC(=O)O", ["O", "O"]),
+    ] {
+        let (mut said, mut true_one) = (skeleton(answer), skeleton(truth));
+        difference::compare(&mut said, &mut true_one);
+        assert_eq!([marked(&said), marked(&true_one)], expected, "{answer}");
+    }
+
+    let (mut ortho, mut para) = (skeleton("Cc1ccccc1O"), skeleton("Cc1ccc(O)cc1"));
+    difference::compare(&mut ortho, &mut para);
+    assert!((1..=5).contains(&marked(&ortho).len()), "{}", marked(&ortho));
+}
+
+#[test]
+fn pixels_fill_the_paper_in_an_ink_that_shows_on_it() {
+    // Naphthalene has no letters, so this needs no font.
+    let drawing = Drawing::of_molecule(&Molecule::parse("c1ccc2ccccc2c1").unwrap());
+    for shade in [0, 255] {
+        let paper = Paper { width: 200, height: 120, row_height: 18, colour: [shade; 3] };
+        let pixels = drawing.pixels(paper).unwrap();
+        let inked = pixels.chunks(4).filter(|pixel| pixel[0].abs_diff(shade) > 128).count();
+
+        assert_eq!((pixels.len(), pixels[0]), (200 * 120 * 4, shade));
+        assert!((300..5000).contains(&inked), "{inked}");
     }
 }

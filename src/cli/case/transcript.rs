@@ -3,15 +3,11 @@
 use std::collections::HashSet;
 use std::io;
 
-use crate::chem::Molecule;
-use crate::chem::picture::{Charset, Drawing};
+use crate::chem::picture::Charset;
 use crate::cli::progress::Preparation;
 use crate::cli::{facts, out};
-use crate::engine::dialogue::{Dialogue, Outcome, Speaker, TalkEvent};
+use crate::engine::dialogue::{Dialogue, Illustration, Outcome, Speaker, TalkEvent};
 use crate::llm::Delta;
-
-/// Keeps a reply that is full of SMILES from filling the screen with pictures.
-const PICTURES_A_TURN: usize = 3;
 
 pub struct Transcript {
     pictures: bool,
@@ -136,15 +132,13 @@ impl Transcript {
         if let Some(verdict) = dialogue.verdict(turn) {
             out::line(format!("[checkpoint] {verdict}"))?;
         }
-        if self.pictures { self.draw(dialogue.structures(turn)) } else { Ok(()) }
+        if self.pictures { self.draw(dialogue, turn) } else { Ok(()) }
     }
 
-    fn draw(&mut self, structures: Vec<String>) -> io::Result<()> {
-        let parsed = structures.into_iter().filter_map(|s| Some((Molecule::parse(&s).ok()?, s)));
-        let new = parsed.filter(|(molecule, _)| self.drawn.insert(molecule.canonical()));
-        for (molecule, smiles) in new.take(PICTURES_A_TURN) {
-            out::line(format!("[structure] {}  {smiles}", molecule.charged_formula()))?;
-            facts::print_picture(&Drawing::of_molecule(&molecule), Charset::detect())?;
+    fn draw(&mut self, dialogue: &Dialogue, turn: usize) -> io::Result<()> {
+        for Illustration { caption, drawing } in dialogue.illustrations(turn, &mut self.drawn) {
+            out::line(format!("[structure] {caption}"))?;
+            facts::print_picture(&drawing, Charset::detect())?;
         }
         Ok(())
     }

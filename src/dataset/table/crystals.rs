@@ -6,7 +6,7 @@ use super::bytes::{decode, read_unpacked};
 use super::format::{Format, is_crystal, unpacked_name};
 use super::records::Records;
 use super::{Cell, Table, with_line_feeds};
-use crate::chem::{self, Crystal};
+use crate::chem::{self, Crystal, Site};
 use crate::dataset::finding::{Check, Place};
 use crate::dataset::number::significant;
 use crate::error::BadInput;
@@ -129,6 +129,9 @@ fn fill(table: &mut Table, crystals: Vec<Named>) -> Result<(), BadInput> {
         fields.push(amount("space_group", crystal.space_group.map(f64::from)));
         fields.push(text("space group symbol", crystal.space_group_symbol));
 
+        if let Some(sites) = Site::written(&crystal.sites) {
+            records.table.atom_sites.insert(number, sites);
+        }
         records.add(number, fields.into_iter().flatten())?;
     }
     records.finish();

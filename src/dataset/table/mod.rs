@@ -17,6 +17,7 @@ mod workbook;
 mod write;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
@@ -63,6 +64,8 @@ pub(super) struct Table {
     pub findings: Vec<Finding>,
     /// Whether it holds crystal cells that may not be the conventional ones.
     pub has_cells_as_written: bool,
+    /// The atoms of the crystal in a row, by the row's number. They are drawn, and are no column.
+    pub atom_sites: HashMap<usize, String>,
     cell_count: usize,
 }
 
@@ -122,6 +125,7 @@ impl Table {
             separator: None,
             findings: Vec::new(),
             has_cells_as_written: false,
+            atom_sites: HashMap::new(),
             cell_count: 0,
         }
     }

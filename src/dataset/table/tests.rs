@@ -217,7 +217,10 @@ fn a_folder_of_structures_is_one_table() {
     assert!(table.findings[0].message.contains("broken.cif: not a readable CIF"));
 
     let dataset = Dataset::open(folder.path()).unwrap();
-    assert_eq!(dataset.domain("crystal").unwrap().materials.len(), 2);
+    let materials = &dataset.domain("crystal").unwrap().materials;
+    let atoms: Vec<_> =
+        materials.iter().map(|one| crate::chem::Site::of(&one.values).len()).collect();
+    assert_eq!(atoms, [8, 2]);
 }
 
 #[test]

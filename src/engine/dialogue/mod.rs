@@ -4,6 +4,7 @@ mod branch;
 mod case;
 mod checkpoint;
 mod compare;
+mod figures;
 mod markdown;
 mod revise;
 mod shelf;
@@ -18,10 +19,10 @@ use serde::{Deserialize, Serialize};
 pub use case::{Case, Turn};
 pub use checkpoint::Checkpoint;
 pub use compare::{comparison, comparison_table};
+pub use figures::Illustration;
 pub use revise::Revision;
 pub use talk::{Pace, Talk, TalkEvent};
 
-use crate::chem::mentioned_smiles;
 use crate::grade::{Grade, split_thinking};
 use crate::llm::{Finish, Reply};
 use crate::prompt::{Message, Role};
@@ -259,12 +260,5 @@ impl Dialogue {
                 && !self.sent(turn).is_empty()
         };
         self.case.turns.iter().enumerate().filter(is_open).map(|(index, _)| index).collect()
-    }
-
-    /// The SMILES that a turn mentions: in the reply, the question, then the knowledge.
-    pub fn structures(&self, turn: usize) -> Vec<String> {
-        let Some(script) = self.case.turns.get(turn) else { return Vec::new() };
-        let reply = self.said(turn).map_or("", Said::spoken);
-        mentioned_smiles(&[reply, &script.user, self.knowledge(script)].join("\n"))
     }
 }

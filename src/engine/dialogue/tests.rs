@@ -3,7 +3,7 @@
 use super::checkpoint::Kind;
 use super::compare::Mark;
 use super::*;
-use crate::chem::{Cell, Formula, Molecule};
+use crate::chem::{Cell, Formula, Molecule, mentioned_smiles};
 
 fn case(name: &str) -> Dialogue {
     Dialogue::built_in().unwrap().into_iter().find(|case| case.name == name).unwrap()

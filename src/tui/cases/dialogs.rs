@@ -6,6 +6,7 @@ use crate::engine::dialogue::{Dialogue, comparison_table};
 use crate::tui::action::CasesAction;
 use crate::tui::context::{Cx, to_cx};
 use crate::tui::dialog::{Form, Item, Pager, Picker};
+use crate::tui::figure::Gallery;
 use crate::tui::files::{save_as, typed_path};
 use crate::tui::request::{Request, ViewId};
 use crate::tui::{follow_up, models, widgets};
@@ -34,6 +35,10 @@ impl Cases {
             },
             CasesAction::Fork => cx.open(fork::editor(dialogue, self.turn, self.inbox.clone())),
             CasesAction::AskMore => follow_up::open_form(dialogue, cx),
+            CasesAction::Structures => match self.pictures.get(&(dialogue.name, self.turn)) {
+                Some(figures) => Gallery::open(figures.clone(), cx),
+                None => cx.say("This turn's structures are still being laid out."),
+            },
             CasesAction::Beside => self.pick_partner(&dialogue, cx),
             CasesAction::CompareBranches => self.compare_branches(&dialogue, cx),
             CasesAction::SaveCase => self.save_case(dialogue, cx),

@@ -47,6 +47,7 @@ impl View for Cases {
                 hint(CasesAction::NextTurn),
                 hint(CasesAction::RunLive),
                 hint(CasesAction::Fork),
+                hint(CasesAction::Structures),
                 hint(CasesAction::AskMore),
                 hint(CasesAction::WithAndWithout),
                 hint(CasesAction::CompareBranches),

@@ -1,20 +1,17 @@
 //! What the Cases view holds, and moving within it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ratatui::layout::Rect;
 use tokio_util::sync::CancellationToken;
 
 use super::player::Player;
-use crate::chem::Molecule;
-use crate::chem::picture::Drawing;
 use crate::engine::dialogue::Dialogue;
 use crate::tui::action::moved;
 use crate::tui::context::Cx;
+use crate::tui::figure::Figure;
 use crate::tui::inbox::Inbox;
 use crate::tui::reply_view::ReplyView;
-
-const STRUCTURES_DRAWN: usize = 3;
 
 /// Dialogues that are being held with a model.
 pub struct Live {
@@ -46,7 +43,7 @@ pub struct Cases {
     pub(super) player: Player,
     pub(super) live: Option<Live>,
     /// By dialogue and turn: the structures that it mentions.
-    pub(super) pictures: HashMap<(String, usize), Vec<(String, Drawing)>>,
+    pub(super) pictures: HashMap<(String, usize), Vec<Figure>>,
     pub(super) inbox: Inbox<Self>,
 }
 
@@ -110,18 +107,9 @@ impl Cases {
 
         let inbox = self.inbox.clone();
         cx.spawn(async move |_, post| {
-            let draw = |smiles: String| {
-                Molecule::parse(&smiles)
-                    .ok()
-                    .map(|molecule| (smiles, Drawing::of_molecule(&molecule)))
-            };
             let drawn = tokio::task::spawn_blocking(move || {
-                dialogue
-                    .structures(turn)
-                    .into_iter()
-                    .take(STRUCTURES_DRAWN)
-                    .filter_map(draw)
-                    .collect()
+                let all = dialogue.illustrations(turn, &mut HashSet::new());
+                all.into_iter().map(|one| Figure::new(one.caption, one.drawing)).collect()
             });
             let drawn = drawn.await?;
             post.send(inbox.update(|view, _| drop(view.pictures.insert(key, drawn))));

@@ -3,6 +3,7 @@
 mod dialogs;
 mod failures;
 mod harness;
+mod pictures;
 mod reading;
 mod snapshots;
 mod tables;

@@ -30,7 +30,7 @@ fn the_views_of_a_tuned_prompt() {
     tui.press("tab ctrl+end enter").paste("Most have few.").press("ctrl+g").wait_for("Run 2 done");
 
     tui.wait_for("r2 on all").wait_for("weak spot  truth 3 or more");
-    tui.press("ctrl+r").wait_for("cached").wait_for("⠒");
+    tui.press("ctrl+r").wait_for("cached").wait_for("draws it");
     tui.until("the analogues", |screen| !screen.contains("searching"));
     tui.press("ctrl+l");
     snapshot(&mut tui, "workbench");

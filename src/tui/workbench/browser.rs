@@ -165,7 +165,7 @@ impl Browser {
             [Constraint::Fill(1), Constraint::Length(picture), Constraint::Length(nearest)];
         let [list, picture, nearest] = Layout::vertical(heights).areas(inner);
         self.nearest.draw(nearest, buffer);
-        self.portrait.draw(picture, buffer, cx.charset);
+        self.portrait.draw(picture, buffer, cx);
         self.list = list;
         let (tasks, at) = self.tasks(&cx.setup);
         // The material's own row shows too, where there is room.

@@ -68,6 +68,7 @@ impl Workbench {
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
             WorkbenchAction::OpenCalls => self.stream().open_calls(cx),
             WorkbenchAction::Zoom => self.zoomed ^= true,
+            WorkbenchAction::Picture => self.browser.portrait.enlarge(cx),
             WorkbenchAction::NextWorse => self.next_worse(cx),
             WorkbenchAction::NextWeak => self.next_weak(cx),
             WorkbenchAction::Ablate => self.ablate(cx),
@@ -282,6 +283,9 @@ impl View for Workbench {
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
+        let guess = self.answer().and_then(portrait::Guess::of);
+        self.browser.portrait.compare(guess, cx);
+
         if self.browser.filter.as_mut().is_some_and(|filter| filter.deliver(cx)) {
             self.leave_filter_if_done(cx);
             return true;

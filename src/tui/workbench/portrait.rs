@@ -5,27 +5,55 @@ use std::sync::Arc;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
-use ratatui::widgets::{Paragraph, Widget};
+use ratatui::widgets::Widget;
 
-use crate::chem::Smarts;
-use crate::chem::picture::{Charset, Drawing};
-use crate::dataset::Material;
+use crate::chem::picture::Drawing;
+use crate::chem::{Molecule, Smarts};
+use crate::dataset::{AnswerKind, Material};
+use crate::engine::Answer;
 use crate::text;
+use crate::tui::action::WorkbenchAction;
 use crate::tui::context::Cx;
+use crate::tui::figure::{self, Figure, Gallery};
 use crate::tui::inbox::Inbox;
 use crate::tui::latest::Latest;
-use crate::tui::widgets::{self, DIM};
+use crate::tui::widgets::DIM;
+
+/// A SMILES that a model gave, and the true one.
+#[derive(Clone, PartialEq)]
+pub struct Guess {
+    answer: String,
+    truth: String,
+}
+
+impl Guess {
+    pub fn of(answer: &Answer) -> Option<Self> {
+        let rubric = &answer.question.rubric;
+        if !matches!(rubric.task.answer, AnswerKind::Smiles { .. }) {
+            return None;
+        }
+        let read = answer.grades.as_ref()?.standing().grade()?.extracted.clone()?;
+        Some(Self { answer: read, truth: rubric.truth.clone()? })
+    }
+
+    fn figure(&self) -> Option<Figure> {
+        let answer = Molecule::parse(&self.answer).ok()?;
+        let truth = Molecule::parse(&self.truth).ok()?;
+        Some(Figure::new("answer and truth".into(), Drawing::of_answer(&answer, &truth)))
+    }
+}
 
 #[derive(Default)]
 pub struct Portrait {
     material: Option<Arc<Material>>,
     /// The SMARTS of the atoms to mark.
     pattern: Option<String>,
-    drawing: Option<Drawing>,
+    guess: Option<Guess>,
+    /// The guess beside the truth, then the material. The pane has the first.
+    figures: Vec<Figure>,
     laying_out: Latest,
-    rows: Vec<Line<'static>>,
-    /// The area that the rows were made for.
-    made_for: Rect,
+    /// The whole screen was asked for before the figures were ready.
+    is_awaited: bool,
     inbox: Inbox<Self>,
 }
 
@@ -34,16 +62,11 @@ impl Portrait {
         self.inbox.clone().deliver(self, cx)
     }
 
-    fn set_drawing(&mut self, drawing: Option<Drawing>) {
-        self.drawing = drawing;
-        self.rows.clear();
-        self.made_for = Rect::ZERO;
-    }
-
     pub fn show(&mut self, material: Option<Arc<Material>>, cx: &mut Cx) {
         if self.material != material {
             self.material = material;
-            self.set_drawing(None);
+            self.figures.clear();
+            self.is_awaited = false;
             self.lay_out(cx);
         }
     }
@@ -55,49 +78,80 @@ impl Portrait {
         }
     }
 
+    pub fn compare(&mut self, guess: Option<Guess>, cx: &mut Cx) {
+        if self.guess != guess {
+            self.guess = guess;
+            self.lay_out(cx);
+        }
+    }
+
+    /// Shows it on the whole screen.
+    pub fn enlarge(&mut self, cx: &mut Cx) {
+        self.is_awaited = self.laying_out != Latest::Idle;
+        if !self.is_awaited {
+            Gallery::open(self.figures.clone(), cx);
+        }
+    }
+
     fn lay_out(&mut self, cx: &mut Cx) {
         let Some(material) = self.material.clone().filter(|_| self.laying_out.begin()) else {
             return;
         };
 
         let pattern = self.pattern.clone();
+        let guess = self.guess.clone();
         let draw = move || {
-            let drawing = Drawing::of(&material.values)?;
-            Some(match pattern.and_then(|pattern| Smarts::parse(&pattern).ok()) {
-                Some(pattern) => drawing.marked(&pattern),
-                None => drawing,
-            })
+            let compared = guess.and_then(|guess| guess.figure());
+            compared.into_iter().chain(figure_of(&material, pattern.as_deref())).collect()
         };
 
         let inbox = self.inbox.clone();
         cx.spawn(async move |_, post| {
-            let drawing = tokio::task::spawn_blocking(draw).await?;
-            post.send(inbox.update(|portrait, cx| match portrait.laying_out.end() {
-                true => portrait.lay_out(cx),
-                false => portrait.set_drawing(drawing),
-            }));
+            let figures = tokio::task::spawn_blocking(draw).await?;
+            post.send(inbox.update(|portrait, cx| portrait.take(figures, cx)));
             Ok(())
         });
     }
 
-    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, charset: Charset) {
-        let Some(material) = self.material.as_ref().filter(|_| !area.is_empty()) else { return };
-        let [caption, picture] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
-        let formula = material
-            .value("molecular_formula")
-            .map(|formula| format!(" {formula}"))
-            .unwrap_or_default();
-        let name = text::fit(
-            &format!("{}{formula}", material.name),
-            usize::from(area.width.saturating_sub(2)),
-        );
-        Line::styled("─".repeat(area.width.into()), DIM).render(caption, buffer);
-        Line::from(format!(" {name} ")).centered().render(caption, buffer);
-        if let Some(drawing) = self.drawing.as_ref().filter(|_| self.made_for != picture) {
-            self.rows = widgets::picture(drawing, picture, charset);
-            self.made_for = picture;
+    fn take(&mut self, figures: Vec<Figure>, cx: &mut Cx) {
+        if self.laying_out.end() {
+            return self.lay_out(cx);
         }
-        Paragraph::new(self.rows.clone()).render(picture, buffer);
+
+        self.figures = figures;
+        if std::mem::take(&mut self.is_awaited) && cx.dialog.is_none() {
+            self.enlarge(cx);
+        }
     }
+
+    pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) {
+        let Some(material) = self.material.as_ref().filter(|_| !area.is_empty()) else { return };
+        let [heading, picture] =
+            Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
+
+        let name =
+            self.figures.first().map_or_else(|| caption(material), |one| one.caption.clone());
+        let name = text::fit(&name, usize::from(area.width.saturating_sub(2)));
+        Line::styled("─".repeat(area.width.into()), DIM).render(heading, buffer);
+        Line::from(format!(" {name} ")).centered().render(heading, buffer);
+
+        if let Some(figure) = self.figures.first_mut() {
+            figure.draw(picture, buffer, cx, &figure::advice(WorkbenchAction::Picture, cx));
+        }
+    }
+}
+
+fn caption(material: &Material) -> String {
+    match material.value("molecular_formula") {
+        Some(formula) => format!("{} {formula}", material.name),
+        None => material.name.clone(),
+    }
+}
+
+fn figure_of(material: &Material, pattern: Option<&str>) -> Option<Figure> {
+    let mut drawing = Drawing::of(&material.values)?;
+    if let Some(pattern) = pattern.and_then(|pattern| Smarts::parse(pattern).ok()) {
+        drawing = drawing.marked(&pattern);
+    }
+    Some(Figure::new(caption(material), drawing))
 }
