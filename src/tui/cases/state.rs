@@ -65,7 +65,11 @@ impl Cases {
 
     /// Adds the dialogue after the others of its case, or replaces the one of its name.
     pub(super) fn put(&mut self, dialogue: Dialogue) {
-        self.pictures.retain(|(name, _), _| *name != dialogue.name);
+        let known = self.all.iter().find(|known| known.name == dialogue.name);
+        self.pictures.retain(|(name, turn), _| {
+            *name != dialogue.name || known.is_some_and(|known| is_same_at(known, &dialogue, *turn))
+        });
+
         let after = self
             .all
             .iter()
@@ -95,24 +99,33 @@ impl Cases {
     }
 
     pub(super) fn go_to(&mut self, turn: usize, cx: &mut Cx) {
-        let Some(dialogue) = self.dialogue() else { return };
-        let turn = moved(turn, 0, dialogue.case.turns.len());
-        let key = (dialogue.name.clone(), turn);
-        let dialogue = dialogue.clone();
-        self.turn = turn;
+        let Some(dialogue) = self.dialogue().cloned() else { return };
+        self.turn = moved(turn, 0, dialogue.case.turns.len());
         self.top = Some(0);
-        if self.pictures.contains_key(&key) {
-            return;
-        }
 
+        if !self.pictures.contains_key(&(dialogue.name.clone(), self.turn)) {
+            self.lay_out(dialogue, cx);
+        }
+    }
+
+    /// Has the pictures of this turn made. They are dropped if a reply arrives meanwhile.
+    fn lay_out(&self, dialogue: Dialogue, cx: &mut Cx) {
+        let turn = self.turn;
         let inbox = self.inbox.clone();
+        let work = move || {
+            let all = dialogue.illustrations(turn, &mut HashSet::new());
+            let figures =
+                all.into_iter().map(|one| Figure::new(one.caption, one.drawing)).collect();
+            inbox.update(move |view, _| {
+                let known = view.all.iter().find(|known| known.name == dialogue.name);
+                if known.is_some_and(|known| is_same_at(known, &dialogue, turn)) {
+                    view.pictures.insert((dialogue.name, turn), figures);
+                }
+            })
+        };
+
         cx.spawn(async move |_, post| {
-            let drawn = tokio::task::spawn_blocking(move || {
-                let all = dialogue.illustrations(turn, &mut HashSet::new());
-                all.into_iter().map(|one| Figure::new(one.caption, one.drawing)).collect()
-            });
-            let drawn = drawn.await?;
-            post.send(inbox.update(|view, _| drop(view.pictures.insert(key, drawn))));
+            post.send(tokio::task::spawn_blocking(work).await?);
             Ok(())
         });
     }
@@ -120,4 +133,9 @@ impl Cases {
     pub(super) fn scroll(&mut self, rows: isize) {
         self.top = Some(self.top.unwrap_or(self.drawn_top).saturating_add_signed(rows));
     }
+}
+
+fn is_same_at(one: &Dialogue, other: &Dialogue, turn: usize) -> bool {
+    one.case.turns.get(turn) == other.case.turns.get(turn)
+        && one.outcomes.get(&turn) == other.outcomes.get(&turn)
 }

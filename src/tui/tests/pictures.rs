@@ -32,7 +32,7 @@ fn at_turn(mock: &Mock, turn: usize) -> Harness {
 fn a_molecule_too_large_for_its_pane_is_described_and_one_key_draws_it() {
     let mut tui = Harness::new(&Mock::replying(""));
     let small = tui.wait_for("p or Alt+P draws it").screen();
-    assert!(small.contains("C47H51NO14, 11") && small.contains("ester (4)"), "{small}");
+    assert!(small.contains("11 stereocentres") && small.contains("ester (4)"), "{small}");
     assert!(!has_braille(&small), "{small}");
 
     snapshot(tui.press("p"), "picture");
