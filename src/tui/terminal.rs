@@ -128,7 +128,10 @@ impl Terminal {
 
     /// Leaves nothing of ours on the screen or on its way in, for another program to meet.
     fn clear_away(&mut self) {
-        let _ = self.remove_pictures(&[]).and_then(|()| Write::flush(&mut self.backend));
+        if !self.pictures.is_empty() && TAKEN.load(Ordering::SeqCst) {
+            let _ = self.remove_pictures(&[]);
+            let _ = execute!(self.backend, Clear(ClearType::All));
+        }
         if let Some((asked, _)) = self.probed {
             self.keyboard.await_replies(asked);
         }
@@ -154,6 +157,10 @@ impl Screen for Terminal {
         let cursor = paint(&mut buffer);
         let pictures = self.pixels.finish_frame(&mut buffer);
         self.make_safe(&mut buffer);
+
+        if self.pictures.iter().any(|old| old.picture.outlasts_text && !pictures.contains(old)) {
+            self.forget();
+        }
 
         let before = self.shown.take().filter(|(before, _)| before.area == buffer.area);
         let is_same =

@@ -78,6 +78,18 @@ fn a_picture_goes_for_a_dialog_a_suspension_and_the_end() {
 }
 
 #[test]
+fn the_screen_is_cleared_where_text_may_not_erase_a_picture() {
+    for (replies, picture, clearings) in [(SIXEL, SIXEL_PICTURE, 0), (WEZTERM, ITERM2_PICTURE, 1)] {
+        let home = Home::new();
+        let mut pty = open(&home, &[]);
+        await_count(pty.send(replies).send(REPLIES_END), picture, 1);
+
+        let before = pty.raw().matches("\x1b[2J").count();
+        await_count(pty.send(",").wait_for("Temperature"), "\x1b[2J", before + clearings);
+    }
+}
+
+#[test]
 fn the_setting_forces_braille_or_pixels() {
     let home = Home::new();
     home.write("config.toml", "pictures = \"braille\"");

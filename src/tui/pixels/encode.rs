@@ -34,6 +34,7 @@ pub struct Graphics {
     cell: (u16, u16),
     background: Option<[u8; 3]>,
     in_tmux: bool,
+    outlasts_text: bool,
 }
 
 /// A picture that is ready to send.
@@ -42,6 +43,8 @@ pub struct Encoded {
     pub cells: Buffer,
     /// What frees the terminal's memory of it.
     pub deletion: String,
+    /// Whether it may stay under text that is written over it, until the screen is cleared.
+    pub outlasts_text: bool,
 }
 
 impl Graphics {
@@ -64,7 +67,9 @@ impl Graphics {
             Medium::Sixel => Protocol::Sixel,
         };
         let cell = abilities.cell.unwrap_or(SMALL_CELL);
-        Some(Self { protocol, cell, background: abilities.background, in_tmux })
+        // It does in Konsole. xterm is spared the clearing, which flickers there.
+        let outlasts_text = protocol != kitty && !abilities.is_xterm;
+        Some(Self { protocol, cell, background: abilities.background, in_tmux, outlasts_text })
     }
 
     /// The middle of the area, as far as one picture can fill it.
@@ -97,7 +102,7 @@ impl Graphics {
 
         let mut cells = Buffer::empty(Rect::new(0, 0, size.width, size.height));
         Image::new(&protocol.ok()?).render(cells.area, &mut cells);
-        Some(Encoded { cells, deletion })
+        Some(Encoded { cells, deletion, outlasts_text: self.outlasts_text })
     }
 
     /// On the terminal's own background, which shows through; on white where that is unknown.

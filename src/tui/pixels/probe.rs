@@ -31,6 +31,7 @@ pub struct Abilities {
     pub kitty_compression: bool,
     pub iterm2: bool,
     pub sixel: bool,
+    pub is_xterm: bool,
     /// The width and height of a cell in pixels.
     pub cell: Option<(u16, u16)>,
     pub background: Option<[u8; 3]>,
@@ -90,6 +91,7 @@ impl Sieve {
     fn learn(&mut self, reply: &str) {
         let abilities = &mut self.abilities;
         abilities.iterm2 |= WITH_ITERM2.iter().any(|name| reply.contains(name));
+        abilities.is_xterm |= reply.contains("XTerm(");
         self.is_old_kitty |= is_old_kitty(reply);
 
         let mut parser = Parser::new();

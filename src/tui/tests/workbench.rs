@@ -16,7 +16,7 @@ fn a_run_shows_the_experts_the_vote_and_the_grade() {
         .press("ctrl+r")
         .wait_for("cached")
         .wait_for("(2 of 3)")
-        .wait_for("⠒");
+        .wait_for("draws it");
     tui.until("the analogues", |screen| !screen.contains("searching"));
     insta::assert_snapshot!(tui.screen());
     assert_eq!(mock.requests().len(), 3);
