@@ -79,7 +79,7 @@ def capture(folder: Path) -> str:
     program = shlex.join([BINARY, "--yes", "--db", str(folder / "db"), "--config", "/dev/null"])
     tmux("new", "-d", "-x", str(COLUMNS), "-y", str(ROWS), f"LC_ALL=C.UTF-8 {program}")
     try:
-        wait_for("--- knowledge")
+        wait_for("In a SMILES")
         tmux("send-keys", "Tab", "Enter", KNOWLEDGE, "C-r")
         wait_for("this question")
         return tmux("capture-pane", "-p", "-e")
