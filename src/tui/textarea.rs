@@ -12,7 +12,7 @@ use tui_textarea::{CursorMove, CursorRenderMode, TextArea, WrapMode};
 use unicode_width::UnicodeWidthChar;
 
 use super::input::Input;
-use super::widgets::{ACCENT, BAD, CONTINUED, DIM, PLAIN, SELECTED, WARN};
+use super::widgets::{BAD, CODE, CONTINUED, DIM, PLAIN, SELECTED, WARN};
 use crate::prompt::marker_of;
 use crate::text;
 
@@ -178,12 +178,10 @@ impl TextBox {
             if error == Some(row + 1) {
                 marks.push((row, 0..line.len(), BAD.underlined()));
             } else if marker_of(line).is_some() {
-                marks.push((row, 0..line.len(), ACCENT.bold()));
+                marks.push((row, 0..line.len(), CODE.bold()));
             } else {
                 marks.extend(
-                    TEMPLATE
-                        .find_iter(line)
-                        .map(|found| (row, found.range(), PLAIN.magenta().bold())),
+                    TEMPLATE.find_iter(line).map(|found| (row, found.range(), CODE.bold())),
                 );
             }
         }

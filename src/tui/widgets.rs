@@ -27,6 +27,8 @@ pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const WARN: Style = Style::new().fg(Color::Yellow);
 pub const BAD: Style = Style::new().fg(Color::Red);
 pub const SELECTED: Style = Style::new().reversed();
+/// Code in a reply, and markers and variables in a prompt.
+pub const CODE: Style = Style::new().fg(Color::Magenta);
 /// Mutes the view, so that only the dialog looks in focus.
 pub const BEHIND_DIALOG: Style =
     DIM.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
@@ -45,7 +47,8 @@ pub fn pane(title: &str, focused: bool) -> Block<'static> {
         true => Block::bordered()
             .border_type(BorderType::Thick)
             .border_style(ACCENT)
-            .title(title.bold()),
+            // Many palettes make bold cyan too pale for a light background.
+            .title(title.bold().fg(Color::Reset)),
         false => Block::bordered()
             .border_type(BorderType::Rounded)
             .border_style(DIM)
@@ -69,7 +72,7 @@ pub fn footnote(block: Block<'static>, remark: &str) -> Block<'static> {
     if remark.is_empty() {
         return block;
     }
-    block.title_bottom(Line::from(format!(" {remark} ")).right_aligned())
+    block.title_bottom(Line::styled(format!(" {remark} "), DIM.fg(Color::Reset)).right_aligned())
 }
 
 /// A view that has nothing to show yet, and says what to do.

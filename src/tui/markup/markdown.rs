@@ -11,7 +11,7 @@ use super::latex::typeset;
 use super::shield::{Formula, Shielded, shield};
 use super::table::Table;
 use crate::text;
-use crate::tui::widgets::{ACCENT, DIM, READ};
+use crate::tui::widgets::{CODE, DIM, READ};
 
 /// `read` is the bytes of the source to mark as read by the grader.
 pub fn render(source: &str, style: Style, read: Option<Range<usize>>) -> Vec<Block> {
@@ -69,13 +69,13 @@ impl Writer<'_> {
         match event {
             Event::Start(tag) => self.start(tag, bytes),
             Event::End(tag) => self.end(tag, bytes),
-            Event::Text(_) if self.is_in_fence => self.copy(bytes, ACCENT),
+            Event::Text(_) if self.is_in_fence => self.copy(bytes, CODE),
             Event::Text(entity) if is_entity(written) => {
                 self.write(&entity, bytes.start, Style::new());
             }
             Event::Code(_) => {
                 let ticks = written.len() - written.trim_start_matches('`').len();
-                self.copy(bytes.start + ticks..bytes.end.saturating_sub(ticks), ACCENT);
+                self.copy(bytes.start + ticks..bytes.end.saturating_sub(ticks), CODE);
             }
             Event::SoftBreak | Event::HardBreak => self.end_line(),
             Event::Rule => {

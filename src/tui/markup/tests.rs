@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use ratatui::style::Modifier;
 use ratatui::text::Line;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{lay_out, render};
 use crate::tui::widgets::PLAIN;
@@ -111,6 +112,22 @@ fn what_only_looks_like_markup_stays() {
     ] {
         assert_eq!(shown(text), text);
     }
+}
+
+#[test]
+fn no_digit_of_the_graders_replies_is_lost_or_moved() {
+    let digits = |text: &str| text.nfkc().filter(char::is_ascii_digit).collect::<String>();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/replies");
+    let mut checked = 0;
+    for file in std::fs::read_dir(folder).unwrap() {
+        for line in std::fs::read_to_string(file.unwrap().path()).unwrap().lines() {
+            let case: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
+            let Some(reply) = case["reply"].as_str() else { continue };
+            assert_eq!(digits(&shown(reply)), digits(reply), "{reply}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 1000, "{checked}");
 }
 
 #[test]

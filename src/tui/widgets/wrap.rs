@@ -11,7 +11,7 @@ use crate::chem::units::Unit;
 
 /// Ends a row whose last word goes on in the next row, so that one SMILES is not read as two.
 pub const CONTINUED: &str = "↩";
-/// What stays with the number after it.
+/// What stays with the number or symbol after it.
 const SIGNS: [&str; 12] = ["-", "−", "–", "+", "±", "~", "≈", "<", ">", "≤", "≥", "×"];
 /// What the further rows of a line are indented past.
 const MARKERS: [&str; 8] = ["•", "▏", "-", "+", "*", "»", "✗", "!"];
@@ -96,7 +96,7 @@ fn fitting(text: &str, room: usize) -> usize {
 fn is_within_quantity(text: &str, space: usize) -> bool {
     let words_before = text[..space].rsplit(' ');
     let last = words_before.clone().next().unwrap_or_default().trim_start_matches(['(', '[']);
-    if SIGNS.contains(&last) && text[space + 1..].starts_with(|c: char| c.is_ascii_digit()) {
+    if SIGNS.contains(&last) {
         return true;
     }
 
@@ -169,8 +169,15 @@ mod tests {
 
     #[test]
     fn a_quantity_stays_on_one_row_at_every_width() {
-        let quantities =
-            ["- 5.2", "−0.77 log mol/L", "4.25 g cm⁻³", "6.6 × 10⁻³⁴ J", "25 °C", "3 widgets"];
+        let quantities = [
+            "- 5.2",
+            "- log P",
+            "−0.77 log mol/L",
+            "4.25 g cm⁻³",
+            "6.6 × 10⁻³⁴ J",
+            "25 °C",
+            "3 widgets",
+        ];
         for quantity in quantities {
             for width in 16..50 {
                 let rows = rows(&format!("So the value that we find is {quantity}, or so."), width);

@@ -100,6 +100,7 @@ impl Workbench {
             let (revision, shorter) = engine.drop_harmful(&id, &ablation, &text)?;
             Ok(inbox.update(move |bench, cx| {
                 bench.replace_prompt(&shorter, cx);
+                bench.editor.go_to_knowledge();
                 let key = cx.keymap.label(WorkbenchAction::RunAll);
                 cx.say(format!("r{revision} lacks the parts that hurt. {key} tests it."));
             }))

@@ -12,6 +12,7 @@ use ratatui::widgets::{Paragraph, Widget};
 use super::entry::{Entry, Pick, entries, pick, resolve};
 use super::filter::Filter;
 use super::nearest::NearestList;
+use super::overall::mark_figure;
 use super::portrait::Portrait;
 use crate::dataset::{Dataset, Question, Split, Task};
 use crate::engine::{Mark, Setup};
@@ -121,19 +122,17 @@ impl Browser {
             None if row == self.selected => (format!("▾ {}", material.name), PLAIN.bold()),
             None => (format!("  {}", material.name), PLAIN),
         };
-        let score = scores
-            .get(&format!("{}/{}/{id}", domain.id, material.name))
-            .filter(|_| row != self.selected);
-        let leaky =
-            Span::styled(if score.is_some_and(|mark| mark.leaky) { "L" } else { " " }, WARN);
-        let label =
-            Span::styled(text::pad(&label, usize::from(self.list.width.saturating_sub(4))), style);
-        let score = if score.is_some() || task.is_some() {
-            widgets::score(score.map(|mark| mark.score))
-        } else {
-            Span::default()
+
+        let mark = scores.get(&format!("{}/{}/{id}", domain.id, material.name));
+        let mark = mark.filter(|_| row != self.selected);
+        let leaky = Span::styled(if mark.is_some_and(|mark| mark.leaky) { "L" } else { " " }, WARN);
+        let figure = match mark {
+            Some(mark) => mark_figure(mark),
+            None if task.is_some() => widgets::score(None),
+            None => Span::default(),
         };
-        Some(Line::from(vec![label, leaky, score]))
+        let room = usize::from(self.list.width).saturating_sub(1 + figure.width());
+        Some(Line::from(vec![Span::styled(text::pad(&label, room), style), leaky, figure]))
     }
 
     pub fn draw(

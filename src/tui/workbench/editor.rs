@@ -8,12 +8,14 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
+use unicode_width::UnicodeWidthStr;
 
 use super::margin;
 use crate::engine::PromptId;
 use crate::engine::ablate::Measured;
 use crate::engine::{PromptChoice, Review};
 use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
+use crate::text::fit;
 use crate::tui::action::AppAction;
 use crate::tui::context::{Cx, Effect, TerminalEffect, Update, to_cx};
 use crate::tui::inbox::Inbox;
@@ -268,6 +270,8 @@ impl Editor {
             self.text.scroll_back();
         }
         let task = self.id.as_ref().map_or("", |id| &id.task);
+        let room = usize::from(widgets::inside(area).width);
+        let task = fit(task, room.saturating_sub("Prompt · ".width() + label.width()));
         let frame = widgets::pane(&format!("Prompt · {task}{label}"), focused);
         let inner = widgets::framed(frame, area, buffer);
 

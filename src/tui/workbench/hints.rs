@@ -55,6 +55,7 @@ fn in_prompt(bench: &Workbench) -> Vec<Option<Hint>> {
         when(bench.has_harmful_part(), WorkbenchAction::DropHarmful),
         when(tuning.trouble.got_worse, WorkbenchAction::NextWorse),
         when(tuning.overall.is_some(), WorkbenchAction::Ablate),
+        when(bench.weakness.spot().is_some(), WorkbenchAction::NextWeak),
         when(is_miss, WorkbenchAction::Suggest),
         always(AppAction::NextPane),
         always(WorkbenchAction::Preview),

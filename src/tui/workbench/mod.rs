@@ -27,9 +27,9 @@ mod weak_spot;
 
 use crossterm::event::{MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Margin, Position, Rect};
 use ratatui::text::Line;
-use ratatui::widgets::Widget;
+use ratatui::widgets::{Block, Widget};
 
 use asking::Sample;
 use browser::Browser;
@@ -377,10 +377,13 @@ impl View for Workbench {
                     )
                 }
                 Pane::Prompt => {
-                    let mut label = self.figures.label(&self.editor);
-                    label.extend(self.measuring.as_ref().map(|one| format!(" · {}", one.doing)));
+                    let label = self.figures.label(&self.editor);
                     let measured = self.figures.measured(&self.editor);
-                    cursor = self.editor.draw(area, buffer, focused, label, measured).or(cursor)
+                    cursor = self.editor.draw(area, buffer, focused, label, measured).or(cursor);
+                    if let Some(measuring) = &self.measuring {
+                        let edge = area.inner(Margin::new(1, 0));
+                        widgets::footnote(Block::new(), &measuring.doing).render(edge, buffer);
+                    }
                 }
                 Pane::Stream => {
                     let question = self.question.clone();

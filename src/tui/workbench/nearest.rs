@@ -78,11 +78,15 @@ impl NearestList {
         }
         let width = usize::from(area.width);
         let unit = self.unit.as_ref().map(|unit| format!(" · {unit}")).unwrap_or_default();
+        let fits = |caption: &String| caption.width() + 2 <= width;
         let (caption, style) = match &self.found {
             Some(Ok(Similar { nearest, .. })) if nearest.is_unlike => {
                 (format!("none is near{unit}"), WARN)
             }
-            _ => (format!("nearest measured{unit}"), PLAIN),
+            _ => match format!("nearest measured{unit}") {
+                whole if fits(&whole) => (whole, PLAIN),
+                _ => (format!("nearest{unit}"), PLAIN),
+            },
         };
 
         let rows = match &self.found {

@@ -24,7 +24,9 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     }
     lines.extend(tuning.held_out.as_ref().map(held_out::line));
     let headline = tuning.overall.as_ref().and_then(|overall| Headline::of(&overall.metrics));
-    lines.extend(headline.and_then(Headline::shortfall).map(|text| Line::styled(text, WARN)));
+    if let Some(shortfall) = headline.and_then(Headline::shortfall) {
+        lines.push(Line::from(vec![Span::styled("! ", WARN), shortfall.into()]));
+    }
 
     // A small pane may show only the first. The footer also offers what got worse.
     let mut hints = [next_step(bench, cx), bench.weakness.line()];
@@ -109,13 +111,18 @@ fn trail(trail: &[(u32, Mark)]) -> Option<Line<'static>> {
     let mut line = Line::from("this question".dim());
     for (revision, mark) in &trail[trail.len().saturating_sub(REVISIONS_SHOWN)..] {
         line.push_span(format!("  r{revision}\u{a0}").dim());
-        line.push_span(match mark.error {
-            Some(error) => Span::styled(signed(error), widgets::score_style(mark.score)),
-            None => widgets::score(Some(mark.score)),
-        });
+        line.push_span(mark_figure(mark));
         line.extend(mark.leaky.then(|| Span::styled(" leaky", WARN)));
     }
     (!trail.is_empty()).then_some(line)
+}
+
+/// How far off a value is, and the score of any other answer.
+pub fn mark_figure(mark: &Mark) -> Span<'static> {
+    match mark.error {
+        Some(error) => Span::styled(signed(error), widgets::score_style(mark.score)),
+        None => widgets::score(Some(mark.score)),
+    }
 }
 
 fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {

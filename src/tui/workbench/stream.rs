@@ -83,7 +83,7 @@ impl Expert {
         Tab {
             name: self.name.as_deref().unwrap_or("reply"),
             answer: self.grade.as_ref().map(reading).unwrap_or_default(),
-            style: score.map_or(PLAIN, widgets::score_style).bold(),
+            style: score.map_or(PLAIN, widgets::score_style),
         }
     }
 
@@ -93,7 +93,7 @@ impl Expert {
         let answer = Span::styled(text::fit(&tab.answer, width / 2), tab.style);
         let name = text::fit(tab.name, width.saturating_sub(answer.width() + 1));
         let name =
-            if is_current { Span::styled(name, ACCENT.bold().underlined()) } else { name.bold() };
+            if is_current { Span::styled(name, PLAIN.bold().underlined()) } else { name.bold() };
         let gap = " ".repeat(width.saturating_sub(name.width() + answer.width()));
         Line::from(vec![name, gap.into(), answer])
     }

@@ -1,6 +1,5 @@
 //! The strongest weak spot of the revision that Grading shows. No key waits for it.
 
-use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use crate::engine::{Answer, PromptId, scored};
@@ -78,6 +77,6 @@ impl Weakness {
     pub fn line(&self) -> Option<Line<'static>> {
         let spot = self.spot()?;
         let text = format!("{}, n\u{a0}{}, {}", fit(&spot.group, 80), spot.n, spot.fault());
-        Some(Line::from(vec!["weak spot  ".dim(), Span::styled(text, WARN)]))
+        Some(Line::from(vec![Span::styled("weak spot  ", WARN), text.into()]))
     }
 }
