@@ -39,7 +39,7 @@ impl ToolLine {
         let (sign, result) = self.outcome();
         let mut lines = widgets::lines(&format!("▾ {}", self.call.name), ACCENT.bold());
         lines.extend(widgets::lines(&self.call.arguments, DIM));
-        lines.extend(widgets::lines(&format!("{sign}{result}"), result.style));
+        lines.extend(widgets::lines(&format!("{sign}{}", result.content), result.style));
         lines
     }
 

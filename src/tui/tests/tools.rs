@@ -34,7 +34,7 @@ fn each_call_is_a_line_that_opens_while_the_reply_streams() {
     tui.press("space")
         .wait_for("3 tool calls")
         .wait_for(r#"{"expression":"3+1"}"#)
-        .wait_for("logp:");
+        .wait_for("┃ logp:");
 
     let row = screen.lines().position(|row| row.contains("▸ facts")).unwrap() as u16;
     let kind = MouseEventKind::Down(MouseButton::Left);
