@@ -1,26 +1,32 @@
 #!/bin/sh
-# The runs behind docs/study.md, on the default embedded model, in half an hour on two cores.
-# It leaves them in DATABASE, which should be new, and rewrites assets/sample.zip.
-# Usage: benches/study.sh DATABASE
+# The runs behind docs/study.md, on the default embedded model. It leaves them in DATABASE, which
+# should be new, and rewrites assets/sample.zip. ESOL_CSV is Delaney's table, as in MoleculeNet.
+# Usage: benches/study.sh DATABASE ESOL_CSV [MATERIALS_PER_TASK]
 set -eu
 
+usage='usage: benches/study.sh DATABASE ESOL_CSV [MATERIALS_PER_TASK]'
 root=$(cd "$(dirname "$0")/.." && pwd)
-export CHEMPROMPT_DB="${1:?usage: benches/study.sh DATABASE}"
-chemprompt() { "${CHEMPROMPT:-$root/target/release/chemprompt}" --yes "$@"; }
-run() { chemprompt run --session sample --original --split test --max-tokens 200 "$@"; }
+export CHEMPROMPT_DB="${1:?$usage}"
+esol=${2:?$usage}
+size=${3:-25}
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
 
-tasks=molecular_weight,hbond_donors,melting_point,category,ligand,angle_gamma,band_gap,stability
-computable=molecular_formula,molecular_weight,hbond_donors,hbond_acceptors,category,crystal_density
+chemprompt() { "${CHEMPROMPT:-$root/target/release/chemprompt}" "$@"; }
+run() {
+    chemprompt run --yes --original --split test --form value --direct --limit "$size" \
+        --strategy zero-shot,domain-knowledge,analogues,analogues-knowledge "$@"
+}
 
-run --task $tasks --limit 160 --strategy zero-shot,domain-knowledge
-run --task $tasks --limit 48 --strategy zero-shot,few-shot,expert,zero-shot-cot,few-shot-cot,domain-knowledge
-run --task $computable --strategy zero-shot,tool-assisted
-for task in stability category; do
-    chemprompt optimize --session searches --original --strategy zero-shot --max-tokens 200 \
-        --task $task --max-requests 300
+for task in logp melting_point solubility formation_energy band_gap crystal_density; do
+    run --session sample --task $task
 done
 
-scratch=$(mktemp -d)
+cp "$esol" "$scratch/esol.csv"
+chemprompt data init "$scratch/esol.csv" --hold-out scaffold \
+    --target "measured log solubility in mols per litre"
+cp "$root"/benches/esol/*.prompt "$scratch/prompts/"
+run --session esol --data "$scratch/esol.csv"
+
 chemprompt sessions export sample "$scratch/sample"
 python3 -m zipfile -c "$root/assets/sample.zip" "$scratch/sample"
-rm -r "$scratch"
