@@ -45,7 +45,7 @@ pub struct Plain {
     /// For each byte of `text`, the bytes of the reply that it came from.
     origins: Vec<Range<usize>>,
     /// For each byte of `text`, whether it was set in bold.
-    bold: Vec<bool>,
+    pub bold: Vec<bool>,
 }
 
 impl Plain {
@@ -90,10 +90,6 @@ impl Plain {
     /// The bytes of the reply behind some bytes, at least one, of the text.
     pub fn origin(&self, bytes: Range<usize>) -> Range<usize> {
         self.origins[bytes.start].start..self.origins[bytes.end - 1].end
-    }
-
-    pub fn is_bold(&self, byte: usize) -> bool {
-        self.bold[byte]
     }
 }
 
@@ -148,15 +144,10 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
     }
     let name = &after[..after.bytes().take_while(u8::is_ascii_alphabetic).count()];
     let known = COMMANDS.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
+    let is_bond = name == "n" && in_smiles && after.get(2..3) == Some("c");
     match known {
         Some((_, shown)) => Some((1 + name.len(), shown)),
-        None if name == "n"
-            && in_smiles
-            && after.get(2..).is_some_and(|next| next.starts_with('c')) =>
-        {
-            None
-        }
-        None if name.starts_with('n') => Some((2, "\n")),
+        None if name.starts_with('n') && !is_bond => Some((2, "\n")),
         None if after.starts_with('\\') => Some((1, "")),
         None => None,
     }

@@ -1,6 +1,9 @@
 //! The parts of a reply that can hold its answer: not its thinking, tool calls or run-ons.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 const THINKING: &[(&str, &str)] = &[
     ("<think>", "</think>"),
@@ -35,23 +38,15 @@ const TOOL_CALLS: &[&str] = &[
     "Action Input:",
 ];
 
-/// Labels that open a question or somebody else's turn.
-const OPENERS: &[&str] = &[
-    "question",
-    "next question",
-    "q",
-    "user",
-    "human",
-    "name",
-    "problem",
-    "instruction",
-    "exercise",
-];
+/// A line whose label opens a question or somebody else's turn.
+static OPENER: LazyLock<Regex> = LazyLock::new(|| {
+    let labels = "question|next question|q|user|human|name|problem|instruction|exercise";
+    Regex::new(&format!("(?i)^[^a-z:]*({labels})[^a-z:]*:")).expect("a valid pattern")
+});
 
 /// Splits a reply, perhaps still arriving, into what stands in think tags and the rest.
 pub fn split_thinking(reply: &str) -> (Option<Range<usize>>, Range<usize>) {
-    let may_have_tags = reply.contains(['<', '[', '◁']);
-    for (open, close) in THINKING.iter().filter(|_| may_have_tags) {
+    for (open, close) in THINKING {
         let (opened, closed) = (reply.find(open), reply.rfind(close));
         let Some(first) = opened.or(closed) else { continue };
         let reopened = reply.rfind(open).filter(|&at| closed.is_none_or(|closed| closed < at));
@@ -94,33 +89,26 @@ pub fn turns(reply: &str) -> Vec<Range<usize>> {
     body.end = stop.into_iter().chain(call).min().map_or(body.end, |at| body.start + at);
 
     let mut turns = Vec::new();
-    let (mut start, mut at, mut answered) = (body.start, body.start, false);
-    for line in reply[body.clone()].split_inclusive('\n') {
-        if at > start && (has_opener(line) || (answered && is_new_question(line))) {
-            turns.push(start..at);
-            (start, answered) = (at, false);
+    let mut turn = body.start..body.start;
+    let mut is_answered = false;
+    for line in reply[body].split_inclusive('\n') {
+        let is_question = line.trim_end_matches([' ', '*', '\r', '\n']).ends_with('?')
+            && ["What ", "Which ", "How many ", "Is ", "Does "]
+                .iter()
+                .any(|word| line.starts_with(word));
+        if !turn.is_empty() && (OPENER.is_match(line) || (is_answered && is_question)) {
+            turns.push(turn.clone());
+            turn.start = turn.end;
+            is_answered = false;
         }
-        answered |= has_label(line);
-        at += line.len();
+        is_answered |= has_label(line);
+        turn.end += line.len();
     }
-    turns.push(start..body.end);
+    turns.push(turn);
     turns
 }
 
 fn has_label(text: &str) -> bool {
     let text = text.to_ascii_lowercase().replace('*', "");
     text.contains("answer:") || text.contains("answer is")
-}
-
-fn has_opener(line: &str) -> bool {
-    let head = line.split_once(':').map_or("", |(head, _)| head);
-    let head = head.trim_matches(|c: char| !c.is_alphabetic());
-    OPENERS.iter().any(|opener| head.eq_ignore_ascii_case(opener))
-}
-
-fn is_new_question(line: &str) -> bool {
-    let line = line.trim_matches(|c: char| c.is_whitespace() || c == '*');
-    let asks =
-        ["What ", "Which ", "How many ", "Is ", "Does "].iter().any(|word| line.starts_with(word));
-    asks && line.ends_with('?')
 }

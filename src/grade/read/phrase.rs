@@ -3,110 +3,97 @@
 use std::ops::Range;
 
 use super::cues::Cue::*;
-use super::prose::Prose;
-use super::stance::{Candidate, Context};
-use super::subject::Subject;
+use super::prose::{Prose, REACH};
+use super::stance::Context;
 use crate::dataset::ListItems;
 use crate::grade::items::{self, Item, Residue};
 
-/// A list of more items than this is no answer but a ramble; the rest is not read.
-const MOST_ITEMS: usize = 60;
+/// A longer passage is no answer but a ramble; the rest is not read.
+const MOST_TOKENS: usize = 600;
 /// More words than this are a sentence, not a name.
 const MOST_WORDS: usize = 9;
 /// What starts an explanation after a name.
 const EXPLAINING: &str = ": — → as that to into is are for since using during from";
 const PADDING: &str = "the both its also to with on of in mainly primarily along together well as \
-    respectively etc most typically usually therefore . \" - | # : !";
+    respectively etc most typically usually therefore specifically entity . , \" - | # : !";
 
 /// The tokens that state an open answer.
 pub fn passage(context: &Context) -> Option<Range<usize>> {
     let prose = context.prose;
-    let refused = refused(context);
-    let openings = (0..prose.len()).filter(|&at| opens_passage(context, at));
-    let weighed = openings.filter_map(|at| {
-        let leads_on = |next| prose.word(next) == "\n" || prose.has(next, Copula);
-        let start = (at + 1..prose.len()).take(8).find(|&next| !leads_on(next))?;
-        let first = start..start + 1;
-        let is_denied = prose.has(start, Negation | Refusal) || context.is_denied(at);
-        let subject = if context.is_asked(at) { Subject::Asked } else { Subject::Unnamed };
-        let mut found =
-            context.candidate(start, first, subject, i32::from(prose.word(at) == ":"))?;
-        found.labelled |= context.is_labelled(at + 1);
-        let is_refused = prose.tokens[at].in_sentence.has(Refusal) || refused[at];
-        (!is_denied && !is_refused).then_some(found)
+    let weighed = (0..prose.len()).filter_map(|at| {
+        let start = value_after(prose, at)
+            .filter(|_| is_named(context, at) || context.announced(at).is_some())?;
+        let own = i32::from(prose.word(at) == ":");
+        let found = context.candidate(start, start..start + 1, context.is_asked(at), own)?;
+        let is_withheld = prose.has(start, Negation) || context.is_refused(start);
+        (!is_withheld).then_some(found)
     });
-    let weighed: Vec<Candidate<usize>> = weighed.collect();
-    let mut start = context.choose(weighed.clone())?.value;
-
-    // Of a record with a field on each line, only the property's own field is the answer.
-    if prose.opens_line(start)
-        && prose.after(&(start..start + 1)).take(7).any(|at| prose.word(at) == ":")
-    {
-        let end = (start..=prose.len())
-            .find(|&at| prose.word(at) == "\n" && prose.word(at + 1) == "\n")?;
-        let is_own_field = |at: &usize| {
-            (start + 1..end).contains(at) && prose.back(*at, 1) == ":" && context.is_asked(*at)
-        };
-        start = weighed.iter().map(|found| found.value).rfind(is_own_field).unwrap_or(start);
-    }
+    let start = context.choose(weighed.collect())?.value;
     Some(start..passage_end(prose, start))
 }
 
-/// For each token, whether a refusal to give the property holds there. It holds until the text
-/// turns. Any words could be a name, so nothing else tells an open answer from small talk.
-fn refused(context: &Context) -> Vec<bool> {
-    let mut holds = false;
-    let step = |at: usize| {
-        let cues = context.prose.cues(at);
-        holds &= !cues.has(Turn | Estimate | Pick | Label);
-        holds |= cues.has(Refusal) && context.is_on_topic(at);
-        holds
-    };
-    (0..context.prose.len()).map(step).collect()
-}
-
-/// Whether the token joins the property or a label to its value: `substrates are`, `Answer:`.
-fn opens_passage(context: &Context, at: usize) -> bool {
-    let prose = context.prose;
-    let is_heading =
-        prose.word(at) == "\n" && prose.is_word(at.wrapping_sub(1)) && prose.sentence(at).len() < 8;
+/// Where the value starts, if the token is a copula or ends a heading.
+fn value_after(prose: &Prose, at: usize) -> Option<usize> {
+    let is_heading = prose.word(at) == "\n" && prose.lead_in(at + 1) == at.checked_sub(1);
     if prose.tokens[at].bracketed || !(prose.has(at, Copula) || is_heading) {
-        return false;
+        return None;
     }
-    let is_quoted = prose.word(at + 1) == "\"" && prose.word(at + 2) == "followed";
-    let head =
-        prose.before(at).take_while(|&near| !prose.has(near, Copula) && prose.word(near) != ",");
-    let is_named = head.take(10).any(|near| context.names_property(near));
-    !is_quoted && (is_named || context.is_labelled(at))
+
+    let leads_on = |next| prose.word(next) == "\n" || prose.has(next, Copula);
+    (at + 1..prose.len()).take(8).find(|&next| !leads_on(next))
 }
 
-/// A passage runs to the end of its sentence, or of the list that it opens.
+/// Whether the words that lead up to a token name the property.
+fn is_named(context: &Context, at: usize) -> bool {
+    let prose = context.prose;
+    let outside = prose.before(at).filter(|&near| !prose.tokens[near].bracketed);
+    let mut head = outside.take_while(|&near| !prose.is(near, ", : is are"));
+    head.any(|near| context.names_property(near))
+}
+
+/// A passage runs to the end of its sentence, or of the list, array or record that it opens.
 fn passage_end(prose: &Prose, start: usize) -> usize {
-    let mut end = prose.sentence(start).end;
-    let opens_block = prose.is(start, "[ \"") && prose.back(start, 1) == ":";
-    if opens_block && let Some(close) = (start..prose.len()).find(|&at| prose.word(at) == "]") {
-        return end.max(close);
-    }
-    let goes_on = prose.is_bullet(start) || (prose.back(end, 2) == ":" && prose.is_bullet(end));
-    while goes_on && end < prose.len() && prose.tokens[end].itemised {
+    let last = prose.len().min(start + MOST_TOKENS);
+    let is_field = |at| prose.sentence(at).any(|at| prose.word(at) == ":");
+    let is_list = prose.is_bullet(start) || prose.back(prose.sentence(start).end, 2) == ":";
+    let is_record = !is_list && prose.opens_line(start) && is_field(start);
+    let close = (start..last).find(|&at| prose.word(start) == "[" && prose.word(at) == "]");
+
+    let mut end = prose.sentence(close.unwrap_or(start)).end;
+    while end < last && (is_list && prose.is_bullet(end) || is_record && is_field(end)) {
         end = prose.sentence(end).end;
     }
-    end
+    end.min(last)
 }
 
-/// The whole text, if it is so short or so plainly a list that it can only be the answer.
+/// The parts of a passage that hold its answer. In a record, those are the property's own fields,
+/// or else the ones that are not left blank.
+fn fields(context: &Context, passage: Range<usize>) -> Vec<Range<usize>> {
+    let prose = context.prose;
+    let is_blank = |at| prose.word(at) == ":" && prose.has(at + 1, Refusal);
+    let is_own = |at| value_after(prose, at).is_some() && is_named(context, at);
+    let is_form = !passage.clone().any(is_own) && passage.clone().any(is_blank);
+
+    let keys = passage.clone().filter(|&at| is_own(at) || (is_form && prose.word(at) == ":"));
+    let starts = keys.filter_map(|at| value_after(prose, at)).take(REACH);
+    let values: Vec<_> = starts.map(|start| start..passage_end(prose, start)).collect();
+    if values.is_empty() { vec![passage] } else { values }
+}
+
+/// The first list in the text, or a text so short that it can only be the answer.
 fn bare(context: &Context) -> Option<Range<usize>> {
     let prose = context.prose;
+    if let Some(start) = (0..prose.len()).find(|&at| prose.is_bullet(at)) {
+        return Some(start..passage_end(prose, start));
+    }
+
     let is_prose = |at: usize| {
-        prose.has(at, Refusal | Negation | Label)
+        prose.has(at, Negation | Label)
             || prose.is(at, "= _ is are ? you we has let it this can may")
-            || (prose.word(at) == "i" && prose.is_word(at + 1))
     };
-    let first = prose.sentences.first()?.clone();
-    let is_short_lines =
-        prose.sentences.iter().all(|line| line.len() < 12 && prose.back(line.end, 2) != ".");
-    let tokens = if is_short_lines { 0..prose.len() } else { first };
-    (!context.cut_off && !context.refuses() && !tokens.clone().any(is_prose)).then_some(tokens)
+    let is_short_lines = prose.sentences.iter().all(|line| prose.back(line.end, 2) != ".");
+    let tokens = if is_short_lines { 0..prose.len().min(MOST_TOKENS) } else { prose.sentence(0) };
+    (prose.word(0) != "i" && !tokens.clone().any(is_prose)).then_some(tokens)
 }
 
 /// The items that the text gives as its answer, and the tokens that hold them.
@@ -116,29 +103,34 @@ pub fn list(
     known: &[Item],
 ) -> Option<(Vec<Item>, Range<usize>)> {
     let prose = context.prose;
-    let stated = passage(context);
-    if kind == ListItems::Residues {
-        let is_labelled = |tokens: &Range<usize>| context.is_labelled(tokens.start);
-        let anywhere = (!context.refuses() && !context.cut_off).then_some(0..prose.len());
-        let places = [stated.clone().filter(is_labelled), stated, anywhere];
-        return places.into_iter().flatten().find_map(|tokens| residues(context, tokens));
-    }
-    let is_whole = context.final_refusal().is_none() && !context.cut_off;
-    let implied = || {
-        by_verb(context, kind, 0..prose.len())
-            .or_else(|| bullets(context))
-            .or_else(|| bare(context))
-            .filter(|tokens| !refused(context)[tokens.start])
+    let is_known = |name: Range<usize>| {
+        let item = Item::new(prose.written(name), kind);
+        items::is_listed(&item) || known.iter().any(|known| known.is_same(&item))
     };
-    let read = |tokens| names(prose, tokens, kind, known);
-    // A label may be followed by a whole sentence, whose answer starts at its verb.
-    let narrowed = |tokens: Range<usize>| {
-        let opens_name = |&at: &usize| !prose.is(at, ", ; / and \n") && !prose.tokens[at].itemised;
-        let head = tokens.start..tokens.clone().find(|at| !opens_name(at)).unwrap_or(tokens.end);
-        let is_name = !head.is_empty() && is_known(prose.written(head.clone()), kind, known);
-        by_verb(context, kind, head).filter(|_| !is_name).unwrap_or(tokens)
+    let items = |tokens: Range<usize>| match kind {
+        ListItems::Residues => residues(context, tokens),
+        _ => {
+            // A label may be followed by a whole sentence, whose answer starts at its verb.
+            let comma = tokens.clone().find(|&at| prose.is(at, ", ; / and \n"));
+            let head = tokens.start..comma.unwrap_or(tokens.end);
+            let tokens = by_verb(context, kind, head).unwrap_or(tokens);
+            let names = names(prose, tokens, &is_known).into_iter();
+            names.map(|name| (Item::new(prose.written(name.clone()), kind), name)).collect()
+        }
     };
-    stated.map(narrowed).and_then(read).or_else(|| is_whole.then(implied).flatten().and_then(read))
+    let read = |passage: Range<usize>| {
+        let fields = fields(context, passage).into_iter();
+        let (items, places): (Vec<_>, Vec<_>) = fields.flat_map(items).unzip();
+        Some((items, places.first()?.start..places.iter().map(|place| place.end).max()?))
+    };
+
+    let implied = || match kind {
+        _ if context.cut_off || context.final_refusal().is_some() => None,
+        ListItems::Residues => (!context.refuses()).then_some(0..prose.len()),
+        _ => by_verb(context, kind, 0..prose.len())
+            .or_else(|| bare(context).filter(|_| !context.refuses())),
+    };
+    passage(context).and_then(read).or_else(|| implied().and_then(read))
 }
 
 /// Verbs that imply the property, as `requires` does a cofactor.
@@ -159,140 +151,121 @@ fn verbs(context: &Context, kind: ListItems) -> &'static str {
 
 /// The part of some tokens that a verb marks as the answer: `it needs X`, `X → Y`, `X is its ligand`.
 fn by_verb(context: &Context, kind: ListItems, tokens: Range<usize>) -> Option<Range<usize>> {
-    let (prose, verbs) = (context.prose, verbs(context, kind));
+    let prose = context.prose;
     let wants_product = context.names.include("product");
-    let is_named = |at: usize| context.names_property(at);
+    let names_answer = |at: usize| context.names_property(at) || prose.is(at, "answer entity");
     let is_asserted = |&at: &usize| {
         let token = &prose.tokens[at];
-        !token.bracketed && !token.in_sentence.has(Refusal | Condition | Negation)
+        !token.bracketed && !token.in_sentence.has(Condition | Negation) && !context.is_refused(at)
     };
+
     tokens.clone().filter(is_asserted).find_map(|at| {
-        let (word, earlier) =
-            (prose.word(at), || prose.before(at).take_while(|&near| near >= tokens.start));
-        let is_copula = matches!(word, "is" | "are" | "include");
-        let converts = word == "to" && earlier().any(|near| prose.word(near).starts_with("conver"));
-        let is_verb = prose.is(at, verbs) || (wants_product && converts);
-        let is_inverted = is_copula && prose.after(&(at..at + 1)).take(3).any(is_named);
-        if is_inverted || (is_verb && word == "→" && !wants_product) {
-            return Some(earlier().take_while(|&near| prose.word(near) != ":").last()?..at);
+        let mut earlier = prose.before(at).take_while(|&near| near >= tokens.start);
+        let is_verb = prose.is(at, verbs(context, kind));
+        let is_inverted = prose.is(at, "is are") && (at + 1..at + 4).any(names_answer);
+        if is_inverted || (is_verb && prose.word(at) == "→" && !wants_product) {
+            return Some(earlier.take_while(|&near| prose.word(near) != ":").last()?..at);
         }
-        let leads = is_verb || (is_copula && earlier().any(is_named));
+
+        let is_change =
+            |near| prose.word(near).contains("conver") || prose.word(near).ends_with("ation");
+        let leads = is_verb || (wants_product && prose.word(at) == "to" && earlier.any(is_change));
         let mut following = (at + 1..prose.len()).take_while(|_| leads);
         let start = following.find(|&next| !prose.is(next, "on in : \n"))?;
         Some(start..passage_end(prose, start))
     })
 }
 
-/// The first list in the text.
-fn bullets(context: &Context) -> Option<Range<usize>> {
-    let start = (0..context.prose.len()).find(|&at| context.prose.is_bullet(at))?;
-    (!context.refuses()).then(|| start..passage_end(context.prose, start))
-}
-
-fn residues(context: &Context, tokens: Range<usize>) -> Option<(Vec<Item>, Range<usize>)> {
+fn residues(context: &Context, tokens: Range<usize>) -> Vec<(Item, Range<usize>)> {
     let prose = context.prose;
     let at_token = |at: usize| {
-        let text = &prose.plain.text[prose.tokens[at].bytes.start..];
-        let (residue, length) = Residue::at_start(text).filter(|_| prose.is_word(at))?;
-        let end = prose.tokens[at].bytes.start + length;
-        let last = (at..prose.len()).find(|&next| prose.tokens[next].bytes.end >= end)?;
-        (!context.is_denied(at)).then_some((residue, at..last + 1))
+        let (residue, length) = Residue::at_start(prose.text_from(at))?;
+        let end = prose.end_of(at, length)?;
+        (!context.is_denied(at)).then_some((residue, at..end))
     };
-    let mut found: Vec<_> = tokens.filter_map(at_token).collect();
+
+    let mut found: Vec<_> = tokens.filter_map(at_token).take(MOST_TOKENS).collect();
     if found.iter().any(|(residue, _)| residue.position.is_some()) {
         found.retain(|(residue, _)| residue.position.is_some());
     }
-    let span = found.first()?.1.start..found.last()?.1.end;
-    Some((
-        found.into_iter().take(4 * MOST_ITEMS).map(|(residue, _)| residue.into()).collect(),
-        span,
-    ))
+    found.into_iter().map(|(residue, tokens)| (residue.into(), tokens)).collect()
 }
 
-fn is_known(name: &str, kind: ListItems, known: &[Item]) -> bool {
-    let item = Item::new(name, kind);
-    items::is_listed(&item) || known.iter().any(|known| known.is_same(&item))
+/// Whether the token parts two names. The comma of `N,N-dimethyl` does not.
+fn separates(prose: &Prose, at: usize) -> bool {
+    let is_locant = !prose.is_word(at + 1) || prose.is(at + 1, "n o s p cis trans");
+    match prose.word(at) {
+        "," => !(prose.glued(at + 1) && is_locant) || prose.word(at + 1) == "\"",
+        "+" => !prose.glued(at),
+        "as" => prose.word(at + 1) == "well",
+        "/" => !prose.has(at, Refusal),
+        _ => prose.is(at, "\n ; and or & plus"),
+    }
 }
 
+/// Whether the token, coming after a name, starts to explain it.
+fn explains(prose: &Prose, at: usize) -> bool {
+    match prose.word(at) {
+        "-" => !prose.glued(at),
+        "\"" => !separates(prose, at + 1),
+        _ => prose.is(at, EXPLAINING) && !separates(prose, at),
+    }
+}
+
+/// Divides a passage into its names, leaving out what explains each.
 fn names(
     prose: &Prose,
     tokens: Range<usize>,
-    kind: ListItems,
-    known: &[Item],
-) -> Option<(Vec<Item>, Range<usize>)> {
-    let mut parts = parts(prose, tokens, known).into_iter().take(MOST_ITEMS).peekable();
-    let mut found = Vec::new();
-    while let Some(mut part) = parts.next() {
-        // Some names hold a comma or an "and" themselves.
-        let is_one = |next: &Range<usize>| {
-            next.start <= part.end + 1
-                && is_known(prose.written(part.start..next.end), kind, known)
-                && prose.word(part.end) != "/"
-                && prose.word(part.end - 1) != ")"
-        };
-        part.end = parts.next_if(is_one).map_or(part.end, |next| next.end);
-        found.push((Item::new(prose.written(part.clone()), kind), part));
-    }
-    let span = found.first()?.1.start..found.last()?.1.end;
-    Some((found.into_iter().map(|(item, _)| item).collect(), span))
-}
-
-/// Divides a passage at its separators, leaving out what explains each name.
-fn parts(prose: &Prose, tokens: Range<usize>, known: &[Item]) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut explaining) = (Vec::new(), tokens.start, false);
-    for at in tokens.start..=tokens.end {
-        let word = if at < tokens.end { prose.word(at) } else { "\n" };
-        let is_spaced = !prose.glued(at) || !prose.glued(at + 1);
-        if word != "\n" && prose.tokens[at].bracketed && !prose.tokens[tokens.start].bracketed {
+    is_known: &dyn Fn(Range<usize>) -> bool,
+) -> Vec<Range<usize>> {
+    let outside = tokens.clone().filter(|&at| !prose.tokens[at].bracketed).chain([tokens.end]);
+    let is_cut = |&at: &usize| at == tokens.end || separates(prose, at);
+    let mut names = Vec::new();
+    let mut start = tokens.start;
+    let mut is_explanation = false;
+    for at in outside {
+        let digresses = prose.is(at, "which not but because while although where depending")
+            || (explains(prose, at) && (start..at).any(|near| !is_padding(prose, near)));
+        if !digresses && !is_cut(&at) {
             continue;
         }
-        let separates = matches!(word, "\n" | ";" | "/" | "and" | "or" | "&" | "plus")
-            || (word == ","
-                && (is_spaced
-                    || !prose.is_word(at.wrapping_sub(1))
-                    || prose.word(at + 1).len() > 1 && !prose.is(at + 1, "cis trans")))
-            || (word == "as" && prose.word(at + 1) == "well")
-            || (word == "+" && !prose.glued(at));
-        let has_name = (start..at).rev().take(MOST_WORDS).any(|near| !is_padding(prose, near));
-        // The "to" of "lysine catabolic process to acetate" explains nothing.
-        let is_within_name = || {
-            let words = format!("{} {word} {}", prose.back(at, 1), prose.word(at + 1));
-            known.iter().any(|item| item.name.to_ascii_lowercase().contains(&words))
+        // Some names hold a comma, an "and" or a "to" themselves.
+        let longer = || name(prose, start..(at + 1..=tokens.end).find(is_cut)?);
+        let is_one = |longer: Range<usize>| {
+            longer.end > at && !prose.written(longer.clone()).contains(" (") && is_known(longer)
         };
-        let explains = has_name
-            && ((word != "\n" && prose.is(at, EXPLAINING) && !is_within_name())
-                || (word == "-" && !prose.glued(at) && !prose.glued(at + 1)))
-            || matches!(word, "which" | "not" | "but" | "because" | "while" | "although" | "where");
-        let explains = explains && !(word == "as" && separates);
-        if separates || explains {
-            parts.extend(name(prose, start..at).filter(|_| !explaining));
-            explaining = (explaining || explains) && !matches!(word, "\n" | ";");
-            // A short gloss, as in "NAD as cofactor and zinc", ends at the next separator.
-            explaining &=
-                !(separates && prose.before(at).take(4).any(|near| prose.word(near) == "as"));
-            start = at + 1;
+        if prose.is(at, ", and to into from") && longer().is_some_and(is_one) {
+            continue;
         }
+
+        names.extend(name(prose, start..at).filter(|_| !is_explanation));
+        // An explanation ends with its line, and a short one with "as" at the next separator.
+        let is_over =
+            prose.is(at, "\n ;") || prose.before(at).take(4).any(|near| prose.word(near) == "as");
+        is_explanation = digresses || (is_explanation && !is_over);
+        start = at + 1;
     }
-    parts
+    names
 }
 
 /// Words and marks around a name that are no part of it.
 fn is_padding(prose: &Prose, at: usize) -> bool {
-    let word = prose.word(at);
     prose.is(at, PADDING)
-        || (matches!(word, "a" | "an") && !prose.is_mark(at + 1))
+        || (prose.is(at, "a an") && !prose.is_mark(at + 1))
         || prose.has(at, Estimate | Label | Copula)
         || prose.is_bullet(at)
-        || (word == ")" && prose.is_bullet(at.wrapping_sub(1)))
-        || (word == "[" && prose.is(at + 1, "\" \n"))
-        || (word == "]" && prose.follows(at, "\" \n"))
+        || (prose.word(at) == ")" && prose.is_bullet(at.wrapping_sub(1)))
+        || (prose.word(at) == "[" && prose.is(at + 1, "\" \n"))
+        || (prose.word(at) == "]" && prose.follows(at, "\" \n"))
 }
 
-fn name(prose: &Prose, mut part: Range<usize>) -> Option<Range<usize>> {
-    part.start = part.clone().find(|&at| !is_padding(prose, at))?;
-    part.end = part.clone().rfind(|&at| !is_padding(prose, at))? + 1;
-    let outside = part.clone().filter(|&at| !prose.tokens[at].bracketed);
-    let words = outside.filter(|&at| at == part.start || !prose.glued(at)).count();
-    let has_word = part.clone().any(|at| prose.is_word(at));
-    (has_word && words <= MOST_WORDS && prose.bytes(part.clone()).len() < 300).then_some(part)
+/// The name in a part of a passage, unless it is a sentence, a refusal or a yes or no.
+fn name(prose: &Prose, part: Range<usize>) -> Option<Range<usize>> {
+    let start = part.clone().find(|&at| !is_padding(prose, at))?;
+    let name = start..part.rev().find(|&at| !is_padding(prose, at))? + 1;
+
+    let spaces = name.clone().filter(|&at| !prose.tokens[at].bracketed && !prose.glued(at)).count();
+    let is_reply = prose.is(start, "yes no none") && prose.written(start..start + 1) != "NO";
+    let has_word = name.clone().any(|at| prose.is_word(at));
+    (has_word && spaces <= MOST_WORDS && !is_reply && !prose.has(start, Refusal)).then_some(name)
 }

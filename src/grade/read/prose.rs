@@ -136,6 +136,17 @@ impl Prose {
         &self.plain.text[self.bytes(tokens)]
     }
 
+    /// The text from a token on.
+    pub fn text_from(&self, at: usize) -> &str {
+        self.token(at).map_or("", |token| &self.plain.text[token.bytes.start..])
+    }
+
+    /// The token after so many bytes from one on, unless they end within a token.
+    pub fn end_of(&self, at: usize, length: usize) -> Option<usize> {
+        let end = self.token(at)?.bytes.start + length;
+        Some(self.tokens.binary_search_by_key(&end, |token| token.bytes.end).ok()? + 1)
+    }
+
     /// Whether a token follows the one before it without a space or line end.
     pub fn glued(&self, at: usize) -> bool {
         (1..self.len()).contains(&at)
@@ -161,15 +172,22 @@ impl Prose {
 
     /// Whether nothing but bullets and brackets stands before a token in its line.
     pub fn opens_line(&self, at: usize) -> bool {
-        let is_dressing =
-            |word: &&str| matches!(*word, "-" | "#" | ">" | "(" | "[" | "]" | "|" | "\"");
-        let at = if self.is_ticked(at) { at - 2 } else { at };
-        (1..REACH).map(|steps| self.back(at, steps)).find(|word| !is_dressing(word)) == Some("\n")
+        let mut earlier = (1..REACH).map(|steps| at.wrapping_sub(steps));
+        earlier
+            .find(|&near| !self.is(near, "- # > ( [ x ] | \""))
+            .is_some_and(|near| self.word(near) == "\n")
     }
 
-    /// Whether a ticked box, `[x]`, stands just before a token.
-    pub fn is_ticked(&self, at: usize) -> bool {
-        [3, 2, 1].map(|steps| self.back(at, steps)) == ["[", "x", "]"]
+    /// The end of the line, such as a heading, that introduces the token's sentence.
+    pub fn lead_in(&self, at: usize) -> Option<usize> {
+        let sentence = self.sentence(at);
+        let end = (0..sentence.start).rev().take(REACH).find(|&near| self.word(near) != "\n")?;
+        let start = self.sentence(end).start;
+        let introduces = self.has(end, Copula)
+            || self.word(start) == "#"
+            || (self.tokens[end].bold && end - start < 4);
+        let is_one_of_many = self.is_bullet(sentence.start) && self.is_bullet(sentence.end);
+        (introduces && !is_one_of_many).then_some(end)
     }
 
     /// Whether a token is the dash, bar or number that opens an item of a list.
@@ -193,16 +211,10 @@ impl Prose {
     fn mark_cues(&mut self) {
         let mut at = 0;
         while at < self.len() {
-            let (mut length, mut cues) = cues::starting(|ahead| self.word(at + ahead));
-            // Within a clause these words withdraw nothing: "is actually", "I'm sorry".
-            let is_weak = self.is(at, "actually sorry edit update");
-            if is_weak && self.is_word(at.wrapping_sub(1)) && self.back(at, 1) != "but" {
-                cues.remove(Correction);
-            }
-            if let Some(key) = self.answer_key(at) {
-                length = key;
-                cues = Label.into();
-            }
+            let (length, cues) = match self.answer_key(at) {
+                Some(length) => (length, Label.into()),
+                None => cues::starting(|ahead| self.word(at + ahead)),
+            };
             self.tokens[at..at + length].iter_mut().for_each(|token| token.cues = cues);
             at += length;
         }
@@ -216,18 +228,12 @@ impl Prose {
     }
 
     fn ends_sentence(&self, at: usize) -> bool {
-        let last = self.back(at, 1);
-        match self.word(at) {
-            "\n" | "!" | "?" => self.word(at + 1) != "\n",
-            "." if self.glued(at + 1) || self.word(at + 1) == "\n" => false,
-            "." if matches!(last, "no" | "nr") => !self.is_number(at + 1),
-            "." if self.back(at, 2) == "." && matches!(last, "g" | "e" | "p") => false,
-            "." => {
-                !matches!(last, "approx" | "ca" | "vs" | "vol" | "fig")
-                    && !self.is_bullet(at.wrapping_sub(1))
-            }
-            _ => false,
-        }
+        let is_abbreviation = self.follows(at, "approx ca vs vol fig")
+            || (self.follows(at, "no nr") && self.is_number(at + 1))
+            || (self.follows(at, "g e p") && self.back(at, 2) == ".");
+        let is_point = self.word(at) == "." && !self.glued(at + 1) && !is_abbreviation;
+        let is_stop = self.is(at, "\n ! ?") || (is_point && !self.is_bullet(at.wrapping_sub(1)));
+        is_stop && self.word(at + 1) != "\n"
     }
 
     fn mark_sentences(&mut self) {
@@ -245,44 +251,53 @@ impl Prose {
 
     fn mark_clauses(&mut self) {
         for sentence in self.sentences.clone() {
-            let (mut in_clause, mut in_sentence) = (Cues::default(), Cues::default());
+            let mut scope = Scope::default();
             // What is said in brackets ends with them.
             let mut outer = Vec::new();
             for at in sentence {
-                let (word, cues) = (self.word(at), self.cues(at));
-                if word == "(" {
-                    outer.push((in_clause, in_sentence));
-                } else if word == ")" {
-                    (in_clause, in_sentence) = outer.pop().unwrap_or((in_clause, in_sentence));
+                match self.word(at) {
+                    "(" => outer.push(scope),
+                    ")" => scope = outer.pop().unwrap_or(scope),
+                    _ => scope = self.narrowed(scope, at),
                 }
-                let turns = cues.has(Turn | Correction | Pick)
-                    || matches!(word, ";" | "so" | "therefore" | "thus" | "hence");
-                if turns {
-                    in_sentence.remove(Aside | Refusal);
-                }
-                if turns && !cues.has(Pick) {
-                    in_sentence.remove(Condition);
-                }
-                let opens = cues.has(Joint | Subordinate) && word != "with";
-                if (turns && !cues.has(Pick)) || opens || matches!(word, "," | ":" | "—" | "|") {
-                    // A relative clause is as subordinate as the clause that it hangs on.
-                    let is_relative = word == "which" || self.word(at + 1) == "which";
-                    // Before the verb, "and" joins nouns: "unlike Si and Ge".
-                    let joins_nouns = word == "and" && !in_clause.has(Copula);
-                    in_clause = if (is_relative || joins_nouns) && in_clause.has(Subordinate) {
-                        Subordinate.into()
-                    } else {
-                        Cues::default()
-                    };
-                }
+
                 let token = &mut self.tokens[at];
-                (token.in_clause, token.in_sentence) = (in_clause, in_sentence);
+                token.in_clause = scope.clause;
+                token.in_sentence = scope.sentence;
                 token.bracketed = !outer.is_empty();
-                in_clause = in_clause | cues;
-                in_sentence = in_sentence | cues;
+                scope.clause = scope.clause | token.cues;
+                scope.sentence = scope.sentence | token.cues;
             }
         }
     }
+
+    /// The cues that still hold at a token, which may turn the sentence or open a clause.
+    fn narrowed(&self, mut scope: Scope, at: usize) -> Scope {
+        let turns =
+            self.has(at, Turn | Correction | Pick) || self.is(at, "; so therefore thus hence");
+        if turns {
+            scope.sentence.remove(Aside | Refusal);
+        }
+        if turns && !self.has(at, Pick) {
+            scope.sentence.remove(Condition);
+            scope.clause = Cues::default();
+        }
+
+        if self.has(at, Joint | Subordinate) && self.word(at) != "with" || self.is(at, ", : — |")
+        {
+            // "Unlike Si and Ge, which are indirect" is subordinate to its end.
+            let goes_on = self.is(at, "and which") || self.word(at + 1) == "which";
+            let is_subordinate = goes_on && scope.clause.has(Subordinate);
+            scope.clause = if is_subordinate { Subordinate.into() } else { Cues::default() };
+        }
+        scope
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    clause: Cues,
+    sentence: Cues,
 }
 
 /// Scripts without spaces are taken a character at a time, so that they hide no answer in a word.
@@ -305,12 +320,8 @@ fn tokens(plain: &Plain) -> Vec<Token> {
         } else {
             (Kind::Mark, c.len_utf8())
         };
-        tokens.push(Token {
-            kind,
-            bytes: at..at + length,
-            bold: plain.is_bold(at),
-            ..Token::default()
-        });
+        let bold = plain.bold[at];
+        tokens.push(Token { kind, bytes: at..at + length, bold, ..Token::default() });
         at += length;
     }
     tokens

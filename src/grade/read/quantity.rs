@@ -6,7 +6,7 @@ use super::cues::Cue::*;
 use super::number;
 use super::prose::{Kind, Prose};
 use super::stance::{Candidate, Context, total};
-use super::subject::{self, Subject};
+use super::subject::Subject;
 use super::unit::{Suffix, TaskUnit};
 use crate::chem::units::Unit;
 use crate::dataset::{AnswerKind, Choice, Rubric};
@@ -31,6 +31,8 @@ pub struct Found {
     pub other_unit: Option<String>,
     /// How much of the task's unit one of its own is.
     pub scale: f64,
+    /// In a cell's row of three, such as `3.78 × 3.78 × 9.51 Å`, whether it is the one asked for.
+    is_own_axis: Option<bool>,
 }
 
 pub struct Scanner<'a> {
@@ -48,19 +50,25 @@ impl<'a> Scanner<'a> {
 
     /// Every amount that is not one of several alternatives, whatever it is about.
     pub fn amounts(&self) -> Vec<Found> {
-        let (mut found, mut at) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut at = 0;
         while at < self.prose.len() {
-            let Some(first) = self.term(at) else {
-                at += 1;
-                continue;
-            };
-            let second = self.range_end(at, first);
-            let last = self.past_tolerance(second.unwrap_or(first));
-            let amount = self.amount(at, first, second.is_some(), last);
-            found.push((amount, at..last.end));
-            at = last.end;
+            let amount = self.amount(at);
+            at = amount.as_ref().map_or(at + 1, |amount| amount.tokens.end);
+            found.extend(amount);
         }
 
+        let in_row = |a: &Found, b: &Found| {
+            a.tokens.end + 1 == b.tokens.start && self.prose.is(a.tokens.end, ", × x")
+        };
+        let is_cell = |row: &&mut [Found]| row.len() == 3 && row[2].other_unit.is_none();
+        for row in found.chunk_by_mut(in_row).filter(is_cell) {
+            for (place, found) in row.iter_mut().enumerate() {
+                found.is_own_axis = self.context.names.axis.map(|axis| axis % 3 == place);
+            }
+        }
+
+        let mut found = found.into_iter().map(|found| (found.clone(), found.tokens)).collect();
         let differ = |a: &Found, b: &Found| {
             a.other_unit == b.other_unit && a.amount.differs(b.amount, self.rubric)
         };
@@ -150,22 +158,26 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn amount(&self, at: usize, first: Term, is_range: bool, last: Term) -> Found {
+    fn amount(&self, at: usize) -> Option<Found> {
         let prose = self.prose;
-        let suffix = if first.suffix == Suffix::None { last.suffix } else { first.suffix };
+        let first = self.term(at)?;
+        let second = self.range_end(at, first);
+        let last = self.past_tolerance(second.unwrap_or(first));
+        let Term { suffix, unit_at, end, .. } =
+            if first.suffix == Suffix::None { last } else { first };
         let converted = self.unit.convert(first.value, suffix);
         let value = self.settle_comma(at, converted.unwrap_or(first.value));
 
-        let (lead, than) = (at.wrapping_sub(1), usize::from(prose.back(at, 1) == "than"));
+        let lead = at.wrapping_sub(1 + usize::from(prose.back(at, 1) == "than"));
         let is_quoted = prose.back(at, 2) == "\n" && prose.word(lead) == ">" && !prose.glued(at);
-        let leads = |words| prose.is(lead.wrapping_sub(than), words) && !is_quoted;
-        let (amount, tokens) = if is_range {
+        let rises = "> ≥ above over exceeds exceeding more greater higher larger least";
+        let (amount, tokens) = if second.is_some() {
             let other = self.unit.convert(last.value, last.suffix).unwrap_or(last.value);
             (Amount::Between(value.min(other), value.max(other)), at..last.end)
-        } else if leads("< ≤ below under less lower smaller") {
-            (Amount::Below(value), lead - than..last.end)
-        } else if leads("> ≥ above over exceeds exceeding more greater higher larger least") {
-            (Amount::Above(value), lead - than..last.end)
+        } else if prose.is(lead, "< ≤ below under less lower smaller") {
+            (Amount::Below(value), lead..last.end)
+        } else if prose.is(lead, rises) && !is_quoted {
+            (Amount::Above(value), lead..last.end)
         } else if prose.word(last.end) == "or"
             && prose.is(last.end + 1, "more above higher greater")
         {
@@ -174,38 +186,33 @@ impl<'a> Scanner<'a> {
             (Amount::Exact(value), at..last.end)
         };
 
-        let written = if first.suffix == Suffix::None { last } else { first };
-        let is_other = converted.is_none() && written.unit_at < written.end;
+        let is_other = converted.is_none() && unit_at < end;
         let next = self.unit.convert(first.value + 1.0, suffix);
-        Found {
+        Some(Found {
             amount,
             tokens,
             has_unit: suffix != Suffix::None,
-            other_unit: is_other.then(|| prose.written(written.unit_at..written.end).to_owned()),
+            other_unit: is_other.then(|| prose.written(unit_at..end).to_owned()),
             scale: next.zip(converted).map_or(1.0, |(next, own)| next - own),
-        }
+            is_own_axis: None,
+        })
     }
 
     /// `1,261` has a decimal comma where only that reading lies among the options.
     fn settle_comma(&self, at: usize, value: f64) -> f64 {
         let is_ambiguous = self.prose.word(at).contains(',') && !self.prose.word(at).contains('.');
-        let is_offered =
-            |value| self.rubric.options.is_some_and(|options| options.holding(value).is_some());
+        let is_offered = |value| self.rubric.options.and_then(|all| all.holding(value)).is_some();
         let smaller = tidy(value / 1000.0);
         if is_ambiguous && !is_offered(value) && is_offered(smaller) { smaller } else { value }
-    }
-
-    /// The property that the words from a token on name, as in `4 hydrogen bond donors`.
-    fn named_from(&self, at: usize) -> Option<Subject> {
-        self.context.names.first_named(self.prose, self.noun_phrase(at))
     }
 
     fn noun_phrase(&self, at: usize) -> impl Iterator<Item = usize> {
         (at..at + 5).take_while(|&at| self.prose.word(at) == "-" || self.prose.is_noun(at))
     }
 
+    /// Whether the words from a token on name the property, as in `4 hydrogen bond donors`.
     fn counts_property(&self, at: usize) -> bool {
-        self.named_from(at) == Some(Subject::Asked)
+        self.context.names.first_named(self.prose, self.noun_phrase(at)) == Some(Subject::Asked)
     }
 
     /// Whether the words after a `no` are a property that can be zero: `no band gap`.
@@ -216,145 +223,100 @@ impl<'a> Scanner<'a> {
     }
 
     /// Whether the number is part of a name, a sum or a reference rather than a value.
-    fn is_incidental(&self, tokens: &Range<usize>, has_unit: bool) -> bool {
-        let (prose, at, end) = (self.prose, tokens.start, tokens.end);
-        let (last, next) = (prose.back(at, 1), prose.word(end));
-        let in_name = (prose.glued(at)
-            && last == "-"
-            && prose.glued(at - 1)
-            && !prose.is_number(at.wrapping_sub(2)))
-            || (prose.glued(at) && prose.is_word(at - 1))
-            || (prose.glued(end) && (prose.is_word(end) || next == "+"))
-            || (next == "-" && prose.glued(end) && !has_unit && !self.counts_property(end));
-        let is_operator =
-            |word: &str| matches!(word, "+" | "×" | "x" | "/" | "÷" | "^" | "·" | "√");
-        let is_operand = is_operator(last)
-            || (is_operator(next) && !(has_unit && prose.is_word(end + 1)))
-            || (last == "-" && prose.is_number(at.wrapping_sub(2)))
-            || (next == "-" && prose.is_number(end + 1) && !has_unit)
-            || (last == "("
-                && prose.glued(at)
-                && prose.is_number(at.wrapping_sub(2))
-                && prose.glued(at - 1))
-            || (next == "=" && !has_unit)
-            || (next == ")" && prose.is(end + 1, "^ × / +"));
-        let is_index =
-            !has_unit && prose.cues_before(at).has(Index) && !self.context.is_labelled(at - 1);
+    fn is_incidental(&self, &Found { ref tokens, has_unit, .. }: &Found) -> bool {
+        let prose = self.prose;
+        let Range { start: at, end } = *tokens;
+        let ends_name = prose.glued(at)
+            && (prose.is_word(at - 1) || prose.follows(at, "-") && prose.glued(at - 1));
+        let is_locant = prose.word(end) == "-" && !has_unit && !self.counts_property(end);
+        let starts_name =
+            prose.glued(end) && (prose.is_word(end) || prose.word(end) == "+" || is_locant);
+
+        let operators = "+ × x / ÷ ^ · √";
+        let after_operator = prose.follows(at, operators)
+            || (prose.follows(at, "-") && prose.is_number(at.wrapping_sub(2)));
+        // A remark in brackets may stand between: `3 (from N) + 1`.
+        let beyond = prose
+            .after(tokens)
+            .find(|&next| !prose.tokens[next].bracketed && prose.word(next) != ")");
+        let operates = |next| prose.is(next, operators) && !(has_unit && prose.is_word(next + 1));
+        let is_minuend = prose.word(end) == "-" && prose.is_number(end + 1);
+        let before_operator = operates(end)
+            || beyond.is_some_and(operates)
+            || (!has_unit && (is_minuend || prose.word(end) == "="));
+
+        let is_index = prose.cues_before(at).has(Index) && !self.context.is_labelled(at - 1);
         // "Any of the 230 space groups" counts what there is to choose from.
         let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
-        let is_whole = !has_unit
-            && (is_all || (last == "the" && matches!(prose.back(at, 2), "of" | "among")))
-            && prose.is_noun(end);
-        in_name || is_operand || is_index || is_whole
+        let is_reference = !has_unit && (is_index || is_all && prose.is_noun(end));
+        ends_name || starts_name || after_operator || before_operator || is_reference
     }
 
-    /// The place of a value in a row of three: `3.78 × 3.78 × 9.51 Å`, `α, β, γ = 90, 122, 90`.
-    fn place_in_row(&self, at: usize) -> Option<usize> {
-        let prose = self.prose;
-        self.context.names.axis?;
-        let are_lengths = |first: usize| {
-            (0..3).all(|place| prose.is_number(first + 2 * place))
-                && [1, 3].iter().all(|link| prose.is(first + link, "× x"))
-                && self.unit.suffix(prose, first + 5).0 == Suffix::Own
-        };
-        let of_lengths = (0..3).find(|place| at.checked_sub(2 * place).is_some_and(are_lengths));
-
-        of_lengths.or_else(|| {
-            let symbol = prose.before(at).find(|&near| subject::axis_at(prose, near).is_some())?;
-            let is_triple = subject::axis_at(prose, symbol) == Some(2)
-                && prose.back(symbol, 1) == ","
-                && subject::axis_at(prose, symbol.checked_sub(2)?) == Some(1);
-            let is_number = |&at: &usize| prose.is_number(at);
-            let place = (symbol..at).filter(is_number).count();
-            let later = prose.after(&(at..at + 1)).filter(is_number).count();
-            (is_triple && place + later >= 2).then_some(place)
-        })
-    }
-
-    /// Whether the amount is too vague to be an answer: a range over several options, or a limit
-    /// where a value or a closed option was asked for. `None` if it is true of several options.
-    fn is_vague(&self, amount: Amount) -> Option<bool> {
-        let is_limit = matches!(amount, Amount::Below(_) | Amount::Above(_));
-        let Some(options) = self.rubric.options else {
-            return Some(is_limit && self.rubric.task.is_value_form());
-        };
+    /// Whether the amount is true of several options: a wide range, or a limit in their midst.
+    fn is_too_wide(&self, amount: Amount) -> bool {
+        let Some(options) = self.rubric.options else { return false };
         let place = options.holding(amount.point()).map(|letter| letter.index());
-        let least = self.rubric.task.answer.range().0;
-
-        match (amount, place.map(|place| options.0[place])) {
-            (Amount::Between(low, high), _) => {
+        match amount {
+            Amount::Exact(_) => false,
+            Amount::Below(_) => place.is_some_and(|place| place > 0),
+            Amount::Above(_) => place.is_some_and(|place| place < 4),
+            Amount::Between(low, high) => {
                 let covers = |end: Option<f64>| end.is_some_and(|end| (low..=high).contains(&end));
                 let is_covered = |choice: &&Choice| match **choice {
                     Choice::Value(value) => covers(Some(value)),
                     Choice::Interval(from, to) => covers(from) && covers(to),
                 };
-                (options.0.iter().filter(is_covered).count() < 2).then_some(false)
+                options.0.iter().filter(is_covered).count() > 1
             }
-            (Amount::Below(_), Some(Choice::Interval(from, _))) if from.or(least) == least => {
-                Some(false)
-            }
-            (Amount::Above(_), Some(Choice::Interval(_, None))) | (Amount::Exact(_), _) => {
-                Some(false)
-            }
-            (Amount::Below(_), _) => place.is_none_or(|place| place == 0).then_some(true),
-            (Amount::Above(_), _) => place.is_none_or(|place| place == 4).then_some(true),
         }
     }
 
     /// The amount as a candidate, unless it is plainly no answer.
     pub fn weigh(&self, found: &Found) -> Option<Candidate<Found>> {
-        let Found { amount, has_unit, ref tokens, .. } = *found;
-        let (context, prose, at) = (self.context, self.prose, tokens.start);
-        let place = self.place_in_row(at);
+        let Found { amount, has_unit, ref tokens, is_own_axis, .. } = *found;
+        let Self { context, prose, .. } = *self;
+        let at = tokens.start;
         let is_counted = !has_unit && self.counts_property(tokens.end);
-        let is_announced = context.is_labelled(at);
-        let is_ordinal = prose.back(at, 1) == "number" && prose.word(tokens.end) == "of";
+        let subject = match is_own_axis {
+            Some(true) => Subject::Asked,
+            Some(false) => Subject::Other,
+            None if is_counted => Subject::Asked,
+            None => context.subject(at),
+        };
+        let is_asked = subject == Subject::Asked;
+
         let counts_another =
-            !has_unit && !is_counted && !is_announced && !is_ordinal && prose.is_noun(tokens.end);
-        let may_go_on = context.cut_off && tokens.end == prose.len() && !has_unit;
+            !has_unit && !is_counted && prose.is_noun(tokens.end) && !prose.follows(at, "number");
         let is_near = prose.follows(at, "just slightly little bit");
-        let is_vague = self.is_vague(amount).or(is_near.then_some(true))?;
-        if counts_another
-            || may_go_on
+        if ((counts_another || subject == Subject::Other) && !context.is_labelled(at))
+            || (context.cut_off && tokens.end == prose.len() && !has_unit)
             || (context.is_denied(at) && prose.word(at) != "any")
-            || (self.is_incidental(tokens, has_unit) && place.is_none())
+            || (self.is_incidental(found) && is_own_axis.is_none())
+            || (self.is_too_wide(amount) && !is_near)
         {
             return None;
         }
 
-        let subject = match place {
-            Some(_) if place == context.names.axis => Subject::Asked,
-            Some(_) => Subject::Other,
-            None if is_counted => Subject::Asked,
-            None if has_unit && prose.tokens[at].itemised => {
-                self.named_from(tokens.end).unwrap_or_else(|| context.subject(at))
-            }
-            None => context.subject(at),
-        };
-        let is_offered =
-            self.rubric.options.is_some_and(|options| options.holding(amount.point()).is_some());
-        let is_result = prose.cues_before(at).has(Copula | Roughly)
-            || (has_unit
-                && prose.back(at, 1) == "to"
-                && matches!(prose.back(at, 2), "up" | "down"));
+        let is_offered = self.rubric.options.map(|all| all.holding(amount.point()).is_some());
+        let is_limit = matches!(amount, Amount::Below(_) | Amount::Above(_));
+        let wants_value = is_offered.is_some() || self.rubric.task.is_value_form();
         let evidence = [
             (has_unit, 1),
             (matches!(self.unit.meaning, Suffix::Unit(_)) && !has_unit, -2),
-            (is_offered, 1),
-            (self.rubric.options.is_some() && !is_offered, -1),
-            (is_result, 1),
-            (is_vague, -4),
+            (is_offered == Some(true), 1),
+            (is_offered == Some(false), -1),
+            (prose.cues_before(at).has(Copula | Roughly), 1),
+            (is_limit && wants_value && (is_near || is_offered != Some(true)), -4),
         ];
         let weighed =
-            context.candidate(found.clone(), tokens.clone(), subject, total(&evidence))?;
+            context.candidate(found.clone(), tokens.clone(), is_asked, total(&evidence))?;
 
         // A value in another unit counts only as the last resort of an answer line, or as all there is.
+        let is_all = prose.sentences.len() == 1 && (is_asked || context.stands_alone(tokens));
         match found.other_unit {
             None => Some(weighed),
             Some(_) if weighed.labelled => Some(Candidate { weight: -20, ..weighed }),
-            Some(_) => (prose.sentences.len() == 1
-                && (subject == Subject::Asked || context.stands_alone(tokens)))
-            .then_some(Candidate { weight: 0, ..weighed }),
+            Some(_) => is_all.then_some(Candidate { weight: 0, ..weighed }),
         }
     }
 }

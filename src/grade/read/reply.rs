@@ -44,21 +44,18 @@ pub fn read(
 /// Whether the text ends where no sentence can, which shows a cut that nobody reported.
 fn breaks_off(prose: &Prose, reply: &str) -> bool {
     let Some(last) = prose.len().checked_sub(1) else { return false };
-    let word = prose.word(last);
     let line = reply.rsplit('\n').next().unwrap_or_default();
-    let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count();
-    let is_in_formula = prose.len() > 20 && (is_open || line.matches('$').count() % 2 == 1);
-    (is_in_formula && line.contains(' ') && !prose.tokens[last].in_sentence.has(Label))
+    let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count()
+        || line.matches('$').count() % 2 == 1;
+    let is_working = prose.len() > 20 && !prose.tokens[last].in_sentence.has(Label);
+    (is_open && is_working && line.contains(' '))
         || prose.is(last, "× = ≈ ( , : the of to an or is we can")
-        || (matches!(word, "+" | "a")
-            && !prose.glued(last)
-            && prose.len() > 20
-            && prose.written(last..last + 1) == word)
-        || (prose.has(last, Estimate) && prose.follows(last, "i we") && word != "think")
         || prose.has(last, Joint | Subordinate | Turn | Roughly)
+        || (prose.has(last, Estimate) && prose.follows(last, "i we") && prose.word(last) != "think")
 }
 
 fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> {
+    let prose = context.prose;
     let chosen = |candidates, wrap: fn(String) -> Answer| {
         context.choose(candidates).map(|found| (wrap(found.value), found.tokens))
     };
@@ -82,13 +79,12 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
             Some((Answer::List(glossary.usual(items)), tokens))
         }
         AnswerKind::Text => {
-            let whole =
-                || (!context.refuses() && !context.cut_off).then_some(0..context.prose.len());
-            let labelled = |tokens: &Range<usize>| context.is_labelled(tokens.start);
-            let tokens = phrase::passage(context).filter(labelled).or_else(whole)?;
-            let text =
-                (!tokens.is_empty()).then(|| context.prose.written(tokens.clone()).trim())?;
-            text.contains(char::is_alphanumeric).then(|| (Answer::Text(text.to_owned()), tokens))
+            let labelled =
+                phrase::passage(context).filter(|tokens| context.is_labelled(tokens.start));
+            let whole = (!context.refuses() && !context.cut_off).then_some(0..prose.len());
+            let tokens =
+                labelled.or(whole).filter(|tokens| tokens.clone().any(|at| !prose.is_mark(at)))?;
+            Some((Answer::Text(prose.written(tokens.clone()).trim().to_owned()), tokens))
         }
         _ => numerical(context, rubric),
     }
@@ -109,10 +105,8 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
 
     let mut all = amounts.clone();
     if rubric.options.is_some() {
-        let letters = letter::candidates(context, &echoes).into_iter();
-        all.extend(
-            letters.map(|found| found.map(|place| Answer::Letter(Letter::ALL[place], None))),
-        );
+        let option = |place: usize| Answer::Letter(Letter::ALL[place], None);
+        all.extend(letter::candidates(context, &echoes).into_iter().map(|found| found.map(option)));
     }
     let (letters, values): (Vec<_>, Vec<_>) = context
         .standing(all)
@@ -123,16 +117,13 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
     };
     let value = context.best(&values, differ);
 
-    let outweighs = |letter: &&Candidate<Answer>| {
-        value.is_none_or(|value| {
-            let together =
-                context.prose.sentence(value.tokens.start).contains(&letter.tokens.start);
-            together || letter.weight > STATED || letter.weight >= value.weight
-        })
+    let outweighs = |letter: &Candidate<Answer>, value: &Candidate<Answer>| {
+        let together = context.prose.sentence(value.tokens.start).contains(&letter.tokens.start);
+        together || letter.weight > STATED || letter.weight >= value.weight
     };
-    let Some(Candidate { value: Answer::Letter(letter, _), tokens, .. }) =
-        context.best(&letters, Answer::ne).filter(outweighs)
-    else {
+    let letter = context.best(&letters, Answer::ne);
+    let letter = letter.filter(|letter| value.is_none_or(|value| outweighs(letter, value)));
+    let Some(Candidate { value: Answer::Letter(letter, _), tokens, .. }) = letter else {
         return value.map(|found| (found.value.clone(), found.tokens.clone()));
     };
     let amounts = context.uncorrected(amounts);

@@ -49,10 +49,9 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(prose: &'a Prose, names: &'a Names, rubric: &Rubric, cut_off: bool) -> Self {
         let is_letter = |(class, letter): (&String, char)| class.chars().eq([letter]);
+        let are_letters = |classes: &[String]| classes.iter().zip('A'..).all(is_letter);
         let letters = match &rubric.task.answer {
-            AnswerKind::Class { classes, .. } if classes.iter().zip('A'..).all(is_letter) => {
-                classes.len()
-            }
+            AnswerKind::Class { classes, .. } if are_letters(classes) => classes.len(),
             AnswerKind::Class { .. } => 0,
             _ => Letter::ALL.len(),
         };
@@ -76,19 +75,6 @@ impl<'a> Context<'a> {
         None
     }
 
-    /// The end of the line, such as a heading, that introduces the token's sentence.
-    pub fn lead_in(&self, at: usize) -> Option<usize> {
-        let prose = self.prose;
-        let sentence = prose.sentence(at);
-        let end = (0..sentence.start).rev().take(REACH).find(|&near| prose.word(near) != "\n")?;
-        let start = prose.sentence(end).start;
-        let introduces = prose.has(end, Copula)
-            || prose.word(start) == "#"
-            || (prose.tokens[end].bold && end - start < 4);
-        let is_one_of_many = prose.is_bullet(sentence.start) && prose.is_bullet(sentence.end);
-        (introduces && !is_one_of_many).then_some(end)
-    }
-
     /// Whether the token opens a place kept for the answer: `Answer:`, a box, a tag or a key.
     fn opens_answer(&self, at: usize) -> bool {
         let prose = self.prose;
@@ -100,7 +86,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the token's sentence names the property.
-    pub fn is_on_topic(&self, at: usize) -> bool {
+    fn is_on_topic(&self, at: usize) -> bool {
         let mut near = self.prose.before(at).chain(self.prose.after(&(at..at + 1)));
         near.any(|near| self.names_property(near))
     }
@@ -109,25 +95,22 @@ impl<'a> Context<'a> {
     /// was then about other materials, such as the prompt's examples.
     fn says_absent(&self, at: usize) -> bool {
         let prose = self.prose;
-        let softeners = Aside | Subordinate | Turn | Estimate | Condition;
         let softens = |near| {
-            prose.has(near, softeners)
+            prose.has(near, Aside | Turn | Estimate | Condition)
                 || prose.is(near, "exact precise experimental measured")
                 || self.names.named_by(prose, near) == Subject::Other
         };
-        prose.has(at, Absence) && !prose.before(at).any(softens) && self.is_on_topic(at)
+        let is_main = !prose.tokens[at].in_clause.has(Subordinate);
+        prose.has(at, Absence) && is_main && !prose.before(at).any(softens) && self.is_on_topic(at)
     }
 
     /// Whether the token's sentence opens with an answer label, or stands under one.
     fn is_in_answer(&self, at: usize) -> bool {
         let prose = self.prose;
-        let labels = |at: usize| {
-            let is_label = |at: usize| prose.has(at, Label) && prose.is(at + 1, ": \n");
-            prose.sentence(at).take(4).any(is_label)
-                || prose.before(at).any(|near| self.opens_answer(near))
-        };
-        labels(at)
-            || self.lead_in(at).is_some_and(|end| labels(end) && prose.sentence(end).len() < 9)
+        let heading =
+            prose.lead_in(at).map(|end| prose.sentence(end)).filter(|line| line.len() < 9);
+        heading.into_iter().flatten().any(|near| prose.has(near, Label))
+            || prose.before(at).any(|near| self.opens_answer(near))
     }
 
     /// What the statement at a token is about, by its column, its own sentence or its lead-in.
@@ -136,7 +119,7 @@ impl<'a> Context<'a> {
         if let Some(subject) = self.names.first_named(self.prose, heading) {
             return subject;
         }
-        match (self.names.subject(self.prose, at), self.lead_in(at)) {
+        match (self.names.subject(self.prose, at), self.prose.lead_in(at)) {
             (Subject::Unnamed, Some(end)) => self.names.subject(self.prose, end + 1),
             (subject, _) => subject,
         }
@@ -172,14 +155,14 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the words just after the tokens dismiss them: `is too high`.
-    pub fn is_dismissed(&self, tokens: &Range<usize>) -> bool {
+    fn is_dismissed(&self, tokens: &Range<usize>) -> bool {
         let prose = self.prose;
         let ends = |&at: &usize| {
             prose.is(at, ", ;") || prose.has(at, Subordinate | Turn | Joint | Conclusion)
         };
         let following = prose.after(tokens).filter(|&at| !prose.tokens[at].bracketed);
         let mut clause = following.take_while(|at| !ends(at)).take(5);
-        clause.any(|at| prose.has(at, Rejection) || prose.word(at) == "unlikely")
+        clause.any(|at| prose.has(at, Rejection))
     }
 
     /// Whether the text only asks, supposes or refuses at these tokens.
@@ -196,28 +179,29 @@ impl<'a> Context<'a> {
         &self,
         value: T,
         tokens: Range<usize>,
-        subject: Subject,
+        is_asked: bool,
         own: i32,
     ) -> Option<Candidate<T>> {
         let prose = self.prose;
         let (at, announced) = (tokens.start, self.announced(tokens.start));
         let token = &prose.tokens[at];
-        let is_about_another = subject == Subject::Other && announced != Some(Label);
-        if self.is_unasserted(&tokens) || self.is_dismissed(&tokens) || is_about_another {
+        if self.is_unasserted(&tokens) || self.is_dismissed(&tokens) {
             return None;
         }
-        let lead_in = self.lead_in(at).map(|end| prose.tokens[end].in_sentence | prose.cues(end));
+        let lead_in = prose.lead_in(at).map(|end| prose.tokens[end].in_sentence | prose.cues(end));
         let governing = token.in_sentence | lead_in.unwrap_or_default();
         let is_subordinate = token.in_clause.has(Subordinate) && announced.is_none();
         let is_aside = governing.has(Aside) && announced.is_none();
+        let opens_paragraph = !token.itemised && prose.back(prose.sentence(at).start, 2) == "\n";
+        let is_prominent = opens_paragraph || token.sentence + 1 == prose.sentences.len();
         let evidence = [
             (announced.is_some(), 6),
-            (subject == Subject::Asked, 3),
+            (is_asked, 3),
             (self.stands_alone(&tokens) && !token.itemised, 4),
             (governing.has(Estimate | Pick) && !is_subordinate, 3),
             (governing.has(Conclusion) && !is_subordinate, 2),
             (token.bold, 3),
-            (token.sentence == 0 || token.sentence + 1 == prose.sentences.len(), 1),
+            (is_prominent && !self.cut_off, 1),
             (token.itemised, -1),
             (token.bracketed && announced.is_none(), -2),
             (is_subordinate, -2),
@@ -228,19 +212,35 @@ impl<'a> Context<'a> {
         Some(Candidate { value, tokens, weight, labelled })
     }
 
-    /// Whether the token's sentence goes against what came before: `However`, `My guess is`.
-    fn turns_at(&self, at: usize) -> bool {
-        self.prose.tokens[at].in_sentence.has(Turn | Pick | Estimate)
+    /// Whether the candidate's sentence goes against what came before: `However`, `My guess is`.
+    fn turns_at<T>(&self, found: &Candidate<T>) -> bool {
+        self.prose.tokens[found.tokens.start].in_sentence.has(Turn | Pick | Estimate)
+    }
+
+    /// Whether the token refuses to give the property. `Notes: N/A` leaves only its own field blank.
+    fn refuses_at(&self, at: usize) -> bool {
+        let prose = self.prose;
+        let ends_key =
+            |near| prose.word(near) == ":" && !prose.cues_before(near).has(Label | Copula);
+        let is_blank = || prose.has(at, Absence) && prose.before(at).take(3).any(ends_key);
+        prose.has(at, Refusal) && (!is_blank() || self.is_asked(at))
     }
 
     pub fn refuses(&self) -> bool {
-        self.prose.tokens.iter().any(|token| token.cues.has(Refusal))
+        (0..self.prose.len()).any(|at| self.refuses_at(at))
     }
 
-    /// Where the last answer label stands, if a refusal follows it: `Answer: unknown`.
+    /// Whether a refusal to give the property holds at a token. It holds until the text turns.
+    pub fn is_refused(&self, at: usize) -> bool {
+        let turns = |near| self.prose.has(near, Turn | Estimate | Pick | Label);
+        let mut earlier = (0..=at).rev().take(4 * REACH).take_while(|&near| !turns(near));
+        earlier.any(|near| self.refuses_at(near) && self.is_on_topic(near))
+    }
+
+    /// Where a refusal was last given as the answer: `Answer: unknown`.
     pub fn final_refusal(&self) -> Option<usize> {
-        let refuses = |&at: &usize| self.prose.has(at, Refusal) && self.is_labelled(at);
-        (0..self.prose.len()).rev().find(refuses)
+        let outside = (0..self.prose.len()).filter(|&at| !self.prose.tokens[at].bracketed);
+        outside.rev().find(|&at| self.refuses_at(at) && self.announced(at).is_some())
     }
 
     /// The candidates that no later correction has withdrawn.
@@ -248,19 +248,14 @@ impl<'a> Context<'a> {
         candidates.sort_by_key(|candidate| candidate.tokens.start);
         let last_firm = candidates.iter().rfind(|found| found.labelled || found.weight >= 2);
         // A correction counts once it has put something in their place, or was cut off in doing so.
-        let end = if self.cut_off {
-            self.prose.len()
-        } else {
-            last_firm.map_or(0, |firm| firm.tokens.start)
-        };
+        let firm_at = last_firm.map_or(0, |firm| firm.tokens.start);
+        let end = if self.cut_off { self.prose.len() } else { firm_at };
         let correction = (0..end).rfind(|&at| self.prose.has(at, Correction));
 
         let refusal = self.final_refusal();
         let from = correction.max(refusal).unwrap_or(0);
-        let stands = |found: &Candidate<T>| {
-            found.labelled || refusal.is_none() || self.turns_at(found.tokens.start)
-        };
-        candidates.retain(|found| found.tokens.start >= from && stands(found));
+        candidates.retain(|found| found.tokens.start >= from);
+        candidates.retain(|found| refusal.is_none() || found.labelled || self.turns_at(found));
         candidates
     }
 
@@ -292,16 +287,18 @@ impl<'a> Context<'a> {
             (found.labelled, found.weight, sentence(found), std::cmp::Reverse(found.tokens.start))
         };
         let best = standing.iter().max_by_key(rank)?;
-        let is_rival =
-            |other: &Candidate<T>| differ(&other.value, &best.value) && other.weight >= best.weight;
-        let rival = standing.iter().find(|other| is_rival(other));
-        self.rivals.set(
-            rival.map(|rival| [rival.tokens.clone(), best.tokens.clone()]).or(self.rivals.take()),
-        );
+        let as_firm = |other: &&Candidate<T>| other.weight >= best.weight;
+        let rival = standing.iter().filter(as_firm).find(|other| differ(&other.value, &best.value));
+        if let Some(rival) = rival {
+            self.rivals.set(Some([rival.tokens.clone(), best.tokens.clone()]));
+        }
 
+        let mut later = best.tokens.end..self.prose.len();
         let needed = match rival {
+            // Values that end in a refusal were those of the prompt's examples.
+            Some(_) if later.any(|at| self.refuses_at(at)) => i32::MAX,
             _ if self.cut_off => STATED + 1,
-            _ if self.refuses() => STATED + i32::from(!self.turns_at(best.tokens.start)),
+            _ if self.refuses() => STATED + i32::from(!self.turns_at(best)),
             Some(_) => STATED,
             None => 0,
         };
@@ -326,13 +323,14 @@ impl<'a> Context<'a> {
         for at in (1..found.len()).rev() {
             let (first, second) = (&found[at - 1], &found[at]);
             let gap = first.1.end..second.1.start;
+            let has = |words| gap.clone().any(|at| prose.is(at, words));
             let is_link = |at| prose.is(at, "or and / , ( ) \" a an possibly maybe perhaps");
-            if gap.len() < 6 && gap.clone().all(is_link) && differ(&first.0, &second.0) {
-                let has = |word: &str| gap.clone().any(|at| prose.word(at) == word);
-                if has("or") || has("and") || has("/") || (has(",") && offered[at]) {
-                    offered[at - 1..=at].fill(true);
-                    self.rivals.set(Some([first.1.clone(), second.1.clone()]));
-                }
+            let ends_series = prose.is_word(first.1.start) && prose.is(second.1.end, ", . \n");
+            let is_series = offered[at] || (ends_series && !self.is_denied(first.1.start));
+            let is_linked = has("or and /") || (has(",") && is_series);
+            if is_linked && gap.clone().all(is_link) && differ(&first.0, &second.0) {
+                offered[at - 1..=at].fill(true);
+                self.rivals.set(Some([first.1.clone(), second.1.clone()]));
             }
         }
         let mut offered = offered.into_iter();

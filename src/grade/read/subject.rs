@@ -12,8 +12,8 @@ const COMMON: &[&str] = &[
     "value", "type", "group", "state", "crystal", "material", "molecule", "it", "has",
 ];
 
-/// Symbols that come in sets, of which a task asks for one.
-const SYMBOLS: [[&str; 3]; 3] = [["a", "b", "c"], ["α", "β", "γ"], ["alpha", "beta", "gamma"]];
+/// The lengths and angles of a cell, of which a task asks for one.
+const AXES: [&str; 6] = ["a", "b", "c", "α alpha", "β beta", "γ gamma"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Subject {
@@ -25,9 +25,8 @@ pub enum Subject {
 /// The words that name a task's property.
 pub struct Names {
     words: Vec<String>,
-    /// The property's place among the three lengths or the three angles of a cell.
+    /// The property's place among the lengths and angles of a cell.
     pub axis: Option<usize>,
-    is_length: bool,
 }
 
 impl Names {
@@ -46,7 +45,7 @@ impl Names {
         }
         words.retain(|word| !COMMON.contains(&word.as_str()));
         words.retain(|word| word.len() > 1 && axis(word).is_none());
-        Self { words, axis: axis(&symbol), is_length: is_length(&symbol) }
+        Self { words, axis: axis(&symbol) }
     }
 
     /// Whether the word is one of the name's, in any inflection: melts for melting.
@@ -68,8 +67,7 @@ impl Names {
             return Subject::Unnamed;
         }
         if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
-            let is_own = own == found && self.is_length == is_length(word);
-            return if is_own { Subject::Asked } else { Subject::Other };
+            return if own == found { Subject::Asked } else { Subject::Other };
         }
         let is_halved = |first: usize| {
             prose.word(first) == "log" && self.include(&format!("log{}", prose.word(first + 1)))
@@ -127,15 +125,11 @@ fn starts_anew(prose: &Prose, at: usize) -> bool {
 }
 
 fn axis(word: &str) -> Option<usize> {
-    SYMBOLS.iter().find_map(|set| set.iter().position(|symbol| *symbol == word))
-}
-
-fn is_length(symbol: &str) -> bool {
-    SYMBOLS[0].contains(&symbol)
+    AXES.iter().position(|symbols| symbols.split(' ').any(|symbol| symbol == word))
 }
 
 /// The axis that a token stands for, unless it is the article or an element.
-pub fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
+fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
     let found = axis(prose.word(at))?;
     let is_article = prose.word(at) == "a"
         && !prose.is_mark(at + 1)

@@ -65,6 +65,8 @@ impl TaskUnit {
 
     /// The value in the task's unit; `None` when its own measures something else.
     pub fn convert(&self, value: f64, suffix: Suffix) -> Option<f64> {
+        let per_mole = format!("{}/mol", self.written);
+        let loose = if self.written.starts_with('°') { "°" } else { &per_mole };
         let converted = match (suffix, self.meaning) {
             (Suffix::Log(Some(unit)), Suffix::Log(Some(own))) => {
                 value + unit.convert(1.0, own)?.log10()
@@ -72,12 +74,8 @@ impl TaskUnit {
             (Suffix::None | Suffix::Own, _) | (Suffix::Log(_), Suffix::Log(_)) => value,
             // No concentration is negative, so "-5.2 mol/L" is the logarithm.
             (Suffix::Unit(unit), Suffix::Log(own)) if value < 0.0 && own == Some(unit) => value,
-            // Writers shorten "°C" to "°" or "degrees", and "eV/atom" to "eV".
-            (Suffix::Unit(unit), _)
-                if self.written.starts_with('°') && Unit::parse("°") == Some(unit) =>
-            {
-                value
-            }
+            // Writers shorten "°C" to "°" and "eV/atom" to "eV", and say "kJ/mol" for "kJ".
+            (Suffix::Unit(unit), _) if Unit::parse(loose) == Some(unit) => value,
             (Suffix::Unit(unit), _) => {
                 let spellings = [&self.written, self.written.split('/').next()?];
                 spellings.into_iter().find_map(|own| unit.convert(value, Unit::parse(own)?))?
@@ -90,8 +88,6 @@ impl TaskUnit {
 
 /// The unit of the table that starts at a token and ends with one, and the token after it.
 fn known(prose: &Prose, at: usize) -> Option<(Unit, usize)> {
-    let start = prose.tokens.get(at)?.bytes.start;
-    let (unit, length) = Unit::at_start(&prose.plain.text[start..])?;
-    let last = (at..prose.len()).find(|&next| prose.tokens[next].bytes.end >= start + length)?;
-    (prose.tokens[last].bytes.end == start + length).then_some((unit, last + 1))
+    let (unit, length) = Unit::at_start(prose.text_from(at))?;
+    Some((unit, prose.end_of(at, length)?))
 }

@@ -35,6 +35,9 @@ fn separators_and_powers_are_read() {
     }
     assert_eq!(at_start("3eV"), Some((3.0, 1)));
     assert_eq!(at_start("4, 5"), Some((4.0, 1)));
+    assert_eq!(at_start("12 3456"), Some((12.0, 2)));
+    assert_eq!(at_start("1,000mg"), Some((1000.0, 5)));
+    assert_eq!(at_start("3^2"), Some((3.0, 1)));
 }
 
 #[test]
@@ -42,7 +45,7 @@ fn wrappers_go_and_the_map_leads_back() {
     let reply = r"**ρ** \approx $1.2\,\text{g cm⁻³}$ of H₂O";
     let plain = Plain::of(reply, 0..reply.len());
     assert_eq!(plain.text, "ρ ≈ 1.2 g cm^-3 of H2O");
-    assert!(plain.is_bold(0) && !plain.is_bold(3));
+    assert!(plain.bold[0] && !plain.bold[3]);
     let start = plain.text.find("H2O").unwrap();
     assert_eq!(&reply[plain.origin(start..start + 3)], "H₂O");
 }

@@ -190,6 +190,38 @@ fn a_task_file_can_count_tautomers_and_salts_as_the_same() {
 }
 
 #[test]
+fn a_salt_is_its_compound_whichever_part_is_larger() {
+    let is_same = |truth: &str, reply: &str| {
+        let task = own("name = 'product'\nanswer = { kind = 'smiles', ignore = ['salts'] }", truth);
+        graded(&task, &format!("Answer: {reply}")).score == Some(1.0)
+    };
+    let ethylamine_tosylate = "CC[NH3+].Cc1ccc(cc1)S(=O)(=O)[O-]";
+    for (truth, reply) in [
+        ("CCN", ethylamine_tosylate),
+        ("CCN.Cl", ethylamine_tosylate),
+        ("CCN", "CCN.CCN.OC(=O)[C@H](O)[C@@H](O)C(=O)O.O"),
+        ("CCN", "CC[NH3+].[O-]c1c(cc(cc1[N+](=O)[O-])[N+](=O)[O-])[N+](=O)[O-]"),
+        ("CCN(CC)CC", "CC[NH+](CC)CC.CC(=O)[O-]"),
+        ("CCC(=O)O", "CCC(=O)[O-].CCCC[N+](CCCC)(CCCC)CCCC"),
+        ("CC(=O)O", "CC(=O)[O-].CC(=O)[O-].[Ca+2]"),
+        ("C[n+]1ccccc1.[I-]", "C[n+]1ccccc1.[Cl-]"),
+        ("Oc1ccc(cc1)[N+](=O)[O-]", "[O-]c1ccc(cc1)[N+](=O)[O-].[Na+]"),
+    ] {
+        assert!(is_same(truth, reply), "{truth} and {reply}");
+    }
+    for (truth, reply) in [
+        ("Cc1ccc(cc1)S(=O)(=O)O", ethylamine_tosylate),
+        ("CN.Cc1ccc(cc1)S(=O)(=O)O", ethylamine_tosylate),
+        ("[Na+].[Na+].[O-]C([O-])=O", "[K+].[K+].[O-]C([O-])=O"),
+        ("[Na+].[C-]#N", "[K+].[C-]#N"),
+        // Two guesses are no salt.
+        ("CCCCCCO", "CCCCCCO.CCCCO"),
+    ] {
+        assert!(!is_same(truth, reply), "{truth} and {reply}");
+    }
+}
+
+#[test]
 fn a_task_file_can_name_synonyms_of_items() {
     let task = "name = 'solvents'\nanswer = { kind = 'list', synonyms = { ethanol = ['EtOH', 'spirit'] } }";
     let grade = graded(&own(task, "spirit/acetone"), "Answer: acetone, EtOH and ethanol");
