@@ -18,8 +18,7 @@ pub struct Active {
     pub detach: bool,
     /// What the embedded model is doing before it can answer.
     pub preparing: Option<(Stage, u64, u64)>,
-    /// When it last made progress.
-    pub last: Instant,
+    pub last_progress: Instant,
 }
 
 impl Active {

@@ -129,9 +129,9 @@ impl App {
     }
 
     fn show(&mut self, view: ViewId) {
-        let has_nothing = view == ViewId::Results && self.views.results.is_empty();
+        let lacks_results = view == ViewId::Results && self.views.results.is_empty();
         self.leave();
-        self.showing = if has_nothing { ViewId::Runs } else { view };
+        self.showing = if lacks_results { ViewId::Runs } else { view };
         self.views.get(self.showing).enter(&mut self.cx);
     }
 
@@ -165,7 +165,7 @@ impl App {
         }
 
         self.waiting.push_back(event);
-        self.settle();
+        self.process_pending();
     }
 
     /// Over a slow link, Esc and the key after it arrive together and read as Alt with that key.
@@ -186,16 +186,16 @@ impl App {
 
     pub fn receive_burst(&mut self, text: &str) {
         self.waiting.push_back(Waiting::Burst(text.chars().collect()));
-        self.settle();
+        self.process_pending();
     }
 
     pub fn update(&mut self, update: Update) {
         update(&mut self.cx);
-        self.settle();
+        self.process_pending();
     }
 
     /// Does all that can be done now: results first, then requests, then input.
-    fn settle(&mut self) {
+    fn process_pending(&mut self) {
         loop {
             while self.views.deliver(&mut self.cx) {}
             if self.is_held() {
@@ -203,7 +203,7 @@ impl App {
             }
 
             if let Some(request) = self.cx.requests.pop_front() {
-                self.serve(request);
+                self.handle_request(request);
             } else if !self.quitting
                 && let Some(input) = self.waiting.pop_front()
             {
@@ -217,7 +217,7 @@ impl App {
         }
     }
 
-    fn serve(&mut self, request: Request) {
+    fn handle_request(&mut self, request: Request) {
         let cx = &mut self.cx;
         match request {
             Request::Show(view) => self.show(view),
@@ -228,12 +228,14 @@ impl App {
                 sessions::remember_selection(&mut self.cx);
                 self.views.get(self.showing).enter(&mut self.cx);
             }
+
             Request::ReplacePrompt(text) => self.views.workbench.replace_prompt(&text, cx),
             Request::OpenAnswer(answer) => self.views.workbench.open_answer(&answer, cx),
             Request::OpenResults(runs) => self.views.results.open(runs, cx),
             Request::AskTurn { dialogue, turn } => {
-                self.views.cases.hold(vec![(*dialogue, vec![turn])], cx)
+                self.views.cases.ask_turns(vec![(*dialogue, vec![turn])], cx)
             }
+
             Request::SetUpTable(table) => {
                 self.views.table = TableSetup::of(*table);
                 self.show(ViewId::Table);
@@ -244,6 +246,7 @@ impl App {
                     self.show(ViewId::Workbench);
                 }
             }
+
             Request::BatchStarted => self.views.runs.reload(cx),
             Request::BatchAnswered => self.views.workbench.answered(cx),
             Request::BatchEnded => {
@@ -297,7 +300,7 @@ impl App {
 
     fn key(&mut self, key: KeyEvent) {
         self.cx.notice = None;
-        let key = usual_form(key);
+        let key = normalise_key(key);
         let view = self.views.get(self.showing);
         let action = match &self.cx.dialog {
             Some(dialog) => self.cx.keymap.action(Key::of(key), &[], dialog.is_typing()),
@@ -311,7 +314,7 @@ impl App {
             (action, Some(dialog)) => {
                 let outcome = action.and_then(|action| dialog.act(action));
                 let outcome = outcome.unwrap_or_else(|| dialog.input(Input::Key(key)));
-                self.conclude(outcome);
+                self.apply_outcome(outcome);
             }
             (None, None) => self.input(Input::Key(key)),
         }
@@ -321,13 +324,13 @@ impl App {
         match &mut self.cx.dialog {
             Some(dialog) => {
                 let outcome = dialog.input(input);
-                self.conclude(outcome);
+                self.apply_outcome(outcome);
             }
             None => self.views.get(self.showing).input(input, &mut self.cx),
         }
     }
 
-    fn conclude(&mut self, outcome: Outcome) {
+    fn apply_outcome(&mut self, outcome: Outcome) {
         let Outcome::Close(update) = outcome else { return };
         self.cx.dialog = None;
         if let Some(update) = update {
@@ -337,7 +340,7 @@ impl App {
 
     fn act(&mut self, action: Action) {
         if matches!(action, Action::Variants(_)) && self.views.variants.is_empty() {
-            return self.act_everywhere(AppAction::Variants);
+            return self.act_on_app(AppAction::Variants);
         }
         // Another view's action waits until that view shows and has loaded.
         if let Some(view) = view_of(action).filter(|view| *view != self.showing) {
@@ -350,7 +353,7 @@ impl App {
 
         let cx = &mut self.cx;
         match action {
-            Action::App(action) => self.act_everywhere(action),
+            Action::App(action) => self.act_on_app(action),
             Action::Move(movement) => self.views.get(self.showing).navigate(movement, cx),
             Action::Workbench(action) => self.views.workbench.act(action, cx),
             Action::Runs(action) => self.views.runs.act(action, cx),
@@ -363,7 +366,7 @@ impl App {
         }
     }
 
-    fn act_everywhere(&mut self, action: AppAction) {
+    fn act_on_app(&mut self, action: AppAction) {
         let view = self.views.get(self.showing);
         let cx = &mut self.cx;
         match action {
@@ -373,12 +376,14 @@ impl App {
             AppAction::Cancel => view.cancel(cx),
             AppAction::NextPane => view.switch_pane(1, cx),
             AppAction::PreviousPane => view.switch_pane(-1, cx),
+
             AppAction::ShowWorkbench if self.showing == ViewId::Workbench => {}
             AppAction::ShowWorkbench => self.show(ViewId::Workbench),
             AppAction::ShowRuns => self.show(ViewId::Runs),
             AppAction::ShowCases => self.show(ViewId::Cases),
             AppAction::ShowHistory => self.show(ViewId::History),
             AppAction::ShowOptimize => self.show(ViewId::Optimize),
+
             AppAction::Model => models::open_picker(cx, None),
             AppAction::Strategy => settings::pick_strategy(cx),
             AppAction::Variants => {
@@ -398,6 +403,7 @@ impl App {
                 sessions::remember_selection(cx);
                 sessions::open_picker(cx);
             }
+
             AppAction::Raw => cx.shows_raw = !cx.shows_raw,
             AppAction::Redraw => cx.effects.push(Effect::Terminal(TerminalEffect::Redraw)),
             AppAction::Suspend => cx.effects.push(Effect::Terminal(TerminalEffect::Suspend)),
@@ -431,7 +437,7 @@ fn key_of(character: char) -> KeyEvent {
 }
 
 /// One form for keys that terminals send in several.
-fn usual_form(key: KeyEvent) -> KeyEvent {
+fn normalise_key(key: KeyEvent) -> KeyEvent {
     let plain = |code| KeyEvent::new(code, KeyModifiers::NONE);
     match (key.code, key.modifiers) {
         (KeyCode::Char('h'), KeyModifiers::CONTROL) => plain(KeyCode::Backspace),

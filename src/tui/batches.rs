@@ -34,7 +34,7 @@ pub fn launch(cx: &mut Cx, order: impl FnOnce(&Engine) -> Result<Order> + Send +
     });
 }
 
-/// Starts the batch at once, unless it is dear or downloads a model. `started` hears of its number.
+/// Starts the batch at once, unless it is costly or downloads a model. `started` gets its number.
 pub fn start(
     prepared: Prepared<Plan>,
     started: impl FnOnce(RunId, &mut Cx) + Send + 'static,
@@ -137,10 +137,11 @@ fn work_here(work: Work, cx: &mut Cx) {
         stop: work.stop.clone(),
         detach: false,
         preparing: None,
-        last: Instant::now(),
+        last_progress: Instant::now(),
     };
     cx.active.insert(id, active);
     cx.request(Request::BatchStarted);
+
     cx.spawn(async move |engine, post| {
         let listener = |event| {
             let is_progress = match &event {
@@ -161,14 +162,14 @@ fn progress(cx: &mut Cx, run: RunId, event: Event) {
     let Some(active) = cx.active.get_mut(&run) else { return };
     match event {
         Event::Answered(answer) => {
-            active.run.count(&answer, active.last.elapsed());
-            active.last = Instant::now();
+            active.run.count(&answer, active.last_progress.elapsed());
+            active.last_progress = Instant::now();
             active.preparing = None;
             cx.request(Request::BatchAnswered);
         }
         Event::Delta { delta: Delta::Progress { stage, done, total }, .. } => {
-            active.preparing = Some((stage, done, total)).filter(|_| done < total);
-            active.last = Instant::now();
+            active.preparing = (done < total).then_some((stage, done, total));
+            active.last_progress = Instant::now();
         }
         _ => {}
     }
@@ -185,7 +186,7 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
         Ok(Run { message: Some(why), .. }) => {
             cx.complain(format!("Run {id} stopped, and Runs ({runs}) can resume it: {why}"))
         }
-        Ok(run) if run.kind == RunKind::Predict && run.graded > 0 => tell_predictions(id, cx),
+        Ok(run) if run.kind == RunKind::Predict && run.graded > 0 => announce_predictions(id, cx),
         Ok(run) if run.errors > 0 => {
             cx.complain(format!("Run {id} has {}; {runs} shows why.", count(run.errors, "error")))
         }
@@ -204,13 +205,13 @@ fn ended(cx: &mut Cx, id: RunId, outcome: Result<Run>) {
     }
 }
 
-fn tell_predictions(run: RunId, cx: &mut Cx) {
+fn announce_predictions(run: RunId, cx: &mut Cx) {
     let runs = cx.keymap.label(AppAction::ShowRuns);
     cx.query(move |engine| {
         let table = engine.predicted(run)?;
         let file = table.output.as_deref().map(|path| format!("Wrote {}: ", file_name(path)));
-        let told =
+        let message =
             format!("{}{}. Runs ({runs}) shows them.", file.unwrap_or_default(), table.summary());
-        Ok(to_cx(|cx| cx.say(told)))
+        Ok(to_cx(|cx| cx.say(message)))
     });
 }

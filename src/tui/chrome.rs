@@ -13,7 +13,8 @@ use super::widgets::{self, ACCENT, BAD, WARN};
 use crate::dataset::Split;
 use crate::text;
 
-const SMALLEST: (u16, u16) = (30, 8);
+const MIN_WIDTH: u16 = 30;
+const MIN_HEIGHT: u16 = 8;
 /// The footer offers no more of a view's keys than this, however wide it is.
 const MOST_HINTS: usize = 7;
 const TABS: [(&str, AppAction); 5] = [
@@ -33,9 +34,9 @@ pub struct Frame {
 /// `None` when the terminal is too small for a view.
 pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
     let area = buffer.area;
-    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
-        let plea = Line::from(format!("chemprompt needs {}×{}", SMALLEST.0, SMALLEST.1));
-        Paragraph::new(widgets::wrap([plea], area.width)).render(area, buffer);
+    if area.width < MIN_WIDTH || area.height < MIN_HEIGHT {
+        let message = Line::from(format!("chemprompt needs {MIN_WIDTH}×{MIN_HEIGHT}"));
+        Paragraph::new(widgets::wrap([message], area.width)).render(area, buffer);
         return None;
     }
 
@@ -58,7 +59,12 @@ pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
     Some(Frame { body, tabs: draw_header(header, buffer, view.tab(), cx) })
 }
 
-fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<(Rect, AppAction)> {
+fn draw_header(
+    area: Rect,
+    buffer: &mut Buffer,
+    current: AppAction,
+    cx: &Cx,
+) -> Vec<(Rect, AppAction)> {
     let setup = &cx.setup;
     let mut left = Line::from(" chemprompt ".bold());
     if setup.split == Split::Test {
@@ -82,7 +88,7 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<
 
     let label = |(name, tab): (&str, AppAction)| {
         let label = format!(" {} {name} ", cx.keymap.short(tab.into(), true).unwrap_or_default());
-        (if tab == lit { label.reversed() } else { label.dim() }, tab)
+        (if tab == current { label.reversed() } else { label.dim() }, tab)
     };
     let mut tabs = TABS.map(label).to_vec();
     let tabs_width: usize = tabs.iter().map(|(label, _)| label.width()).sum();
@@ -90,10 +96,10 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<
         let [first, last] = [TABS[0], TABS[4]]
             .map(|(_, tab)| cx.keymap.short(tab.into(), true).unwrap_or_default());
         let all = format!(" {first}-{last} views ").dim();
-        tabs = Vec::from_iter(
-            (left.width() + progress.width() + all.width() <= area.width.into())
-                .then_some((all, AppAction::Help)),
-        );
+        tabs.clear();
+        if left.width() + progress.width() + all.width() <= area.width.into() {
+            tabs.push((all, AppAction::Help));
+        }
     }
 
     left.render(area, buffer);
@@ -105,7 +111,10 @@ fn draw_header(area: Rect, buffer: &mut Buffer, lit: AppAction, cx: &Cx) -> Vec<
         span.render(spot, buffer);
         spot
     };
-    let spots = tabs.into_iter().rev().map(|(label, tab)| (place(label), tab)).collect();
+    let mut spots = Vec::new();
+    for (label, tab) in tabs.into_iter().rev() {
+        spots.push((place(label), tab));
+    }
     place(progress);
     spots
 }

@@ -5,7 +5,7 @@ use super::dialog::Picker;
 use crate::engine::{Agreed, Prepared, Preview};
 use crate::text::dollars;
 
-/// Goes on with the work: at once, or after a question if it downloads a model or is dear.
+/// Goes on with the work: at once, or after a question if it downloads a model or is costly.
 pub fn ask<T: Send + 'static>(
     prepared: Prepared<T>,
     then: impl FnOnce(Agreed<T>, &mut Cx) + Send + 'static,

@@ -19,9 +19,7 @@ use super::keymap::Keymap;
 use super::pixels::Pixels;
 use super::request::Request;
 use crate::chem::picture::Charset;
-use crate::engine::Engine;
-use crate::engine::RunId;
-use crate::engine::Setup;
+use crate::engine::{Engine, RunId, Setup};
 
 /// What follows deferred work or a dialog, on the thread that draws. It reaches the view that
 /// made it through that view's inbox, and no other.
@@ -58,7 +56,7 @@ impl Post {
 pub type Query = Box<dyn FnOnce() -> Update + Send>;
 pub type Job = Box<dyn FnOnce(Post) -> LocalBoxFuture<'static, ()> + Send>;
 
-/// Work that involves the world.
+/// Work that does I/O, which the event loop starts.
 pub enum Effect {
     /// Blocking work, done in the order of asking.
     Query(Query),
@@ -189,7 +187,7 @@ impl Cx {
     /// that it gives. An error is shown.
     pub fn query(&mut self, work: impl FnOnce(&Engine) -> Result<Update> + Send + 'static) {
         let engine = self.engine.clone();
-        let query = move || work(&engine).unwrap_or_else(complaint);
+        let query = move || work(&engine).unwrap_or_else(show_error);
         self.effects.push(Effect::Query(Box::new(query)));
     }
 
@@ -197,7 +195,7 @@ impl Cx {
     pub fn query_first(&mut self, work: impl FnOnce(&Engine) -> Result<Update> + Send + 'static) {
         self.holds += 1;
         self.query(|engine| {
-            let update = work(engine).unwrap_or_else(complaint);
+            let update = work(engine).unwrap_or_else(show_error);
             Ok(to_cx(|cx| {
                 cx.holds -= 1;
                 update(cx);
@@ -211,7 +209,7 @@ impl Cx {
         self.effects.push(Effect::Job(Box::new(|post| {
             Box::pin(async move {
                 if let Err(error) = job(engine, post.clone()).await {
-                    post.send(complaint(error));
+                    post.send(show_error(error));
                 }
             })
         })));
@@ -236,6 +234,6 @@ impl Cx {
     }
 }
 
-fn complaint(error: anyhow::Error) -> Update {
+fn show_error(error: anyhow::Error) -> Update {
     to_cx(|cx| cx.complain(error))
 }

@@ -84,9 +84,9 @@ pub fn start(engine: &Engine, opening: Opening) -> Result<Start> {
 /// The set-up of a table that has no task file, unless it was `read` well as built-in tasks.
 fn table_to_ask_about(path: Option<&Path>, read: Option<&Source>, seed: u64) -> Option<Table> {
     let path = path?;
-    let is_due =
+    let needs_setup =
         read.map_or_else(|| dataset::Setup::is_needed(path), |one| one.dataset.needs_setup);
-    is_due.then(|| Table::open(path, "", seed).ok())?
+    if needs_setup { Table::open(path, "", seed).ok() } else { None }
 }
 
 /// Shows what reading the dataset skipped or reinterpreted.

@@ -52,16 +52,16 @@ pub fn run(
     messages: &Receiver<Message>,
 ) -> Result<Vec<String>> {
     let ending = catch_unwind(AssertUnwindSafe(|| serve(&mut app, &mut screen, workers, messages)));
-    let farewell = wind_up(&mut app, workers, messages);
+    let exit_notes = shut_down(&mut app, workers, messages);
     drop(screen);
 
     let stopped = match ending {
-        Ok(Ok(Ending::Quit)) => return Ok(farewell),
+        Ok(Ok(Ending::Quit)) => return Ok(exit_notes),
         Ok(Ok(Ending::HangUp)) => "stopped".to_owned(),
         Ok(Err(error)) => format!("the terminal failed: {error}"),
         Err(_) => "chemprompt has a bug; please report the message above".to_owned(),
     };
-    bail!("{}", [vec![stopped], farewell].concat().join("\n"))
+    bail!("{}", [vec![stopped], exit_notes].concat().join("\n"))
 }
 
 fn serve(
@@ -83,8 +83,9 @@ fn serve(
 
         let wait = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
         // What has piled up is taken before a frame, unless it never stops coming.
-        let starved = due.is_some_and(|due| due.elapsed() > FRAME);
-        let Some(message) = (!starved).then(|| messages.recv_timeout(wait).ok()).flatten() else {
+        let is_overdue = due.is_some_and(|due| due.elapsed() > FRAME);
+        let message = if is_overdue { None } else { messages.recv_timeout(wait).ok() };
+        let Some(message) = message else {
             app.cx.pixels.set_medium(app.cx.engine.medium(app.cx.setup.choices()));
             screen.draw(|buffer| app.draw(buffer))?;
             encode_missing_picture(&mut app.cx);
@@ -118,11 +119,11 @@ fn serve(
 }
 
 fn encode_missing_picture(cx: &mut Cx) {
-    let Some(order) = cx.pixels.next_order() else { return };
+    let Some(job) = cx.pixels.next_job() else { return };
     cx.spawn(async move |_, post| {
-        let work = order.clone();
+        let work = job.clone();
         let picture = tokio::task::spawn_blocking(move || guarded(|| work.encode())).await?;
-        post.send(to_cx(|cx| cx.pixels.deliver(order, picture.flatten())));
+        post.send(to_cx(|cx| cx.pixels.deliver(job, picture.flatten())));
         Ok(())
     });
 }
@@ -141,10 +142,12 @@ fn use_terminal(effect: TerminalEffect, app: &mut App, screen: &mut impl Screen)
 }
 
 /// Saves what is unsaved, in a file if the database will not take it.
-fn wind_up(app: &mut App, workers: &Workers, messages: &Receiver<Message>) -> Vec<String> {
+fn shut_down(app: &mut App, workers: &Workers, messages: &Receiver<Message>) -> Vec<String> {
     app.quitting = true;
     app.leave();
-    app.cx.effects.drain(..).for_each(|effect| drop(workers.perform(effect)));
+    for effect in app.cx.effects.drain(..) {
+        workers.perform(effect);
+    }
     workers.drain(LAST_WRITES);
 
     for message in messages.try_iter().take(100_000) {
@@ -155,17 +158,18 @@ fn wind_up(app: &mut App, workers: &Workers, messages: &Receiver<Message>) -> Ve
 
     let resume =
         |run| format!("run {run} is unfinished; `chemprompt run --resume {run}` goes on with it");
-    let mut farewell: Vec<String> = app.cx.active.keys().map(resume).collect();
-    farewell.extend(app.unsaved().map(rescue));
-    farewell
+    let mut exit_notes: Vec<String> = app.cx.active.keys().map(resume).collect();
+    exit_notes.extend(app.unsaved().map(save_to_file));
+    exit_notes
 }
 
-fn rescue(draft: &str) -> String {
+fn save_to_file(draft: &str) -> String {
     let write = || -> Result<std::path::PathBuf> {
         let file =
             tempfile::Builder::new().prefix("chemprompt-draft-").suffix(".prompt").tempfile()?;
         std::fs::write(&file, draft)?;
-        Ok(file.keep()?.1)
+        let (_, path) = file.keep()?;
+        Ok(path)
     };
     match write() {
         Ok(path) => format!("the database did not take your draft, so it is in {}", path.display()),

@@ -1,4 +1,4 @@
-//! A drawing on the screen: in pixels, in text, or in words where text would be a tangle.
+//! A drawing on the screen: in pixels, in text, or in words where text would be unreadable.
 
 use std::sync::Arc;
 
@@ -22,18 +22,26 @@ pub struct Figure {
     pub drawing: Arc<Drawing>,
     /// Its text, and the size and advice that this was made for.
     rows: Vec<Line<'static>>,
-    made_for: (Size, String),
+    size: Size,
+    advice: String,
 }
 
 impl Figure {
     pub fn new(caption: String, drawing: Drawing) -> Self {
-        Self { caption, drawing: Arc::new(drawing), rows: Vec::new(), made_for: Default::default() }
+        Self {
+            caption,
+            drawing: Arc::new(drawing),
+            rows: Vec::new(),
+            size: Size::ZERO,
+            advice: String::new(),
+        }
     }
 
     /// Its text. Where that would have no room for letters: its formula and groups, then `advice`.
     pub fn rows(&mut self, size: Size, charset: Charset, advice: &str) -> &[Line<'static>] {
-        if self.made_for.0 != size || self.made_for.1 != advice {
-            self.made_for = (size, advice.to_owned());
+        if self.size != size || self.advice != advice {
+            self.size = size;
+            self.advice = advice.to_owned();
             self.rows = match self.drawing.summary_for(size.width, size.height, charset) {
                 Some(summary) => in_words(summary, advice, size),
                 None => widgets::picture(&self.drawing, size.into(), charset),
@@ -96,7 +104,7 @@ impl Gallery {
 
 impl Dialog for Gallery {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        Vec::from_iter((self.figures.len() > 1).then_some(("← →", "other structures")))
+        if self.figures.len() > 1 { vec![("← →", "other structures")] } else { Vec::new() }
     }
 
     fn is_typing(&self) -> bool {

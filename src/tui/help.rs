@@ -25,11 +25,12 @@ const PROMPT_FILES: [(&str, &str); 10] = [
     ("{{ answer }}", "the truth, for examples; elsewhere a leak"),
 ];
 
-/// The scopes, those that work just now first.
+/// All scopes with their actions. Those whose keys work just now come first.
 fn nearest_first(cx: &Cx, scopes: [&str; 2]) -> Vec<(&'static str, Vec<Action>)> {
     let mut all = cx.keymap.by_scope();
-    all.sort_by_key(|(known, _)| {
-        (*known != EVERYWHERE, *known != scopes[1], *known != scopes[0], *known == MOVING)
+    let [pane, view] = scopes;
+    all.sort_by_key(|&(scope, _)| {
+        (scope != EVERYWHERE, scope != view, scope != pane, scope == MOVING)
     });
     all
 }
@@ -38,6 +39,7 @@ pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
     let row = |keys: &str, help: &str| {
         Line::from(vec![Span::styled(text::pad(keys, KEYS), ACCENT), help.to_owned().into()])
     };
+
     let mut lines = Vec::new();
     for (scope, actions) in nearest_first(cx, scopes) {
         lines.push(Line::styled(scope, PLAIN.bold()));
@@ -48,6 +50,7 @@ pub fn open_help(cx: &mut Cx, scopes: [&str; 2]) {
     }
     lines.push(Line::styled("In a prompt", PLAIN.bold()));
     lines.extend(PROMPT_FILES.iter().map(|(marker, meaning)| row(marker, meaning)));
+
     cx.open(Pager::laid_out("Help", move |look| {
         lines.iter().flat_map(|line| widgets::hanging(line, look.width, KEYS)).collect()
     }));

@@ -1,8 +1,9 @@
 //! How the result of deferred work gets back to the view, or the part of one, that asked for it.
 
-use super::context::{Cx, Update, to_cx};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::context::{Cx, Update, to_cx};
 
 type Change<Owner> = Box<dyn FnOnce(&mut Owner, &mut Cx) + Send>;
 

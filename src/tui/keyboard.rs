@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
 
 use super::context::{Message, to_cx};
-use super::pixels::probe::{self, Sieve};
+use super::pixels::probe::{self, ReplyFilter};
 
 /// How long a lone Esc, and anything longer, may turn out to be the start of a reply.
 const ESCAPE_WAIT: Duration = Duration::from_millis(50);
@@ -35,17 +35,17 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    pub fn take(&self) -> MutexGuard<'_, ()> {
+    pub fn lock(&self) -> MutexGuard<'_, ()> {
         self.reader.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn is_taken(&self) -> bool {
+    pub fn is_locked(&self) -> bool {
         self.reader.try_lock().is_err()
     }
 
     /// Asks the terminal what pictures it has, and waits for nothing. While input is being read or
     /// earlier replies are due it does not ask, and says so.
-    pub fn ask_for_abilities(&self, out: &mut impl Write) -> io::Result<bool> {
+    pub fn ask_for_capabilities(&self, out: &mut impl Write) -> io::Result<bool> {
         let Ok(_reading) = self.reader.try_lock() else { return Ok(false) };
         if self.awaits_replies.swap(true, Ordering::SeqCst) {
             return Ok(false);
@@ -65,19 +65,19 @@ impl Keyboard {
         // crossterm settles on standard input at its first call.
         event::poll(Duration::ZERO)?;
 
-        let mut sieve = Sieve::default();
+        let mut filter = ReplyFilter::default();
         loop {
             has_input(None)?;
-            let _reading = self.take();
+            let _reading = self.lock();
 
             let mut events = Vec::new();
             while self.awaits_replies.load(Ordering::SeqCst)
-                && let Some(keys) = next_keys(&mut sieve)?
+                && let Some(keys) = next_keys(&mut filter)?
             {
                 events.extend(events_of(&keys)?);
-                if let Some(abilities) = sieve.finish() {
+                if let Some(capabilities) = filter.finish() {
                     self.awaits_replies.store(false, Ordering::SeqCst);
-                    let learn = to_cx(move |cx| cx.pixels.set_abilities(abilities));
+                    let learn = to_cx(move |cx| cx.pixels.set_capabilities(capabilities));
                     let _ = messages.send(Message::Update(learn));
                 }
             }
@@ -93,10 +93,10 @@ impl Keyboard {
 }
 
 /// Whether input comes within this time. A terminal that is gone is an error.
-fn has_input(patience: Option<Duration>) -> io::Result<bool> {
+fn has_input(timeout: Option<Duration>) -> io::Result<bool> {
     let stdin = io::stdin();
     let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
-    let timeout = patience.and_then(|patience| Timespec::try_from(patience).ok());
+    let timeout = timeout.and_then(|wait| Timespec::try_from(wait).ok());
     let ready = retry_on_intr(|| poll(&mut watched, timeout.as_ref()))?;
 
     if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL) {
@@ -106,21 +106,21 @@ fn has_input(patience: Option<Duration>) -> io::Result<bool> {
 }
 
 /// The next bytes of input without the replies among them, or `None` when the input pauses.
-fn next_keys(sieve: &mut Sieve) -> io::Result<Option<Vec<u8>>> {
-    let patience = match sieve.held().len() {
+fn next_keys(filter: &mut ReplyFilter) -> io::Result<Option<Vec<u8>>> {
+    let timeout = match filter.held().len() {
         0 => Duration::ZERO,
         1 => ESCAPE_WAIT,
         _ => REPLY_WAIT,
     };
-    if !has_input(Some(patience))? {
-        return Ok(Some(sieve.release()).filter(|held| !held.is_empty()));
+    if !has_input(Some(timeout))? {
+        return Ok(Some(filter.release()).filter(|held| !held.is_empty()));
     }
 
-    // With what the sieve holds, this is less than crossterm reads at once.
+    // With what the filter holds, this is less than crossterm reads at once.
     let mut bytes = [0; 768];
     match retry_on_intr(|| rustix::io::read(io::stdin(), &mut bytes))? {
         0 => Err(io::ErrorKind::UnexpectedEof.into()),
-        count => Ok(Some(sieve.sift(&bytes[..count]))),
+        count => Ok(Some(filter.remove_replies(&bytes[..count]))),
     }
 }
 

@@ -8,6 +8,7 @@ use super::action::{Action, EVERYWHERE, MOVING};
 use crate::error::{BadInput, bad_input};
 use crate::text::did_you_mean;
 
+/// Each key's name in the config, its label on the screen, and its code.
 const NAMED: [(&str, &str, KeyCode); 15] = [
     ("esc", "Esc", KeyCode::Esc),
     ("enter", "Enter", KeyCode::Enter),
@@ -28,49 +29,56 @@ const NAMED: [(&str, &str, KeyCode); 15] = [
 
 /// A key with Ctrl or Alt. Shift is part of the character.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Key(KeyCode, KeyModifiers);
+pub struct Key {
+    code: KeyCode,
+    modifiers: KeyModifiers,
+}
 
 impl Key {
     pub fn parse(text: &str) -> Option<Self> {
         for (prefix, modifier) in [("ctrl+", KeyModifiers::CONTROL), ("alt+", KeyModifiers::ALT)] {
             if let Some(rest) = text.to_lowercase().strip_prefix(prefix) {
-                return Self::parse(rest).map(|Self(code, held)| Self(code, held | modifier));
+                let key = Self::parse(rest)?;
+                return Some(Self { modifiers: key.modifiers | modifier, ..key });
             }
         }
+
         let lower = text.to_lowercase();
         let named = NAMED.iter().find(|(name, ..)| *name == lower).map(|(.., code)| *code);
         let function = || {
             lower.strip_prefix('f')?.parse().ok().filter(|n| (1..=12).contains(n)).map(KeyCode::F)
         };
         let code = named.or_else(function).or_else(|| text.parse().ok().map(KeyCode::Char))?;
-        Some(Self(code, KeyModifiers::NONE))
+        Some(Self { code, modifiers: KeyModifiers::NONE })
     }
 
     pub fn of(event: KeyEvent) -> Self {
-        Self(event.code, event.modifiers & (KeyModifiers::CONTROL | KeyModifiers::ALT))
+        let modifiers = event.modifiers & (KeyModifiers::CONTROL | KeyModifiers::ALT);
+        Self { code: event.code, modifiers }
     }
 
     #[cfg(test)]
     pub fn event(self) -> KeyEvent {
-        KeyEvent::new(self.0, self.1)
+        KeyEvent::new(self.code, self.modifiers)
     }
 
     fn is_typed(self) -> bool {
-        matches!(self.0, KeyCode::Char(_)) && self.1.is_empty()
+        matches!(self.code, KeyCode::Char(_)) && self.modifiers.is_empty()
     }
 
     fn label(self, ctrl: &str) -> String {
-        let held = [(KeyModifiers::CONTROL, ctrl), (KeyModifiers::ALT, "Alt+")];
-        let held: String = held
-            .iter()
-            .filter(|(modifier, _)| self.1.contains(*modifier))
-            .map(|held| held.1)
-            .collect();
-        let named = NAMED
-            .iter()
-            .find(|(.., code)| *code == self.0)
-            .map(|(_, label, _)| (*label).to_owned());
-        let key = named.unwrap_or_else(|| self.0.to_string());
+        let mut held = String::new();
+        if self.modifiers.contains(KeyModifiers::CONTROL) {
+            held += ctrl;
+        }
+        if self.modifiers.contains(KeyModifiers::ALT) {
+            held += "Alt+";
+        }
+
+        let key = match NAMED.iter().find(|(.., code)| *code == self.code) {
+            Some((_, label, _)) => (*label).to_owned(),
+            None => self.code.to_string(),
+        };
         if held.is_empty() || key.chars().count() > 1 {
             held + &key
         } else {
@@ -97,21 +105,21 @@ impl Keymap {
                 })
             };
             let keys = texts.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
-            let Some(at) = table.iter().position(|(action, _)| action.row().name == name) else {
+            let Some(&action) = Action::ALL.iter().find(|action| action.row().name == name) else {
                 let hint = did_you_mean(name, table.iter().map(|(action, _)| action.row().name));
                 return Err(bad_input!(
                     "[keys]: there is no action \"{name}\".{hint} `chemprompt keys` lists them"
                 ));
             };
 
-            let scope = table[at].0.row().scope;
-            for (_, others) in table
-                .iter_mut()
-                .filter(|(other, _)| scope == other.row().scope || scope == EVERYWHERE)
-            {
-                others.retain(|key| !keys.contains(key));
+            let scope = action.row().scope;
+            for (other, its_keys) in &mut table {
+                if *other == action {
+                    its_keys.clone_from(&keys);
+                } else if scope == other.row().scope || scope == EVERYWHERE {
+                    its_keys.retain(|key| !keys.contains(key));
+                }
             }
-            table[at].1 = keys;
         }
         Ok(Self(table))
     }

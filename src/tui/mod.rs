@@ -67,6 +67,6 @@ pub fn run(engine: Engine, opening: Opening, agreed: bool) -> Result<Vec<String>
     let app = App::open(engine, opening, agreed, Charset::detect())?;
     let (sender, messages) = mpsc::channel();
     let workers = Workers::start(&sender)?;
-    let terminal = Terminal::take(&sender, app.cx.pixels.clone())?;
+    let terminal = Terminal::open(&sender, app.cx.pixels.clone())?;
     event_loop::run(app, terminal, &workers, &messages)
 }

@@ -46,12 +46,12 @@ fn choose(model: String, base_url: Option<String>, then: Option<Action>) -> Upda
 
         let may_be_slow = !choices.direct && is_embedded(&model) && then.is_some_and(runs_prompt);
         if !may_be_slow {
-            return go_on(choices, then)(cx);
+            return apply(choices, then)(cx);
         }
         cx.query_first(move |engine| {
             Ok(match engine.is_first_embedded_run(&model) {
                 true => to_cx(move |cx| offer_direct(choices, then, cx)),
-                false => go_on(choices, then),
+                false => apply(choices, then),
             })
         });
     })
@@ -69,7 +69,7 @@ fn runs_prompt(action: Action) -> bool {
     [Run, QuickRun, FreshRun, RunAll].map(Action::from).contains(&action)
 }
 
-fn go_on(choices: Choices, then: Option<Action>) -> Update {
+fn apply(choices: Choices, then: Option<Action>) -> Update {
     to_cx(move |cx| {
         settings::choose(choices, cx);
         if let Some(action) = then {
@@ -81,8 +81,8 @@ fn go_on(choices: Choices, then: Option<Action>) -> Update {
 fn offer_direct(choices: Choices, then: Option<Action>, cx: &mut Cx) {
     let direct = Choices { direct: true, ..choices.clone() };
     let items = [
-        Item::new("The answer alone", "seconds a question", go_on(direct, then)),
-        Item::new("Reasoning and experts", "about a minute on two cores", go_on(choices, then)),
+        Item::new("The answer alone", "seconds a question", apply(direct, then)),
+        Item::new("Reasoning and experts", "about a minute on two cores", apply(choices, then)),
     ];
     let key = cx.keymap.short(WorkbenchAction::SwitchDirect.into(), false).unwrap_or_default();
     let intro = format!("The embedded model writes slowly. {key} switches between these later.");
@@ -96,10 +96,10 @@ pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
     let base_url = address.map(|public| cx.engine.whole_address(public));
     cx.query_first(move |engine| {
         let mut items: Vec<Item> =
-            llm::presets().iter().map(|preset| embedded(engine, preset, then)).collect();
-        items.extend(served(&engine.config, &current, base_url, then));
+            llm::presets().iter().map(|preset| embedded_item(engine, preset, then)).collect();
+        items.extend(server_items(&engine.config, &current, base_url, then));
 
-        let ask_name = to_cx(move |cx| cx.open(by_name("", None, then)));
+        let ask_name = to_cx(move |cx| cx.open(name_form("", None, then)));
         items.push(Item::new("Type a model's name…", "PROVIDER:NAME, or local:FOLDER", ask_name));
 
         let intro = if then.is_some() { FIRST_CHOICE } else { "" };
@@ -108,7 +108,7 @@ pub fn open_picker(cx: &mut Cx, then: Option<Action>) {
 }
 
 /// The ways to a server's models: a new server, the one in use, and each known provider.
-fn served(
+fn server_items(
     config: &Config,
     current: &str,
     base_url: Option<String>,
@@ -136,7 +136,7 @@ fn served(
     items
 }
 
-fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item {
+fn embedded_item(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item {
     let spec = format!("local:{}", preset.name);
     let download =
         engine.model(&ModelRef::new(&spec, None)).ok().and_then(|model| model.download_size());
@@ -149,7 +149,7 @@ fn embedded(engine: &Engine, preset: &llm::Preset, then: Option<Action>) -> Item
     )
 }
 
-fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form {
+fn name_form(start: &str, base_url: Option<String>, then: Option<Action>) -> Form {
     let submit = move |spec: String| {
         let base_url = base_url.clone();
         Ok(to_cx(move |cx| {
@@ -157,7 +157,7 @@ fn by_name(start: &str, base_url: Option<String>, then: Option<Action>) -> Form 
                 Ok(match engine.model(&ModelRef::new(&spec, base_url.clone())) {
                     Ok(_) => choose(spec, base_url, then),
                     Err(error) => {
-                        to_cx(move |cx| cx.open(by_name(&spec, base_url, then).error(error.0)))
+                        to_cx(move |cx| cx.open(name_form(&spec, base_url, then).error(error.0)))
                     }
                 })
             });
@@ -172,29 +172,33 @@ fn list(cx: &mut Cx, provider: String, base_url: Option<String>, then: Option<Ac
         let listed = llm::list_models(&engine.config, &provider, base_url.as_deref()).await;
         post.send(to_cx(move |cx| {
             cx.notice = None;
-            let typed = || by_name(&format!("{provider}:"), base_url.clone(), then);
             match listed {
-                Ok(names) if names.is_empty() => {
-                    cx.open(typed().error("The server lists no models."))
-                }
-                Ok(names) => {
-                    let item = |name: String| {
-                        Item::new(
-                            &name,
-                            "",
-                            choose(format!("{provider}:{name}"), base_url.clone(), then),
-                        )
-                    };
-                    cx.open(Picker::new(
-                        &format!("Models of {provider}"),
-                        names.into_iter().map(item),
-                    ));
-                }
-                Err(failure) => cx.open(typed().error(failure.message)),
+                Ok(names) => offer_listed(&names, &provider, base_url, then, cx),
+                Err(failure) => cx.open(
+                    name_form(&format!("{provider}:"), base_url, then).error(failure.message),
+                ),
             }
         }));
         Ok(())
     });
+}
+
+fn offer_listed(
+    names: &[String],
+    provider: &str,
+    base_url: Option<String>,
+    then: Option<Action>,
+    cx: &mut Cx,
+) {
+    if names.is_empty() {
+        let form = name_form(&format!("{provider}:"), base_url, then);
+        return cx.open(form.error("The server lists no models."));
+    }
+
+    let item = |name: &String| {
+        Item::new(name, "", choose(format!("{provider}:{name}"), base_url.clone(), then))
+    };
+    cx.open(Picker::new(&format!("Models of {provider}"), names.iter().map(item)));
 }
 
 /// What the form for a new server holds.

@@ -2,6 +2,7 @@
 
 mod draw;
 
+use anyhow::Result;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use tokio_util::sync::CancellationToken;
@@ -15,9 +16,10 @@ use super::settings::shown;
 use super::view::View;
 use super::widgets::{self, PLAIN};
 use super::{consent, models};
-use crate::engine::PromptChoice;
 use crate::engine::optimize::{DEFAULT_REQUESTS, Goal, Search, Searching};
-use crate::engine::{Agreed, Choices, Limits, PromptId, Session};
+use crate::engine::{
+    Agreed, Choices, Engine, Limits, Prepared, PromptChoice, PromptId, Session, Setup,
+};
 
 /// A search that this process works on.
 struct Running {
@@ -87,32 +89,15 @@ impl Optimize {
                 limits,
                 ..setup.choices().clone()
             };
+
             let setup = setup.clone();
             let resumed = resumed.clone();
             let inbox = inbox.clone();
             Ok(to_cx(move |cx| {
                 cx.query_first(move |engine| {
-                    let workspace = &setup.workspace;
-                    let prepared = match resumed {
-                        Some((_, search)) => engine.prepare_search_resume(
-                            workspace,
-                            search,
-                            &choices,
-                            max_requests,
-                        )?,
-                        None => {
-                            let goal = Goal {
-                                task: setup.task.clone(),
-                                strategy: setup.strategy.clone(),
-                                prompt: PromptChoice::Session,
-                                settings: engine.settings(&choices)?,
-                                max_requests,
-                            };
-                            engine.prepare_search(workspace, goal)?
-                        }
-                    };
-
-                    let shown = (workspace.session.clone(), prepared.work().search.clone());
+                    let resumed = resumed.map(|(_, search)| search);
+                    let prepared = prepare(engine, &setup, resumed, &choices, max_requests)?;
+                    let shown = (setup.workspace.session.clone(), prepared.work().search.clone());
                     Ok(consent::ask(prepared, move |searching, cx| {
                         inbox.update(|view, cx| view.run(shown, searching, cx))(cx)
                     }))
@@ -143,6 +128,7 @@ impl Optimize {
                     }
                 }));
             };
+
             let outcome = engine.optimize(searching, &stop, &listener).await;
             post.send(inbox.update(|view, _| view.running = None));
             let verdict = outcome?.verdict();
@@ -169,6 +155,7 @@ impl Optimize {
         else {
             return;
         };
+
         cx.query_first(move |engine| {
             let id = PromptId::new(&session, &search.task, &search.strategy);
             let start = engine.revision(&id, search.start)?.text;
@@ -178,6 +165,7 @@ impl Optimize {
             } else {
                 widgets::diff(&start, &text)
             };
+
             let adopt = to_cx(move |cx| {
                 cx.change(|setup| {
                     setup.task = search.task;
@@ -198,6 +186,28 @@ impl Optimize {
             }))
         });
     }
+}
+
+/// A new search on the selected prompt, unless one is `resumed`.
+fn prepare(
+    engine: &Engine,
+    setup: &Setup,
+    resumed: Option<Search>,
+    choices: &Choices,
+    max_requests: Option<u64>,
+) -> Result<Prepared<Searching>> {
+    if let Some(search) = resumed {
+        return engine.prepare_search_resume(&setup.workspace, search, choices, max_requests);
+    }
+
+    let goal = Goal {
+        task: setup.task.clone(),
+        strategy: setup.strategy.clone(),
+        prompt: PromptChoice::Session,
+        settings: engine.settings(choices)?,
+        max_requests,
+    };
+    engine.prepare_search(&setup.workspace, goal)
 }
 
 impl View for Optimize {

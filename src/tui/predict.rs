@@ -83,13 +83,13 @@ pub fn show(run: RunId, cx: &mut Cx) {
         let mut columns = vec![0];
         columns.extend((table.own_columns()..table.header.len()).filter(has_any));
 
-        let mut take = |name: &str| {
+        let mut remove_column = |name: &str| {
             let is_named =
                 |at: &usize| *at >= table.own_columns() && table.header[*at].contains(name);
             Some(columns.remove(columns.iter().position(is_named)?))
         };
-        let unit = take("unit");
-        let note = take("note");
+        let unit = remove_column("unit");
+        let note = remove_column("note");
 
         let mut caption = table.summary();
         if let Some(path) = &table.output {

@@ -29,7 +29,7 @@ pub struct ReplyView {
     read: Option<Range<usize>>,
     progress: Option<(Stage, u64, u64)>,
     /// Why the reply starts again, or has stopped.
-    pub trouble: Option<String>,
+    pub warning: Option<String>,
     first_token: Option<Instant>,
     wrapped: Option<Wrapped>,
 }
@@ -97,10 +97,10 @@ impl ReplyView {
                 return;
             }
             Delta::Retry { wait, cause, .. } => {
-                let trouble =
+                let warning =
                     Some(format!("{cause}; asking again in {}", duration(wait.as_secs_f64())));
                 let earlier = std::mem::take(&mut self.earlier);
-                *self = Self { trouble, earlier, ..Self::default() };
+                *self = Self { warning, earlier, ..Self::default() };
                 return;
             }
             Delta::Text(more) => self.reply.text += &more,
@@ -108,7 +108,7 @@ impl ReplyView {
         }
 
         self.progress = None;
-        self.trouble = None;
+        self.warning = None;
         // A piece is about a token; the provider's count replaces this at the end.
         self.reply.usage.completion += 1;
         self.reply.total_ms =
@@ -121,7 +121,7 @@ impl ReplyView {
             self.cached = Some(false);
             self.progress = None;
             self.wrapped = None;
-            self.trouble = Some(why.to_owned());
+            self.warning = Some(why.to_owned());
         }
     }
 
@@ -171,7 +171,7 @@ impl ReplyView {
     fn add_latest(&self, Wrapped { rows, call_rows, look }: &mut Wrapped) {
         let look = *look;
         let mut blocks = self.reasoning(look);
-        blocks.extend(self.spoken(look));
+        blocks.extend(self.answer(look));
         self.add_state(&mut blocks);
         rows.extend(markup::lay_out(blocks, look.width));
 
@@ -206,18 +206,18 @@ impl ReplyView {
         blocks
     }
 
-    fn spoken(&self, look: Look) -> Vec<Block> {
-        let (_, spoken) = split_thinking(&self.reply.text);
-        let said = &self.reply.text[spoken.clone()];
-        let said = said[self.start_of(said)..].trim_start();
-        if said.is_empty() {
+    fn answer(&self, look: Look) -> Vec<Block> {
+        let (_, answer) = split_thinking(&self.reply.text);
+        let body = &self.reply.text[answer.clone()];
+        let body = body[self.start_of(body)..].trim_start();
+        if body.is_empty() {
             return Vec::new();
         }
 
-        let start = spoken.end - said.len();
+        let start = answer.end - body.len();
         let read = self.read.as_ref().filter(|read| read.start >= start);
         let read = read.map(|read| read.start - start..read.end.saturating_sub(start));
-        styled(said.trim_end(), PLAIN, read, look)
+        styled(body.trim_end(), PLAIN, read, look)
     }
 
     /// The byte from which the text is laid out. Where it can, a tail starts with a paragraph, so
@@ -245,7 +245,7 @@ impl ReplyView {
             }
             (None, Some(Block::Line(last))) if self.is_live() => last.push_span("▌"),
             (None, Some(Block::Table(_))) if self.is_live() => lines.push(Line::from("▌")),
-            (None, None) if self.trouble.is_none() && self.calls.is_empty() => {
+            (None, None) if self.warning.is_none() && self.calls.is_empty() => {
                 lines.push(Line::styled(if self.is_live() { "waiting…" } else { "(empty)" }, DIM));
             }
             _ => {}
@@ -257,9 +257,11 @@ impl ReplyView {
             Finish::Refusal => Some("declined, or blocked by a content filter"),
             Finish::Stop | Finish::ToolCall => None,
         };
-        let changes = self.reply.changes.iter().map(|change| change.note.as_str());
-        for remark in self.trouble.as_deref().or(ending).into_iter().chain(changes) {
+        if let Some(remark) = self.warning.as_deref().or(ending) {
             lines.extend(widgets::lines(remark, WARN));
+        }
+        for change in &self.reply.changes {
+            lines.extend(widgets::lines(&change.note, WARN));
         }
         blocks.extend(lines.into_iter().map(Block::from));
     }

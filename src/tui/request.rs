@@ -2,9 +2,8 @@
 
 use super::action::Action;
 use super::table_setup::table::Table;
-use crate::engine::Setup;
 use crate::engine::dialogue::Dialogue;
-use crate::engine::{Answer, RunId};
+use crate::engine::{Answer, RunId, Setup};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ViewId {

@@ -35,16 +35,17 @@ fn picker(sessions: Vec<SessionSummary>, current: &Session) -> Picker {
         let name = summary.name.clone();
         Item::new(summary.name, detail, switch(move |engine, _| engine.existing_session(&name)))
     });
+
     let question = format!("Delete the session \"{}\" with its prompts and runs?", current.name);
     let delete = switch(|engine, current| {
         engine.delete_session(current)?;
         engine.session(None)
     });
     let commands = [
-        asking("New session…", "Name", "", |name| {
+        form_item("New session…", "Name", "", |name| {
             switch(move |engine, _| engine.create_session(&name))
         }),
-        asking("Rename this session…", "Name", &current.name, |name| {
+        form_item("Rename this session…", "Name", &current.name, |name| {
             switch(move |engine, current| engine.rename_session(current, &name))
         }),
         Item::new(
@@ -52,8 +53,8 @@ fn picker(sessions: Vec<SessionSummary>, current: &Session) -> Picker {
             "",
             to_cx(move |cx| cx.open(Picker::confirm(&question, "delete it", delete))),
         ),
-        asking("Export this session…", "File", &format!("{}.chemprompt", current.name), export),
-        asking("Import a session…", "File", "", |file| {
+        form_item("Export this session…", "File", &format!("{}.chemprompt", current.name), export),
+        form_item("Import a session…", "File", "", |file| {
             switch(move |engine, _| engine.import_session(&typed_path(&file), None))
         }),
         Item::new("Open the sample session", "real runs to browse", sample()),
@@ -62,7 +63,7 @@ fn picker(sessions: Vec<SessionSummary>, current: &Session) -> Picker {
 }
 
 /// An item that asks for one value.
-fn asking(
+fn form_item(
     title: &'static str,
     label: &'static str,
     value: &str,
@@ -73,13 +74,10 @@ fn asking(
         "" => Err(format!("{label} is empty")),
         value => Ok(then(value.to_owned())),
     };
-    Item::new(
-        title,
-        "",
-        to_cx(move |cx| {
-            cx.open(Form::single(title.trim_end_matches('…'), label, &value, "", submit))
-        }),
-    )
+    let open = to_cx(move |cx| {
+        cx.open(Form::single(title.trim_end_matches('…'), label, &value, "", submit))
+    });
+    Item::new(title, "", open)
 }
 
 pub fn sample() -> Update {

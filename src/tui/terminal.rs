@@ -22,15 +22,16 @@ use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SI
 use super::context::Message;
 use super::event_loop::Screen;
 use super::keyboard::{Keyboard, lock_stdin};
-use super::pixels::{Pixels, Placed, Surroundings};
+use super::pixels::{Environment, Pixels, Placed};
 
 /// Clicks and the wheel only. crossterm's own command also reports every motion, which floods a
 /// slow link.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 /// After a hang-up the process ends within this time, whatever the main thread is stuck in.
-const LAST_RESORT: Duration = Duration::from_millis(1800);
+const EXIT_TIMEOUT: Duration = Duration::from_millis(1800);
 
+/// Whether the terminal is in our modes, which [`restore`] must undo.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
@@ -42,31 +43,19 @@ pub struct Terminal {
     colours: bool,
     keyboard: Arc<Keyboard>,
     pixels: Pixels,
-    surroundings: Surroundings,
+    environment: Environment,
     /// When it was last asked about its pictures, and its size then.
     probed: Option<(Instant, Rect)>,
 }
 
 impl Terminal {
-    pub fn take(messages: &Sender<Message>, pixels: Pixels) -> Result<Self> {
+    pub fn open(messages: &Sender<Message>, pixels: Pixels) -> Result<Self> {
         let keyboard = Arc::new(Keyboard::default());
         watch_signals(messages.clone(), keyboard.clone())?;
         take_over()?;
-        let sender = messages.clone();
-        let gate = keyboard.clone();
-        std::thread::Builder::new().name("input".into()).spawn(move || {
-            let _ = gate.read(&sender);
-            hang_up(&sender);
-        })?;
-        let report = std::panic::take_hook();
-        let sender = messages.clone();
-        std::panic::set_hook(Box::new(move |panic| {
-            if !crate::chem::panic_is_caught() {
-                restore();
-                report(panic);
-                let _ = sender.send(Message::HangUp);
-            }
-        }));
+        read_keys(messages.clone(), keyboard.clone())?;
+        restore_on_panic(messages.clone());
+
         let colours = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
         // `make_safe` takes the colours out of the text, and kitty names a picture by a colour.
@@ -78,7 +67,7 @@ impl Terminal {
             colours,
             keyboard,
             pixels,
-            surroundings: Surroundings::detect(colours),
+            environment: Environment::detect(colours),
             probed: None,
         })
     }
@@ -90,11 +79,11 @@ impl Terminal {
         let cell =
             window.width.checked_div(window.columns).zip(window.height.checked_div(window.rows));
         let cell = cell.filter(|(width, height)| *width > 0 && *height > 0);
-        self.pixels.set_surroundings(Surroundings { cell, ..self.surroundings });
+        self.pixels.set_environment(Environment { cell, ..self.environment });
 
         if self.pixels.wants_probe()
             && self.probed.is_none_or(|(_, size)| size != area)
-            && self.keyboard.ask_for_abilities(&mut self.backend)?
+            && self.keyboard.ask_for_capabilities(&mut self.backend)?
         {
             self.probed = Some((Instant::now(), area));
             // Some terminals print a question that they do not know.
@@ -144,7 +133,8 @@ impl Terminal {
                 cell.set_char('\u{fffd}');
             }
             if !self.colours {
-                (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+                cell.fg = Color::Reset;
+                cell.bg = Color::Reset;
             }
         }
     }
@@ -216,15 +206,17 @@ impl Screen for Terminal {
             .into_iter()
             .find_map(|name| std::env::var(name).ok().filter(|v| !v.is_empty()));
         let editor = named.unwrap_or_else(|| "vi".to_owned());
+
         self.clear_away();
         let keyboard = self.keyboard.clone();
-        let _lent = keyboard.take();
+        let _reading = keyboard.lock();
         restore();
         // Through the shell, since the variable may hold flags, as in `code --wait`.
         let mut shell = std::process::Command::new("/bin/sh");
         let status =
             shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file.path()).status();
         self.resume()?;
+
         let status = status.context("cannot start a shell")?;
         ensure!(
             status.success(),
@@ -263,13 +255,33 @@ fn restore() {
             LeaveAlternateScreen,
             cursor::Show
         );
-        let _ = (out.flush(), set_raw_mode(false));
+        let _ = out.flush();
+        let _ = set_raw_mode(false);
     }
+}
+
+fn read_keys(messages: Sender<Message>, keyboard: Arc<Keyboard>) -> io::Result<()> {
+    let read = move || {
+        let _ = keyboard.read(&messages);
+        hang_up(&messages);
+    };
+    std::thread::Builder::new().name("input".into()).spawn(read).map(drop)
+}
+
+fn restore_on_panic(messages: Sender<Message>) {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::chem::panic_is_caught() {
+            restore();
+            report(panic);
+            let _ = messages.send(Message::HangUp);
+        }
+    }));
 }
 
 fn hang_up(messages: &Sender<Message>) {
     let _ = messages.send(Message::HangUp);
-    std::thread::sleep(LAST_RESORT);
+    std::thread::sleep(EXIT_TIMEOUT);
     signal_hook::low_level::exit(1);
 }
 
@@ -279,11 +291,11 @@ fn watch_signals(messages: Sender<Message>, keyboard: Arc<Keyboard>) -> io::Resu
     ])?;
     let watch = move || {
         for signal in &mut signals {
-            let lent = !TAKEN.load(Ordering::SeqCst) && keyboard.is_taken();
+            let is_in_editor = !TAKEN.load(Ordering::SeqCst) && keyboard.is_locked();
             let _ = match signal {
                 // Keys pressed in the user's editor signal us too.
-                SIGINT | SIGQUIT if lent => continue,
-                SIGTSTP if lent => signal_hook::low_level::raise(SIGSTOP).map_err(drop),
+                SIGINT | SIGQUIT if is_in_editor => continue,
+                SIGTSTP if is_in_editor => signal_hook::low_level::raise(SIGSTOP).map_err(drop),
                 SIGTSTP => messages.send(Message::Suspend).map_err(drop),
                 SIGCONT => messages.send(Message::Resumed).map_err(drop),
                 SIGWINCH => messages.send(Message::Terminal(Event::Resize(0, 0))).map_err(drop),

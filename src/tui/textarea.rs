@@ -102,7 +102,8 @@ impl TextBox {
     }
 
     pub fn row(&self) -> usize {
-        self.area.cursor().0
+        let (row, _) = self.area.cursor();
+        row
     }
 
     /// Whether the text changed.
@@ -173,6 +174,7 @@ impl TextBox {
     pub fn mark_syntax(&mut self, error: Option<usize>) {
         static TEMPLATE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\{\{.*?\}\}|\{%.*?%\}").expect("a valid pattern"));
+
         let mut marks = Vec::new();
         for (row, line) in self.area.lines().iter().enumerate() {
             if error == Some(row + 1) {
@@ -185,6 +187,7 @@ impl TextBox {
                 );
             }
         }
+
         self.area.clear_custom_highlight();
         for (row, bytes, style) in marks {
             self.area.custom_highlight(((row, bytes.start), (row, bytes.end)), style, 5);
@@ -211,14 +214,19 @@ impl TextBox {
         let width = if widest > 0 { widest + 1 } else { 0 };
         let [margin, text] =
             Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
+        if text.is_empty() {
+            return None;
+        }
         let cursor = self.draw(text, buffer);
 
         // Rows below the text count as its last line, which must be marked only once.
         let mut previous = None;
-        for row in margin.rows().filter(|_| !text.is_empty()) {
+        for row in margin.rows() {
             let place = self.area.cursor_at_position(Position::new(text.x, row.y));
             let mark = marks.iter().find(|(line, _)| place == Some((*line, 0)));
-            if let Some((_, mark)) = mark.filter(|_| place != previous) {
+            if place != previous
+                && let Some((_, mark)) = mark
+            {
                 mark.render(row, buffer);
             }
             previous = place;

@@ -4,13 +4,14 @@ use super::action::{AppAction, Hint, Move};
 use super::context::Cx;
 use super::input::Input;
 use super::request::{Request, ViewId};
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 /// A screen of its own. Its methods change state and queue work on [`Cx`]; none does I/O.
 /// Besides these, each view has an `act` that takes its own enum of actions.
 pub trait View {
-    /// The tab that is lit while it shows.
+    /// The tab that is highlighted while it shows.
     fn tab(&self) -> AppAction;
 
     /// The scopes whose keys work just now, besides the common ones: its pane's, then its own.

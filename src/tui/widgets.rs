@@ -1,23 +1,22 @@
 //! Styles and small pieces that views draw with. Colours come from the terminal's own palette,
 //! and each has a symbol or word beside it.
 
+mod list;
 mod wrap;
 
 use std::ops::Range;
 
-use crossterm::event::{MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Paragraph, Widget};
 use similar::{ChangeTag, TextDiff};
-use unicode_width::UnicodeWidthStr;
 
-use super::action::moved;
 use crate::chem::picture::{Charset, Drawing, Ink};
 use crate::grade::Verdict;
 use crate::text;
+pub use list::{Table, Viewport, clicked_row, wheel, window};
 pub use wrap::{CONTINUED, hanging, wrap};
 
 pub const PLAIN: Style = Style::new();
@@ -34,11 +33,6 @@ pub const BEHIND_DIALOG: Style =
     DIM.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
 /// The words that the grader read.
 pub const READ: Style = Style::new().bold().underlined();
-
-/// The cells between a table's columns, and those that its pointer takes.
-const GAP: usize = 2;
-/// No column of a table is narrowed to less than this.
-const NARROWEST_TEXT: usize = 18;
 
 /// A titled frame. The focused one has a heavy border.
 pub fn pane(title: &str, focused: bool) -> Block<'static> {
@@ -116,10 +110,11 @@ pub fn lines(text: &str, style: Style) -> Vec<Line<'static>> {
 /// The same, with some of its bytes marked as read.
 pub fn marked_lines(text: &str, style: Style, read: Option<&Range<usize>>) -> Vec<Line<'static>> {
     let read = read.filter(|read| text.get((*read).clone()).is_some()).cloned().unwrap_or(0..0);
+    let parts =
+        [(&text[..read.start], style), (&text[read.clone()], READ), (&text[read.end..], style)];
+
     let mut lines = vec![Line::default()];
-    for (part, style) in
-        [(&text[..read.start], style), (&text[read.clone()], READ), (&text[read.end..], style)]
-    {
+    for (part, style) in parts {
         for (index, piece) in text::safe(part).split('\n').enumerate() {
             if index > 0 {
                 lines.push(Line::default());
@@ -139,112 +134,6 @@ pub fn scrolled(rows: &[Line<'static>], top: &mut usize, area: Rect, buffer: &mu
     Paragraph::new(shown).render(area, buffer);
 }
 
-/// The rows of a list to draw so that the selected one shows, moving `top` as little as can be.
-pub fn window(top: &mut usize, selected: usize, length: usize, height: u16) -> Range<usize> {
-    let height = usize::from(height);
-    let margin = usize::from(height > 4);
-    let lowest = (selected + 1 + margin).saturating_sub(height);
-    *top =
-        (*top).min(selected.saturating_sub(margin)).max(lowest).min(length.saturating_sub(height));
-    *top..length.min(*top + height)
-}
-
-/// Rows of cells in aligned columns, of which one is selected.
-pub struct Table<'a> {
-    pub heading: &'a [&'a str],
-    pub length: usize,
-    pub selected: usize,
-    pub top: usize,
-}
-
-impl Table<'_> {
-    /// For `selected`, while the cursor is elsewhere.
-    pub const NO_ROW: usize = usize::MAX;
-
-    /// Makes only the rows that show. Gives the first of them, and where they are.
-    pub fn draw(
-        mut self,
-        cells: impl Fn(usize) -> Vec<String>,
-        area: Rect,
-        buffer: &mut Buffer,
-    ) -> (usize, Rect) {
-        let head = u16::from(!self.heading.is_empty()).min(area.height);
-        let body = Rect { y: area.y + head, height: area.height - head, ..area };
-        let followed = if self.selected == Self::NO_ROW { 0 } else { self.selected };
-        let shown = window(&mut self.top, followed, self.length, body.height);
-        let rows: Vec<Vec<String>> = shown.clone().map(cells).collect();
-        let widths = self.widths(&rows, usize::from(area.width).saturating_sub(GAP));
-
-        let line = |pointer: char, cells: &[&str], style: Style| {
-            let padded: Vec<_> =
-                cells.iter().zip(&widths).map(|(cell, width)| text::pad(cell, *width)).collect();
-            let text = format!("{pointer} {}", padded.join(&" ".repeat(GAP)));
-            Line::styled(text::pad(text.trim_end(), area.width.into()), style)
-        };
-        let mut lines = Vec::from_iter((head > 0).then(|| line(' ', self.heading, DIM)));
-        for (at, row) in shown.zip(&rows) {
-            let row: Vec<&str> = row.iter().map(String::as_str).collect();
-            let is_selected = at == self.selected;
-            lines.push(if is_selected {
-                line('▸', &row, SELECTED)
-            } else {
-                line(' ', &row, PLAIN)
-            });
-        }
-        Paragraph::new(lines).render(area, buffer);
-        (self.top, body)
-    }
-
-    /// Where room is short the widest column gives way, but never into its heading or a figure.
-    fn widths(&self, rows: &[Vec<String>], room: usize) -> Vec<usize> {
-        let heading = |at: usize| self.heading.get(at).map(|name| name.width());
-        let widest = |at: usize| {
-            let cells = rows.iter().filter_map(|row| row.get(at));
-            cells.map(|cell| text::safe(cell).width()).chain(heading(at)).max()
-        };
-        let mut widths: Vec<usize> = (0..).map_while(widest).collect();
-
-        let least = |at: usize| heading(at).unwrap_or(0).max(NARROWEST_TEXT.min(room * 2 / 3));
-        let wanted = widths.iter().sum::<usize>() + GAP * widths.len().saturating_sub(1);
-        for _ in room..wanted {
-            let can_give = (0..widths.len()).filter(|at| widths[*at] > least(*at));
-            let Some(giver) = can_give.max_by_key(|at| widths[*at]) else { break };
-            widths[giver] -= 1;
-        }
-        widths
-    }
-}
-
-/// The row of a drawn [`Table`] that is selected after a click or a turn of the wheel.
-pub fn pointed(
-    mouse: MouseEvent,
-    (top, body): (usize, Rect),
-    selected: usize,
-    length: usize,
-) -> usize {
-    moved(
-        clicked_row(mouse, body).map_or(selected, |row| top + row),
-        wheel(mouse).unwrap_or(0),
-        length,
-    )
-}
-
-/// How many rows the wheel turned by.
-pub fn wheel(mouse: MouseEvent) -> Option<isize> {
-    match mouse.kind {
-        MouseEventKind::ScrollUp => Some(-1),
-        MouseEventKind::ScrollDown => Some(1),
-        _ => None,
-    }
-}
-
-/// Which row of the area was clicked.
-pub fn clicked_row(mouse: MouseEvent, area: Rect) -> Option<usize> {
-    let inside = area.contains((mouse.column, mouse.row).into());
-    (inside && matches!(mouse.kind, MouseEventKind::Down(_)))
-        .then(|| usize::from(mouse.row - area.y))
-}
-
 /// The lines that changed, with `+` and `-`, among two lines of context.
 pub fn diff(before: &str, after: &str) -> Vec<Line<'static>> {
     let ended = |text: &str| format!("{}\n", text.trim_end());
@@ -253,9 +142,12 @@ pub fn diff(before: &str, after: &str) -> Vec<Line<'static>> {
     let diff = TextDiff::configure()
         .timeout(std::time::Duration::from_millis(50))
         .diff_lines(&before, &after);
+
     let mut shown = Vec::new();
     for group in diff.grouped_ops(2) {
-        shown.extend((!shown.is_empty()).then(|| Line::styled("  …", DIM)));
+        if !shown.is_empty() {
+            shown.push(Line::styled("  …", DIM));
+        }
         for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
             let (sign, style) = match change.tag() {
                 ChangeTag::Delete => ('-', BAD),

@@ -1,6 +1,7 @@
 //! The threads that carry out effects and report back.
 
 use super::context::{Effect, Job, Message, Post, Query, TerminalEffect, to_cx};
+
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
@@ -18,7 +19,9 @@ impl Workers {
         let (queries, queued) = mpsc::channel::<Query>();
         let post = Post(messages.clone());
         std::thread::Builder::new().name("queries".into()).spawn(move || {
-            queued.into_iter().for_each(|query| post.send(query()));
+            for query in queued {
+                post.send(query());
+            }
         })?;
 
         let (jobs, mut queued) = tokio::sync::mpsc::unbounded_channel::<Job>();
@@ -48,12 +51,12 @@ impl Workers {
     }
 
     /// Waits for the queries asked so far, and says whether they ended in time.
-    pub fn drain(&self, patience: Duration) -> bool {
+    pub fn drain(&self, timeout: Duration) -> bool {
         let (done, wait) = mpsc::channel();
         let _ = self.queries.send(Box::new(move || {
             let _ = done.send(());
             to_cx(|_| ())
         }));
-        wait.recv_timeout(patience).is_ok()
+        wait.recv_timeout(timeout).is_ok()
     }
 }

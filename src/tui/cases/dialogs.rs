@@ -18,29 +18,32 @@ impl Cases {
             CasesAction::Play => self.play_or_pause(cx),
             CasesAction::PreviousTurn => self.step(-1, cx),
             CasesAction::NextTurn => self.step(1, cx),
-            CasesAction::Faster => self.player.change_speed(true),
-            CasesAction::Slower => self.player.change_speed(false),
+            CasesAction::Faster => self.player.change_speed(1),
+            CasesAction::Slower => self.player.change_speed(-1),
+
             CasesAction::RunLive
             | CasesAction::Fork
             | CasesAction::WithAndWithout
             | CasesAction::AskMore
                 if !models::is_ready(cx, action) => {}
             CasesAction::RunLive if dialogue.is_reference() || dialogue.open_turns().is_empty() => {
-                self.hold_open(vec![dialogue.afresh(dialogue.with_knowledge)], cx)
+                self.ask_open_turns(vec![dialogue.afresh(dialogue.with_knowledge)], cx)
             }
-            CasesAction::RunLive => self.hold_open(vec![dialogue], cx),
+            CasesAction::RunLive => self.ask_open_turns(vec![dialogue], cx),
             CasesAction::WithAndWithout => match dialogue.with_and_without() {
-                Ok(both) => self.hold_open(both.into(), cx),
+                Ok(both) => self.ask_open_turns(both.into(), cx),
                 Err(error) => cx.complain(error),
             },
             CasesAction::Fork => cx.open(fork::editor(dialogue, self.turn, self.inbox.clone())),
             CasesAction::AskMore => follow_up::open_form(dialogue, cx),
+
             CasesAction::Structures => match self.pictures.get(&(dialogue.name, self.turn)) {
                 Some(figures) => Gallery::open(figures.clone(), cx),
                 None => cx.say("This turn's structures are still being laid out."),
             },
             CasesAction::Beside => self.pick_partner(&dialogue, cx),
             CasesAction::CompareBranches => self.compare_branches(&dialogue, cx),
+
             CasesAction::SaveCase => self.save_case(dialogue, cx),
             CasesAction::ExportCase => export(dialogue, cx),
             CasesAction::OpenCase => self.open_case(cx),
@@ -53,13 +56,13 @@ impl Cases {
         self.go_to(self.turn.saturating_add_signed(turns), cx);
     }
 
-    /// Holds the dialogues from their first open turn on.
-    pub(super) fn hold_open(&mut self, dialogues: Vec<Dialogue>, cx: &mut Cx) {
+    /// Asks the dialogues from their first open turn on.
+    pub(super) fn ask_open_turns(&mut self, dialogues: Vec<Dialogue>, cx: &mut Cx) {
         let with_turns = |dialogue: Dialogue| {
             let turns = dialogue.open_turns();
             (dialogue, turns)
         };
-        self.hold(dialogues.into_iter().map(with_turns).collect(), cx);
+        self.ask_turns(dialogues.into_iter().map(with_turns).collect(), cx);
     }
 
     /// Adds the dialogue to the list and selects it.
@@ -84,9 +87,9 @@ impl Cases {
 
     fn compare_branches(&self, dialogue: &Dialogue, cx: &mut Cx) {
         let all = self.branches(dialogue);
-        let key: String =
+        let legend: String =
             all.iter().map(|one| format!("\n{}: {}", one.name, one.summary())).collect();
-        let text = crate::text::columns(&comparison_table(&all)) + &key;
+        let text = crate::text::columns(&comparison_table(&all)) + &legend;
         cx.open(Pager::new("By checkpoint", widgets::lines(&text, widgets::PLAIN)));
     }
 

@@ -18,7 +18,7 @@ pub fn editor(dialogue: Dialogue, turn: usize, inbox: Inbox<Cases>) -> Writer {
     Writer::new(format!("Fork {} at turn {}", dialogue.name, turn + 1), &text, move |text| {
         let branch = forked(&dialogue, turn, text)?;
         if branch.doubted().is_empty() {
-            return Ok(hold(branch, &inbox));
+            return Ok(ask(branch, &inbox));
         }
         let inbox = inbox.clone();
         Ok(to_cx(|cx| cx.open(checkpoints_form(branch, inbox))))
@@ -56,11 +56,11 @@ fn checkpoints_form(branch: Dialogue, inbox: Inbox<Cases>) -> Form {
             let revision = fields.optional(field).map_or(Revision::Drop, Revision::Truth);
             branch.revise(turn, revision).map_err(|error| error.0)?;
         }
-        Ok(hold(branch, &inbox))
+        Ok(ask(branch, &inbox))
     };
     Form::new("Do the checkpoints still hold?", fields, submit).intro(ADVICE)
 }
 
-fn hold(branch: Dialogue, inbox: &Inbox<Cases>) -> Update {
-    inbox.update(|view, cx| view.hold_open(vec![branch], cx))
+fn ask(branch: Dialogue, inbox: &Inbox<Cases>) -> Update {
+    inbox.update(|view, cx| view.ask_open_turns(vec![branch], cx))
 }

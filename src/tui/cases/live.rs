@@ -1,4 +1,4 @@
-//! Holding dialogues with the chosen model.
+//! Asking the chosen model the turns of dialogues.
 
 use std::collections::HashMap;
 
@@ -14,14 +14,16 @@ use crate::tui::reply_view::ReplyView;
 
 impl Cases {
     /// Asks these turns of one dialogue, or of two side by side.
-    pub fn hold(&mut self, held: Vec<(Dialogue, Vec<usize>)>, cx: &mut Cx) {
+    pub fn ask_turns(&mut self, turns: Vec<(Dialogue, Vec<usize>)>, cx: &mut Cx) {
         if self.live.is_some() {
             return cx.complain("a dialogue is still running; wait for it or cancel it");
         }
+
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
-            let prepared = engine.prepare_talk(&setup.workspace.session, held, setup.settings())?;
+            let prepared =
+                engine.prepare_talk(&setup.workspace.session, turns, setup.settings())?;
             Ok(consent::ask(prepared, move |talk, cx| {
                 inbox.update(|view, cx| view.converse(talk, cx))(cx)
             }))
@@ -38,7 +40,7 @@ impl Cases {
             let listener = |dialogue: &Dialogue, event| match event {
                 TalkEvent::Delta(delta) => {
                     let name = dialogue.name.clone();
-                    post.send(inbox.update(move |view, _| view.hear(&name, delta)));
+                    post.send(inbox.update(move |view, _| view.on_delta(&name, delta)));
                 }
                 event => {
                     let dialogue = dialogue.clone();
@@ -63,7 +65,7 @@ impl Cases {
         self.go_to(if place == 0 { turn } else { self.turn }, cx);
     }
 
-    fn hear(&mut self, name: &str, delta: Delta) {
+    fn on_delta(&mut self, name: &str, delta: Delta) {
         if let Some(asked) = self.live.as_mut().and_then(|live| live.turns.get_mut(name)) {
             asked.reply.hear(delta);
         }
@@ -75,17 +77,19 @@ impl Cases {
         let name = dialogue.name.clone();
         let shown = match event {
             TalkEvent::Asked { turn, model } => {
-                let last = live
-                    .turns
-                    .insert(name.clone(), LiveTurn { turn, model, reply: ReplyView::default() });
+                let asked = LiveTurn { turn, model, reply: ReplyView::default() };
+                let last = live.turns.insert(name.clone(), asked);
                 last.is_none_or(|last| last.turn == self.turn).then_some(turn)
             }
             TalkEvent::Ended { turn } => (turn == self.turn).then_some(turn),
             TalkEvent::Begun { place, turn } => return self.begin(dialogue, place, turn, cx),
             TalkEvent::Delta(_) | TalkEvent::Over { .. } => None,
         };
+
         self.put(dialogue);
-        if let Some(turn) = shown.filter(|_| name == self.selected) {
+        if name == self.selected
+            && let Some(turn) = shown
+        {
             self.go_to(turn, cx);
             self.top = None;
         }

@@ -7,6 +7,7 @@ mod live;
 mod player;
 mod replay;
 mod state;
+mod turn;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -30,31 +31,34 @@ impl View for Cases {
     }
 
     fn hints(&self, _: &Cx) -> Vec<Hint> {
-        match (&self.live, self.player.is_playing()) {
-            (Some(_), _) => vec![
+        if self.live.is_some() {
+            return vec![
                 hint(AppAction::Cancel),
                 hint(CasesAction::NextTurn),
                 hint(AppAction::NextPane),
-            ],
-            (None, true) => vec![
+            ];
+        }
+        if self.player.is_playing() {
+            return vec![
                 Hint { label: "pause", ..hint(CasesAction::Play) },
                 hint(CasesAction::Faster),
                 hint(CasesAction::Slower),
                 hint(CasesAction::NextTurn),
-            ],
-            _ => vec![
-                hint(CasesAction::Play),
-                hint(CasesAction::NextTurn),
-                hint(CasesAction::RunLive),
-                hint(CasesAction::Fork),
-                hint(CasesAction::Structures),
-                hint(CasesAction::AskMore),
-                hint(CasesAction::WithAndWithout),
-                hint(CasesAction::CompareBranches),
-                hint(AppAction::NextPane),
-                hint(CasesAction::ExportCase),
-            ],
+            ];
         }
+
+        vec![
+            hint(CasesAction::Play),
+            hint(CasesAction::NextTurn),
+            hint(CasesAction::RunLive),
+            hint(CasesAction::Fork),
+            hint(CasesAction::Structures),
+            hint(CasesAction::AskMore),
+            hint(CasesAction::WithAndWithout),
+            hint(CasesAction::CompareBranches),
+            hint(AppAction::NextPane),
+            hint(CasesAction::ExportCase),
+        ]
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
@@ -83,11 +87,11 @@ impl View for Cases {
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
         match input {
-            Input::Mouse(mouse) if mouse.column > self.list.1.right() => {
+            Input::Mouse(mouse) if mouse.column > self.list.area.right() => {
                 self.scroll(widgets::wheel(mouse).unwrap_or(0) * 2)
             }
             Input::Mouse(mouse) => {
-                self.select(widgets::pointed(mouse, self.list, self.index(), self.all.len()), cx)
+                self.select(self.list.selection_after(mouse, self.index(), self.all.len()), cx)
             }
             _ => {}
         }
@@ -99,10 +103,12 @@ impl View for Cases {
         cx.query_first(move |engine| {
             let stored = engine.dialogues(&session)?;
             Ok(inbox.update(|view, cx| {
-                let files = std::mem::replace(&mut view.all, stored)
-                    .into_iter()
-                    .filter(|dialogue| dialogue.source == Source::File);
-                files.for_each(|dialogue| view.put(dialogue));
+                // Those that were opened from a file are not stored, and stay in the list.
+                for earlier in std::mem::replace(&mut view.all, stored) {
+                    if earlier.source == Source::File {
+                        view.put(earlier);
+                    }
+                }
                 view.pictures.clear();
                 view.go_to(view.turn, cx);
             }))

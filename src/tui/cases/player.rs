@@ -1,10 +1,11 @@
-//! Replaying a dialogue: each reply is uncovered at a reader's pace.
+//! Replaying a dialogue: each reply appears at reading speed.
 
+use crate::tui::action::moved;
 use crate::tui::latest::Latest;
 
-/// Bytes a tick, at each speed.
-pub const PACES: [usize; 5] = [2, 4, 8, 16, 64];
-const SPEEDS: [&str; 5] = ["½×", "1×", "2×", "4×", "16×"];
+/// For each speed.
+pub const BYTES_PER_TICK: [usize; 5] = [2, 4, 8, 16, 64];
+const SPEED_LABELS: [&str; 5] = ["½×", "1×", "2×", "4×", "16×"];
 /// The time to read a question, and a grade, counted as bytes.
 pub const PAUSE: usize = 160;
 
@@ -32,27 +33,22 @@ impl Player {
         self.position = None;
     }
 
-    pub fn change_speed(&mut self, faster: bool) {
-        self.speed =
-            crate::tui::action::moved(self.speed, if faster { 1 } else { -1 }, PACES.len());
+    pub fn change_speed(&mut self, steps: isize) {
+        self.speed = moved(self.speed, steps, BYTES_PER_TICK.len());
     }
 
-    /// The start of the reply, while the rest is still covered.
-    pub fn uncovered<'a>(&self, reply: &'a str) -> Option<&'a str> {
+    /// The start of the reply, while the rest is still hidden.
+    pub fn shown_part<'a>(&self, reply: &'a str) -> Option<&'a str> {
         let end = self.position?.saturating_sub(PAUSE);
         (end < reply.len()).then(|| &reply[..reply.floor_char_boundary(end)])
     }
 
     /// ` · playing 2×`, for the title.
     pub fn label(&self) -> String {
-        self.position
-            .map(|_| {
-                format!(
-                    " · {} {}",
-                    if self.playing { "playing" } else { "paused" },
-                    SPEEDS[self.speed]
-                )
-            })
-            .unwrap_or_default()
+        if self.position.is_none() {
+            return String::new();
+        }
+        let state = if self.playing { "playing" } else { "paused" };
+        format!(" · {state} {}", SPEED_LABELS[self.speed])
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::player::{PACES, PAUSE};
+use super::player::{BYTES_PER_TICK, PAUSE};
 use super::state::Cases;
 use crate::tui::context::Cx;
 
@@ -17,10 +17,10 @@ impl Cases {
         }
         self.player.position.get_or_insert(0);
         self.player.playing ^= true;
-        self.wait(cx);
+        self.schedule_tick(cx);
     }
 
-    fn wait(&mut self, cx: &mut Cx) {
+    fn schedule_tick(&mut self, cx: &mut Cx) {
         if self.player.playing && self.player.ticking.begin() {
             cx.after(TICK, self.inbox.update(Self::tick));
         }
@@ -28,25 +28,25 @@ impl Cases {
 
     fn tick(&mut self, cx: &mut Cx) {
         self.player.ticking.end();
-        let (Some(position), Some(dialogue), true) =
-            (self.player.position, self.dialogue(), self.player.playing)
-        else {
+        if !self.player.playing {
             return;
-        };
-        let lengths = [Some(dialogue), self.partner()]
-            .into_iter()
-            .flatten()
-            .filter_map(|one| one.outcomes.get(&self.turn));
-        let length = lengths.map(|outcome| outcome.text().len()).max().unwrap_or(0);
+        }
+        let Some(position) = self.player.position else { return };
+        let Some(dialogue) = self.dialogue() else { return };
+
+        let outcomes = self.columns().into_iter().filter_map(|one| one.outcomes.get(&self.turn));
+        let length = outcomes.map(|outcome| outcome.text().len()).max().unwrap_or(0);
         if position < length + 2 * PAUSE {
-            self.player.position = Some(position + PACES[self.player.speed]);
-            self.top = self.top.filter(|_| position < PAUSE);
+            self.player.position = Some(position + BYTES_PER_TICK[self.player.speed]);
+            if position >= PAUSE {
+                self.top = None;
+            }
         } else if self.turn + 1 < dialogue.case.turns.len() {
             self.player.position = Some(0);
             self.go_to(self.turn + 1, cx);
         } else {
             self.player.stop();
         }
-        self.wait(cx);
+        self.schedule_tick(cx);
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ratatui::layout::Rect;
 use tokio_util::sync::CancellationToken;
 
 use super::player::Player;
@@ -12,8 +11,9 @@ use crate::tui::context::Cx;
 use crate::tui::figure::Figure;
 use crate::tui::inbox::Inbox;
 use crate::tui::reply_view::ReplyView;
+use crate::tui::widgets::Viewport;
 
-/// Dialogues that are being held with a model.
+/// Dialogues that are being asked of a model.
 pub struct Live {
     pub stop: CancellationToken,
     /// By dialogue.
@@ -39,7 +39,7 @@ pub struct Cases {
     pub(super) top: Option<usize>,
     pub(super) drawn_top: usize,
     pub(super) reading: bool,
-    pub(super) list: (usize, Rect),
+    pub(super) list: Viewport,
     pub(super) player: Player,
     pub(super) live: Option<Live>,
     /// By dialogue and turn: the structures that it mentions.
@@ -61,6 +61,11 @@ impl Cases {
         let own = self.dialogue()?;
         let name = self.beside.as_ref().unwrap_or(&own.case_name);
         self.all.iter().find(|other| other.name == *name && other.name != own.name)
+    }
+
+    /// The selected dialogue, and the one beside it.
+    pub(super) fn columns(&self) -> Vec<&Dialogue> {
+        self.dialogue().into_iter().chain(self.partner()).collect()
     }
 
     /// Adds the dialogue after the others of its case, or replaces the one of its name.

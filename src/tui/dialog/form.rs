@@ -157,8 +157,11 @@ impl Form {
 
 impl Dialog for Form {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        let next = (self.fields.0.len() > 1).then_some(("Tab", "next field"));
-        [("Enter", "done")].into_iter().chain(next).collect()
+        let mut hints = vec![("Enter", "done")];
+        if self.fields.0.len() > 1 {
+            hints.push(("Tab", "next field"));
+        }
+        hints
     }
 
     fn input(&mut self, input: Input) -> Outcome {

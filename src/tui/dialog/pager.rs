@@ -23,7 +23,14 @@ pub struct Pager {
     /// What the rows were made for.
     look: Option<Look>,
     top: usize,
-    choices: Vec<(&'static str, &'static str, Update)>,
+    choices: Vec<Choice>,
+}
+
+/// A letter that closes the pager with an update.
+struct Choice {
+    letter: &'static str,
+    hint: &'static str,
+    update: Update,
 }
 
 impl Pager {
@@ -54,7 +61,7 @@ impl Pager {
 
     /// Adds a letter that closes the pager with an update.
     pub fn choice(mut self, letter: &'static str, hint: &'static str, update: Update) -> Self {
-        self.choices.push((letter, hint, update));
+        self.choices.push(Choice { letter, hint, update });
         self
     }
 }
@@ -62,7 +69,7 @@ impl Pager {
 impl Dialog for Pager {
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
         let mut hints: Vec<_> =
-            self.choices.iter().map(|(letter, hint, _)| (*letter, *hint)).collect();
+            self.choices.iter().map(|choice| (choice.letter, choice.hint)).collect();
         hints.extend(self.is_raw.map(|is_raw| ("R", if is_raw { "formatted" } else { "raw" })));
         hints.push(("↑↓", "scroll"));
         hints
@@ -92,12 +99,12 @@ impl Dialog for Pager {
                 self.top = self.top.saturating_add_signed(widgets::wheel(mouse).unwrap_or(0) * 3)
             }
             Input::Key(key) => {
-                match self.choices.iter().position(|(letter, ..)| *letter == key.code.to_string()) {
-                    Some(chosen) => {
-                        return Outcome::Close(Some(self.choices.swap_remove(chosen).2));
-                    }
-                    None if key.code == KeyCode::Char('q') => return Outcome::Close(None),
-                    None => {}
+                let pressed = key.code.to_string();
+                if let Some(at) = self.choices.iter().position(|choice| choice.letter == pressed) {
+                    return Outcome::Close(Some(self.choices.swap_remove(at).update));
+                }
+                if key.code == KeyCode::Char('q') {
+                    return Outcome::Close(None);
                 }
             }
             Input::Paste(_) => {}

@@ -27,6 +27,7 @@ pub fn ranked<T: AsRef<str>>(query: &str, texts: impl IntoIterator<Item = T>) ->
     let score = |(index, text): (usize, T)| {
         Some((index, pattern.score(Utf32Str::new(text.as_ref(), &mut scratch), &mut matcher)?))
     };
+
     let mut found: Vec<_> = texts.into_iter().enumerate().filter_map(score).collect();
     found.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
     found
@@ -55,24 +56,24 @@ impl Menu {
     /// Gives the row that Enter or a click chose.
     fn input(&mut self, input: Input) -> Option<usize> {
         let rows = match &input {
-            Input::Key(key) if key.code == KeyCode::Enter => return self.current(),
-            Input::Key(key) if matches!(key.code, KeyCode::Up | KeyCode::BackTab) => -1,
-            Input::Key(key) if matches!(key.code, KeyCode::Down | KeyCode::Tab) => 1,
-            Input::Key(key) if key.code == KeyCode::PageUp => -10,
-            Input::Key(key) if key.code == KeyCode::PageDown => 10,
-            Input::Key(key) if key.code == KeyCode::Home && self.query.text().is_empty() => {
-                isize::MIN
-            }
-            Input::Key(key) if key.code == KeyCode::End && self.query.text().is_empty() => {
-                isize::MAX
-            }
+            Input::Key(key) => match key.code {
+                KeyCode::Enter => return self.current(),
+                KeyCode::Up | KeyCode::BackTab => -1,
+                KeyCode::Down | KeyCode::Tab => 1,
+                KeyCode::PageUp => -10,
+                KeyCode::PageDown => 10,
+                KeyCode::Home if self.query.text().is_empty() => isize::MIN,
+                KeyCode::End if self.query.text().is_empty() => isize::MAX,
+                _ => 0,
+            },
             Input::Mouse(mouse) => match widgets::clicked_row(*mouse, self.list) {
                 Some(row) => return self.shown.get(self.top + row).copied(),
                 None => widgets::wheel(*mouse)?,
             },
-            _ => 0,
+            Input::Paste(_) => 0,
         };
         self.selected = moved(self.selected, rows, self.shown.len());
+
         if rows == 0 && self.query.input(input) {
             let texts = self.rows.iter().map(|(label, detail)| format!("{label} {detail}"));
             self.shown =
@@ -121,9 +122,11 @@ impl Menu {
             widgets::window(&mut self.top, self.selected, self.shown.len(), list.height)
                 .map(row)
                 .collect();
-        let nothing =
-            if self.takes_text { "  Enter takes it as typed" } else { "  nothing matches" };
-        rows.extend(rows.is_empty().then(|| Line::styled(nothing, DIM)));
+        if rows.is_empty() {
+            let nothing =
+                if self.takes_text { "  Enter takes it as typed" } else { "  nothing matches" };
+            rows.push(Line::styled(nothing, DIM));
+        }
         Paragraph::new(rows).render(list, buffer);
         self.list = list;
         self.query.draw_after(Span::styled("› ", ACCENT), query, buffer)
@@ -193,12 +196,14 @@ impl Dialog for Picker {
     fn input(&mut self, input: Input) -> Outcome {
         let is_unmatched = self.menu.shown.is_empty()
             && matches!(&input, Input::Key(key) if key.code == KeyCode::Enter);
-        if let Some(then) = self.otherwise.take_if(|_| is_unmatched) {
+        if is_unmatched && let Some(then) = self.otherwise.take() {
             return Outcome::Close(Some(then(self.menu.query.text())));
         }
-        self.menu
-            .input(input)
-            .map_or(Outcome::Stay, |row| Outcome::Close(Some(self.updates.swap_remove(row))))
+
+        match self.menu.input(input) {
+            Some(row) => Outcome::Close(Some(self.updates.swap_remove(row))),
+            None => Outcome::Stay,
+        }
     }
 
     fn draw(&mut self, over: Rect, buffer: &mut Buffer) -> Option<Position> {
@@ -235,9 +240,8 @@ impl Dialog for Checklist {
         let toggled = match &input {
             Input::Key(key) if key.code == KeyCode::Enter => {
                 let ticked = self.menu.rows.iter().zip(&self.ticked).filter(|(_, ticked)| **ticked);
-                return Outcome::Close(Some((self.done)(
-                    ticked.map(|((label, _), _)| label.clone()).collect(),
-                )));
+                let labels = ticked.map(|((label, _), _)| label.clone()).collect();
+                return Outcome::Close(Some((self.done)(labels)));
             }
             Input::Key(key) if key.code == KeyCode::Char('*') => self.menu.shown.clone(),
             Input::Key(key) if key.code == KeyCode::Char(' ') => {

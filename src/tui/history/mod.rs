@@ -14,7 +14,7 @@ use super::inbox::Inbox;
 use super::input::Input;
 use super::request::{Request, ViewId};
 use super::view::View;
-use super::widgets::{self, DIM, PLAIN};
+use super::widgets::{self, DIM, PLAIN, Viewport};
 use crate::engine::{PromptChoice, Revision, Setup};
 use rows::{Entry, Row};
 
@@ -26,7 +26,7 @@ pub struct History {
     /// The revision that is in the editor.
     current: Option<u32>,
     selected: usize,
-    list: (usize, Rect),
+    list: Viewport,
     whole: bool,
     reading: bool,
     text_top: usize,
@@ -175,11 +175,11 @@ impl View for History {
 
     fn input(&mut self, input: Input, _: &mut Cx) {
         let Input::Mouse(mouse) = input else { return };
-        self.reading = mouse.row >= self.list.1.bottom();
+        self.reading = mouse.row >= self.list.area.bottom();
         match self.reading {
             true => self.step(widgets::wheel(mouse).unwrap_or(0)),
             false => {
-                self.selected = widgets::pointed(mouse, self.list, self.selected, self.rows.len())
+                self.selected = self.list.selection_after(mouse, self.selected, self.rows.len())
             }
         }
     }
@@ -223,13 +223,13 @@ impl View for History {
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         let Setup { task, split, .. } = &cx.setup;
         let title = format!("{HISTORY} · {task} · scores on {split} under today's conditions");
-        self.list.1 = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
+        self.list.area = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
         let Some(row) = self.rows.get(self.selected) else {
             let hint = format!(
                 "No revision yet. Every run ({}) of a changed prompt makes one.",
                 cx.keymap.label(WorkbenchAction::Run)
             );
-            Line::styled(hint, DIM).render(self.list.1, buffer);
+            Line::styled(hint, DIM).render(self.list.area, buffer);
             return None;
         };
 
@@ -241,10 +241,10 @@ impl View for History {
             heading: &[],
             length: self.rows.len(),
             selected: self.selected,
-            top: self.list.0,
+            top: self.list.top,
         };
         let cells = |at| rows::cells(&self.rows[at], &self.entries, self.current);
-        self.list = table.draw(cells, self.list.1, buffer);
+        self.list = table.draw(cells, self.list.area, buffer);
         None
     }
 }

@@ -29,7 +29,7 @@ impl Row {
 /// Folds each run of the optimiser's candidates into one row. Those that the user has starred, named
 /// or put in the editor, and those with a score, keep a row of their own above it.
 pub fn folded(entries: &[Entry], current: Option<u32>) -> Vec<Row> {
-    let stands_out = |at: &usize| {
+    let keeps_own_row = |at: &usize| {
         let Entry { revision, overall } = &entries[*at];
         !revision.is_candidate()
             || revision.starred
@@ -42,7 +42,8 @@ pub fn folded(entries: &[Entry], current: Option<u32>) -> Vec<Row> {
     let all: Vec<usize> = (0..entries.len()).collect();
     let mut rows = Vec::new();
     for run in all.chunk_by(|one, next| is_candidate(one) && is_candidate(next)) {
-        let (shown, hidden): (Vec<usize>, Vec<usize>) = run.iter().partition(|at| stands_out(at));
+        let (shown, hidden): (Vec<usize>, Vec<usize>) =
+            run.iter().partition(|at| keeps_own_row(at));
         rows.extend(shown.into_iter().map(Row::One));
         match hidden[..] {
             [] => {}

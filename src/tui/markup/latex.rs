@@ -1,6 +1,6 @@
 //! Common LaTeX as Unicode text. A command that is not known stays as written.
 
-use super::shield::Formula;
+use super::mask::Formula;
 use super::symbols::{self, BAR, Command, Script};
 
 /// Groups within more groups than this stay as written, which bounds the stack.
@@ -29,13 +29,15 @@ pub fn typeset(source: &str, formula: &Formula) -> Vec<Glyph> {
 
     let text = text.trimmed();
     match formula.script {
-        Some(script) => text.scripted(script, formula.whole.start).0,
-        None => text.0,
+        Some(script) => text.scripted(script, formula.whole.start).glyphs,
+        None => text.glyphs,
     }
 }
 
 #[derive(Default)]
-struct Text(Vec<Glyph>);
+struct Text {
+    glyphs: Vec<Glyph>,
+}
 
 impl Text {
     fn push(&mut self, text: &str, at: usize) {
@@ -46,33 +48,34 @@ impl Text {
     fn extend(&mut self, glyphs: impl IntoIterator<Item = Glyph>) {
         for glyph in glyphs {
             if glyph.character != ' ' || !self.ends_with(char::is_whitespace) {
-                self.0.push(glyph);
+                self.glyphs.push(glyph);
             }
         }
     }
 
     fn ends_with(&self, test: impl Fn(char) -> bool) -> bool {
-        self.0.last().is_some_and(|glyph| test(glyph.character))
+        self.glyphs.last().is_some_and(|glyph| test(glyph.character))
     }
 
     fn string(&self) -> String {
-        self.0.iter().map(|glyph| glyph.character).collect()
+        self.glyphs.iter().map(|glyph| glyph.character).collect()
     }
 
     fn trimmed(mut self) -> Self {
         while self.ends_with(char::is_whitespace) {
-            self.0.pop();
+            self.glyphs.pop();
         }
-        Self(self.0.into_iter().skip_while(|glyph| glyph.character.is_whitespace()).collect())
+        let glyphs = self.glyphs.into_iter().skip_while(|glyph| glyph.character.is_whitespace());
+        Self { glyphs: glyphs.collect() }
     }
 
     fn bracketed_if(self, is_needed: bool) -> Self {
-        let (Some(first), Some(last), true) = (self.0.first(), self.0.last(), is_needed) else {
+        if !is_needed || self.glyphs.is_empty() {
             return self;
-        };
-        let open = Glyph { character: '(', ..*first };
-        let close = Glyph { character: ')', ..*last };
-        Self([vec![open], self.0, vec![close]].concat())
+        }
+        let open = Glyph { character: '(', ..self.glyphs[0] };
+        let close = Glyph { character: ')', ..self.glyphs[self.glyphs.len() - 1] };
+        Self { glyphs: [vec![open], self.glyphs, vec![close]].concat() }
     }
 
     /// Whether it is one number or one symbol, with any scripts, and so needs no brackets.
@@ -88,21 +91,21 @@ impl Text {
     fn scripted(self, script: Script, at: usize) -> Self {
         let moved =
             |glyph: &Glyph| Some(Glyph { character: script.of(glyph.character)?, ..*glyph });
-        if let Some(glyphs) = self.0.iter().map(moved).collect() {
-            return Self(glyphs);
+        if let Some(glyphs) = self.glyphs.iter().map(moved).collect() {
+            return Self { glyphs };
         }
 
         let is_name = script == Script::Sub && self.string().chars().all(char::is_alphabetic);
-        let needs_brackets = self.0.len() > 1 && !is_name;
+        let needs_brackets = self.glyphs.len() > 1 && !is_name;
         let mut text = Self::default();
         text.push(&script.sign().to_string(), at);
-        text.extend(self.bracketed_if(needs_brackets).0);
+        text.extend(self.bracketed_if(needs_brackets).glyphs);
         text
     }
 
     /// mhchem's counts and arrows. A word with a lone 1 is a SMILES, whose digits close rings.
     fn chemical(mut self) -> Self {
-        for word in self.0.split_mut(|glyph| glyph.character == ' ') {
+        for word in self.glyphs.split_mut(|glyph| glyph.character == ' ') {
             let text: String = word.iter().map(|glyph| glyph.character).collect();
             let has_ring = text.split(|c: char| !c.is_ascii_digit()).any(|number| number == "1");
             // The 3 of `Fe3+` and of `NO3-` cannot be told apart.
@@ -169,7 +172,7 @@ impl<'a> Reader<'a> {
         match character {
             _ if self.depth > DEEPEST => text.push(&self.source[at..self.at], at),
             '\\' => self.command(text, at),
-            '{' => text.extend(self.until("}").0),
+            '{' => text.extend(self.until("}").glyphs),
             '^' => self.script(Script::Super, text, at),
             '_' => self.script(Script::Sub, text, at),
             '&' if self.environments > 0 => text.push(" ", at),
@@ -217,7 +220,7 @@ impl<'a> Reader<'a> {
         } else {
             argument = self.argument().trimmed();
         }
-        text.extend(argument.scripted(script, at).0);
+        text.extend(argument.scripted(script, at).glyphs);
     }
 
     fn command(&mut self, text: &mut Text, at: usize) {
@@ -235,9 +238,9 @@ impl<'a> Reader<'a> {
                 text.push(name, at);
                 text.push(if self.rest().starts_with(['\\', '{']) { " " } else { "" }, at);
             }
-            Command::Font => text.extend(self.argument().0),
+            Command::Font => text.extend(self.argument().glyphs),
             Command::Bold => {
-                let glyphs = self.argument().0.into_iter();
+                let glyphs = self.argument().glyphs.into_iter();
                 text.extend(glyphs.map(|glyph| Glyph { is_bold: true, ..glyph }));
             }
             Command::Size => {
@@ -247,8 +250,8 @@ impl<'a> Reader<'a> {
             Command::Fraction => self.fraction(text, at),
             Command::Root => self.root(text, at),
             Command::Accent(accent) => self.accent(accent, text, at),
-            Command::Script(script) => text.extend(self.argument().scripted(script, at).0),
-            Command::Chemical => text.extend(self.argument().chemical().0),
+            Command::Script(script) => text.extend(self.argument().scripted(script, at).glyphs),
+            Command::Chemical => text.extend(self.argument().chemical().glyphs),
             Command::Begin => {
                 // An array's second argument aligns its columns.
                 if self.argument().string() == "array" {
@@ -282,7 +285,7 @@ impl<'a> Reader<'a> {
         text.push(&self.source[at..self.at], at);
         while self.eat("{") {
             text.push("{", self.at - 1);
-            text.extend(self.until("}").0);
+            text.extend(self.until("}").glyphs);
             text.push("}", self.at - 1);
         }
     }
@@ -310,15 +313,15 @@ impl<'a> Reader<'a> {
         let is_product = !below.is_single();
 
         let mut fraction = above.bracketed_if(is_sum);
-        fraction.push("/", fraction.0.last().map_or(at, |glyph| glyph.at));
-        fraction.extend(below.bracketed_if(is_product).0);
+        fraction.push("/", fraction.glyphs.last().map_or(at, |glyph| glyph.at));
+        fraction.extend(below.bracketed_if(is_product).glyphs);
 
         let is_divisor = text.string().trim_end().ends_with(['/', '÷']);
         let is_operand = is_divisor || self.rest().starts_with('^');
         if text.ends_with(char::is_alphanumeric) {
             text.push(" ", at);
         }
-        text.extend(fraction.bracketed_if(is_operand).0);
+        text.extend(fraction.bracketed_if(is_operand).glyphs);
         let is_factor_next =
             self.rest().starts_with(|c: char| c.is_alphanumeric() || "(\\".contains(c));
         if is_factor_next && !self.rest().starts_with("\\right") {
@@ -329,27 +332,28 @@ impl<'a> Reader<'a> {
     fn root(&mut self, text: &mut Text, at: usize) {
         if self.eat("[") {
             text.push(" ", at);
-            text.extend(self.until("]").scripted(Script::Super, at).0);
+            text.extend(self.until("]").scripted(Script::Super, at).glyphs);
         }
         let radicand = self.argument().trimmed();
         let is_followed = self.rest().starts_with(char::is_alphanumeric);
         let needs_brackets = is_followed || !radicand.is_single();
         text.push("√", at);
-        text.extend(radicand.bracketed_if(needs_brackets).0);
+        text.extend(radicand.bracketed_if(needs_brackets).glyphs);
     }
 
     /// A bar over a space group's digit is written as in `Fm-3m`.
     fn accent(&mut self, accent: char, text: &mut Text, at: usize) {
         let argument = self.argument();
-        let is_axis = argument.0.len() == 1 && argument.ends_with(|c| c.is_ascii_digit());
+        let is_axis = argument.glyphs.len() == 1 && argument.ends_with(|c| c.is_ascii_digit());
         if accent == BAR && is_axis && !text.ends_with(|c| c == '.') {
             text.push("-", at);
-            return text.extend(argument.0);
+            return text.extend(argument.glyphs);
         }
-        for glyph in argument.0 {
-            let is_marked = glyph.character.is_alphanumeric();
+        for glyph in argument.glyphs {
             text.extend([glyph]);
-            text.extend(is_marked.then_some(Glyph { character: accent, ..glyph }));
+            if glyph.character.is_alphanumeric() {
+                text.extend([Glyph { character: accent, ..glyph }]);
+            }
         }
     }
 }

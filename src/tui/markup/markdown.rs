@@ -8,18 +8,18 @@ use ratatui::text::{Line, Span};
 
 use super::block::Block;
 use super::latex::typeset;
-use super::shield::{Formula, Shielded, shield};
+use super::mask::{Formula, Masked, mask};
 use super::table::Table;
 use crate::text;
 use crate::tui::widgets::{CODE, DIM, READ};
 
 /// `read` is the bytes of the source to mark as read by the grader.
 pub fn render(source: &str, style: Style, read: Option<Range<usize>>) -> Vec<Block> {
-    let Shielded { text, formulas } = shield(source);
+    let Masked { text, formulas } = mask(source);
     let is_whole = |read: &Range<usize>| source.get(read.clone()).is_some();
     let mut writer = Writer {
         source,
-        shielded: &text,
+        masked: &text,
         formulas: &formulas,
         read: read.filter(is_whole).unwrap_or(0..0),
         styles: vec![style],
@@ -38,7 +38,7 @@ pub fn render(source: &str, style: Style, read: Option<Range<usize>>) -> Vec<Blo
 #[derive(Default)]
 struct Writer<'a> {
     source: &'a str,
-    shielded: &'a str,
+    masked: &'a str,
     /// Those that are still to come.
     formulas: &'a [Formula],
     read: Range<usize>,
@@ -144,7 +144,7 @@ impl Writer<'_> {
     /// The parser drops the cells that a row has more than the heading.
     fn has_surplus_cells(&self, table: &Range<usize>, columns: usize) -> bool {
         let cells = |row: &str| row.replace("\\|", "").trim().trim_matches('|').split('|').count();
-        self.shielded[table.clone()].lines().any(|row| cells(row) > columns)
+        self.masked[table.clone()].lines().any(|row| cells(row) > columns)
     }
 
     /// A dash before a number may be its sign, so it does not become a bullet.

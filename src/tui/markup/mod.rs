@@ -3,7 +3,7 @@
 mod block;
 mod latex;
 mod markdown;
-mod shield;
+mod mask;
 mod symbols;
 mod table;
 #[cfg(test)]

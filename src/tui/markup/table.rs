@@ -43,9 +43,9 @@ impl Table {
 
         let room = room.checked_sub(GAP * widths.len().saturating_sub(1))?;
         for _ in room..widths.iter().sum() {
-            let can_give = (0..widths.len()).filter(|at| widths[*at] > least[*at]);
-            let giver = can_give.max_by_key(|at| widths[*at])?;
-            widths[giver] -= 1;
+            let shrinkable = (0..widths.len()).filter(|at| widths[*at] > least[*at]);
+            let column = shrinkable.max_by_key(|at| widths[*at])?;
+            widths[column] -= 1;
         }
         Some(widths)
     }
@@ -85,7 +85,9 @@ impl Table {
         for row in body {
             for (at, (name, cell)) in heading.iter().zip(row).enumerate() {
                 let mut line = Line::from(if at == 0 { "• " } else { "  " });
-                line.extend((name.width() > 0).then(|| Span::styled(format!("{name}: "), DIM)));
+                if name.width() > 0 {
+                    line.push_span(Span::styled(format!("{name}: "), DIM));
+                }
                 line.extend(cell.spans.iter().cloned());
                 lines.push(line);
             }

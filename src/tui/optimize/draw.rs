@@ -38,7 +38,7 @@ pub fn candidates(
 
     let frame = widgets::pane(&format!("{OPTIMIZE} · {}", search.task), true);
     let inner = widgets::framed(frame, area, buffer);
-    *top = table.draw(cells, inner, buffer).0;
+    *top = table.draw(cells, inner, buffer).top;
 }
 
 /// Each candidate's validation score, and the best so far, against the requests used.

@@ -10,11 +10,11 @@ use ratatui_image::Image;
 use ratatui_image::picker::cap_parser::Parser;
 use ratatui_image::protocol::{self, iterm2::Iterm2, kitty::Kitty, sixel::Sixel};
 
-use super::probe::Abilities;
+use super::probe::Capabilities;
 use crate::chem::picture::{Drawing, Medium, Paper};
 
 /// Where the size of a cell is unknown, a small one keeps the picture inside its pane.
-const SMALL_CELL: (u16, u16) = (6, 13);
+const SMALL_CELL: Size = Size::new(6, 13);
 /// The longest side in pixels. xterm cuts a sixel picture off at 1,000.
 const LONGEST_SIXEL: u16 = 1000;
 const LONGEST_OTHER: u16 = 3000;
@@ -31,7 +31,8 @@ enum Protocol {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Graphics {
     protocol: Protocol,
-    cell: (u16, u16),
+    /// In pixels.
+    cell: Size,
     background: Option<[u8; 3]>,
     in_tmux: bool,
     outlasts_text: bool,
@@ -49,35 +50,37 @@ pub struct Encoded {
 
 impl Graphics {
     /// `None` means braille.
-    pub fn choose(medium: Medium, abilities: Abilities, in_tmux: bool) -> Option<Self> {
-        let kitty = Protocol::Kitty { compressed: abilities.kitty_compression || !abilities.kitty };
+    pub fn choose(medium: Medium, capabilities: Capabilities, in_tmux: bool) -> Option<Self> {
+        let kitty =
+            Protocol::Kitty { compressed: capabilities.kitty_compression || !capabilities.kitty };
         let offered = [
-            (abilities.iterm2, Protocol::Iterm2),
-            (abilities.kitty, kitty),
-            (abilities.sixel, Protocol::Sixel),
+            (capabilities.iterm2, Protocol::Iterm2),
+            (capabilities.kitty, kitty),
+            (capabilities.sixel, Protocol::Sixel),
         ];
         let best = offered.into_iter().find(|(is_offered, _)| *is_offered).map(|(_, one)| one);
 
         let protocol = match medium {
-            Medium::Auto => abilities.cell.and(best)?,
+            Medium::Auto => capabilities.cell.and(best)?,
             Medium::Braille => return None,
             Medium::Pixels => best.unwrap_or(Protocol::Sixel),
             Medium::Kitty => kitty,
             Medium::Iterm2 => Protocol::Iterm2,
             Medium::Sixel => Protocol::Sixel,
         };
-        let cell = abilities.cell.unwrap_or(SMALL_CELL);
-        // It does in Konsole. xterm is spared the clearing, which flickers there.
-        let outlasts_text = protocol != kitty && !abilities.is_xterm;
-        Some(Self { protocol, cell, background: abilities.background, in_tmux, outlasts_text })
+        let cell = capabilities.cell.map_or(SMALL_CELL, Size::from);
+        // Konsole keeps a picture under new text. xterm does not, and flickers when it is cleared.
+        let outlasts_text = protocol != kitty && !capabilities.is_xterm;
+        Some(Self { protocol, cell, background: capabilities.background, in_tmux, outlasts_text })
     }
 
     /// The middle of the area, as far as one picture can fill it.
     pub fn usable(self, area: Rect) -> Rect {
         let longest = if self.protocol == Protocol::Sixel { LONGEST_SIXEL } else { LONGEST_OTHER };
-        let width = area.width.min(longest / self.cell.0);
-        let height = area.height.min(longest / self.cell.1);
-        let (x, y) = (area.x + (area.width - width) / 2, area.y + (area.height - height) / 2);
+        let width = area.width.min(longest / self.cell.width);
+        let height = area.height.min(longest / self.cell.height);
+        let x = area.x + (area.width - width) / 2;
+        let y = area.y + (area.height - height) / 2;
         Rect { x, y, width, height }
     }
 
@@ -108,9 +111,9 @@ impl Graphics {
     /// On the terminal's own background, which shows through; on white where that is unknown.
     fn paint(self, drawing: &Drawing, size: Size) -> Option<DynamicImage> {
         let paper = Paper {
-            width: u32::from(size.width) * u32::from(self.cell.0),
-            height: u32::from(size.height) * u32::from(self.cell.1),
-            row_height: self.cell.1.into(),
+            width: u32::from(size.width) * u32::from(self.cell.width),
+            height: u32::from(size.height) * u32::from(self.cell.height),
+            row_height: self.cell.height.into(),
             colour: self.background.unwrap_or(WHITE),
         };
         let mut image =

@@ -17,7 +17,7 @@ use ratatui::layout::{Rect, Size};
 use crate::chem::picture::{Charset, Drawing, Medium};
 pub use encode::Encoded;
 use encode::Graphics;
-use probe::Abilities;
+use probe::Capabilities;
 
 /// How many encoded pictures are kept.
 const KEPT: usize = 12;
@@ -29,20 +29,20 @@ pub struct Pixels(Rc<RefCell<State>>);
 #[derive(Default)]
 struct State {
     medium: Medium,
-    surroundings: Surroundings,
-    abilities: Abilities,
+    environment: Environment,
+    capabilities: Capabilities,
     /// In the frame that is being drawn.
-    reserved: Vec<(Rect, Order)>,
+    reserved: Vec<(Rect, EncodingJob)>,
     /// What the last frame lacked.
-    missing: Option<Order>,
+    missing: Option<EncodingJob>,
     is_encoding: bool,
     /// The newest last. `None` for a picture that could not be made.
-    encoded: VecDeque<(Order, Option<Arc<Encoded>>)>,
+    encoded: VecDeque<(EncodingJob, Option<Arc<Encoded>>)>,
 }
 
 /// What is known without asking the terminal.
 #[derive(Clone, Copy, Default)]
-pub struct Surroundings {
+pub struct Environment {
     /// It has no colour or no braille, so it gets no pixels unless they are asked for.
     pub is_plain: bool,
     pub in_tmux: bool,
@@ -52,7 +52,7 @@ pub struct Surroundings {
     pub cell: Option<(u16, u16)>,
 }
 
-impl Surroundings {
+impl Environment {
     pub fn detect(has_colours: bool) -> Self {
         let term = std::env::var("TERM").unwrap_or_default();
         let in_tmux = term.starts_with("tmux") || std::env::var_os("TMUX").is_some();
@@ -67,13 +67,13 @@ impl Surroundings {
 
 /// A picture to encode.
 #[derive(Clone)]
-pub struct Order {
+pub struct EncodingJob {
     drawing: Arc<Drawing>,
     size: Size,
     graphics: Graphics,
 }
 
-impl PartialEq for Order {
+impl PartialEq for EncodingJob {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.drawing, &other.drawing)
             && self.size == other.size
@@ -81,7 +81,7 @@ impl PartialEq for Order {
     }
 }
 
-impl Order {
+impl EncodingJob {
     pub fn encode(&self) -> Option<Encoded> {
         self.graphics.encode(&self.drawing, self.size)
     }
@@ -103,20 +103,22 @@ impl PartialEq for Placed {
 impl State {
     fn may_have_pixels(&self) -> bool {
         match self.medium {
-            Medium::Auto => !self.surroundings.is_plain,
+            Medium::Auto => !self.environment.is_plain,
             medium => medium != Medium::Braille,
         }
     }
 
     fn graphics(&self) -> Option<Graphics> {
-        let cell = self.abilities.cell.or(self.surroundings.cell);
-        let abilities = Abilities { cell, ..self.abilities };
-        Graphics::choose(self.medium, abilities, self.surroundings.in_tmux)
-            .filter(|_| self.may_have_pixels())
+        if !self.may_have_pixels() {
+            return None;
+        }
+        let cell = self.capabilities.cell.or(self.environment.cell);
+        let capabilities = Capabilities { cell, ..self.capabilities };
+        Graphics::choose(self.medium, capabilities, self.environment.in_tmux)
     }
 
-    fn outcome(&self, order: &Order) -> Option<&Option<Arc<Encoded>>> {
-        self.encoded.iter().find(|(known, _)| known == order).map(|(_, outcome)| outcome)
+    fn outcome(&self, job: &EncodingJob) -> Option<&Option<Arc<Encoded>>> {
+        self.encoded.iter().find(|(known, _)| known == job).map(|(_, outcome)| outcome)
     }
 }
 
@@ -125,12 +127,12 @@ impl Pixels {
         self.0.borrow_mut().medium = medium;
     }
 
-    pub fn set_surroundings(&self, surroundings: Surroundings) {
-        self.0.borrow_mut().surroundings = surroundings;
+    pub fn set_environment(&self, environment: Environment) {
+        self.0.borrow_mut().environment = environment;
     }
 
-    pub fn set_abilities(&self, abilities: Abilities) {
-        self.0.borrow_mut().abilities = abilities;
+    pub fn set_capabilities(&self, capabilities: Capabilities) {
+        self.0.borrow_mut().capabilities = capabilities;
     }
 
     pub fn are_on(&self) -> bool {
@@ -140,7 +142,7 @@ impl Pixels {
     /// Whether what the terminal would say matters.
     pub fn wants_probe(&self) -> bool {
         let state = self.0.borrow();
-        state.may_have_pixels() && !state.surroundings.in_multiplexer
+        state.may_have_pixels() && !state.environment.in_multiplexer
     }
 
     /// Empties the area for the drawing, or says that it must be drawn in text.
@@ -151,8 +153,8 @@ impl Pixels {
         };
         let area = area.intersection(buffer.area);
         let used = graphics.usable(area);
-        let order = Order { drawing: drawing.clone(), size: used.as_size(), graphics };
-        if used.is_empty() || state.outcome(&order).is_some_and(Option::is_none) {
+        let job = EncodingJob { drawing: drawing.clone(), size: used.as_size(), graphics };
+        if used.is_empty() || state.outcome(&job).is_some_and(Option::is_none) {
             return false;
         }
 
@@ -164,7 +166,7 @@ impl Pixels {
         for position in used.positions() {
             buffer[position].set_diff_option(CellDiffOption::Skip);
         }
-        state.reserved.push((used, order));
+        state.reserved.push((used, job));
         true
     }
 
@@ -174,7 +176,7 @@ impl Pixels {
         state.missing = None;
 
         let mut placed = Vec::new();
-        for (area, order) in std::mem::take(&mut state.reserved) {
+        for (area, job) in std::mem::take(&mut state.reserved) {
             let mut is_untouched = true;
             for position in area.positions() {
                 let cell = &mut buffer[position];
@@ -182,27 +184,30 @@ impl Pixels {
                 cell.set_diff_option(CellDiffOption::None);
             }
 
-            match state.outcome(&order).cloned().flatten() {
+            match state.outcome(&job).cloned().flatten() {
                 _ if !is_untouched => {}
                 Some(picture) => placed.push(Placed { area, picture }),
-                None => state.missing = Some(order),
+                None => state.missing = Some(job),
             }
         }
         placed
     }
 
     /// What to encode now. One picture is made at a time, so those that are scrolled past never are.
-    pub fn next_order(&self) -> Option<Order> {
+    pub fn next_job(&self) -> Option<EncodingJob> {
         let mut state = self.0.borrow_mut();
-        let order = state.missing.take().filter(|_| !state.is_encoding)?;
+        let job = state.missing.take()?;
+        if state.is_encoding {
+            return None;
+        }
         state.is_encoding = true;
-        Some(order)
+        Some(job)
     }
 
-    pub fn deliver(&self, order: Order, picture: Option<Encoded>) {
+    pub fn deliver(&self, job: EncodingJob, picture: Option<Encoded>) {
         let mut state = self.0.borrow_mut();
         state.is_encoding = false;
-        state.encoded.push_back((order, picture.map(Arc::new)));
+        state.encoded.push_back((job, picture.map(Arc::new)));
         if state.encoded.len() > KEPT {
             state.encoded.pop_front();
         }

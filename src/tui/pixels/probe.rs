@@ -26,7 +26,7 @@ static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What the terminal has said of itself.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Abilities {
+pub struct Capabilities {
     pub kitty: bool,
     pub kitty_compression: bool,
     pub iterm2: bool,
@@ -50,16 +50,16 @@ pub fn query() -> String {
 
 /// Takes the replies out of the terminal's input.
 #[derive(Default)]
-pub struct Sieve {
+pub struct ReplyFilter {
     held: Vec<u8>,
-    abilities: Abilities,
+    capabilities: Capabilities,
     is_old_kitty: bool,
     is_complete: bool,
 }
 
-impl Sieve {
+impl ReplyFilter {
     /// Gives the bytes that are no reply, but holds back those at the end that may begin one.
-    pub fn sift(&mut self, bytes: &[u8]) -> Vec<u8> {
+    pub fn remove_replies(&mut self, bytes: &[u8]) -> Vec<u8> {
         let input = [&self.release(), bytes].concat();
         for reply in REPLY.find_iter(&input) {
             self.learn(&String::from_utf8_lossy(reply.as_bytes()));
@@ -83,26 +83,26 @@ impl Sieve {
         std::mem::take(&mut self.held)
     }
 
-    /// What was learnt, once the last reply is in. The sieve is then as new.
-    pub fn finish(&mut self) -> Option<Abilities> {
-        self.is_complete.then(|| std::mem::take(self).abilities)
+    /// What was learnt, once the last reply is in. The filter is then as new.
+    pub fn finish(&mut self) -> Option<Capabilities> {
+        self.is_complete.then(|| std::mem::take(self).capabilities)
     }
 
     fn learn(&mut self, reply: &str) {
-        let abilities = &mut self.abilities;
-        abilities.iterm2 |= WITH_ITERM2.iter().any(|name| reply.contains(name));
-        abilities.is_xterm |= reply.contains("XTerm(");
+        let capabilities = &mut self.capabilities;
+        capabilities.iterm2 |= WITH_ITERM2.iter().any(|name| reply.contains(name));
+        capabilities.is_xterm |= reply.contains("XTerm(");
         self.is_old_kitty |= is_old_kitty(reply);
 
         let mut parser = Parser::new();
         for response in reply.chars().flat_map(|character| parser.push(character)) {
             match response {
-                Response::Kitty => abilities.kitty = !self.is_old_kitty,
-                Response::KittyCompression => abilities.kitty_compression = true,
-                Response::Sixel => abilities.sixel = true,
-                Response::CellSize(cell) => abilities.cell = cell,
+                Response::Kitty => capabilities.kitty = !self.is_old_kitty,
+                Response::KittyCompression => capabilities.kitty_compression = true,
+                Response::Sixel => capabilities.sixel = true,
+                Response::CellSize(cell) => capabilities.cell = cell,
                 Response::Background(red, green, blue) => {
-                    abilities.background = Some([red, green, blue]);
+                    capabilities.background = Some([red, green, blue]);
                 }
                 Response::Status => self.is_complete = true,
                 _ => {}
@@ -125,33 +125,34 @@ mod tests {
     fn keys_among_the_replies_survive_wherever_the_input_is_cut() {
         let input = "a\x1bP>|kitty(0.40)\x1b\\\x1b[A\x1b_Gi=31;OK\x1b\\水\x1b[?62;4c\x1b[6;20;9t\r\
                      \x1b]11;rgb:1010/2020/3030\x1b\\\x1b[<0;8;3M\x1b[0n";
-        let expected = Abilities {
+        let expected = Capabilities {
             kitty: true,
             sixel: true,
             cell: Some((9, 20)),
             background: Some([0x10, 0x20, 0x30]),
-            ..Abilities::default()
+            ..Capabilities::default()
         };
 
         for size in 1..=input.len() {
-            let mut sieve = Sieve::default();
-            let keys: Vec<u8> = input.as_bytes().chunks(size).flat_map(|b| sieve.sift(b)).collect();
+            let mut filter = ReplyFilter::default();
+            let keys: Vec<u8> =
+                input.as_bytes().chunks(size).flat_map(|b| filter.remove_replies(b)).collect();
             assert_eq!(keys, "a\x1b[A水\r\x1b[<0;8;3M".as_bytes(), "{size}");
-            assert_eq!(sieve.finish(), Some(expected), "{size}");
+            assert_eq!(filter.finish(), Some(expected), "{size}");
         }
     }
 
     #[test]
     fn a_kitty_without_placeholders_gets_no_pixels() {
-        let mut sieve = Sieve::default();
-        sieve.sift(b"\x1bP>|kitty(0.26.5)\x1b\\\x1b_Gi=31;OK\x1b\\\x1b[0n");
-        assert_eq!(sieve.finish(), Some(Abilities::default()));
+        let mut filter = ReplyFilter::default();
+        filter.remove_replies(b"\x1bP>|kitty(0.26.5)\x1b\\\x1b_Gi=31;OK\x1b\\\x1b[0n");
+        assert_eq!(filter.finish(), Some(Capabilities::default()));
     }
 
     #[test]
     fn a_lone_escape_is_held_until_it_is_released() {
-        let mut sieve = Sieve::default();
-        assert_eq!(sieve.sift(b"x\x1b"), b"x");
-        assert_eq!((sieve.release(), sieve.finish()), (vec![0x1b], None));
+        let mut filter = ReplyFilter::default();
+        assert_eq!(filter.remove_replies(b"x\x1b"), b"x");
+        assert_eq!((filter.release(), filter.finish()), (vec![0x1b], None));
     }
 }

@@ -131,7 +131,9 @@ fn neighbours(group: &Group, metric: Metric) -> Vec<Row> {
 
     let row = |(value, n)| {
         let mut figures = Line::from(format!(" {} n {n}", figure(metric, value)).dim());
-        figures.extend((!is_beaten).then(|| Span::styled(NOT_BEATEN, WARN)));
+        if !is_beaten {
+            figures.push_span(Span::styled(NOT_BEATEN, WARN));
+        }
         let bar = Bar { value: Some(value), interval: None, baseline: None };
         Row::Bar { label: NEIGHBOURS.into(), bar, style: DIM, figures }
     };
@@ -176,5 +178,5 @@ pub fn draw_comparison(
         selected,
         top: *top,
     };
-    *top = table.draw(cells, list, buffer).0;
+    *top = table.draw(cells, list, buffer).top;
 }

@@ -48,7 +48,7 @@ pub fn draw(map: &HeatMap, at: Cell, top: &mut Cell, area: Rect, buffer: &mut Bu
 
     let headings = headings(&map.tasks, room);
     let columns = columns(&headings, at.column, &mut top.column, room);
-    let lit = |is_here: bool, usual| if is_here { ACCENT.bold() } else { usual };
+    let highlighted = |is_here: bool, usual| if is_here { ACCENT.bold() } else { usual };
 
     let mut lines = Vec::new();
     for row in 0..headings.iter().map(|heading| heading.rows.len()).max().unwrap_or(0) {
@@ -56,7 +56,7 @@ pub fn draw(map: &HeatMap, at: Cell, top: &mut Cell, area: Rect, buffer: &mut Bu
         for task in columns.clone() {
             let Heading { rows, width } = &headings[task];
             let words = text::pad(rows.get(row).map_or("", String::as_str), *width);
-            line.push_span(Span::styled(words, lit(task == at.column, DIM)));
+            line.push_span(Span::styled(words, highlighted(task == at.column, DIM)));
         }
         lines.push(line);
     }
@@ -64,7 +64,7 @@ pub fn draw(map: &HeatMap, at: Cell, top: &mut Cell, area: Rect, buffer: &mut Bu
     let height = grid.height.saturating_sub(lines.len() as u16);
     for material in widgets::window(&mut top.row, at.row, map.materials.len(), height) {
         let name = text::pad(&map.materials[material], names) + " ";
-        let mut line = Line::from(Span::styled(name, lit(material == at.row, PLAIN)));
+        let mut line = Line::from(Span::styled(name, highlighted(material == at.row, PLAIN)));
         for task in columns.clone() {
             let cell = map.cells[material][task].as_ref();
             let symbol = cell.map_or("·".into(), |cell| cell.symbol() + &cell.marks.letters());

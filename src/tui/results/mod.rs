@@ -17,12 +17,11 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::dialog::{Item, Picker};
-use super::files::save_as;
-
 use super::action::{AppAction, Hint, Move, RESULTS, ResultsAction, hint, moved};
 use super::batches;
 use super::context::Cx;
+use super::dialog::{Item, Picker};
+use super::files::save_as;
 use super::inbox::Inbox;
 use super::input::Input;
 use super::request::{Request, ViewId};
@@ -32,7 +31,7 @@ use crate::engine::{Choices, Detail, RunId};
 use crate::error::bad_input;
 use crate::report::{Contents, Format, Grouping, Metric, Report};
 use heat_map::Cell;
-use page::{PAGES, Page, Shown, Worked, pairs};
+use page::{Content, PAGES, Page, Shown, pairs};
 
 #[derive(Default)]
 pub struct Results {
@@ -87,32 +86,31 @@ impl Results {
                     series.answers.iter().map(|answer| answer.trial.revision).max()
                 });
             }
-            let report = Arc::new(report);
-            Ok(inbox.update(|view, cx| {
-                let has_values =
-                    report.answers().all(|answer| answer.question.rubric.is_value_form());
-                let page = match (report.runs.len(), has_values) {
-                    (2, _) => Page::Compare,
-                    (_, true) => Page::Parity,
-                    (_, false) => Page::Chart,
-                };
-                let by_task = report
-                    .groupings()
-                    .iter()
-                    .position(|by| *by == Grouping::Task)
-                    .filter(|_| report.series.len() < 3);
-                *view = Self {
-                    report: Some(report),
-                    page,
-                    metric: if has_values { Metric::Mae } else { Metric::Accuracy },
-                    subjects: [by_task.unwrap_or(0), 0, 0, 0, 0, 0],
-                    inbox: view.inbox.clone(),
-                    ..Self::default()
-                };
-                view.turn_to(page, cx);
-                cx.request(Request::Show(ViewId::Results));
-            }))
+            Ok(inbox.update(|view, cx| view.show(report, cx)))
         });
+    }
+
+    /// Starts on the page, metric and grouping that suit the report.
+    fn show(&mut self, report: Report, cx: &mut Cx) {
+        let has_values = report.answers().all(|answer| answer.question.rubric.is_value_form());
+        let page = match report.runs.len() {
+            2 => Page::Compare,
+            _ if has_values => Page::Parity,
+            _ => Page::Chart,
+        };
+        let by_task = report.groupings().iter().position(|by| *by == Grouping::Task);
+        let grouping = if report.series.len() < 3 { by_task.unwrap_or(0) } else { 0 };
+
+        *self = Self {
+            report: Some(Arc::new(report)),
+            page,
+            metric: if has_values { Metric::Mae } else { Metric::Accuracy },
+            subjects: [grouping, 0, 0, 0, 0, 0],
+            inbox: self.inbox.clone(),
+            ..Self::default()
+        };
+        self.turn_to(page, cx);
+        cx.request(Request::Show(ViewId::Results));
     }
 
     fn subject(&mut self) -> &mut usize {
@@ -126,7 +124,7 @@ impl Results {
 
         let inbox = self.inbox.clone();
         cx.query_first(move |_| {
-            let Worked { names, shown } = page.work_out(&report, subject)?;
+            let Content { names, shown } = page.content(&report, subject)?;
             Ok(inbox.update(|view, _| {
                 view.names = names;
                 view.shown = shown;
@@ -225,21 +223,16 @@ impl Results {
     fn export(&mut self, cx: &mut Cx) {
         let Some(report) = self.report.clone() else { return };
         let subject = self.subjects[0];
+        let name = format!("{}.html", report.name().replace(',', ""));
         let intro = "The ending decides the format: html, md, csv, json or txt.";
-        save_as(
-            cx,
-            "Export the report",
-            &format!("{}.html", report.name().replace(',', "")),
-            intro,
-            move |engine, path| {
-                let format = Format::of_file(path).ok_or_else(|| bad_input!("{intro}"))?;
-                let report = Report::load(engine, report.runs.clone(), format.detail())?;
-                let breakdowns = vec![
-                    report.breakdown(report.groupings().get(subject).unwrap_or(&Grouping::All)),
-                ];
-                report.render(format, &Contents { breakdowns, ..Contents::default() })
-            },
-        );
+
+        save_as(cx, "Export the report", &name, intro, move |engine, path| {
+            let format = Format::of_file(path).ok_or_else(|| bad_input!("{intro}"))?;
+            let report = Report::load(engine, report.runs.clone(), format.detail())?;
+            let breakdown =
+                report.breakdown(report.groupings().get(subject).unwrap_or(&Grouping::All));
+            report.render(format, &Contents { breakdowns: vec![breakdown], ..Contents::default() })
+        });
     }
 }
 
@@ -253,11 +246,12 @@ impl View for Results {
     }
 
     fn hints(&self, _: &Cx) -> Vec<Hint> {
+        let has_verdict = matches!(&self.shown, Shown::Compare(paired) if paired.verdict.is_some());
         let own: &[ResultsAction] = match self.page {
             Page::Chart => &[ResultsAction::GroupBy, ResultsAction::Metric],
             Page::Table => &[ResultsAction::GroupBy],
             Page::Confusion => &[ResultsAction::Pick],
-            Page::Compare if !matches!(&self.shown, Shown::Compare(paired) if paired.verdict.is_some()) => {
+            Page::Compare if !has_verdict => {
                 &[ResultsAction::RunAgain, ResultsAction::ShowReply, ResultsAction::Pick]
             }
             Page::HeatMap | Page::Parity | Page::Compare | Page::WeakSpots => {
@@ -288,7 +282,8 @@ impl View for Results {
 
     fn switch_pane(&mut self, step: isize, cx: &mut Cx) {
         let next = (self.page as isize + step).rem_euclid(PAGES.len() as isize);
-        self.turn_to(PAGES[next as usize].0, cx);
+        let (page, _) = PAGES[next as usize];
+        self.turn_to(page, cx);
     }
 
     fn cancel(&mut self, cx: &mut Cx) {

@@ -31,7 +31,7 @@ pub const PAGES: [(Page, &str); 7] = [
     (Page::WeakSpots, "Weak spots"),
 ];
 
-/// What a page shows, worked out off the thread that draws.
+/// What a page shows, content out off the thread that draws.
 #[derive(Default)]
 pub enum Shown {
     Chart(Breakdown),
@@ -47,13 +47,13 @@ pub enum Shown {
 }
 
 /// A page's subjects by name, and what it shows for one of them.
-pub struct Worked {
+pub struct Content {
     pub names: Vec<String>,
     pub shown: Shown,
 }
 
 impl Page {
-    pub fn work_out(self, report: &Report, subject: usize) -> Result<Worked> {
+    pub fn content(self, report: &Report, subject: usize) -> Result<Content> {
         Ok(match self {
             Self::Chart | Self::Table => {
                 let groupings = report.groupings();
@@ -63,7 +63,7 @@ impl Page {
                 } else {
                     text(report, &Contents { breakdowns: vec![breakdown], ..Contents::default() })?
                 };
-                Worked { names: groupings.iter().map(|by| report.title(by)).collect(), shown }
+                Content { names: groupings.iter().map(|by| report.title(by)).collect(), shown }
             }
             Self::HeatMap => heat_map(report, subject),
             Self::Confusion => confusion(report, subject)?,
@@ -72,7 +72,7 @@ impl Page {
             Self::WeakSpots => {
                 let failures = report.series.get(subject).map(Failures::of);
                 let names = report.series.iter().map(|series| series.label.clone()).collect();
-                Worked { names, shown: failures.map_or(Shown::Nothing, Shown::Failures) }
+                Content { names, shown: failures.map_or(Shown::Nothing, Shown::Failures) }
             }
         })
     }
@@ -91,21 +91,21 @@ fn text(report: &Report, contents: &Contents) -> Result<Shown> {
     Ok(Shown::Text(rest.into()))
 }
 
-fn heat_map(report: &Report, subject: usize) -> Worked {
-    let mut worked = Worked { names: Vec::new(), shown: Shown::Nothing };
+fn heat_map(report: &Report, subject: usize) -> Content {
+    let mut content = Content { names: Vec::new(), shown: Shown::Nothing };
     for (at, series) in report.series.iter().enumerate() {
         for map in series.heat_maps() {
-            let is_shown = worked.names.len() == subject;
-            worked.names.push(format!("{} · {}", series.label, map.domain));
+            let is_shown = content.names.len() == subject;
+            content.names.push(format!("{} · {}", series.label, map.domain));
             if is_shown {
-                worked.shown = Shown::HeatMap(at, map);
+                content.shown = Shown::HeatMap(at, map);
             }
         }
     }
-    worked
+    content
 }
 
-fn confusion(report: &Report, subject: usize) -> Result<Worked> {
+fn confusion(report: &Report, subject: usize) -> Result<Content> {
     let names: Vec<String> = report.closed_tasks().into_iter().map(str::to_owned).collect();
     let shown = match names.get(subject).cloned() {
         None => Shown::Text(
@@ -114,22 +114,22 @@ fn confusion(report: &Report, subject: usize) -> Result<Worked> {
         ),
         confusion => text(report, &Contents { confusion, ..Contents::default() })?,
     };
-    Ok(Worked { names, shown })
+    Ok(Content { names, shown })
 }
 
-fn parity(report: &Report, subject: usize) -> Worked {
-    let mut worked = Worked { names: Vec::new(), shown: Shown::Text(why_no_parity(report)) };
+fn parity(report: &Report, subject: usize) -> Content {
+    let mut content = Content { names: Vec::new(), shown: Shown::Text(why_no_parity(report)) };
     for series in &report.series {
         for plot in series.parities() {
-            let is_shown = worked.names.len() == subject;
-            worked.names.push(format!("{} · {}", plot.task, series.label));
+            let is_shown = content.names.len() == subject;
+            content.names.push(format!("{} · {}", plot.task, series.label));
             if is_shown {
                 let figures = series.errors_in_a_line(&plot.task);
-                worked.shown = Shown::Parity(plot.into(), figures);
+                content.shown = Shown::Parity(plot.into(), figures);
             }
         }
     }
-    worked
+    content
 }
 
 fn why_no_parity(report: &Report) -> String {
@@ -157,12 +157,12 @@ fn why_no_parity(report: &Report) -> String {
     text + ".\nThe heat map leads to each reply."
 }
 
-fn comparison(report: &Report, subject: usize) -> Worked {
+fn comparison(report: &Report, subject: usize) -> Content {
     let names = pairs(report).map(|(before, after)| format!("{} → {}", before.label, after.label));
     let shown = match pairs(report).nth(subject).map(|(before, after)| Paired::new(before, after)) {
         None => Shown::Text("Mark two runs with Space in the list to compare them.".into()),
         Some(Ok(paired)) => Shown::Compare(paired.into()),
         Some(Err(why)) => Shown::Text(format!("No comparison: {why}.")),
     };
-    Worked { names: names.collect(), shown }
+    Content { names: names.collect(), shown }
 }

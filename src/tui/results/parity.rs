@@ -19,15 +19,17 @@ pub struct Drawn {
 impl Drawn {
     /// The point nearest to a click inside the plot.
     pub fn point_at(self, parity: &Parity, column: u16, row: u16) -> Option<usize> {
+        if !self.grid.contains((column, row).into()) {
+            return None;
+        }
+
         let Rect { x, y, width, height } = self.grid;
         let distance = |at: &usize| {
             let (own_column, own_row) = parity.points[*at].cell(width.into(), height.into());
             (own_column + usize::from(x)).abs_diff(column.into())
                 + 2 * (own_row + usize::from(y)).abs_diff(row.into())
         };
-        (0..parity.points.len())
-            .filter(|_| self.grid.contains((column, row).into()))
-            .min_by_key(distance)
+        (0..parity.points.len()).min_by_key(distance)
     }
 }
 
@@ -68,7 +70,7 @@ pub fn draw(
         selected,
         top: *top,
     };
-    *top = table.draw(cells, list, buffer).0;
+    *top = table.draw(cells, list, buffer).top;
 
     draw_plot(parity, selected, plot, buffer)
 }

@@ -3,9 +3,7 @@
 use anyhow::Result;
 
 use crate::dataset::{Domain, Selection, Split};
-use crate::engine::Run;
-use crate::engine::Setup;
-use crate::engine::{Choices, Engine, Limits, Order, PromptChoice};
+use crate::engine::{Choices, Engine, Limits, Order, PromptChoice, Run, Setup};
 use crate::prompt::STRATEGIES;
 use crate::text::{count, dollars};
 use crate::tui::batches::{self, Process};
@@ -29,7 +27,7 @@ pub struct Builder {
     inbox: Inbox<Self>,
 }
 
-fn some_of(names: &[String], noun: &str) -> String {
+fn names_or_count(names: &[String], noun: &str) -> String {
     if (1..3).contains(&names.len()) { names.join(", ") } else { count(names.len(), noun) }
 }
 
@@ -97,7 +95,7 @@ impl Builder {
             self.domains_item(&setup.workspace.dataset.domains),
             self.materials_item(cx.marked.len(), setup.split),
             self.strategies_item(&setup.strategy),
-            Item::new("Models", some_of(&self.models, "model"), models),
+            Item::new("Models", names_or_count(&self.models, "model"), models),
             self.size_item(),
         ];
         cx.open(Picker::new("New batch", items).on(on));
@@ -106,7 +104,7 @@ impl Builder {
     fn tasks_item(&self, domains: &[Domain]) -> Item {
         let set = |builder: &mut Self, ids| builder.tasks = ids;
         let open = self.checklist("Tasks", tasks_with_domains(domains), self.tasks.clone(), set);
-        Item::new("Tasks", some_of(&self.tasks, "task"), open)
+        Item::new("Tasks", names_or_count(&self.tasks, "task"), open)
     }
 
     fn domains_item(&self, domains: &[Domain]) -> Item {
@@ -144,7 +142,7 @@ impl Builder {
         }
         let set = |builder: &mut Self, ids| builder.strategies = ids;
         let open = self.checklist("Strategies", rows, self.strategies.clone(), set);
-        Item::new("Strategies", some_of(&self.strategies, "strategy"), open)
+        Item::new("Strategies", names_or_count(&self.strategies, "strategy"), open)
     }
 
     fn size_item(&self) -> Item {
@@ -195,8 +193,10 @@ impl Builder {
             cx.complain(format!("choose at least one {noun}"));
             return self.open("", cx);
         }
+
         let setup = cx.setup.clone();
-        let marked = cx.marked.iter().filter(|_| self.only_marked).cloned().collect();
+        let marked =
+            if self.only_marked { cx.marked.iter().cloned().collect() } else { Vec::new() };
         batches::launch(cx, move |engine| self.order(engine, &setup, marked));
     }
 

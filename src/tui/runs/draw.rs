@@ -50,7 +50,7 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         heading: &["run", "state", "done", "score", "what"],
         length: view.runs.len(),
         selected: view.selected,
-        top: view.list.0,
+        top: view.list.top,
     };
     let inner = widgets::framed(widgets::pane(RUNS, true), above, buffer);
     view.list = table.draw(cells, inner, buffer);

@@ -9,17 +9,15 @@ use std::time::Duration;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::batches::{self, Process};
-use super::dialog::Picker;
-
 use super::action::{AppAction, Hint, Move, RUNS, RunsAction, hint, moved};
+use super::batches::{self, Process};
 use super::context::{Cx, to_cx};
+use super::dialog::Picker;
 use super::inbox::Inbox;
 use super::input::Input;
 use super::request::Request;
 use super::view::View;
-use super::widgets;
-use super::{consent, predict};
+use super::{consent, predict, sessions};
 use crate::engine::{Agreed, Choices, PromptChoice, Rescoring, Run, RunKind, RunState};
 use builder::Builder;
 pub use state::Runs;
@@ -46,16 +44,15 @@ impl Runs {
         self.selected = if is_new { 0 } else { moved(self.selected, 0, runs.len()) };
         self.marked.retain(|id| runs.iter().any(|run| run.id == *id));
         self.runs = runs;
-        if (!cx.active.is_empty() || self.runs.iter().any(|run| run.state == RunState::Running))
-            && self.watching.begin()
-        {
-            cx.after(
-                WATCH_EVERY,
-                self.inbox.update(|view, cx| {
-                    view.watching.end();
-                    view.reload(cx);
-                }),
-            );
+
+        let any_is_running =
+            !cx.active.is_empty() || self.runs.iter().any(|run| run.state == RunState::Running);
+        if any_is_running && self.watching.begin() {
+            let reload = self.inbox.update(|view, cx| {
+                view.watching.end();
+                view.reload(cx);
+            });
+            cx.after(WATCH_EVERY, reload);
         }
     }
 
@@ -65,8 +62,9 @@ impl Runs {
                 let builder = Builder::begin(self.builder.take(), &cx.setup);
                 self.builder.insert(builder).open("", cx);
             }
-            (RunsAction::Sample, _) => super::sessions::sample()(cx),
+            (RunsAction::Sample, _) => sessions::sample()(cx),
             (_, None) => cx.complain("there is no batch yet"),
+
             (RunsAction::MarkRun, Some(run)) => {
                 if !self.marked.remove(&run.id) {
                     self.marked.insert(run.id);
@@ -83,12 +81,14 @@ impl Runs {
                 };
                 cx.request(Request::OpenResults(runs));
             }
+
             (RunsAction::Pause, Some(run)) => self.stop(&run, RunState::Paused, cx),
             (RunsAction::Stop, Some(run)) => self.stop(&run, RunState::Cancelled, cx),
             (RunsAction::Detach, Some(run)) if is_running(&run, cx) => detach_running(&run, cx),
             (_, Some(run)) if is_running(&run, cx) => {
                 cx.complain(format!("run {} is still running", run.id))
             }
+
             (RunsAction::Resume | RunsAction::RerunErrors | RunsAction::Detach, Some(run))
                 if run.state == RunState::Done =>
             {
@@ -103,6 +103,7 @@ impl Runs {
                 batches::resume(run, Process::This, cx)
             }
             (RunsAction::Detach, Some(run)) => batches::resume(run, Process::Detached, cx),
+
             (RunsAction::RerunMisses, Some(run)) => rerun_misses(run, cx),
             (RunsAction::Rescore, Some(run)) => self.rescore(run, cx),
             (RunsAction::DeleteRun, Some(run)) => self.delete(&run, cx),
@@ -198,47 +199,21 @@ impl View for Runs {
     }
 
     fn hints(&self, _: &Cx) -> Vec<Hint> {
-        match self.runs.get(self.selected).map(|run| run.state) {
-            None => vec![
-                hint(RunsAction::NewBatch),
-                hint(RunsAction::Sample),
-                hint(AppAction::ShowWorkbench),
-            ],
-            Some(RunState::Running) => vec![
-                hint(RunsAction::Pause),
-                hint(RunsAction::Stop),
-                hint(RunsAction::Detach),
-                hint(RunsAction::Results),
-                hint(RunsAction::NewBatch),
-            ],
-            Some(RunState::Done) => {
-                vec![
-                    hint(RunsAction::Results),
-                    hint(RunsAction::NewBatch),
-                    hint(RunsAction::MarkRun),
-                    hint(RunsAction::RerunMisses),
-                    hint(RunsAction::Rescore),
-                    hint(RunsAction::DeleteRun),
-                ]
-            }
-            Some(RunState::Incomplete) => {
-                vec![
-                    hint(RunsAction::RerunErrors),
-                    hint(RunsAction::Results),
-                    hint(RunsAction::NewBatch),
-                    hint(RunsAction::MarkRun),
-                    hint(RunsAction::RerunMisses),
-                ]
-            }
-            Some(_) => vec![
-                hint(RunsAction::Resume),
-                hint(RunsAction::Results),
-                hint(RunsAction::NewBatch),
-                hint(RunsAction::Detach),
-                hint(RunsAction::MarkRun),
-                hint(RunsAction::DeleteRun),
-            ],
-        }
+        use RunsAction::{
+            DeleteRun, Detach, MarkRun, NewBatch, Pause, RerunErrors, RerunMisses, Rescore,
+            Results, Resume, Sample, Stop,
+        };
+
+        let Some(run) = self.runs.get(self.selected) else {
+            return vec![hint(NewBatch), hint(Sample), hint(AppAction::ShowWorkbench)];
+        };
+        let actions: &[RunsAction] = match run.state {
+            RunState::Running => &[Pause, Stop, Detach, Results, NewBatch],
+            RunState::Done => &[Results, NewBatch, MarkRun, RerunMisses, Rescore, DeleteRun],
+            RunState::Incomplete => &[RerunErrors, Results, NewBatch, MarkRun, RerunMisses],
+            _ => &[Resume, Results, NewBatch, Detach, MarkRun, DeleteRun],
+        };
+        actions.iter().copied().map(hint).collect()
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
@@ -252,7 +227,7 @@ impl View for Runs {
 
     fn input(&mut self, input: Input, _: &mut Cx) {
         if let Input::Mouse(mouse) = input {
-            self.selected = widgets::pointed(mouse, self.list, self.selected, self.runs.len());
+            self.selected = self.list.selection_after(mouse, self.selected, self.runs.len());
         }
     }
 

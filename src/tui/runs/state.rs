@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use ratatui::layout::Rect;
-
 use super::builder::Builder;
 use crate::engine::{Run, RunId};
 use crate::tui::inbox::Inbox;
 use crate::tui::latest::Latest;
+use crate::tui::widgets::Viewport;
 
 #[derive(Default)]
 pub struct Runs {
@@ -15,7 +14,7 @@ pub struct Runs {
     pub(super) runs: Vec<Run>,
     pub(super) selected: usize,
     pub(super) marked: BTreeSet<RunId>,
-    pub(super) list: (usize, Rect),
+    pub(super) list: Viewport,
     pub(super) showing: bool,
     pub(super) watching: Latest,
     /// The last batch that was built, to start the next from.

@@ -23,7 +23,7 @@ const NUMBER_WIDTH: usize = 7;
 
 pub fn draw(view: &mut TableSetup, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let Some(table) = &view.table else {
-        return widgets::empty_view("Set up a table", &view.lack, area, buffer);
+        return widgets::empty_view("Set up a table", &view.placeholder, area, buffer);
     };
 
     let settings = settings(table, cx);
@@ -40,8 +40,9 @@ pub fn draw(view: &mut TableSetup, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         count(table.columns.len(), "column")
     );
     let list = widgets::framed(widgets::pane(&title, true), above, buffer);
-    let shown = widgets::window(&mut view.list.0, view.selected, table.columns.len(), list.height);
-    view.list.1 = list;
+    let shown =
+        widgets::window(&mut view.list.top, view.selected, table.columns.len(), list.height);
+    view.list.area = list;
     Paragraph::new(columns(table, shown, view.selected, list.width.into())).render(list, buffer);
 
     let inner = widgets::framed(widgets::pane(&answer_title(table), false), middle, buffer);
@@ -182,7 +183,7 @@ fn question_title(table: &Table) -> String {
 fn question(table: &Table) -> Vec<Line<'static>> {
     let preview = match &table.preview {
         Ok(preview) => preview,
-        Err(lack) => return widgets::lines(&format!("✗ {lack}"), BAD),
+        Err(error) => return widgets::lines(&format!("✗ {error}"), BAD),
     };
     let folder = table.path.parent().map(|folder| format!("note: {}/", folder.display()));
     let note = |note: &String| {

@@ -68,7 +68,7 @@ impl TableSetup {
         let Some(table) = self.table.clone() else { return };
         let preview = match table.preview.clone() {
             Ok(preview) => preview,
-            Err(lack) => return cx.complain(lack),
+            Err(error) => return cx.complain(error),
         };
         let mut setup = cx.setup.clone();
         setup.task.clone_from(&preview.question.task().id);
@@ -94,9 +94,9 @@ impl TableSetup {
             let setup = engine.with_source(setup, source)?;
 
             let done = if is_written { "Wrote" } else { "Nothing changed in" };
-            let news = format!("{done} {}: {}.", file_name(table.setup.path()), sizes(&setup));
+            let message = format!("{done} {}: {}.", file_name(table.setup.path()), sizes(&setup));
             Ok(to_cx(move |cx| {
-                cx.say(format!("{news} {} changes it.", cx.keymap.label(AppAction::SetUpTable)));
+                cx.say(format!("{message} {} changes it.", cx.keymap.label(AppAction::SetUpTable)));
                 data::tell_notes(&unseen, cx);
                 cx.change(|current| *current = setup);
                 cx.request(Request::CloseTable);
@@ -188,7 +188,7 @@ impl View for TableSetup {
         if self.is_reading {
             self.step(widgets::wheel(mouse).unwrap_or(0));
         } else {
-            self.selected = widgets::pointed(mouse, self.list, self.selected, self.length());
+            self.selected = self.list.selection_after(mouse, self.selected, self.length());
         }
     }
 
@@ -199,19 +199,19 @@ impl View for TableSetup {
         }
         let Some(path) = cx.setup.workspace.source.path.clone() else {
             let key = cx.keymap.label(AppAction::OpenData);
-            self.lack =
+            self.placeholder =
                 format!("The built-in benchmark cannot be changed. {key} opens your table.");
             return;
         };
 
-        self.lack = "Reading…".into();
+        self.placeholder = "Reading…".into();
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         cx.query_first(move |_| {
             let table = Table::open(&path, &setup.task, setup.seed());
             Ok(inbox.update(|view, _| match table {
                 Ok(table) => view.table = Some(table),
-                Err(error) => view.lack = error.to_string(),
+                Err(error) => view.placeholder = error.to_string(),
             }))
         });
     }

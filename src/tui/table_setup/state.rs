@@ -1,23 +1,21 @@
 //! What the set-up screen holds, and how a change reaches it.
 
-use ratatui::layout::Rect;
-
 use super::table::Table;
 use crate::dataset::{ColumnView, Setup};
 use crate::error::BadInput;
 use crate::tui::context::{Cx, Update};
 use crate::tui::inbox::Inbox;
+use crate::tui::widgets::Viewport;
 
 #[derive(Default)]
 pub struct TableSetup {
     pub(super) table: Option<Table>,
     /// Shown while there is no table.
-    pub(super) lack: String,
+    pub(super) placeholder: String,
     pub(super) is_changed: bool,
     /// Of the columns, in the order that they are shown in.
     pub(super) selected: usize,
-    /// The first column that was drawn, and where the list is.
-    pub(super) list: (usize, Rect),
+    pub(super) list: Viewport,
     /// The question and the notes have the whole screen.
     pub(super) is_reading: bool,
     pub(super) question_top: usize,

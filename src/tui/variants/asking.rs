@@ -34,7 +34,7 @@ impl Variants {
 
     fn begin(&mut self, works: Vec<Work>, cx: &mut Cx) {
         self.stop_replies();
-        self.back = 0;
+        self.scrolled_up = 0;
 
         for work in works {
             let run = work.run.id;
@@ -44,7 +44,7 @@ impl Variants {
             let inbox = self.inbox.clone();
             cx.spawn(async move |engine, post| {
                 let listener =
-                    |event| post.send(inbox.update(move |view, _| view.hear(run, event)));
+                    |event| post.send(inbox.update(move |view, _| view.on_event(run, event)));
                 let outcome = engine.work(work, &listener).await;
                 post.send(inbox.update(move |view, _| view.end(run, outcome)));
                 Ok(())
@@ -56,7 +56,7 @@ impl Variants {
         self.replies.iter_mut().find(|reply| reply.run == run)
     }
 
-    fn hear(&mut self, run: RunId, event: Event) {
+    fn on_event(&mut self, run: RunId, event: Event) {
         let Some(reply) = self.reply_of(run) else { return };
         match event {
             Event::Delta { position: 0, delta } => reply.view.hear(delta),

@@ -30,17 +30,18 @@ pub fn draw(view: &mut Variants, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         widgets::Table { heading: &[], length: labels.len(), selected: view.selected, top: 0 };
     table.draw(|at| cells(view, &labels[at], at, cx), inner, buffer);
 
-    let mut furthest_back = 0;
+    let mut most_hidden = 0;
     let places = grid(below, labels.len());
     for (at, (reply, place)) in view.replies.iter_mut().zip(places).enumerate() {
         let title = reply_title(&labels[at], reply);
         let inner = widgets::framed(widgets::pane(&title, at == view.selected), place, buffer);
         let rows = reply.view.rows(Look { width: inner.width, is_raw: cx.shows_raw });
         let hidden = rows.len().saturating_sub(inner.height.into());
-        furthest_back = furthest_back.max(hidden);
-        Paragraph::new(rows[hidden.saturating_sub(view.back)..].to_vec()).render(inner, buffer);
+        most_hidden = most_hidden.max(hidden);
+        Paragraph::new(rows[hidden.saturating_sub(view.scrolled_up)..].to_vec())
+            .render(inner, buffer);
     }
-    view.back = view.back.min(furthest_back);
+    view.scrolled_up = view.scrolled_up.min(most_hidden);
 }
 
 /// `logp · aspirin, truth 1.19`, and during a race how far it has come.

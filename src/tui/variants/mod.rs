@@ -27,7 +27,7 @@ pub struct Variants {
     replies: Vec<Reply>,
     selected: usize,
     /// How many rows above their ends the replies are shown.
-    back: usize,
+    scrolled_up: usize,
     race: Option<Race>,
     /// Stops the race, while it runs.
     racing: Option<CancellationToken>,
@@ -112,7 +112,7 @@ impl Variants {
     }
 
     fn scroll(&mut self, rows: isize) {
-        self.back = self.back.saturating_add_signed(rows.saturating_neg());
+        self.scrolled_up = self.scrolled_up.saturating_add_signed(rows.saturating_neg());
     }
 }
 
@@ -159,7 +159,9 @@ impl View for Variants {
         if let Some(racing) = &self.racing {
             return racing.cancel();
         }
-        self.replies.iter().for_each(|reply| reply.stop.cancel());
+        for reply in &self.replies {
+            reply.stop.cancel();
+        }
         cx.request(Request::Show(ViewId::Workbench));
     }
 

@@ -39,9 +39,13 @@ pub fn hanging(line: &Line, width: u16, indent: usize) -> Vec<Line<'static>> {
         let cut = cut(&text, start, earliest, width - margin);
 
         let mut row = Line::default().style(line.style);
-        row.extend((margin > 0).then(|| Span::raw(" ".repeat(margin))));
+        if margin > 0 {
+            row.push_span(" ".repeat(margin));
+        }
         row.extend(slice(line, start..cut.end));
-        row.extend(cut.is_within_word.then(|| CONTINUED.dim()));
+        if cut.is_within_word {
+            row.push_span(CONTINUED.dim());
+        }
         rows.push(row);
 
         start = text.len() - text[cut.end..].trim_start_matches(' ').len();

@@ -21,7 +21,7 @@ static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-pub struct Shielded {
+pub struct Masked {
     /// As long as the source.
     pub text: String,
     /// In order.
@@ -36,7 +36,7 @@ pub struct Formula {
     pub script: Option<Script>,
 }
 
-pub fn shield(source: &str) -> Shielded {
+pub fn mask(source: &str) -> Masked {
     let mut masked = source.as_bytes().to_vec();
     for (at, character) in source.char_indices() {
         if is_literal(&source[..at], character, &source[at + character.len_utf8()..]) {
@@ -51,7 +51,7 @@ pub fn shield(source: &str) -> Shielded {
     for formula in &formulas {
         masked[formula.whole.clone()].fill(MASK);
     }
-    Shielded { text: String::from_utf8_lossy(&masked).into_owned(), formulas }
+    Masked { text: String::from_utf8_lossy(&masked).into_owned(), formulas }
 }
 
 /// Whether a character that Markdown gives a meaning stands for itself here.
@@ -65,6 +65,7 @@ fn is_literal(before: &str, character: char, after: &str) -> bool {
             let escapes_star = before.ends_with(' ') && after.starts_with('*');
             !escapes_star && !after.starts_with(['_', '%', '$', '&', '|'])
         }
+
         // `(CH2)_n`
         '_' => before.ends_with([')', ']']) && after.starts_with(char::is_alphanumeric),
         // `12*6`, `x**2` and `Cp*Rh`
@@ -74,6 +75,7 @@ fn is_literal(before: &str, character: char, after: &str) -> bool {
             before.ends_with(|c: char| c.is_alphanumeric() || ")]".contains(c))
                 && after.starts_with(|c: char| c.is_alphanumeric() || "([".contains(c))
         }
+
         // `# of donors`
         '#' => starts_line() && next_word().starts_with(char::is_lowercase),
         // `> 300 °C`
