@@ -9,17 +9,24 @@ use tokio::sync::Notify;
 pub struct Budget {
     dollars: Option<f64>,
     requests: Option<u64>,
-    account: Mutex<Account>,
+    ledger: Mutex<Ledger>,
     settled: Notify,
 }
 
 #[derive(Debug, Default)]
-struct Account {
+struct Ledger {
     spent: f64,
     sent: u64,
     reserved: f64,
     in_flight: usize,
     exhausted: bool,
+}
+
+/// What has been spent so far.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Used {
+    pub dollars: f64,
+    pub requests: u64,
 }
 
 /// What a request needs to start.
@@ -47,10 +54,9 @@ impl Budget {
         self.dollars.is_some()
     }
 
-    /// The dollars and requests used so far.
-    pub fn used(&self) -> (f64, u64) {
-        let account = self.account();
-        (account.spent, account.sent)
+    pub fn used(&self) -> Used {
+        let ledger = self.ledger();
+        Used { dollars: ledger.spent, requests: ledger.sent }
     }
 
     /// Makes room for a request. It waits for those in flight, which mostly cost less than they
@@ -61,17 +67,17 @@ impl Budget {
             let settled = self.settled.notified();
             {
                 let Need { dollars, margin } = need();
-                let mut account = self.account();
-                let margin = if account.in_flight == 0 { 1.0 } else { margin };
-                let at_risk = (account.reserved + dollars) * margin;
-                if self.has_room(&account, at_risk) && !account.exhausted {
-                    account.reserved += dollars;
-                    account.sent += 1;
-                    account.in_flight += 1;
+                let mut ledger = self.ledger();
+                let margin = if ledger.in_flight == 0 { 1.0 } else { margin };
+                let at_risk = (ledger.reserved + dollars) * margin;
+                if self.has_room(&ledger, at_risk) && !ledger.exhausted {
+                    ledger.reserved += dollars;
+                    ledger.sent += 1;
+                    ledger.in_flight += 1;
                     return Some(Reservation { budget: self, dollars, cost: 0.0 });
                 }
-                if account.in_flight == 0 {
-                    account.exhausted = true;
+                if ledger.in_flight == 0 {
+                    ledger.exhausted = true;
                     return None;
                 }
             }
@@ -80,33 +86,33 @@ impl Budget {
     }
 
     /// Whether one more request fits, with these dollars beyond what is spent.
-    fn has_room(&self, account: &Account, dollars: f64) -> bool {
-        self.dollars.is_none_or(|most| account.spent + dollars <= most)
-            && self.requests.is_none_or(|most| account.sent < most)
+    fn has_room(&self, ledger: &Ledger, dollars: f64) -> bool {
+        self.dollars.is_none_or(|most| ledger.spent + dollars <= most)
+            && self.requests.is_none_or(|most| ledger.sent < most)
     }
 
-    fn account(&self) -> MutexGuard<'_, Account> {
-        self.account.lock().unwrap_or_else(PoisonError::into_inner)
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Reservation<'_> {
     /// Pays for an attempt that failed, and says whether there is room for another.
     pub fn renew(&mut self, cost: f64) -> bool {
-        let mut account = self.budget.account();
-        account.spent += cost;
-        let fits = self.budget.has_room(&account, account.reserved);
-        account.sent += u64::from(fits);
+        let mut ledger = self.budget.ledger();
+        ledger.spent += cost;
+        let fits = self.budget.has_room(&ledger, ledger.reserved);
+        ledger.sent += u64::from(fits);
         fits
     }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        let mut account = self.budget.account();
-        account.reserved -= self.dollars;
-        account.spent += self.cost;
-        account.in_flight -= 1;
+        let mut ledger = self.budget.ledger();
+        ledger.reserved -= self.dollars;
+        ledger.spent += self.cost;
+        ledger.in_flight -= 1;
         self.budget.settled.notify_waiters();
     }
 }
@@ -127,6 +133,6 @@ mod tests {
         drop(first);
         budget.reserve(need).await.unwrap().cost = 0.25;
         assert!(budget.reserve(need).await.is_none());
-        assert_eq!(budget.used(), (0.5, 2));
+        assert_eq!(budget.used(), Used { dollars: 0.5, requests: 2 });
     }
 }

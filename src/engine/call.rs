@@ -168,7 +168,8 @@ impl Caller {
         sink: Sink<'_>,
     ) -> Result<(Reply, bool), Fault> {
         if !self.account.limits.no_cache {
-            let (keys, owner) = (self.cache_keys(&call), owner.clone());
+            let keys = self.cache_keys(&call);
+            let owner = owner.clone();
             let cached =
                 self.engine.blocking(move |engine| engine.store.cached_reply(&keys, &owner));
             // Format 1 cached the empty replies that a budget's cap caused.
@@ -224,7 +225,8 @@ impl Caller {
 
         let charge = |dollars: f64| {
             let Some(run) = self.account.run else { return };
-            let (store, failed) = (self.engine.store.clone(), self.failed_charge.clone());
+            let store = self.engine.store.clone();
+            let failed = self.failed_charge.clone();
             self.engine.background.queue(move || {
                 if let Err(error) = store.charge(run, dollars) {
                     failed.get_or_init(|| format!("{error:#}"));
@@ -254,8 +256,11 @@ impl Caller {
 
     /// The keys under which the cache may hold the reply.
     fn cache_keys(&self, call: &Call) -> Vec<[u8; 32]> {
-        let caps = std::iter::once(None).chain(self.cap.map(Some));
-        caps.map(|cap| self.key(call, cap)).collect()
+        let mut keys = vec![self.key(call, None)];
+        if self.cap.is_some() {
+            keys.push(self.key(call, self.cap));
+        }
+        keys
     }
 
     /// Users have paid for the replies under these keys, so a released key never changes.
@@ -275,6 +280,7 @@ impl Caller {
         for OfferedTool { name, description, schema, .. } in &call.tools {
             sampling += &format!(" tool {}", serde_json::json!([name, description, schema]));
         }
+
         let mut parts =
             vec![self.model.identity(), &sampling, expert.as_deref().unwrap_or_default()];
         parts.extend(call.messages.iter().flat_map(Message::fields));

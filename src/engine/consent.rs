@@ -67,7 +67,7 @@ impl<T> Prepared<T> {
         &self.work
     }
 
-    /// For the one place in each face that has shown the preview and asked what it calls for.
+    /// Only the `consent.rs` of the command line and of the TUI call this, after showing the preview.
     pub fn agree(self) -> Agreed<T> {
         Agreed(self.work)
     }

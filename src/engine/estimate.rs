@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::call::{Call, Caller};
-use crate::llm::{Reply, Usage};
+use crate::grade::mean;
+use crate::llm::Usage;
 use crate::text::{count, dollars, duration};
 
 /// Chemistry's SMILES and numbers take more tokens than prose.
@@ -83,16 +84,19 @@ impl Estimate {
         }
 
         let recent = caller.recent_replies()?;
-        let length = mean(&recent, |reply| reply.usage.completion).unwrap_or(USUAL_REPLY_TOKENS);
+        let lengths = recent.iter().map(|reply| reply.usage.completion as f64);
+        let length = mean(lengths).unwrap_or(USUAL_REPLY_TOKENS);
         let length = length.min(caller.max_tokens().map_or(f64::MAX, f64::from));
         let usage = Usage {
             prompt: (bytes as f64 / BYTES_PER_TOKEN) as u64,
             completion: (length * requests as f64) as u64,
             ..Usage::default()
         };
+
         let waves = requests.div_ceil(caller.concurrency) as f64;
         let cost = caller.model.price().map(|price| price.of(usage));
-        let seconds = mean(&recent, |reply| reply.total_ms).map(|ms| waves * ms / 1e3);
+        let times = recent.iter().map(|reply| reply.total_ms as f64);
+        let seconds = mean(times).map(|ms| waves * ms / 1e3);
 
         self.requests += requests;
         self.prompt_tokens += usage.prompt;
@@ -108,11 +112,6 @@ impl Estimate {
     }
 }
 
-fn mean(replies: &[Reply], figure: fn(&Reply) -> u64) -> Option<f64> {
-    let sum: f64 = replies.iter().map(|reply| figure(reply) as f64).sum();
-    (!replies.is_empty()).then(|| sum / replies.len() as f64)
-}
-
 impl std::fmt::Display for Estimate {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}, {}", count(self.questions, "question"), count(self.requests, "request"))?;
@@ -122,12 +121,16 @@ impl std::fmt::Display for Estimate {
         if self.requests == 0 {
             return Ok(());
         }
+
         write!(f, ", about {} tokens in and {} out", self.prompt_tokens, self.reply_tokens)?;
         match self.dollars {
             Some(cost) if cost > 0.0 => write!(f, ", about {}", dollars(cost))?,
             Some(_) => {}
             None => write!(f, ", price unknown")?,
         }
-        self.seconds.map_or(Ok(()), |seconds| write!(f, ", about {}", duration(seconds)))
+        if let Some(seconds) = self.seconds {
+            write!(f, ", about {}", duration(seconds))?;
+        }
+        Ok(())
     }
 }

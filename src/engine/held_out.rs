@@ -57,7 +57,7 @@ impl Engine {
 
     /// For a batch that asks about the test split: how often that has been looked at.
     pub(super) fn note_on_looks(&self, dataset: &Dataset, order: &Order) -> Result<Option<String>> {
-        let questions = order.lanes.iter().flat_map(|lane| &lane.questions);
+        let questions = order.arms.iter().flat_map(|arm| &arm.questions);
         let held_out = questions.filter(|question| question.material.split == Split::Test);
         let mut looks: BTreeMap<&str, usize> =
             held_out.map(|question| (question.task().id.as_str(), 0)).collect();

@@ -12,7 +12,7 @@ use super::solver::{Ask, Solver, Step};
 use crate::dataset::Rubric;
 use crate::error::BadInput;
 use crate::grade::Grade;
-use crate::grade::judge::{Hearing, Scope, hearing};
+use crate::grade::judge::{JudgePrompt, Scope, judge_prompt};
 use crate::llm::{Failure, FailureKind, Finish, Params, Urgency};
 use crate::store::{Ballot, Conditions, Panel};
 
@@ -25,12 +25,12 @@ pub struct Judge {
 /// The solver of one reply's grade.
 struct Judgement<'a> {
     rubric: &'a Rubric,
-    hearing: Hearing,
+    prompt: JudgePrompt,
 }
 
 impl Judgement<'_> {
     fn call(&self, repeat: u32) -> Call {
-        let messages = self.hearing.messages.clone();
+        let messages = self.prompt.messages.clone();
         Call { messages, subject: "judge".into(), repeat, ..Call::default() }
     }
 }
@@ -42,7 +42,7 @@ impl Solver for Judgement<'_> {
         let Some(latest) = transcript.first() else {
             return Step::Ask(vec![Ask::opening(0, self.call(0))]);
         };
-        match self.hearing.verdict(self.rubric, &latest.reply.text) {
+        match self.prompt.verdict(self.rubric, &latest.reply.text) {
             Ok(grade) => Step::Done(Ok(grade)),
             // A cached verdict that could not be read must not stand for ever.
             Err(_) if latest.cached => {
@@ -106,7 +106,7 @@ impl Judge {
         reply: &str,
         by_rule: &Grade,
     ) -> Option<Judgement<'a>> {
-        Some(Judgement { rubric, hearing: hearing(rubric, reply, by_rule, self.scope)? })
+        Some(Judgement { rubric, prompt: judge_prompt(rubric, reply, by_rule, self.scope)? })
     }
 
     /// The first requests that these replies would take.

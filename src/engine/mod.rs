@@ -1,4 +1,4 @@
-//! The use cases that both faces share. Nothing above this folder reaches the store.
+//! The use cases that the command line and the TUI share. Nothing above this folder reaches the store.
 
 pub mod ablate;
 mod analogues;
@@ -75,7 +75,7 @@ pub use workspace::{Source, Workspace};
 use crate::llm::Config;
 use crate::store::Store;
 use crate::tools::Servers;
-// The records that the faces draw.
+// The records that the command line and the TUI show.
 pub use crate::store::{
     Answer, Ballot, Conditions, Detail, Difference, Limits, ModelRef, Panel, PromptId, Revision,
     Run, RunId, RunKind, RunState, Sample, Session, SessionSummary, ToolUse, scored,

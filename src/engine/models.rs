@@ -66,13 +66,13 @@ impl Engine {
     /// Quick: it neither connects nor loads anything.
     pub fn model(&self, model: &ModelRef) -> Result<Model, BadInput> {
         let address = model.address.as_deref().map(|public| self.whole_address(public));
-        let key = (model.name.clone(), address);
+        let key = (model.name.clone(), address.clone());
 
         let mut models = locked(&self.models);
         if let Some(opened) = models.opened.get(&key) {
             return Ok(opened.clone());
         }
-        let opened = Model::open(&model.name, key.1.as_deref(), &self.config)?;
+        let opened = Model::open(&model.name, address.as_deref(), &self.config)?;
         Ok(models.opened.entry(key).or_insert(opened).clone())
     }
 

@@ -22,7 +22,7 @@ use crate::text::count;
 pub struct Order {
     pub(super) kind: RunKind,
     pub(super) sample: Sample,
-    pub(super) lanes: Vec<Lane>,
+    pub(super) arms: Vec<Arm>,
     pub(super) limits: Limits,
     /// For the user, before it starts.
     pub(super) notes: Vec<String>,
@@ -33,7 +33,7 @@ pub struct Order {
 
 /// Questions under one strategy and one set of conditions.
 #[derive(Debug, Clone)]
-pub(super) struct Lane {
+pub(super) struct Arm {
     pub strategy: String,
     pub prompt: PromptChoice,
     pub conditions: Conditions,
@@ -41,8 +41,8 @@ pub(super) struct Lane {
 }
 
 impl Order {
-    pub(super) fn new(kind: RunKind, sample: Sample, lanes: Vec<Lane>, limits: Limits) -> Self {
-        Self { kind, sample, lanes, limits, notes: Vec::new(), repeats: 1, fresh: false }
+    pub(super) fn new(kind: RunKind, sample: Sample, arms: Vec<Arm>, limits: Limits) -> Self {
+        Self { kind, sample, arms, limits, notes: Vec::new(), repeats: 1, fresh: false }
     }
 
     /// One question, to the first of the models.
@@ -52,13 +52,13 @@ impl Order {
         prompt: PromptChoice,
         settings: &Settings,
     ) -> Self {
-        let lane = Lane {
+        let arm = Arm {
             strategy: strategy.to_owned(),
             prompt,
             conditions: settings.conditions.clone(),
             questions: vec![Arc::new(question)],
         };
-        Self::new(RunKind::Ask, Sample::Picked, vec![lane], settings.limits)
+        Self::new(RunKind::Ask, Sample::Picked, vec![arm], settings.limits)
     }
 
     /// The selected questions, under every strategy with every model.
@@ -72,11 +72,14 @@ impl Order {
         let questions = workspace.dataset.select(selection, settings.conditions.params.seed)?;
         let questions: Vec<_> = questions.into_iter().map(Arc::new).collect();
 
-        let mut lanes = Vec::new();
+        let mut arms = Vec::new();
         for model in &settings.models {
             let mut seen = BTreeSet::new();
-            for strategy in strategies.iter().filter(|strategy| seen.insert(*strategy)) {
-                lanes.push(Lane {
+            for strategy in strategies {
+                if !seen.insert(strategy) {
+                    continue;
+                }
+                arms.push(Arm {
                     strategy: strategy.clone(),
                     prompt: prompt.clone(),
                     conditions: Conditions { model: model.clone(), ..settings.conditions.clone() },
@@ -86,7 +89,7 @@ impl Order {
         }
 
         let sample = if selection.materials.is_empty() { Sample::Fair } else { Sample::Picked };
-        Ok(Self::new(RunKind::Batch, sample, lanes, settings.limits))
+        Ok(Self::new(RunKind::Batch, sample, arms, settings.limits))
     }
 
     pub(super) fn label(&self) -> Label {
@@ -94,14 +97,14 @@ impl Order {
             Some(only) if names.len() == 1 => (*only).to_owned(),
             _ => count(names.len(), noun),
         };
-        let lanes = || self.lanes.iter();
-        let questions = || lanes().flat_map(|lane| &lane.questions);
+        let arms = || self.arms.iter();
+        let questions = || arms().flat_map(|arm| &arm.questions);
 
         let splits: BTreeSet<String> = questions().map(|q| q.material.split.to_string()).collect();
         Label {
             tasks: several(questions().map(|q| q.task().id.as_str()).collect(), "task"),
-            strategies: several(lanes().map(|lane| lane.strategy.as_str()).collect(), "strategy"),
-            models: several(lanes().map(|lane| &*lane.conditions.model.name).collect(), "model"),
+            strategies: several(arms().map(|arm| arm.strategy.as_str()).collect(), "strategy"),
+            models: several(arms().map(|arm| &*arm.conditions.model.name).collect(), "model"),
             materials: match self.sample {
                 Sample::Misses => "misses".to_owned(),
                 Sample::Fair | Sample::Picked => Vec::from_iter(splits).join("+"),
@@ -128,24 +131,24 @@ impl Label {
     }
 }
 
-/// A lane for each trial of these answers, with each question once.
-fn lanes_of<'a>(
+/// An arm for each trial of these answers, with each question once.
+fn arms_of<'a>(
     answers: impl IntoIterator<Item = &'a Answer>,
-    mut lane: impl FnMut(&Answer) -> Result<Lane>,
-) -> Result<Vec<Lane>> {
-    let mut lanes = BTreeMap::new();
+    mut arm: impl FnMut(&Answer) -> Result<Arm>,
+) -> Result<Vec<Arm>> {
+    let mut arms = BTreeMap::new();
     let mut seen = BTreeSet::new();
     for answer in answers {
         let trial = answer.trial.id;
-        let lane = match lanes.entry(trial) {
+        let arm = match arms.entry(trial) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(lane(answer)?),
+            Entry::Vacant(entry) => entry.insert(arm(answer)?),
         };
         if seen.insert((trial, &answer.question.id)) {
-            lane.questions.push(answer.question.clone());
+            arm.questions.push(answer.question.clone());
         }
     }
-    Ok(lanes.into_values().collect())
+    Ok(arms.into_values().collect())
 }
 
 impl Engine {
@@ -174,8 +177,8 @@ impl Engine {
             return Err(bad_input!("{}", notes.join("; ")).into());
         }
 
-        let lanes = lanes_of(&answers, |Answer { trial, .. }| {
-            Ok(Lane {
+        let arms = arms_of(&answers, |Answer { trial, .. }| {
+            Ok(Arm {
                 strategy: trial.strategy.clone(),
                 prompt: prompt.clone(),
                 conditions: self.continued(&trial.conditions, flags)?,
@@ -185,11 +188,7 @@ impl Engine {
         notes.push("a rerun of misses enters no revision's score and gets no verdict".into());
 
         let limits = flags.limits.over(run.limits);
-        Ok(Order {
-            fresh: true,
-            notes,
-            ..Order::new(RunKind::Batch, Sample::Misses, lanes, limits)
-        })
+        Ok(Order { fresh: true, notes, ..Order::new(RunKind::Batch, Sample::Misses, arms, limits) })
     }
 
     /// The prompts of `before` on the questions of `after` and under its conditions, so that the
@@ -205,22 +204,22 @@ impl Engine {
             before.iter().map(|a| (&*a.trial.task, &a.trial)).collect();
         let shared = after.iter().filter(|answer| prompts.contains_key(&*answer.trial.task));
 
-        let lanes = lanes_of(shared, |Answer { trial, .. }| {
+        let arms = arms_of(shared, |Answer { trial, .. }| {
             let older = prompts[&*trial.task];
             let name = format!("r{} of {}", older.revision, older.task);
-            Ok(Lane {
+            Ok(Arm {
                 strategy: older.strategy.clone(),
                 prompt: PromptChoice::Text { name, text: older.prompt.clone() },
                 conditions: self.continued(&trial.conditions, flags)?,
                 questions: Vec::new(),
             })
         })?;
-        if lanes.is_empty() {
+        if arms.is_empty() {
             return Err(bad_input!("the two runs share no task").into());
         }
 
         let repeats = after.iter().map(|answer| answer.repeat + 1).max().unwrap_or(1);
         let limits = flags.limits.over(run.limits);
-        Ok(Order { repeats, ..Order::new(RunKind::Batch, run.sample, lanes, limits) })
+        Ok(Order { repeats, ..Order::new(RunKind::Batch, run.sample, arms, limits) })
     }
 }

@@ -45,22 +45,7 @@ impl Pairing {
         let (differences, prompts_differ) = differences(before.answers, after.answers);
         let Some(comparison) = grade::compare(&scored(before.answers), &scored(after.answers))
         else {
-            let ids: HashSet<_> = before
-                .answers
-                .iter()
-                .filter(|a| a.score().is_some())
-                .map(|a| &a.question.id)
-                .collect();
-            let shared =
-                after.answers.iter().any(|a| a.score().is_some() && ids.contains(&a.question.id));
-            let causes: String =
-                differences.iter().map(|difference| format!(", {difference}")).collect();
-            return Err(match shared {
-                true => {
-                    format!("every question has another wording or truth on the two sides{causes}")
-                }
-                false => "the two sides share no scored question".to_owned(),
-            });
+            return Err(why_unpaired(before.answers, after.answers, &differences));
         };
 
         let is_unknown = differences.iter().any(|difference| difference.name == "unknown");
@@ -79,6 +64,17 @@ impl Pairing {
     }
 }
 
+fn why_unpaired(before: &[Answer], after: &[Answer], differences: &[Difference]) -> String {
+    let scored_before = before.iter().filter(|answer| answer.score().is_some());
+    let ids: HashSet<_> = scored_before.map(|answer| &answer.question.id).collect();
+    if !after.iter().any(|answer| answer.score().is_some() && ids.contains(&answer.question.id)) {
+        return "the two sides share no scored question".to_owned();
+    }
+
+    let causes: String = differences.iter().map(|difference| format!(", {difference}")).collect();
+    format!("every question has another wording or truth on the two sides{causes}")
+}
+
 /// How the conditions differ on any question that both sides have, and whether the prompts do.
 fn differences(before: &[Answer], after: &[Answer]) -> (Vec<Difference>, bool) {
     let mut earlier = HashMap::<&str, Vec<_>>::new();
@@ -90,8 +86,10 @@ fn differences(before: &[Answer], after: &[Answer]) -> (Vec<Difference>, bool) {
     let mut differences = Vec::new();
     let mut prompts_differ = false;
     for Answer { trial: new, question, .. } in after.iter().filter(|a| a.score().is_some()) {
-        let trials = earlier.get(&*question.id).into_iter().flatten();
-        for old in trials.filter(|old| seen.insert((old.id, new.id))) {
+        for old in earlier.get(&*question.id).into_iter().flatten() {
+            if !seen.insert((old.id, new.id)) {
+                continue;
+            }
             prompts_differ |= old.prompt != new.prompt;
             for difference in old.conditions.differences(&new.conditions) {
                 if !differences.contains(&difference) {

@@ -1,5 +1,7 @@
 //! From an order to a run that can be stored: prompts, leaks, cost and the order of asking.
 
+mod analogues;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use super::call::{Account, Caller};
 use super::consent::{Agreed, Prepared, Preview};
 use super::estimate::Estimate;
 use super::models::is_embedded;
-use super::order::{Label, Lane, Order};
+use super::order::{Arm, Label, Order};
 use super::prompts::{Origin, PromptChoice};
 use super::vote::Vote;
 use super::work::Work;
@@ -23,14 +25,12 @@ use crate::seed;
 use crate::store::{
     Conditions, NewAnswer, NewRun, OfferedTool, PromptId, RunKind, Session, Sheet, Trial,
 };
-use crate::tools::{self, BuiltIn};
+use crate::tools;
 
 /// Trials take turns in rounds of this many questions: long enough for prefix caches to pay, and
 /// short enough that a run stopped early has seen every trial.
 const ROUND: usize = 20;
 const MOST_ANSWERS: usize = 2_000_000;
-/// A batch's baseline compares at most this many pairs of materials, so that its start stays quick.
-const BASELINE_COMPARISONS: usize = 25_000_000;
 
 /// A run that is known to render, and nothing of which is stored yet.
 #[derive(Debug)]
@@ -51,7 +51,16 @@ struct PlannedPrompt {
     origin: Origin,
 }
 
-impl Lane {
+/// A run asks its answers in the order of these fields.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct QueueKey<'a> {
+    repeat: u32,
+    round: usize,
+    task: &'a str,
+    trial: usize,
+}
+
+impl Arm {
     fn blame(&self, task: &str, error: &PromptError) -> BadInput {
         match &self.prompt {
             PromptChoice::Text { name, .. } => bad_input!("{name}, {error}"),
@@ -64,6 +73,26 @@ impl Lane {
 }
 
 impl Plan {
+    fn empty(workspace: &Workspace, order: &Order) -> Self {
+        Self {
+            session: workspace.session.clone(),
+            label: order.label(),
+            run: NewRun {
+                kind: order.kind,
+                label: String::new(),
+                sample: order.sample,
+                data: workspace.source.name(),
+                limits: order.limits,
+                trials: Vec::new(),
+                answers: Vec::new(),
+                sheet: None,
+            },
+            prompts: Vec::new(),
+            leaks: Vec::new(),
+            pool_notes: BTreeSet::new(),
+        }
+    }
+
     fn vote<'a>(&self, answer: &'a NewAnswer) -> Result<Vote<'a>, PromptError> {
         let trial = &self.run.trials[answer.trial];
         Vote::new(&self.prompts[answer.trial].prompt, trial, &answer.question, answer.repeat)
@@ -73,6 +102,19 @@ impl Plan {
     pub(super) fn predict_for(&mut self, sheet: Sheet, name: &str) {
         self.run.sheet = Some(sheet);
         self.label.materials = format!("predicts {name}");
+    }
+
+    /// The answers, grouped by the models and parameters that they are asked with.
+    fn by_conditions(&self) -> Vec<(&Conditions, Vec<&NewAnswer>)> {
+        let mut groups: Vec<(&Conditions, Vec<&NewAnswer>)> = Vec::new();
+        for answer in &self.run.answers {
+            let conditions = &self.run.trials[answer.trial].conditions;
+            match groups.iter_mut().find(|(known, _)| known.asks_like(conditions)) {
+                Some((_, answers)) => answers.push(answer),
+                None => groups.push((conditions, vec![answer])),
+            }
+        }
+        groups
     }
 
     /// What would be sent for the first question.
@@ -139,19 +181,12 @@ impl Engine {
 
         let mut estimate = Estimate::of_questions(plan.run.answers.len());
         let mut asked = Vec::new();
-        let mut groups: Vec<(&Conditions, Vec<&NewAnswer>)> = Vec::new();
-        for answer in &plan.run.answers {
-            let conditions = &plan.run.trials[answer.trial].conditions;
-            match groups.iter_mut().find(|(known, _)| known.asks_like(conditions)) {
-                Some((_, answers)) => answers.push(answer),
-                None => groups.push((conditions, vec![answer])),
-            }
-        }
-        for (conditions, answers) in groups {
+        for (conditions, answers) in plan.by_conditions() {
             let caller = self.caller(&conditions.model, &conditions.params, &account)?;
             let votes = answers.into_iter().map(|answer| Ok(plan.vote(answer)?.calls(&[])));
-            let sends = estimate.add(&caller, votes)?;
-            asked.extend(sends.then_some(&conditions.model));
+            if estimate.add(&caller, votes)? {
+                asked.push(&conditions.model);
+            }
             asked.extend(&conditions.judge);
         }
 
@@ -173,40 +208,23 @@ impl Engine {
 
     /// Checks the order down to each rendered message, so that no run fails halfway on a template.
     pub(super) fn plan(&self, workspace: &Workspace, order: &Order) -> Result<Plan> {
-        let questions: usize = order.lanes.iter().map(|lane| lane.questions.len()).sum();
+        let questions: usize = order.arms.iter().map(|arm| arm.questions.len()).sum();
         let size = questions * order.repeats as usize;
         if size > MOST_ANSWERS {
             let limit = format!("the limit is {MOST_ANSWERS}");
             return Err(bad_input!("{size} answers are too many for one run; {limit}").into());
         }
 
-        let mut plan = Plan {
-            session: workspace.session.clone(),
-            label: order.label(),
-            run: NewRun {
-                kind: order.kind,
-                label: String::new(),
-                sample: order.sample,
-                data: workspace.source.name(),
-                limits: order.limits,
-                trials: Vec::new(),
-                answers: Vec::new(),
-                sheet: None,
-            },
-            prompts: Vec::new(),
-            leaks: Vec::new(),
-            pool_notes: BTreeSet::new(),
-        };
-
+        let mut plan = Plan::empty(workspace, order);
         let account = Account::new(order.limits, Urgency::Batch);
-        let mut turns = Vec::new();
-        for lane in &order.lanes {
-            let conditions = &lane.conditions;
+        let mut queue = Vec::new();
+        for arm in &order.arms {
+            let conditions = &arm.conditions;
             self.judge(conditions, &account)?;
             let caller = self.caller(&conditions.model, &conditions.params, &account)?;
 
-            for (task, questions) in shuffled_by_task(&lane.questions, conditions.params.seed) {
-                let trial = self.add_trial(&mut plan, workspace, lane, questions[0].task())?;
+            for (task, questions) in shuffled_by_task(&arm.questions, conditions.params.seed) {
+                let trial = self.add_trial(&mut plan, workspace, arm, questions[0].task())?;
                 let questions = self.add_analogues(&mut plan, trial, workspace, &questions)?;
                 for (rank, question) in questions.iter().enumerate() {
                     let leaks = plan.prompts[trial].prompt.leaks(question);
@@ -214,35 +232,35 @@ impl Engine {
                     let mut first =
                         NewAnswer { trial, question: question.clone(), repeat: 0, leaky };
 
-                    let vote = plan.vote(&first).map_err(|error| lane.blame(task, &error))?;
+                    let vote = plan.vote(&first).map_err(|error| arm.blame(task, &error))?;
                     if order.fresh {
                         first.repeat = first_new_sample(vote, &caller)?;
                     }
-                    for more in 0..order.repeats {
-                        let answer = NewAnswer { repeat: first.repeat + more, ..first.clone() };
-                        turns.push(((more, rank / ROUND, task, trial), answer));
+                    for repeat in 0..order.repeats {
+                        let answer = NewAnswer { repeat: first.repeat + repeat, ..first.clone() };
+                        queue.push((QueueKey { repeat, round: rank / ROUND, task, trial }, answer));
                     }
                     plan.leaks.extend(leaks);
                 }
             }
         }
 
-        turns.sort_by_key(|(turn, _)| *turn);
-        plan.run.answers = turns.into_iter().map(|(_, answer)| answer).collect();
+        queue.sort_by_key(|(key, _)| *key);
+        plan.run.answers = queue.into_iter().map(|(_, answer)| answer).collect();
         Ok(plan)
     }
 
-    /// Adds the lane's trial on one task, and gives its index.
+    /// Adds the arm's trial on one task, and gives its index.
     fn add_trial(
         &self,
         plan: &mut Plan,
         workspace: &Workspace,
-        lane: &Lane,
+        arm: &Arm,
         task: &Task,
     ) -> Result<usize> {
-        let id = workspace.prompt_id(&task.id, &lane.strategy);
-        let (text, origin) = self.prompt_text(&id, &workspace.dataset, &lane.prompt)?;
-        let blame = |error| lane.blame(&task.id, &error);
+        let id = workspace.prompt_id(&task.id, &arm.strategy);
+        let (text, origin) = self.prompt_text(&id, &workspace.dataset, &arm.prompt)?;
+        let blame = |error| arm.blame(&task.id, &error);
         let prompt = Prompt::parse(&text).map_err(blame)?;
 
         // A rerun keeps the form of its questions, whatever form the data is open in.
@@ -250,7 +268,7 @@ impl Engine {
         let in_form = form.map(|form| workspace.dataset.in_form(form));
         let dataset = in_form.as_ref().unwrap_or(&workspace.dataset);
 
-        let tools = self.tools_offered(&prompt, &lane.conditions, blame)?;
+        let tools = self.tools_offered(&prompt, &arm.conditions, blame)?;
         plan.run.trials.push(Trial {
             id: 0,
             task: id.task,
@@ -260,7 +278,7 @@ impl Engine {
             examples: Examples::find(&prompt, dataset, &task.id).map_err(blame)?,
             tool_assisted: prompt.is_tool_assisted() || !tools.is_empty(),
             tools,
-            conditions: Conditions { form, ..self.with_endpoints(&lane.conditions)? },
+            conditions: Conditions { form, ..self.with_endpoints(&arm.conditions)? },
         });
         plan.prompts.push(PlannedPrompt { prompt, origin });
         Ok(plan.prompts.len() - 1)
@@ -281,68 +299,6 @@ impl Engine {
             return Err(bad_input!("{EMBEDDED_HAS_NO_TOOLS}"));
         }
         tools::offer(&names, &self.config, &self.mcp_servers).map_err(blame)
-    }
-
-    /// A trial's questions with the analogues that its prompt shows, and with what their
-    /// neighbours say. It notes the pool in the trial's conditions.
-    fn add_analogues(
-        &self,
-        plan: &mut Plan,
-        trial: usize,
-        workspace: &Workspace,
-        questions: &[&Arc<Question>],
-    ) -> Result<Vec<Arc<Question>>> {
-        let Trial { conditions, tools, .. } = &mut plan.run.trials[trial];
-        let sources = self.pool_sources(workspace, &conditions.pool_paths)?;
-        let task = questions[0].task();
-        let mut asked: Vec<_> = questions.iter().map(|&question| question.clone()).collect();
-
-        let in_prompt = plan.prompts[trial].prompt.analogues().map(|(count, _)| count);
-        let by_tool =
-            tools.contains(&BuiltIn::Similar.offered()).then_some(BuiltIn::MOST_ANALOGUES);
-        let shown = in_prompt.max(by_tool);
-        let earlier = conditions.pool.take();
-        let is_rerun = asked.iter().any(|question| question.neighbours.is_some());
-        let wants_neighbours = matches!(plan.run.kind, RunKind::Batch | RunKind::Predict);
-        if shown.is_none() && (is_rerun || !wants_neighbours) {
-            return Ok(asked);
-        }
-
-        let Some(pool) = self.pool(&sources, questions[0])? else {
-            // A rerun without its data shows the analogues that it showed before.
-            if shown.is_some() && earlier.is_none() {
-                return Err(
-                    bad_input!("the analogues for {} need its data; add --data", task.id).into()
-                );
-            }
-            conditions.pool = shown.and(earlier);
-            return Ok(asked);
-        };
-        plan.pool_notes.extend(sources.warnings(task));
-
-        // The questions are in a random order, so the first of them are a fair sample.
-        let searched = match (shown, plan.run.kind) {
-            (None, RunKind::Batch) => BASELINE_COMPARISONS / pool.pool.len().max(1),
-            _ => asked.len(),
-        };
-        for question in asked.iter_mut().take(searched) {
-            *question = Arc::new(pool.with_analogues(question, shown.unwrap_or(0)));
-        }
-
-        if shown.is_some() {
-            let edition = pool.edition;
-            if let Some(earlier) = earlier.filter(|earlier| *earlier != edition) {
-                plan.pool_notes
-                    .insert(format!("the pool of {} was {earlier}, and is {edition}", task.id));
-            }
-            if asked.iter().all(|question| question.analogues.is_empty()) {
-                let advice = "--pool adds measured materials";
-                plan.pool_notes
-                    .insert(format!("warning: no analogue was found for {}; {advice}", task.id));
-            }
-            conditions.pool = Some(edition);
-        }
-        Ok(asked)
     }
 
     /// Stores the run, with a revision of each of its prompts. Nothing is asked yet.

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Engine;
 use super::consent::Prepared;
-use super::order::{Lane, Order};
+use super::order::{Arm, Order};
 use super::plan::Plan;
 use super::prompts::PromptChoice;
 use super::settings::Settings;
@@ -65,7 +65,8 @@ impl Engine {
                 bad_input!("no row of {} can be asked about: {why}", table.display()).into()
             );
         }
-        if let unread @ 1.. = sheet.rows.len() - questions.len() {
+        let unread = sheet.rows.len() - questions.len();
+        if unread > 0 {
             notes.push(format!(
                 "{} cannot be asked about, and will get a note",
                 count(unread, "row")
@@ -90,7 +91,7 @@ impl Engine {
             notes.push(describe(sheet.calibration, task, domain.materials.iter().any(is_held_out)));
         }
 
-        let lane = Lane {
+        let arm = Arm {
             strategy: strategy.clone(),
             prompt: prompt.clone(),
             conditions: settings.conditions.clone(),
@@ -99,7 +100,7 @@ impl Engine {
         let order = Order {
             repeats: *repeats,
             notes,
-            ..Order::new(RunKind::Predict, Sample::Picked, vec![lane], settings.limits)
+            ..Order::new(RunKind::Predict, Sample::Picked, vec![arm], settings.limits)
         };
         let mut prepared = self.prepare(&workspace, &order)?;
         prepared.work.predict_for(sheet, &file::file_name(table));

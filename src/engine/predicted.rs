@@ -89,9 +89,10 @@ impl Outcome {
 
     fn beside(self, neighbours: Option<&Neighbours>) -> Self {
         let is_unlike = neighbours.is_none_or(|found| found.is_unlike);
-        let notes = self.note.iter().map(String::as_str);
-        let notes: Vec<&str> =
-            notes.chain(is_unlike.then_some("unlike anything measured")).collect();
+        let mut notes: Vec<&str> = self.note.iter().map(String::as_str).collect();
+        if is_unlike {
+            notes.push("unlike anything measured");
+        }
         Self {
             nearest: neighbours.map(|found| found.nearest.clone()),
             similarity: neighbours.map(|found| found.similarity),

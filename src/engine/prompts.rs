@@ -57,7 +57,8 @@ impl Engine {
         dataset: &Dataset,
         choice: &PromptChoice,
     ) -> Result<String> {
-        Ok(self.prompt_text(id, dataset, choice)?.0)
+        let (text, _) = self.prompt_text(id, dataset, choice)?;
+        Ok(text)
     }
 
     pub(super) fn prompt_text(

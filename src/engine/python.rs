@@ -37,7 +37,9 @@ fn fill_marks(text: &str, value_of: impl Fn(&str) -> String) -> String {
 }
 
 /// Each expert's messages, with `${column}` for what differs between materials.
-struct Templates(Vec<Vec<(&'static str, String)>>);
+struct Templates {
+    experts: Vec<Vec<(&'static str, String)>>,
+}
 
 impl Templates {
     /// From requests in which the marks stand for the values.
@@ -47,11 +49,11 @@ impl Templates {
         let messages = |request: &Rendered| {
             request.messages.iter().map(|one| (one.role.name(), template(one.text()))).collect()
         };
-        Self(requests.iter().map(messages).collect())
+        Self { experts: requests.iter().map(messages).collect() }
     }
 
     fn uses(&self, column: &str) -> bool {
-        self.0.iter().flatten().any(|(_, text)| text.contains(&format!("${{{column}}}")))
+        self.experts.iter().flatten().any(|(_, text)| text.contains(&format!("${{{column}}}")))
     }
 }
 
@@ -126,6 +128,7 @@ fn literal(value: &Value, indent: usize) -> String {
             format!("{open}\n{items}{pad}{close}")
         }
     };
+
     match value {
         Value::Null => "None".into(),
         Value::Bool(true) => "True".into(),
@@ -153,7 +156,8 @@ impl Engine {
     /// The file for a plan's first question.
     pub fn python_file(&self, workspace: &Workspace, plan: &Plan) -> Result<PythonFile> {
         let answer = plan.run.answers.first().context("no question is selected")?;
-        let (trial, question) = (&plan.run.trials[answer.trial], &answer.question);
+        let trial = &plan.run.trials[answer.trial];
+        let question = &answer.question;
         if !trial.tools.is_empty() {
             let advice = "take them out, or apply the prompt with `chemprompt predict`";
             return Err(
@@ -176,7 +180,7 @@ impl Engine {
         )?;
         let mut requests = Vec::new();
         let mut server = None;
-        for (call, messages) in vote.calls(&[]).iter().zip(&templates.0) {
+        for (call, messages) in vote.calls(&[]).iter().zip(&templates.experts) {
             let mut sdk = caller.model.for_sdk(&caller.request(call));
             let messages: Value = messages
                 .iter()

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::Engine;
-use super::budget::Budget;
+use super::budget::{Budget, Used};
 use super::consent::{Agreed, Prepared};
 use super::plan::Plan;
 use super::variants::{Lineup, Variant};
@@ -112,7 +112,7 @@ impl Race {
 
         // Of equals, `max_by` takes the last, which is then the first in the lineup.
         let merits = still_in.iter().rev().filter_map(|&at| Some((at, self.runners[at].merit()?)));
-        self.leader = merits.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at);
+        self.leader = merits.max_by(|(_, one), (_, other)| one.total_cmp(other)).map(|(at, _)| at);
         let Some(leader) = self.leader else { return };
 
         // Any variant may come to lead, so the level is shared among all pairs.
@@ -207,7 +207,7 @@ impl Engine {
 
 impl Rounds<'_> {
     fn standing(&self) -> Race {
-        let (dollars, requests) = self.budget.used();
+        let Used { dollars, requests } = self.budget.used();
         Race { requests, dollars, ..self.race.clone() }
     }
 
@@ -267,7 +267,10 @@ impl Rounds<'_> {
             RunState::Failed | RunState::OverBudget => bail!(ended.message.unwrap_or_default()),
             RunState::Done | RunState::Incomplete | RunState::Paused => {
                 let cause = answers.into_iter().find_map(|answer| answer.error);
-                cause.map_or(Ok(None), |cause| Err(anyhow!("{label}: {cause}")))
+                match cause {
+                    Some(cause) => bail!("{label}: {cause}"),
+                    None => Ok(None),
+                }
             }
         }
     }

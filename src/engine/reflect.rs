@@ -11,7 +11,7 @@ use super::weak_spots;
 use super::workspace::Workspace;
 use crate::dataset::Split;
 use crate::error::{BadInput, bad_input};
-use crate::grade::split_thinking;
+use crate::grade::without_thinking;
 use crate::llm::{Params, Reply, Sink, Urgency};
 use crate::prompt::{Leak, Marker, Message, Prompt, Role, has_marker};
 use crate::store::{Answer, ModelRef, Owner};
@@ -184,7 +184,7 @@ fn record(miss: &Answer) -> String {
     format!(
         "Question: {}\nModel's reply: {}\nGrader: {}\nTrue answer: {}",
         miss.question.text,
-        fit(reply[split_thinking(reply).1].trim(), REPLY_CHARACTERS),
+        fit(without_thinking(reply).trim(), REPLY_CHARACTERS),
         miss.grade().map_or("", |grade| &grade.why),
         miss.question.rubric.answer_text().unwrap_or_default(),
     )
@@ -192,7 +192,7 @@ fn record(miss: &Answer) -> String {
 
 /// What stands in the last tags or code fence; small models write neither.
 fn new_text(reply: &Reply) -> &str {
-    let text = &reply.text[split_thinking(&reply.text).1];
+    let text = without_thinking(&reply.text);
     let text = text.rsplit_once("<text>").map_or(text, |(_, rest)| rest);
     let fenced = || text.split("```").nth(1)?.split_once('\n').map(|(_, body)| body);
     match text.split_once("</text>") {

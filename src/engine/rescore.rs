@@ -13,10 +13,10 @@ use super::judge::Judge;
 use super::settings::Settings;
 use super::truths::Truths;
 use super::vote::by_rules;
-use super::work::settle;
+use super::work::record_error;
 use super::workspace::Workspace;
 use crate::llm::Urgency;
-use crate::store::{Answer, Conditions, Detail, Grades, Run, RunLock};
+use crate::store::{Answer, Conditions, Detail, Run, RunLock};
 
 /// A run's answers, graded by rule and not stored yet.
 pub struct Rescoring {
@@ -134,13 +134,13 @@ fn grade_by_rule(answer: &mut Answer) -> bool {
 
 async fn grade_by_judge(answer: &mut Answer, judge: &Judge) -> Result<i64, Fault> {
     let mut outcome = Ok(());
-    if let Some(Grades { rule, judge: panel }) = &mut answer.grades {
-        *panel = None;
-        outcome = judge
-            .panel(&answer.question.rubric, &answer.ballots, rule)
-            .await
-            .map(|new| *panel = new);
+    if let Some(grades) = &mut answer.grades {
+        grades.judge = None;
+        match judge.panel(&answer.question.rubric, &answer.ballots, &grades.rule).await {
+            Ok(panel) => grades.judge = panel,
+            Err(fault) => outcome = Err(fault),
+        }
     }
-    settle(answer, outcome)?;
+    record_error(answer, outcome)?;
     Ok(answer.id)
 }

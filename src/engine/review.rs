@@ -38,13 +38,11 @@ impl Engine {
             None => question.clone(),
         };
         let mut tools = tools::outline(&prompt.tools(), &self.config)?;
-        let is_direct = setup.settings().conditions.direct;
-        if is_direct {
+        let requests = if setup.settings().conditions.direct {
             tools.clear();
-        }
-        let requests = match is_direct {
-            true => prompt.render_direct(&asked, &examples)?,
-            false => prompt.render(&asked, &examples)?,
+            prompt.render_direct(&asked, &examples)?
+        } else {
+            prompt.render(&asked, &examples)?
         };
 
         let leaks = leaks(&prompt, dataset, question, setup.seed());
@@ -76,6 +74,6 @@ fn leaks(prompt: &Prompt, dataset: &Dataset, question: &Question, seed: u64) -> 
             .map(|material| domain.question(material, &question.rubric.task, seed));
         leaks.extend(others.flat_map(|other| prompt.leaks(&other)));
     }
-    leaks.dedup_by(|one, other| (one.line, &one.why) == (other.line, &other.why));
+    leaks.dedup_by(|one, other| one.line == other.line && one.why == other.why);
     leaks
 }

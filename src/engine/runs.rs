@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Engine;
-use crate::grade::metrics;
+use crate::grade::{mean, metrics};
 use crate::store::{Answer, Detail, Run, RunId, RunState, Session, scored};
 
 impl Engine {
@@ -59,10 +59,8 @@ impl Engine {
             series.entry((&answer.trial.strategy, answer.trial.model())).or_default().push(answer);
         }
 
-        let maes: Vec<f64> =
-            series.into_values().filter_map(|own| metrics(&scored(own)).mae).collect();
-        let mean = (!maes.is_empty()).then(|| maes.iter().sum::<f64>() / maes.len() as f64);
-        self.store.set_mae(run, mean)
+        let maes = series.into_values().filter_map(|own| metrics(&scored(own)).mae);
+        self.store.set_mae(run, mean(maes))
     }
 
     /// Asks whichever process works on the run to stop it in this state.

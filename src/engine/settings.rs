@@ -106,8 +106,8 @@ impl Choices {
         let mut served = self.models.iter().filter(|model| !is_embedded(model));
         let first = served.next();
 
-        if let Some((one, other)) =
-            first.zip(served.find(|m| first.is_some_and(|f| !same_provider(f, m))))
+        if let Some(one) = first
+            && let Some(other) = served.find(|model| !same_provider(one, model))
         {
             return Err(bad_input!(
                 "--base-url is one server, but {one} and {other} are of two providers. \
@@ -226,7 +226,9 @@ impl Engine {
             judge: flags.judge.clone().or(stored.judge.as_ref().map(|judge| judge.name.clone())),
             ..Choices::default()
         };
-        if let Some((url, provider)) = flags.base_url.as_ref().zip(choices.provider_at_base_url()?)
+        let provider = choices.provider_at_base_url()?;
+        if let Some(url) = &flags.base_url
+            && let Some(provider) = provider
         {
             choices.addresses.insert(provider.to_owned(), self.public_address(url));
         }

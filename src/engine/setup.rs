@@ -48,7 +48,7 @@ pub struct Opening {
 /// Where the user left off. The database holds it in this shape.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Place {
+struct SavedSetup {
     data: Option<PathBuf>,
     strategy: Option<String>,
     material: Option<String>,
@@ -133,15 +133,16 @@ impl Setup {
 
 impl Engine {
     /// Opens a session where the user left it, and makes it the current one. What was remembered
-    /// and no longer works is passed over; only what `opening` names can fail. It also gives notes for the user.
+    /// and no longer works is passed over; only what `opening` names can fail. It also gives notes
+    /// for the user.
     pub fn open_setup(&self, opening: Opening) -> Result<(Setup, Vec<String>)> {
         let session = self.store.session(opening.session.as_deref())?;
-        let place: Place = self.store.place(&session)?.unwrap_or_default();
+        let saved: SavedSetup = self.store.place(&session)?.unwrap_or_default();
         let mut notes = Vec::new();
 
         let source = match &opening.data {
             Some(path) => Source::open(Some(path))?,
-            None => Source::open(place.data.as_deref()).or_else(|error| {
+            None => Source::open(saved.data.as_deref()).or_else(|error| {
                 notes.push(format!("Showing the built-in data, since yours did not open: {error}"));
                 Source::open(None)
             })?,
@@ -149,7 +150,7 @@ impl Engine {
 
         let names_model = !opening.choices.models.is_empty();
         let (choices, settings) = self
-            .merged(opening.choices.clone(), place.choices)
+            .merged(opening.choices.clone(), saved.choices)
             .or_else(|_| self.merged(opening.choices, Choices::default()))?;
         if names_model {
             self.model(&settings.conditions.model)?;
@@ -158,15 +159,15 @@ impl Engine {
 
         let (material, task) = match (opening.material, opening.task) {
             (None, None) => (
-                place.material.unwrap_or(FIRST_MATERIAL.into()),
-                place.task.unwrap_or(FIRST_TASK.into()),
+                saved.material.unwrap_or(FIRST_MATERIAL.into()),
+                saved.task.unwrap_or(FIRST_TASK.into()),
             ),
             (material, task) => named_question(&workspace, material, task)?,
         };
         let names_strategy = opening.strategy.is_some();
         let mut setup = Setup {
             workspace,
-            strategy: opening.strategy.or(place.strategy).unwrap_or(DEFAULT_STRATEGY.into()),
+            strategy: opening.strategy.or(saved.strategy).unwrap_or(DEFAULT_STRATEGY.into()),
             material,
             task,
             split: if opening.test_split { Split::Test } else { Split::Dev },
@@ -209,7 +210,7 @@ impl Engine {
     pub fn switch_setup(&self, now: &Setup, session: &Session) -> Result<(Setup, Vec<String>)> {
         let mut opening = Opening { session: Some(session.name.clone()), ..Opening::default() };
         let is_same = session.id == now.workspace.session.id;
-        if is_same || self.store.place::<Place>(session)?.is_none() {
+        if is_same || self.store.place::<SavedSetup>(session)?.is_none() {
             opening.data.clone_from(&now.workspace.source.path);
             opening.choices = now.choices.clone();
         }
@@ -233,14 +234,14 @@ impl Engine {
 
     /// Remembers where the user is.
     pub fn save_place(&self, setup: &Setup) -> Result<()> {
-        let place = Place {
+        let saved = SavedSetup {
             data: setup.workspace.source.path.clone(),
             strategy: Some(setup.strategy.clone()),
             material: Some(setup.material.clone()),
             task: Some(setup.task.clone()),
             choices: setup.choices.clone(),
         };
-        self.store.save_place(&setup.workspace.session, &place)
+        self.store.save_place(&setup.workspace.session, &saved)
     }
 }
 
@@ -252,7 +253,10 @@ fn named_question(
 ) -> Result<(String, String)> {
     let dataset = &workspace.dataset;
     let task = match task {
-        Some(name) => dataset.task(&name)?.1.id.clone(),
+        Some(name) => {
+            let (_, task) = dataset.task(&name)?;
+            task.id.clone()
+        }
         None => String::new(),
     };
     let material = match material {

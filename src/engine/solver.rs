@@ -4,7 +4,7 @@
 use futures_util::future::join_all;
 
 use super::call::{Call, Caller, Fault};
-use super::tool_round::{Asker, ToolRound};
+use super::tool_round::{CallingExpert, ToolRound};
 use crate::llm::Delta;
 use crate::prompt::Message;
 use crate::store::{Ballot, Owner, Slot, Turn};
@@ -42,7 +42,7 @@ impl Ask {
 }
 
 /// What happens in a solver's conversations.
-pub enum Heard<'a> {
+pub enum SolverEvent<'a> {
     /// The model is sent this in return for its reply.
     Response {
         position: usize,
@@ -64,7 +64,7 @@ impl Caller {
         solver: &S,
         transcript: &mut Vec<Ballot>,
         answer: Option<i64>,
-        listener: &(dyn Fn(Heard) + Sync),
+        listener: &(dyn Fn(SolverEvent) + Sync),
     ) -> Result<S::Outcome, Fault> {
         loop {
             let asks = match solver.next(transcript) {
@@ -96,35 +96,37 @@ impl Caller {
         Ask { position, mut call, mut response, tool_round }: Ask,
         transcript: &[Ballot],
         answer: Option<i64>,
-        listener: &(dyn Fn(Heard) + Sync),
+        listener: &(dyn Fn(SolverEvent) + Sync),
     ) -> Result<Ballot, Fault> {
         if let Some(round) = tool_round {
-            let asker = Asker { answer, position };
-            let results = self.engine.run_tools(&round, &call.tools, asker).await?;
+            let caller = CallingExpert { answer, position };
+            let results = self.engine.run_tools(&round, &call.tools, caller).await?;
             call.messages.push(results.clone());
             response.push(results);
         }
 
         let expert = call.expert.clone();
         let owner = match answer {
-            Some(answer) => {
-                let (expert, response) = (expert.clone(), response.clone());
-                Owner::Answer(Slot { answer, position, expert, response })
-            }
+            Some(answer) => Owner::Answer(Slot {
+                answer,
+                position,
+                expert: expert.clone(),
+                response: response.clone(),
+            }),
             None => self.account.session.map_or(Owner::Nobody, Owner::Session),
         };
 
         let mut earlier = Vec::new();
         if let Some(latest) = transcript.iter().find(|ballot| ballot.position == position) {
-            listener(Heard::Response { position, response: &response });
+            listener(SolverEvent::Response { position, response: &response });
             earlier.clone_from(&latest.earlier);
             earlier.push(Turn { reply: latest.reply.clone(), cached: latest.cached, response });
         }
 
-        let mut sink = |delta| listener(Heard::Delta { position, delta });
+        let mut sink = |delta| listener(SolverEvent::Delta { position, delta });
         let (reply, cached) = self.reply(call, owner, &mut sink).await?;
         let ballot = Ballot { position, expert, reply, cached, earlier };
-        listener(Heard::Replied(&ballot));
+        listener(SolverEvent::Replied(&ballot));
         Ok(ballot)
     }
 }

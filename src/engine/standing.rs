@@ -11,7 +11,7 @@ use anyhow::Result;
 use super::Engine;
 use super::plan::form_of;
 use super::setup::Setup;
-use super::truths::Today;
+use super::truths::CurrentData;
 use super::workspace::Workspace;
 use crate::dataset::Split;
 use crate::grade::{self, Comparison, Metrics};
@@ -124,7 +124,7 @@ impl Engine {
         let id = subject.workspace.prompt_id(subject.task, subject.strategy);
         let answers = self.store.fair_answers(&id)?;
         let conditions = self.conditions_of(subject);
-        let today = Today::new(&subject.workspace.dataset, &answers);
+        let today = CurrentData::new(&subject.workspace.dataset, &answers);
 
         let mut differences = HashMap::new();
         let mut questions = HashMap::new();

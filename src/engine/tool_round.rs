@@ -7,7 +7,7 @@ use super::call::Fault;
 use crate::dataset::Question;
 use crate::llm::CalledTool;
 use crate::prompt::{Message, Part, Role, ToolResult};
-use crate::store::{CallPlace, OfferedTool, Served, ToolOutput};
+use crate::store::{McpTool, OfferedTool, ToolCallKey, ToolOutput};
 use crate::tools::{self, Arguments, BuiltIn};
 
 /// How many replies of one conversation have their calls run.
@@ -25,7 +25,7 @@ pub struct ToolRound {
 
 /// The expert whose latest reply makes the calls.
 #[derive(Clone, Copy)]
-pub struct Asker {
+pub struct CallingExpert {
     /// `None` where the conversation is not stored.
     pub answer: Option<i64>,
     pub position: usize,
@@ -38,7 +38,7 @@ impl Engine {
         &self,
         round: &ToolRound,
         offered: &[OfferedTool],
-        asker: Asker,
+        expert: CallingExpert,
     ) -> Result<Message, Fault> {
         let mut parts = Vec::new();
         for (number, call) in round.calls.iter().enumerate() {
@@ -51,7 +51,7 @@ impl Engine {
                 }
                 Err(mistake) => Err(mistake),
                 Ok((OfferedTool { served: Some(served), .. }, arguments)) => {
-                    self.call_server(served, arguments, asker, number).await?
+                    self.call_server(served, arguments, expert, number).await?
                 }
                 Ok((tool, arguments)) => self.call_built_in(&tool.name, arguments, round).await?,
             };
@@ -80,26 +80,25 @@ impl Engine {
     /// The output is kept with the reply, so that a rerun or a resumption does not call again.
     async fn call_server(
         &self,
-        served: &Served,
+        served: &McpTool,
         arguments: Arguments,
-        Asker { answer, position }: Asker,
+        CallingExpert { answer, position }: CallingExpert,
         number: usize,
     ) -> Result<ToolOutput, Fault> {
         let server = self.mcp_servers.get(&served.server, &self.config)?;
         let edition = server.edition.clone();
-        let place = answer.map(|answer| CallPlace { answer, position, number, edition });
+        let key = answer.map(|answer| ToolCallKey { answer, position, number, edition });
 
-        if let Some(place) = place.clone()
-            && let Some(kept) =
-                self.blocking(move |engine| engine.store.tool_output(&place)).await?
+        if let Some(key) = key.clone()
+            && let Some(kept) = self.blocking(move |engine| engine.store.tool_output(&key)).await?
         {
             return Ok(kept);
         }
 
         let output = tools::bounded(server.call(served.tool.clone(), arguments).await?);
-        if let Some(place) = place {
+        if let Some(key) = key {
             let output = output.clone();
-            self.blocking(move |engine| engine.store.save_tool_output(&place, &output)).await?;
+            self.blocking(move |engine| engine.store.save_tool_output(&key, &output)).await?;
         }
         Ok(output)
     }

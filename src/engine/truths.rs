@@ -9,12 +9,12 @@ use crate::store::{Answer, Grades};
 use crate::text::count;
 
 /// Finds what some stored questions are today.
-pub struct Today<'a> {
+pub struct CurrentData<'a> {
     /// By the domain's id and the material's name.
     materials: HashMap<(&'a str, &'a str), (&'a Domain, &'a Arc<Material>)>,
 }
 
-impl<'a> Today<'a> {
+impl<'a> CurrentData<'a> {
     pub fn new(dataset: &'a Dataset, answers: &[Answer]) -> Self {
         let names: HashSet<&str> = answers.iter().map(|a| &*a.question.material.name).collect();
         let mut materials = HashMap::new();
@@ -56,9 +56,11 @@ pub struct Truths {
 
 impl Truths {
     pub fn of(dataset: &Dataset, answers: &[Answer]) -> Self {
-        let index = Today::new(dataset, answers);
+        let index = CurrentData::new(dataset, answers);
         let mut changes = HashMap::new();
-        let [mut changed, mut outdated, mut missing] = [(); 3].map(|()| HashSet::new());
+        let mut changed = HashSet::new();
+        let mut outdated = HashSet::new();
+        let mut missing = HashSet::new();
 
         for Answer { id, question: stored, trial, .. } in answers {
             let Some(today) = index.question(stored, trial.conditions.params.seed) else {
@@ -110,7 +112,9 @@ impl Truths {
         if change.regraded.rubric.truth != answer.question.rubric.truth {
             answer.overridden = None;
             // A judge's grade was of the old truth.
-            answer.grades.iter_mut().for_each(|grades| grades.judge = None);
+            if let Some(grades) = &mut answer.grades {
+                grades.judge = None;
+            }
         }
         answer.question = change.regraded.clone();
         true
@@ -125,7 +129,9 @@ impl Truths {
 
         self.apply(&mut answer);
         let mut rule = by_rules(&answer.question.rubric, &answer.ballots);
-        rule.experts.iter_mut().for_each(|grade| grade.score = grade.score.or(Some(0.0)));
+        for grade in &mut rule.experts {
+            grade.score.get_or_insert(0.0);
+        }
         let judge = answer.grades.take().and_then(|grades| grades.judge);
         Some(Answer {
             grades: Some(Grades { rule, judge }),
@@ -139,8 +145,10 @@ impl Truths {
 fn with_truth_of(stored: &Question, today: &Question) -> Question {
     let rubric = Rubric { options: stored.rubric.options, ..today.rubric.clone() };
 
-    let (old, new) = (stored.task(), today.task());
-    let asks_the_same = (&old.question, &old.unit) == (&new.question, &new.unit)
+    let old = stored.task();
+    let new = today.task();
+    let asks_the_same = old.question == new.question
+        && old.unit == new.unit
         && stored.input_values() == today.input_values();
     let has_right_option = rubric.options.is_none() || rubric.key().is_some();
 

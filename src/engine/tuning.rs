@@ -27,6 +27,9 @@ pub struct Mark {
     pub leaky: bool,
 }
 
+/// The selected question's latest score under each revision.
+type Trail = Vec<(u32, Mark)>;
+
 /// How the revision in the editor, or the one that it was edited from, has done.
 #[derive(Debug, Default)]
 pub struct Tuning {
@@ -38,8 +41,7 @@ pub struct Tuning {
     /// How many materials of the split have a truth for the task.
     pub total: usize,
     pub next: NextBatch,
-    /// The selected question's latest score under each revision.
-    pub trail: Vec<(u32, Mark)>,
+    pub trail: Trail,
     pub trouble: Trouble,
     /// What the parts of this or an earlier text contribute.
     pub measured: Option<Measured>,
@@ -174,30 +176,8 @@ impl Engine {
         let number = revision.map_or(0, |revision| revision.number);
         let overall = standing.overall(number);
 
-        let question = setup.question();
-        let mut answers = match &question {
-            Some(question) => self.store.answers_to(&id, &question.id)?,
-            None => Vec::new(),
-        };
-        answers.retain(|answer| {
-            let stored = &answer.trial.conditions;
-            stored.model.name == conditions.model.name && stored.form == conditions.form
-        });
-        let is_current = |answer: &&Answer| {
-            is_alike(&answer.trial.conditions, conditions)
-                && question
-                    .as_ref()
-                    .is_some_and(|now| now.rubric.truth == answer.question.rubric.truth)
-        };
-        let trail: BTreeMap<u32, Mark> = answers
-            .iter()
-            .filter(is_current)
-            .filter_map(|answer| Some((answer.trial.revision, Mark::of(answer)?)))
-            .collect();
-        let latest = answers
-            .iter()
-            .max_by_key(|answer| (answer.trial.revision == number, is_current(answer), answer.id));
-        let shown = pinned.or(latest.map(|answer| answer.id));
+        let (trail, latest) = self.question_history(setup, conditions, number)?;
+        let shown = pinned.or(latest);
 
         // Running an earlier revision for comparison must not put its scores in the list.
         let mut marks = self.marks(setup, conditions)?;
@@ -213,7 +193,7 @@ impl Engine {
             held_out: self.held_out(setup, &standing, number)?,
             total,
             next: standing.next_batch(&draft.text, total),
-            trail: trail.into_iter().collect(),
+            trail,
             trouble: standing.trouble(&overall),
             measured: self.measured(setup, conditions)?,
             counted: standing.answers_of(number).to_vec(),
@@ -221,6 +201,37 @@ impl Engine {
             marks,
             answer: shown.map(|id| self.store.answer(id)).transpose()?,
         })
+    }
+
+    /// The selected question's latest score under each revision, and the id of the answer to show:
+    /// this revision's if it has one, and one under today's conditions if there is one.
+    fn question_history(
+        &self,
+        setup: &Setup,
+        conditions: &Conditions,
+        revision: u32,
+    ) -> Result<(Trail, Option<i64>)> {
+        let Some(question) = setup.question() else { return Ok((Vec::new(), None)) };
+        let mut answers = self.store.answers_to(&setup.prompt_id(), &question.id)?;
+        answers.retain(|answer| {
+            let stored = &answer.trial.conditions;
+            stored.model.name == conditions.model.name && stored.form == conditions.form
+        });
+
+        let is_current = |answer: &&Answer| {
+            is_alike(&answer.trial.conditions, conditions)
+                && question.rubric.truth == answer.question.rubric.truth
+        };
+        let trail: BTreeMap<u32, Mark> = answers
+            .iter()
+            .filter(is_current)
+            .filter_map(|answer| Some((answer.trial.revision, Mark::of(answer)?)))
+            .collect();
+
+        let latest = answers.iter().max_by_key(|answer| {
+            (answer.trial.revision == revision, is_current(answer), answer.id)
+        });
+        Ok((trail.into_iter().collect(), latest.map(|answer| answer.id)))
     }
 
     /// The latest scores that were given under today's conditions and truths.
@@ -234,17 +245,18 @@ impl Engine {
         // A question's id is `domain/material/task`, and only the material can hold a slash.
         let mut by_material = HashMap::<_, Vec<_>>::new();
         for score in &scores {
-            let parts = score
-                .question
-                .split_once('/')
-                .and_then(|(domain, rest)| Some((domain, rest.rsplit_once('/')?)));
-            if let Some((domain, (material, task))) = parts {
+            if let Some((domain, rest)) = score.question.split_once('/')
+                && let Some((material, task)) = rest.rsplit_once('/')
+            {
                 by_material.entry((domain, material)).or_default().push((task, score));
             }
         }
 
         let mut marks = HashMap::new();
-        for (domain, material) in setup.materials().take_while(|_| !scores.is_empty()) {
+        if scores.is_empty() {
+            return Ok(marks);
+        }
+        for (domain, material) in setup.materials() {
             for (task, score) in
                 by_material.get(&(&*domain.id, &*material.name)).into_iter().flatten()
             {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Engine;
 use super::consent::{Agreed, Prepared};
-use super::order::{Lane, Order};
+use super::order::{Arm, Order};
 use super::plan::Plan;
 use super::prompts::PromptChoice;
 use super::settings::Settings;
@@ -62,9 +62,10 @@ impl Lineup {
             return Err(bad_input!("choose two to four variants, not {}", variants.len()));
         }
         let mut seen = HashSet::new();
-        if let Some(twice) = variants.iter().map(Variant::label).find(|it| !seen.insert(it.clone()))
-        {
-            return Err(bad_input!("{twice} is chosen twice"));
+        for label in variants.iter().map(Variant::label) {
+            if !seen.insert(label.clone()) {
+                return Err(bad_input!("{label} is chosen twice"));
+            }
         }
         Ok(Self { workspace, prompt, settings, variants })
     }
@@ -73,8 +74,8 @@ impl Lineup {
         &self.variants
     }
 
-    fn lane(&self, variant: &Variant, questions: &[Arc<Question>]) -> Lane {
-        let usual = Lane {
+    fn arm(&self, variant: &Variant, questions: &[Arc<Question>]) -> Arm {
+        let usual = Arm {
             strategy: self.prompt.strategy.clone(),
             prompt: PromptChoice::Session,
             conditions: self.settings.conditions.clone(),
@@ -84,12 +85,12 @@ impl Lineup {
             Variant::Draft => usual,
             Variant::Revision(revision) => {
                 let text = revision.text.clone();
-                Lane { prompt: PromptChoice::Text { name: revision.label(), text }, ..usual }
+                Arm { prompt: PromptChoice::Text { name: revision.label(), text }, ..usual }
             }
-            Variant::Strategy(strategy) => Lane { strategy: strategy.clone(), ..usual },
+            Variant::Strategy(strategy) => Arm { strategy: strategy.clone(), ..usual },
             Variant::Model(name) => {
                 let model = usual.conditions.model.beside(name, None);
-                Lane { conditions: Conditions { model, ..usual.conditions }, ..usual }
+                Arm { conditions: Conditions { model, ..usual.conditions }, ..usual }
             }
         }
     }
@@ -170,11 +171,11 @@ impl Engine {
         sample: Sample,
     ) -> Result<Prepared<Vec<Plan>>> {
         let Lineup { workspace, settings, variants, .. } = lineup;
-        let order = |lanes| Order::new(kind, sample, lanes, settings.limits);
-        let lanes: Vec<Lane> = variants.iter().map(|one| lineup.lane(one, questions)).collect();
+        let order = |arms| Order::new(kind, sample, arms, settings.limits);
+        let arms: Vec<Arm> = variants.iter().map(|one| lineup.arm(one, questions)).collect();
 
-        let preview = self.prepare(workspace, &order(lanes.clone()))?.preview;
-        let plans = lanes.into_iter().map(|lane| self.plan(workspace, &order(vec![lane])));
+        let preview = self.prepare(workspace, &order(arms.clone()))?.preview;
+        let plans = arms.into_iter().map(|arm| self.plan(workspace, &order(vec![arm])));
         Ok(Prepared { preview, work: plans.collect::<Result<_>>()? })
     }
 

@@ -7,7 +7,7 @@ use super::call::Call;
 use super::solver::{Ask, Solver, Step};
 use super::tool_round::{MOST_ROUNDS, ToolRound};
 use crate::dataset::{Question, Rubric};
-use crate::grade::{self, Grade, Unanswered, split_thinking};
+use crate::grade::{self, Grade, Unanswered, without_thinking};
 use crate::llm::{Finish, Reply};
 use crate::prompt::{Message, Prompt, PromptError, Rendered, Role};
 use crate::store::{Ballot, Conditions, OfferedTool, Panel, Trial, Turn};
@@ -49,14 +49,11 @@ impl<'a> Vote<'a> {
     }
 
     fn asks(&self, transcript: &[Ballot]) -> Vec<Ask> {
-        let ask = |(position, request): (usize, &Rendered)| match transcript
-            .iter()
-            .find(|ballot| ballot.position == position)
-        {
-            None => Some(Ask::opening(position, self.call(request))),
-            Some(ballot) => {
-                self.tool_round(request, ballot).or_else(|| self.clarification(request, ballot))
-            }
+        let ask = |(position, request): (usize, &Rendered)| {
+            let Some(ballot) = transcript.iter().find(|ballot| ballot.position == position) else {
+                return Some(Ask::opening(position, self.call(request)));
+            };
+            self.tool_round(request, ballot).or_else(|| self.clarification(request, ballot))
         };
         self.requests.iter().enumerate().filter_map(ask).collect()
     }
@@ -122,7 +119,7 @@ fn has_results(turn: &Turn) -> bool {
 /// A reply's words as a turn. Servers reject an empty message, and a reply may be all thinking.
 fn said(reply: &Reply) -> Message {
     let text = &reply.text;
-    let words = [text[split_thinking(text).1].trim(), text.trim()];
+    let words = [without_thinking(text).trim(), text.trim()];
     Message::new(Role::Assistant, words.into_iter().find(|words| !words.is_empty()).unwrap_or("…"))
 }
 

@@ -15,7 +15,7 @@ use super::Engine;
 use super::budget::Budget;
 use super::call::{Account, Caller, Fault};
 use super::judge::Judge;
-use super::solver::Heard;
+use super::solver::SolverEvent;
 use super::tool_round::MOST_ROUNDS;
 use super::vote::{Vote, by_rule};
 use crate::grade::Grade;
@@ -26,9 +26,9 @@ use crate::store::{Answer, Ballot, Conditions, Grades, Run, RunId, RunKind, RunS
 /// How often a run notes its time and looks whether another process wants it stopped.
 const HEARTBEAT: Duration = Duration::from_millis(400);
 
-/// A stint of work on a stored run, which the user has agreed to: its first, or a resumption.
+/// Work on a stored run, which the user has agreed to: its start, or a resumption.
 pub struct Work {
-    /// As it stood before this stint, with the limits that now hold.
+    /// As it stood before this work, with the limits that now hold.
     pub run: Run,
     /// Cancels at once.
     pub stop: CancellationToken,
@@ -43,7 +43,7 @@ impl Work {
         Self { run, stop: CancellationToken::new(), budget: None, until: None }
     }
 
-    /// The same work, to go on with elsewhere once this stint has been stopped.
+    /// The same work, to go on with elsewhere once it has been stopped here.
     pub fn successor(&self) -> Self {
         Self::new(self.run.clone())
     }
@@ -176,6 +176,7 @@ impl Engine {
             .take_while(|_| ready(!paused.get()))
             .map(Ok)
             .try_for_each_concurrent(worker.concurrency(), |answer| worker.answer(answer));
+
         let watching = async {
             let mut beats = 0;
             loop {
@@ -193,6 +194,7 @@ impl Engine {
                 }
             }
         };
+
         let has_paused = || paused.get() || work.until.is_some();
         let outcome = tokio::select! {
             biased;
@@ -244,7 +246,7 @@ impl<'a> Worker<'a> {
 
     async fn answer(&self, mut answer: Answer) -> Result<(), Fault> {
         let outcome = self.solve(&mut answer).await;
-        settle(&mut answer, outcome)?;
+        record_error(&mut answer, outcome)?;
 
         let saved = self.engine.blocking(move |engine| {
             for note in answer.ballots.iter().flat_map(|ballot| ballot.reply.notes()) {
@@ -276,21 +278,21 @@ impl<'a> Worker<'a> {
         listener(Event::Asked {
             experts: vote.requests.iter().map(|r| r.expert.clone()).collect(),
         });
-        let hear = |heard: Heard| match heard {
-            Heard::Delta { position, delta } => listener(Event::Delta { position, delta }),
-            Heard::Replied(ballot) if is_watched => {
+        let on_event = |event: SolverEvent| match event {
+            SolverEvent::Delta { position, delta } => listener(Event::Delta { position, delta }),
+            SolverEvent::Replied(ballot) if is_watched => {
                 listener(Event::Replied {
                     ballot: Box::new(ballot.clone()),
                     grade: Box::new(by_rule(rubric, &ballot.reply)),
                 });
             }
-            Heard::Response { position, response } if is_watched => {
+            SolverEvent::Response { position, response } if is_watched => {
                 listener(Event::Responded { position, response: response.to_vec() });
             }
-            Heard::Replied(_) | Heard::Response { .. } => {}
+            SolverEvent::Replied(_) | SolverEvent::Response { .. } => {}
         };
 
-        let rule = caller.solve(&vote, ballots, Some(*id), &hear).await?;
+        let rule = caller.solve(&vote, ballots, Some(*id), &on_event).await?;
         let grades = grades.insert(Grades { rule, judge: None });
         if let Some(judge) = judge {
             grades.judge = judge.panel(rubric, ballots, &grades.rule).await?;
@@ -300,7 +302,7 @@ impl<'a> Worker<'a> {
 }
 
 /// Records a fault that concerns only this answer in it, and hands back any other.
-pub(super) fn settle(answer: &mut Answer, outcome: Result<(), Fault>) -> Result<(), Fault> {
+pub(super) fn record_error(answer: &mut Answer, outcome: Result<(), Fault>) -> Result<(), Fault> {
     answer.error = match outcome {
         Err(fault) if fault.stops_the_run() => return Err(fault),
         outcome => outcome.err().map(|fault| fault.to_string()),

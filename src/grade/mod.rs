@@ -17,6 +17,7 @@ mod scored;
 mod spots;
 #[cfg(test)]
 mod tests;
+mod thinking;
 mod value;
 mod vote;
 
@@ -31,6 +32,7 @@ pub use metrics::{Baselines, Metrics, metrics};
 pub use outcome::{Grade, Unanswered};
 pub use read::split_thinking;
 pub use rule::grade;
-pub use scored::Scored;
+pub use scored::{Scored, mean};
 pub use spots::{WeakSpot, matching, weak_spots, worst};
+pub use thinking::without_thinking;
 pub use vote::{Vote, vote};

@@ -50,7 +50,7 @@ pub fn material(question: &Question) -> (&str, &str) {
 /// The scored answers to one task.
 pub type Answers<'a> = Vec<(&'a Question, &'a Grade)>;
 
-pub fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, n) = values.fold((0.0, 0u32), |(sum, n), value| (sum + value, n + 1));
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, n) = values.into_iter().fold((0.0, 0u32), |(sum, n), value| (sum + value, n + 1));
     (n > 0).then(|| sum / f64::from(n))
 }

@@ -29,6 +29,7 @@ impl Address {
                  http://localhost:8000/v1"
             ));
         };
+
         let path = url.path().trim_end_matches('/').to_owned();
         let base = ["/chat/completions", "/messages"].iter().find_map(|end| path.strip_suffix(end));
         url.set_path(base.unwrap_or(if path.is_empty() { "/v1" } else { &path }));

@@ -21,7 +21,7 @@ impl Fault {
     /// What happened and what to do about it.
     pub fn into_failure(self, kind: FailureKind, endpoint: &Endpoint) -> Failure {
         let Endpoint { address, model, provider, .. } = endpoint;
-        let (what, advice) = match self.cause {
+        let (what, advice): (String, String) = match self.cause {
             Cause::Unreachable => ("cannot be reached".into(), reach_advice(endpoint)),
             Cause::Unavailable => ("is failing".into(), "Check the server, or try later".into()),
             Cause::Loading => ("is still loading".into(), "Try again when it is ready".into()),
@@ -67,7 +67,7 @@ impl Fault {
                     .into(),
             ),
         };
-        let (what, advice): (String, String) = (what, advice);
+
         let message = format!("{address} {what} ({}). {advice}", self.describe(endpoint));
         Failure { kind, message }
     }

@@ -6,9 +6,9 @@ use reqwest::{RequestBuilder, Response};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::complaint::Cause;
-use super::draft::Draft;
 use super::endpoint::Endpoint;
 use super::fault::Fault;
+use super::partial::PartialReply;
 use super::price::Meter;
 use super::sse::Events;
 use super::types::{Finish, Reply, Request, Sink, Usage};
@@ -38,7 +38,7 @@ pub async fn send(request: RequestBuilder, limit: Duration) -> Result<Response, 
 pub struct Attempt<'a> {
     endpoint: &'a Endpoint,
     request: &'a Request,
-    draft: Draft<'a>,
+    partial: PartialReply<'a>,
     started: Instant,
     stall: Duration,
     /// When the next token is due. Comments, pings and empty events do not move it.
@@ -60,10 +60,10 @@ impl<'a> Attempt<'a> {
         Self {
             endpoint,
             request,
-            draft: Draft::new(request, &endpoint.secrets, sink),
+            partial: PartialReply::new(request, &endpoint.secrets, sink),
             started,
             stall,
-            deadline: started + endpoint.patience.first_token,
+            deadline: started + endpoint.policy.first_token,
             may_pause: true,
             first_token: None,
         }
@@ -82,11 +82,11 @@ impl<'a> Attempt<'a> {
         let Err(mut fault) = outcome else { return Ok(self.into_reply()) };
 
         fault.discount_echo(&self.request.messages);
-        let is_free = self.draft.size == 0 && fault.is_free();
+        let is_free = self.partial.size == 0 && fault.is_free();
         meter.set(!is_free);
         match fault.cause {
-            Cause::Filtered => self.draft.stop(Finish::Refusal),
-            Cause::OutOfTokens => self.draft.stop(Finish::Length),
+            Cause::Filtered => self.partial.stop(Finish::Refusal),
+            Cause::OutOfTokens => self.partial.stop(Finish::Length),
             _ => return Err(fault),
         }
 
@@ -106,28 +106,29 @@ impl<'a> Attempt<'a> {
             events.push(&bytes);
             self.take(&mut events)?;
 
-            if self.draft.is_too_large() || self.started.elapsed() > LONGEST_REPLY {
-                self.draft.stop(Finish::Length);
+            if self.partial.is_too_large() || self.started.elapsed() > LONGEST_REPLY {
+                self.partial.stop(Finish::Length);
                 return Ok(());
             }
-            if self.draft.done {
+            if self.partial.done {
                 let _ = timeout(WAIT_FOR_END, response.chunk()).await;
                 break Fault::broken("the stream held no reply");
             }
-            if self.draft.is_stuck_in_loop() {
-                self.draft.stop(Finish::Looped);
+            if self.partial.is_stuck_in_loop() {
+                self.partial.stop(Finish::Looped);
                 return Ok(());
             }
             if Instant::now() > self.deadline {
                 break self.overdue();
             }
             if events.held() > MOST_EVENT_BYTES {
-                self.draft.size += events.held();
+                self.partial.size += events.held();
                 return Err(Fault::new(Cause::Rejected, "it sent a line of more than 8 MiB"));
             }
         };
 
-        let has_ended = self.draft.finish.is_some() || (self.draft.done && self.draft.size > 0);
+        let has_ended =
+            self.partial.finish.is_some() || (self.partial.done && self.partial.size > 0);
         if has_ended { Ok(()) } else { Err(interruption) }
     }
 
@@ -137,9 +138,9 @@ impl<'a> Attempt<'a> {
         self.take(events)?;
         match events.other() {
             [] => {}
-            _ if self.draft.finish.is_some() => {}
+            _ if self.partial.finish.is_some() => {}
             body @ [b'{' | b'[', ..] => self.add(wire::read(self.endpoint.kind, body)?),
-            _ if self.draft.size > 0 => {}
+            _ if self.partial.size > 0 => {}
             _ => return Err(Fault::new(Cause::WrongAddress, "it sent a web page or plain text")),
         }
         Ok(Fault::broken("the reply ended before it was finished"))
@@ -147,14 +148,14 @@ impl<'a> Attempt<'a> {
 
     fn overdue(&self) -> Fault {
         if self.may_pause {
-            return silence(self.endpoint.patience.first_token);
+            return silence(self.endpoint.policy.first_token);
         }
         Fault::new(Cause::Stalled, format!("no token for {} s", self.stall.as_secs_f32()))
     }
 
     fn take(&mut self, events: &mut Events) -> Result<(), Fault> {
-        while !self.draft.done
-            && !self.draft.is_too_large()
+        while !self.partial.done
+            && !self.partial.is_too_large()
             && let Some(data) = events.next()
         {
             self.add(wire::read(self.endpoint.kind, &data)?);
@@ -165,21 +166,21 @@ impl<'a> Attempt<'a> {
     /// Adds an update, and moves the deadline if it shows that the model works.
     fn add(&mut self, update: Update) {
         let Update { may_pause, other_choice, .. } = update;
-        let size_before = self.draft.size;
-        let had_finished = self.draft.finish.is_some();
-        self.draft.add(update);
+        let size_before = self.partial.size;
+        let had_finished = self.partial.finish.is_some();
+        self.partial.add(update);
 
         let now = Instant::now();
-        let has_grown = self.draft.size > size_before;
+        let has_grown = self.partial.size > size_before;
         if has_grown {
             self.first_token.get_or_insert(now);
         }
         if has_grown || may_pause || other_choice {
             self.may_pause = may_pause;
-            let patience = if may_pause { self.endpoint.patience.first_token } else { self.stall };
-            self.deadline = now + patience;
+            let wait = if may_pause { self.endpoint.policy.first_token } else { self.stall };
+            self.deadline = now + wait;
         }
-        if self.draft.finish.is_some() && !had_finished {
+        if self.partial.finish.is_some() && !had_finished {
             self.deadline = now + WAIT_FOR_USAGE.min(self.stall);
         }
     }
@@ -189,7 +190,7 @@ impl<'a> Attempt<'a> {
         Reply {
             first_token_ms: (self.first_token.unwrap_or(now) - self.started).as_millis() as u64,
             total_ms: (now - self.started).as_millis() as u64,
-            ..self.draft.into_reply()
+            ..self.partial.into_reply()
         }
     }
 }

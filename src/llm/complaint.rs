@@ -179,7 +179,9 @@ pub fn without_echo(complaint: &str, messages: &[Message]) -> String {
 
     for (places, run) in places.windows(ECHO_WORDS).zip(said.windows(ECHO_WORDS)) {
         if runs.contains(run) {
-            places.iter().for_each(|&place| pieces[place] = " ");
+            for &place in places {
+                pieces[place] = " ";
+            }
         }
     }
     pieces.concat()

@@ -1,16 +1,16 @@
 //! The user's config file: defaults, keys, named endpoints and MCP servers.
 
+mod save;
+
 use std::collections::BTreeMap;
 use std::io;
 use std::num::{NonZeroU8, NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
-use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::address::Address;
 use super::price::{Price, some_not_negative};
@@ -19,7 +19,7 @@ use super::services::{Key, LOCAL, SERVICES};
 use super::types::Reasoning;
 use crate::chem::picture::Medium;
 use crate::error::{BadInput, bad_input};
-use crate::file::{self, Mode};
+use crate::file;
 
 /// The user's config file. Every field is optional.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -38,14 +38,14 @@ pub struct Config {
     /// `[keys]`: action name to the keys that trigger it.
     #[serde(deserialize_with = "keys")]
     pub keys: BTreeMap<String, Vec<String>>,
-    pub endpoints: BTreeMap<EndpointName, Settings>,
+    pub endpoints: BTreeMap<EndpointName, EndpointSettings>,
     pub mcp_servers: BTreeMap<ServerName, McpServer>,
 }
 
 /// `[endpoints.NAME]`. Under a preset's name, it changes that preset.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table of an endpoint's settings")]
-pub struct Settings {
+pub struct EndpointSettings {
     pub kind: Option<Kind>,
     pub base_url: Option<Address>,
     pub key_variable: Option<Variable>,
@@ -193,6 +193,7 @@ impl Config {
             Some(folders.config_dir().join("chemprompt").join("config.toml"))
         };
         let path = named.map(Path::to_owned).or_else(usual).unwrap_or_default();
+
         let optional =
             named.is_none() || std::env::var_os("CHEMPROMPT_CONFIG") == Some((&path).into());
         let absent = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
@@ -215,7 +216,7 @@ impl Config {
         }
     }
 
-    pub(super) fn endpoint(&self, name: &str) -> Option<&Settings> {
+    pub(super) fn endpoint(&self, name: &str) -> Option<&EndpointSettings> {
         self.endpoints.get(&EndpointName(name.to_owned()))
     }
 
@@ -244,40 +245,6 @@ impl Config {
         let configured = self.endpoints.keys().map(|name| name.0.as_str());
         configured.chain(presets.filter(|name| self.endpoint(name).is_none()))
     }
-
-    /// Adds an endpoint or changes its address and key's variable, here and in the file, whose
-    /// other content and comments stay.
-    pub fn save_endpoint(
-        &mut self,
-        name: &str,
-        base_url: &str,
-        key_variable: Option<&str>,
-    ) -> anyhow::Result<()> {
-        EndpointName::try_from(name.to_owned())?;
-        Address::parse(base_url)?;
-        let key_variable = key_variable.map(str::trim).filter(|variable| !variable.is_empty());
-        key_variable.map(|variable| Variable::try_from(variable.to_owned())).transpose()?;
-        let failed = || format!("cannot save the config {}", self.path.display());
-        let text = match std::fs::read_to_string(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            text => text.with_context(failed)?,
-        };
-        Self::parse(&text, self.path.clone())?;
-        let mut document: DocumentMut = text.parse()?;
-        let endpoints = subtable(document.as_table_mut(), "endpoints");
-        let endpoint = endpoints.and_then(|all| subtable(all, name)).with_context(failed)?;
-        set(endpoint, "base_url", Some(base_url.trim()));
-        set(endpoint, "key_variable", key_variable);
-        let text = document.to_string();
-        let saved = Self::parse(&text, self.path.clone())?;
-        if let Some(folder) = self.path.parent() {
-            std::fs::create_dir_all(folder).with_context(failed)?;
-        }
-        let mode = if self.path.exists() { Mode::Edit } else { Mode::NewPrivate };
-        file::write(&self.path, text, mode)?;
-        self.endpoints = saved.endpoints;
-        Ok(())
-    }
 }
 
 /// Where a path in the config leads: from the home folder after `~`, and else from the config's.
@@ -298,6 +265,7 @@ fn explain(error: &toml::de::Error, text: &str, path: &Path) -> BadInput {
     {
         message = format!("{start}text{end}");
     }
+
     let mut quoted = message.split('`').skip(1).step_by(2);
     let advice = match quoted.next().filter(|_| message.starts_with("unknown")) {
         Some("key" | "api_key" | "token") => {
@@ -307,26 +275,4 @@ fn explain(error: &toml::de::Error, text: &str, path: &Path) -> BadInput {
         None => String::new(),
     };
     bad_input!("{}, line {line}: {message}.{advice}", path.display())
-}
-
-fn subtable<'a>(parent: &'a mut dyn TableLike, name: &str) -> Option<&'a mut dyn TableLike> {
-    if !parent.contains_key(name) {
-        let mut table = toml_edit::Table::new();
-        table.set_implicit(true);
-        parent.insert(name, Item::Table(table));
-    }
-    parent.get_mut(name)?.as_table_like_mut()
-}
-
-/// Sets or removes a value, keeping the comments around it.
-fn set(table: &mut dyn TableLike, key: &str, text: Option<&str>) {
-    match (text, table.get_mut(key).and_then(Item::as_value_mut)) {
-        (Some(text), Some(value)) => {
-            let comments = value.decor().clone();
-            *value = text.into();
-            *value.decor_mut() = comments;
-        }
-        (Some(text), None) => drop(table.insert(key, toml_edit::value(text))),
-        (None, _) => drop(table.remove(key)),
-    }
 }

@@ -58,9 +58,11 @@ impl Fault {
 
     /// A response whose status is not success.
     pub async fn of_response(response: reqwest::Response) -> Self {
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let body = http::read_body(response, 64 << 10, Duration::from_secs(3)).await;
+
         let mut fault = Self::of_body(Some(status), &body);
         fault.retry_after = retry_after(&headers);
         match (header("x-should-retry"), fault.cause) {
@@ -70,6 +72,7 @@ impl Fault {
             }
             _ => {}
         }
+
         if let (300..400, Some(place)) = (status, header("location")) {
             let place = place.split('?').next().unwrap_or_default();
             fault.said = format!("it redirects to {place}, and chemprompt follows no redirect");
@@ -100,6 +103,7 @@ impl Fault {
             (None, _) if body.trim_ascii().starts_with(b"<") => "a web page".to_owned(),
             (None, _) => String::from_utf8_lossy(body).into_owned(),
         };
+
         let codes = ["type", "code", "param", "details", "metadata"].map(|name| &error[name]);
         let codes = codes.iter().filter(|code| !code.is_null()).map(|code| format!(" {code}"));
         let complaint = (said.clone() + &codes.collect::<String>()).to_lowercase();

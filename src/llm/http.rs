@@ -7,7 +7,7 @@ use reqwest::{Certificate, ClientBuilder, Proxy, Response, Url};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::address::is_loopback;
-use super::config::{Settings, path_in_config};
+use super::config::{EndpointSettings, path_in_config};
 use super::variables::{Variables, process_variable};
 use crate::error::{BadInput, bad_input};
 
@@ -38,7 +38,7 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn new(settings: &Settings, config_path: &Path) -> Result<Self, BadInput> {
+    pub fn new(settings: &EndpointSettings, config_path: &Path) -> Result<Self, BadInput> {
         let route = match settings.proxy.as_deref() {
             None => Route::System,
             Some("none") => Route::Direct,
@@ -52,6 +52,7 @@ impl Transport {
                 }
             },
         };
+
         let authorities = match &settings.ca_file {
             Some(file) => read_authorities(file, config_path)?,
             None => Vec::new(),
@@ -85,6 +86,7 @@ impl Transport {
             .user_agent(concat!("chemprompt/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(self.connect_timeout.unwrap_or(Duration::from_secs(8)));
+
         let builder = match &self.route {
             Route::System if !url.is_some_and(is_loopback) => builder,
             Route::System | Route::Direct => builder.no_proxy(),
@@ -92,6 +94,7 @@ impl Transport {
                 Proxy::all(url.clone()).into_iter().fold(builder, ClientBuilder::proxy)
             }
         };
+
         let is_plain = |url: &Url| url.scheme() != "https";
         if url.is_some_and(|url| is_plain(url) && self.proxies_to(url).iter().all(is_plain)) {
             // The system's trust store is slow to read, and a bare container has none.

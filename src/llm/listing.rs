@@ -37,7 +37,8 @@ pub async fn list_models(
 
 impl Server {
     pub(super) async fn models(&self) -> Result<Vec<String>, Fault> {
-        let (mut names, mut after) = (Vec::new(), None::<String>);
+        let mut names = Vec::new();
+        let mut after: Option<String> = None;
         for _ in 0..MOST_PAGES {
             let mut url = self.endpoint.route("models");
             if self.endpoint.kind == Kind::Anthropic {
@@ -46,22 +47,26 @@ impl Server {
             if let Some(id) = &after {
                 url.query_pairs_mut().append_pair("after_id", id);
             }
+
             let page = self.get(url).await?;
             let entries = match page.get("data").unwrap_or(&page) {
                 Value::Array(entries) => entries.as_slice(),
                 Value::Null => &[],
                 _ => return Err(Fault::new(Cause::WrongAddress, "it sent no list of models")),
             };
+
             let ids = entries.iter().filter_map(|entry| entry["id"].as_str());
             // Gemini lists `models/NAME` and takes `NAME`.
             let prefix = if self.endpoint.provider == "gemini" { "models/" } else { "" };
             let ids = ids.map(|id| id.strip_prefix(prefix).unwrap_or(id));
             names.extend(ids.map(|id| self.endpoint.secrets.scrub_reply(id)));
+
             after = page["last_id"].as_str().filter(|_| page["has_more"] == true).map(Into::into);
             if after.is_none() {
                 break;
             }
         }
+
         names.sort();
         names.dedup();
         Ok(names)

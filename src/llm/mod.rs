@@ -5,15 +5,14 @@ mod advice;
 mod attempt;
 mod complaint;
 mod config;
-mod draft;
 mod endpoint;
 mod fault;
-mod gate;
 mod http;
 mod listing;
 #[cfg(feature = "local")]
 pub mod local;
 mod model;
+mod partial;
 mod price;
 mod protocol;
 mod providers;
@@ -24,8 +23,10 @@ mod secrets;
 mod server;
 mod services;
 mod sse;
+mod target;
 #[cfg(test)]
 mod tests;
+mod throttle;
 mod tokens;
 mod types;
 mod variables;

@@ -1,8 +1,9 @@
 //! The providers that a user can choose from.
 
 use super::config::Config;
-use super::endpoint::{Endpoint, Target};
+use super::endpoint::Endpoint;
 use super::services::LOCAL;
+use super::target::Target;
 use super::variables::process_variable;
 use crate::error::BadInput;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::complaint::Cause;
-use super::endpoint::Patience;
+use super::endpoint::RetryPolicy;
 use super::fault::Fault;
 use super::types::{FailureKind, Urgency};
 
@@ -35,17 +35,20 @@ pub struct Health {
 
 impl Health {
     pub fn answered(&mut self) {
-        (self.has_answered, self.failing_since, self.unanswered) = (true, None, 0);
+        self.has_answered = true;
+        self.failing_since = None;
+        self.unanswered = 0;
     }
 
     pub fn served(&mut self) {
-        (self.last_served, self.unserved) = (Some(Instant::now()), 0);
+        self.last_served = Some(Instant::now());
+        self.unserved = 0;
     }
 }
 
 /// One request's history of faults.
 pub struct Retries {
-    patience: Patience,
+    policy: RetryPolicy,
     urgency: Urgency,
     first_fault: Option<Instant>,
     used: u32,
@@ -54,13 +57,13 @@ pub struct Retries {
 }
 
 impl Retries {
-    pub fn new(patience: Patience, urgency: Urgency) -> Self {
-        Self { patience, urgency, first_fault: None, used: 0, stalls: 0, silences: 0 }
+    pub fn new(policy: RetryPolicy, urgency: Urgency) -> Self {
+        Self { policy, urgency, first_fault: None, used: 0, stalls: 0, silences: 0 }
     }
 
     /// Grows with each stall, so that a server that is only slow gets through.
     pub fn stall_timeout(&self) -> Duration {
-        self.patience.stall.saturating_mul(1 + self.stalls)
+        self.policy.stall.saturating_mul(1 + self.stalls)
     }
 
     /// The wait before the next attempt, or how far the failure reaches.
@@ -73,14 +76,14 @@ impl Retries {
         let first_fault = *self.first_fault.get_or_insert_with(Instant::now);
         let is_shut_out =
             first_fault.elapsed() > LONGEST_REFUSAL && health.last_served < Some(first_fault);
-        let gives_up = match fault.cause {
+        let kind_at_last = match fault.cause {
             Cause::RateLimited if is_shut_out => return Err(FailureKind::Fatal),
             Cause::Rejected | Cause::Filtered | Cause::OutOfTokens => {
                 return Err(FailureKind::Request);
             }
             Cause::TooLong => return Err(FailureKind::TooLong),
             Cause::Loading if first_fault.elapsed() < LONGEST_LOADING => {
-                return Ok(self.patience.retry_wait * 4);
+                return Ok(self.policy.retry_wait * 4);
             }
             Cause::Unreachable | Cause::Unavailable if self.is_down(fault, sent, health) => {
                 return Err(FailureKind::Fatal);
@@ -101,13 +104,15 @@ impl Retries {
             | Cause::WrongAddress
             | Cause::Untrusted => return Err(FailureKind::Fatal),
         };
+
         health.unserved += u32::from(self.used == 0);
         self.stalls += u32::from(fault.cause == Cause::Stalled);
         self.silences += u32::from(fault.cause == Cause::Silent);
+
         let (most, longest) = match self.urgency {
-            Urgency::Batch => (self.patience.retries, LONGEST_RETRY_AFTER),
+            Urgency::Batch => (self.policy.retries, LONGEST_RETRY_AFTER),
             Urgency::Interactive => {
-                (self.patience.retries.min(INTERACTIVE_RETRIES), LONGEST_INTERACTIVE_RETRY_AFTER)
+                (self.policy.retries.min(INTERACTIVE_RETRIES), LONGEST_INTERACTIVE_RETRY_AFTER)
             }
         };
         if fault.retry_after.is_some_and(|wait| wait > longest) {
@@ -115,8 +120,9 @@ impl Retries {
         }
         let none_works = health.unserved >= MANY_REQUESTS && self.used >= 4;
         if self.used >= most || self.silences > RETRIES_AFTER_SILENCE {
-            return Err(if none_works { FailureKind::Fatal } else { gives_up });
+            return Err(if none_works { FailureKind::Fatal } else { kind_at_last });
         }
+
         self.used += 1;
         Ok(self.backoff(fault))
     }
@@ -124,7 +130,7 @@ impl Retries {
     fn is_down(&self, fault: &Fault, sent: Instant, health: &mut Health) -> bool {
         health.unanswered += u32::from(self.used == 0);
         let failing = health.failing_since.get_or_insert(sent).elapsed();
-        let lasted = |waits| failing >= self.patience.retry_wait * waits;
+        let lasted = |waits| failing >= self.policy.retry_wait * waits;
         match (fault.cause, health.has_answered) {
             (Cause::Unreachable, false) => lasted(1),
             (Cause::Unreachable, true) => self.used > 0 && lasted(16),
@@ -137,7 +143,7 @@ impl Retries {
     fn backoff(&self, fault: &Fault) -> Duration {
         // A rate limit is often counted by the minute, so its waits must add up to more.
         let doublings = if fault.cause == Cause::RateLimited { 7 } else { 5 };
-        let ceiling = self.patience.retry_wait * (1 << (self.used - 1).min(doublings));
+        let ceiling = self.policy.retry_wait * (1 << (self.used - 1).min(doublings));
         let chance = (RandomState::new().hash_one(self.used) % 1000) as f64 / 1000.0;
         match fault.retry_after {
             Some(wait) => wait.mul_f64(1.0 + chance / 10.0).max(ceiling.mul_f64(chance / 4.0)),

@@ -12,10 +12,10 @@ use super::attempt::{Attempt, send};
 use super::complaint::{Cause, names};
 use super::endpoint::Endpoint;
 use super::fault::Fault;
-use super::gate::Gate;
 use super::price::{Meter, Price};
 use super::retry::{Health, Retries};
 use super::sdk::SdkRequest;
+use super::throttle::Throttle;
 use super::types::{
     Delta, Failure, FailureKind, LONGEST_TOOL_NAME, Reply, Request, Sink, Urgency, Usage,
 };
@@ -32,7 +32,7 @@ pub struct Server {
     pub endpoint: Endpoint,
     chat_url: Url,
     client: OnceLock<Result<Client, Fault>>,
-    gate: Gate,
+    throttle: Throttle,
     learned: Mutex<Learned>,
 }
 
@@ -56,7 +56,7 @@ impl Server {
         Self {
             chat_url: endpoint.route(endpoint.kind.chat_route()),
             client: OnceLock::new(),
-            gate: Gate::new(endpoint.requests_per_minute),
+            throttle: Throttle::new(endpoint.requests_per_minute),
             learned: Mutex::new(learned),
             endpoint,
         }
@@ -102,11 +102,11 @@ impl Server {
         sink: Sink<'_>,
         meter: &Meter,
     ) -> Result<Reply, Failure> {
-        let mut retries = Retries::new(self.endpoint.patience, request.urgency);
+        let mut retries = Retries::new(self.endpoint.policy, request.urgency);
         let mut attempt = 0;
         loop {
-            let pass = match request.urgency {
-                Urgency::Batch => Some(self.gate.enter().await),
+            let permit = match request.urgency {
+                Urgency::Batch => Some(self.throttle.enter().await),
                 Urgency::Interactive => None,
             };
             let sent = Instant::now();
@@ -114,8 +114,8 @@ impl Server {
             let stall = retries.stall_timeout();
             let mut fault = match self.attempt(request, quirks, stall, sink, meter).await {
                 Ok(reply) => {
-                    if let Some(pass) = pass {
-                        pass.served();
+                    if let Some(permit) = permit {
+                        permit.served();
                     }
                     self.learned().health.served();
                     let changes = wire::changes(&self.endpoint, request, quirks, &reply);
@@ -131,8 +131,8 @@ impl Server {
                     Err(kind) => return Err(fault.into_failure(kind, &self.endpoint)),
                 },
             };
-            if let Some(pass) = pass.filter(|_| fault.cause == Cause::RateLimited) {
-                pass.refused(wait);
+            if let Some(permit) = permit.filter(|_| fault.cause == Cause::RateLimited) {
+                permit.refused(wait);
             }
 
             attempt += 1;
@@ -155,7 +155,7 @@ impl Server {
 
         let attempt = Attempt::new(&self.endpoint, request, stall, sink);
         meter.set(true);
-        let sent = send(post, self.endpoint.patience.first_token).await;
+        let sent = send(post, self.endpoint.policy.first_token).await;
         if sent.is_ok() {
             self.learned().health.answered();
         }

@@ -1,5 +1,8 @@
 //! Server-sent events, with a bound on what is held, and tolerant of a missing last blank line.
 
+/// How comments and the fields that carry nothing for us begin.
+const IGNORED: [&[u8]; 4] = [b":", b"event:", b"id:", b"retry:"];
+
 /// Cuts a body's bytes into the data of its events.
 #[derive(Default)]
 pub struct Events {
@@ -42,25 +45,26 @@ impl Events {
                 self.searched = unread.len();
                 return None;
             };
+
             let length = std::mem::take(&mut self.searched) + end;
-            let (line, is_return) = (&unread[..length], unread[length] == b'\r');
+            let line = &unread[..length];
+            let is_return = unread[length] == b'\r';
+            let ends_crlf = self.after_return && !is_return;
+            self.after_return = is_return;
             self.start += length + 1;
-            let ends_crlf = std::mem::replace(&mut self.after_return, is_return) && !is_return;
+
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-            // llama.cpp has sent its errors in a field of their own.
             if let Some(data) = line.strip_prefix(b"data:") {
                 self.data.extend_from_slice(data);
                 self.data.push(b'\n');
             } else if let Some(error) = line.strip_prefix(b"error:") {
+                // llama.cpp has sent its errors in a field of their own.
                 self.data = [b"{\"error\":", error, b"}"].concat();
             } else if line.is_empty() {
                 if !ends_crlf && !self.data.is_empty() {
                     return Some(std::mem::take(&mut self.data));
                 }
-            } else if ![":", "event:", "id:", "retry:"]
-                .iter()
-                .any(|f| line.starts_with(f.as_bytes()))
-            {
+            } else if !IGNORED.iter().any(|field| line.starts_with(field)) {
                 self.other.extend_from_slice(line);
                 self.other.push(b'\n');
             }

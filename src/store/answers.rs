@@ -142,25 +142,23 @@ impl Store {
         let overrides =
             "SELECT o.score, o.note FROM overrides o JOIN runs r ON r.session = o.session
                          WHERE r.id = ? AND o.fingerprint = ? AND o.truth IS ?";
+
         self.write(|db| {
             for answer in answers {
                 answer.overridden = None;
                 answer.tool_use = ToolUse::of(&answer.ballots, &answer.trial.tools);
+
                 let state = if answer.error.is_some() { "error" } else { "graded" };
-                let (grades, print) = (answer.grades.as_ref().map(Json), fingerprint(answer));
+                let grades = answer.grades.as_ref().map(Json);
+                let fingerprint = fingerprint(answer);
                 execute(
                     db,
                     save,
-                    (state, &answer.error, grades, answer.score(), print, answer.id),
+                    (state, &answer.error, grades, answer.score(), fingerprint, answer.id),
                 )?;
-                if let Some((score, note)) = rows(
-                    db,
-                    overrides,
-                    (answer.run, print, &answer.question.rubric.truth),
-                    |row| row.try_into(),
-                )?
-                .pop()
-                {
+
+                let key = (answer.run, fingerprint, &answer.question.rubric.truth);
+                if let Some((score, note)) = rows(db, overrides, key, |row| row.try_into())?.pop() {
                     answer.set_override(score, note);
                 }
             }
@@ -210,6 +208,7 @@ fn select(
         "SELECT a.id, a.run, a.trial, a.question, a.repeat, a.leaky, a.grades, a.error, o.score, o.note,
                 a.neighbours {FROM_ANSWERS} WHERE {condition} ORDER BY a.id"
     );
+
     let mut shared = SharedParts::default();
     let mut statement = db.prepare_cached(&sql)?;
     let read = |row: &Row| -> Result<Answer> {
@@ -311,6 +310,7 @@ impl SharedParts {
         let copy = value(db, "SELECT body FROM copies WHERE digest = ?", [digest])?;
         let Json::<Question>(mut question) = copy.context("the database has lost a question")?;
         question.neighbours = neighbours.as_deref().map(serde_json::from_str).transpose()?;
+
         share(&mut self.by_material, question.material.name.clone(), &mut question.material);
         share(&mut self.by_task, question.task().id.clone(), &mut question.rubric.task);
         Ok(self.questions.entry(key).or_insert(Arc::new(question)).clone())

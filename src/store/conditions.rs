@@ -182,7 +182,7 @@ impl Conditions {
     }
 }
 
-/// How fast and how dearly a run may ask. None of it changes a score.
+/// How fast a run may ask, and how much it may spend. None of it changes a score.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Limits {

@@ -81,8 +81,10 @@ fn connect(path: &Path) -> Result<Connection> {
     db.set_prepared_statement_cache_capacity(64);
     // Otherwise SQLite plans some statements anew for every value that is bound to them.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+
     let (journal, synchronous) = journal_for(is_local(path));
     db.pragma_update(None, "synchronous", synchronous)?;
+
     let current: Option<String> = value(&db, "PRAGMA journal_mode", [])?;
     if format_of(&db, path)? < FORMAT || current.as_deref() != Some(journal) {
         let _alone = lock::for_setup(path)?;

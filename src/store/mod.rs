@@ -35,7 +35,7 @@ pub use runs::{NewAnswer, NewRun};
 pub use sessions::{Session, SessionSummary};
 pub use sheets::{Calibration, Sheet, SheetCell, SheetRow};
 use sql::{Json, execute, keep_copy, rows, value};
-pub use tools::{CallPlace, OfferedTool, Served, ToolOutput, ToolUse};
+pub use tools::{McpTool, OfferedTool, ToolCallKey, ToolOutput, ToolUse};
 
 /// An open database. Clones share one connection.
 #[derive(Clone)]

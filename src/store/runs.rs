@@ -291,8 +291,6 @@ fn read_run(row: &rusqlite::Row) -> rusqlite::Result<Run> {
         session: Session { id: row.get(1)?, name: row.get(2)? },
         kind: row.get(3)?,
         label: row.get(4)?,
-        sample: row.get(16)?,
-        data: row.get(17)?,
         limits: row.get::<_, Json<_>>(5)?.0,
         state: row.get(6)?,
         message: row.get(7)?,
@@ -302,10 +300,12 @@ fn read_run(row: &rusqlite::Row) -> rusqlite::Result<Run> {
         total: count(11)?,
         graded: count(12)?,
         errors: count(13)?,
+        accuracy: row.get(14)?,
+        leaky: count(15)?,
+        sample: row.get(16)?,
+        data: row.get(17)?,
         scored: count(18)?,
         mae: row.get(19)?,
         notes: row.get::<_, Json<_>>(20)?.0,
-        accuracy: row.get(14)?,
-        leaky: count(15)?,
     })
 }

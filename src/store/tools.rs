@@ -24,12 +24,12 @@ pub struct OfferedTool {
     pub schema: Value,
     /// `None` for a built-in tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub served: Option<Served>,
+    pub served: Option<McpTool>,
 }
 
 /// Where a tool is run. It holds names only: the program is the config's to give.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Served {
+pub struct McpTool {
     pub server: String,
     /// The server's own name for the tool.
     pub tool: String,
@@ -47,7 +47,7 @@ pub type ToolOutput = Result<String, String>;
 
 /// One call in an expert's latest reply, on one edition of a server.
 #[derive(Debug, Clone)]
-pub struct CallPlace {
+pub struct ToolCallKey {
     pub answer: i64,
     pub position: usize,
     pub number: usize,
@@ -121,20 +121,20 @@ impl Ballot {
 
 impl Store {
     /// What this call gave before, in this answer or in another that has the same reply.
-    pub fn tool_output(&self, place: &CallPlace) -> Result<Option<ToolOutput>> {
+    pub fn tool_output(&self, key: &ToolCallKey) -> Result<Option<ToolOutput>> {
         let sql = "SELECT text, is_error FROM tool_results JOIN ballots USING (reply)
                    WHERE answer = ? AND position = ? AND number = ? AND edition = ?";
-        let CallPlace { answer, position, number, edition } = place;
+        let ToolCallKey { answer, position, number, edition } = key;
         let params = (answer, *position as i64, *number as i64, edition);
 
         let found = self.read(|db| rows(db, sql, params, |row| row.try_into()))?.pop();
         Ok(found.map(|(text, is_error)| if is_error { Err(text) } else { Ok(text) }))
     }
 
-    pub fn save_tool_output(&self, place: &CallPlace, output: &ToolOutput) -> Result<()> {
+    pub fn save_tool_output(&self, key: &ToolCallKey, output: &ToolOutput) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO tool_results
                    SELECT reply, ?3, ?4, ?5, ?6 FROM ballots WHERE answer = ?1 AND position = ?2";
-        let CallPlace { answer, position, number, edition } = place;
+        let ToolCallKey { answer, position, number, edition } = key;
         let (Ok(text) | Err(text)) = output;
         let row = (answer, *position as i64, *number as i64, edition, text, output.is_err());
         self.write(|db| execute(db, sql, row).map(drop))

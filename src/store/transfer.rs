@@ -22,6 +22,7 @@ impl Store {
         let scratch = tempfile::tempdir()?;
         let single = Self::open(&scratch.path().join("session"))?;
         self.copy_session(session, &single, &session.name)?;
+
         let whole = scratch.path().join("whole");
         let connection =
             single.connection.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
@@ -37,11 +38,13 @@ impl Store {
         let source = Self::open(&path).map_err(|error| {
             bad_input!("{}", error.to_string().replace(&*path.to_string_lossy(), "to import"))
         })?;
+
         let [only] = &source.sessions()?[..] else {
             return Err(
                 bad_input!("this is not one session; `sessions export` writes such files").into()
             );
         };
+
         let taken = self.sessions()?;
         let numbered = (2..).map(|n| format!("{} {n}", only.name));
         let mut free = [only.name.clone()].into_iter().chain(numbered);
@@ -73,13 +76,22 @@ struct Copier<'a> {
     from: &'a Connection,
     to: &'a Connection,
     session: i64,
-    /// For each table with ids: its name, the column that refers to it, and what to add.
-    shifts: Vec<(&'static str, &'static str, i64)>,
+    /// The session's id in the database that it is copied to.
+    copy: i64,
+    shifts: Vec<IdShift>,
+}
+
+/// What is added to the ids of one table.
+struct IdShift {
+    table: &'static str,
+    /// The name of the columns that refer to it.
+    column: &'static str,
+    by: i64,
 }
 
 impl<'a> Copier<'a> {
     fn new(from: &'a Connection, to: &'a Connection, session: i64, copy: i64) -> Result<Self> {
-        let mut shifts = vec![("sessions", "session", copy - session)];
+        let mut shifts = vec![IdShift { table: "sessions", column: "session", by: copy - session }];
         let tables = [
             ("documents", ""),
             ("runs", "run"),
@@ -92,9 +104,9 @@ impl<'a> Copier<'a> {
                 "SELECT max(coalesce((SELECT max(id) FROM {table}), 0),
                             coalesce((SELECT seq FROM sqlite_sequence WHERE name = '{table}'), 0))"
             );
-            shifts.push((table, column, value(to, &sql, [])?.unwrap_or(0)));
+            shifts.push(IdShift { table, column, by: value(to, &sql, [])?.unwrap_or(0) });
         }
-        Ok(Self { from, to, session, shifts })
+        Ok(Self { from, to, session, copy, shifts })
     }
 
     fn copy_all(&self) -> Result<()> {
@@ -121,20 +133,24 @@ impl<'a> Copier<'a> {
         self.copy("copies", &copies)?;
 
         // A session from elsewhere must not decide which file this machine writes.
-        let (_, _, shift) = self.shifts[0];
         let sql =
             format!("UPDATE sheets SET body = json_remove(body, '$.output') WHERE run IN ({RUNS})");
-        execute(self.to, &sql, [self.session + shift]).map(drop)
+        execute(self.to, &sql, [self.copy]).map(drop)
     }
 
     fn copy(&self, table: &str, condition: &str) -> Result<()> {
         let columns: Vec<String> =
             rows(self.to, "SELECT name FROM pragma_table_info(?)", [table], |row| row.get(0))?;
         let shifted = |column: &String| {
-            let shift =
-                self.shifts.iter().find(|s| s.1 == column || (s.0 == table && column == "id"));
-            shift.map_or_else(|| column.clone(), |(.., shift)| format!("{column} + {shift}"))
+            let applies = |shift: &&IdShift| {
+                shift.column == column || (shift.table == table && column == "id")
+            };
+            match self.shifts.iter().find(applies) {
+                Some(shift) => format!("{column} + {}", shift.by),
+                None => column.clone(),
+            }
         };
+
         let selected: Vec<String> = columns.iter().map(shifted).collect();
         let mut select = self
             .from
@@ -143,6 +159,7 @@ impl<'a> Copier<'a> {
             "INSERT OR IGNORE INTO {table} VALUES ({})",
             vec!["?"; columns.len()].join(", ")
         );
+
         let mut found = select.query([self.session])?;
         while let Some(row) = found.next()? {
             let values: Result<Vec<Value>, _> =

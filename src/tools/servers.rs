@@ -15,7 +15,7 @@ use super::call::Arguments;
 use super::connection::{Connection, Trouble};
 use super::process::Program;
 use crate::llm::Config;
-use crate::store::{OfferedTool, Served, ToolOutput};
+use crate::store::{McpTool, OfferedTool, ToolOutput};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 const USUAL_START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -131,7 +131,7 @@ impl Server {
             name: tool.name.to_string(),
             description: tool.description.unwrap_or_default().into_owned(),
             schema: Arc::unwrap_or_clone(tool.input_schema).into(),
-            served: Some(Served { server: self.program.name.clone(), tool: tool.name.into() }),
+            served: Some(McpTool { server: self.program.name.clone(), tool: tool.name.into() }),
         };
         Ok(tools.into_iter().map(offered).collect())
     }

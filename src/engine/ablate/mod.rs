@@ -56,7 +56,7 @@ impl Engine {
     ) -> Result<Prepared<Ablating>> {
         let Subject { task, strategy, prompt, settings, limit } = subject;
         let dataset = &workspace.dataset;
-        let task = dataset.task(&task)?.1;
+        let (_, task) = dataset.task(&task)?;
         let text = self.prompt(&workspace.prompt_id(&task.id, &strategy), dataset, &prompt)?;
         let prompt = Prompt::parse(&text).map_err(|error| bad_input!("the prompt, {error}"))?;
 

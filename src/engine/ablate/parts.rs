@@ -83,6 +83,7 @@ pub fn without(text: &str, parts: &[Cut]) -> String {
     for (row, line) in text.split_inclusive('\n').enumerate() {
         let here = parts.iter().filter(|part| part.rows.contains(&row));
         let tools: Option<Vec<&str>> = here.map(|part| part.tool.as_deref()).collect();
+        // A part that is no tool takes the whole line with it, which makes this `None`.
         match tools.as_deref() {
             None => {}
             Some([]) => kept += line,

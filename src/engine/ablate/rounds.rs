@@ -12,9 +12,9 @@ use super::parts;
 use super::record::{Ablation, Contribution, Part};
 use crate::dataset::Question;
 use crate::engine::Engine;
-use crate::engine::budget::Budget;
+use crate::engine::budget::{Budget, Used};
 use crate::engine::consent::Agreed;
-use crate::engine::order::{Lane, Order};
+use crate::engine::order::{Arm, Order};
 use crate::engine::prompts::PromptChoice;
 use crate::engine::race::end_of_round;
 use crate::engine::work::{Event, Work};
@@ -43,14 +43,14 @@ impl Ablating {
         texts: impl IntoIterator<Item = String>,
         questions: &[Arc<Question>],
     ) -> Order {
-        let lane = |text| Lane {
+        let arm = |text| Arm {
             strategy: self.ablation.strategy.clone(),
             prompt: PromptChoice::Text { name: "the prompt".into(), text },
             conditions: self.ablation.conditions.clone(),
             questions: questions.to_vec(),
         };
-        let lanes = texts.into_iter().map(lane).collect();
-        Order::new(RunKind::Ablation, Sample::Fair, lanes, self.limits)
+        let arms = texts.into_iter().map(arm).collect();
+        Order::new(RunKind::Ablation, Sample::Fair, arms, self.limits)
     }
 }
 
@@ -160,7 +160,7 @@ impl Rounds<'_> {
     }
 
     fn note_spending(&mut self) {
-        let (dollars, requests) = self.budget.used();
+        let Used { dollars, requests } = self.budget.used();
         self.work.ablation.dollars = dollars;
         self.work.ablation.requests = requests;
     }
@@ -178,7 +178,7 @@ impl Rounds<'_> {
 
         let ablation = &self.work.ablation;
         let tell = || {
-            let requests = crate::text::count(self.budget.used().1 as usize, "request");
+            let requests = crate::text::count(self.budget.used().requests as usize, "request");
             let total = self.work.questions.len();
             (self.on)(ablation, &format!("{} of {total}, {requests}", ablation.asked));
         };

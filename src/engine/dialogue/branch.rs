@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Case, Dialogue, Fork, Said, Source, Speaker, Turn};
+use super::{Case, Dialogue, Fork, GradedReply, Source, Speaker, Turn};
 use crate::error::{BadInput, bad_input};
 use crate::prompt::{Message, Role};
 use crate::text::count;
@@ -21,11 +21,12 @@ impl Dialogue {
                 (Role::Assistant, Some(turn)) => {
                     let is_last = position + 1 == messages.len();
                     let by = if is_last { Speaker::Model(model.into()) } else { Speaker::Prompt };
-                    outcomes.insert(case.turns.len() - 1, Said::written(by, &text, turn));
+                    outcomes.insert(case.turns.len() - 1, GradedReply::written(by, &text, turn));
                 }
                 (Role::Assistant, None) => {}
             }
         }
+
         let fork = Some(Fork { parent: title.to_owned(), turn: case.turns.len() });
         let blank = Self::reference("follow-up", Source::Recorded, case);
         Self { name: String::new(), outcomes, fork, ..blank }
@@ -57,11 +58,13 @@ impl Dialogue {
             let turns = count(self.case.turns.len(), "turn");
             return Err(bad_input!("there is no turn {}: {} has {turns}", turn + 1, self.name));
         };
-        for (text, edit) in [(&mut script.knowledge, knowledge), (&mut script.user, user)] {
-            if let Some(edit) = edit {
-                *text = edit.trim().to_owned();
-            }
+        if let Some(knowledge) = knowledge {
+            script.knowledge = knowledge.trim().to_owned();
         }
+        if let Some(user) = user {
+            script.user = user.trim().to_owned();
+        }
+
         script.check().map_err(|cause| bad_input!("turn {}: {cause}", turn + 1))?;
         if !self.with_knowledge && knowledge.is_some_and(|text| !text.trim().is_empty()) {
             return Err(bad_input!("{} runs without knowledge; edit the question", self.name));
@@ -91,17 +94,23 @@ impl Dialogue {
         if self.is_reference() {
             return case;
         }
+
         let mut labels = Vec::new();
         for (index, turn) in case.turns.iter_mut().enumerate() {
             turn.knowledge = self.knowledge(turn).to_owned();
-            turn.reference = self.said(index).map_or("", Said::spoken).to_owned();
-            let label = self.said(index).map(|said| match &said.by {
+            turn.reference = self.said(index).map_or("", GradedReply::spoken).to_owned();
+
+            let Some(said) = self.said(index) else { continue };
+            let label = match &said.by {
                 Speaker::Reference => self.case.reference_label.clone(),
                 Speaker::Prompt => "examples of a prompt".to_owned(),
                 Speaker::Model(model) => format!("recorded from {model}"),
-            });
-            labels.extend(label.filter(|label| !label.is_empty() && !labels.contains(label)));
+            };
+            if !label.is_empty() && !labels.contains(&label) {
+                labels.push(label);
+            }
         }
+
         case.turns.retain(|turn| turn.check().is_ok());
         Case { reference_label: labels.join(", then "), ..case }
     }

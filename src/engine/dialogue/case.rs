@@ -41,13 +41,13 @@ pub struct Turn {
 
 /// Where the turns and their checkpoints stand in the file.
 #[derive(Deserialize)]
-struct Places {
+struct Spans {
     #[serde(default)]
-    turns: Vec<Spanned<TurnPlace>>,
+    turns: Vec<Spanned<TurnSpans>>,
 }
 
 #[derive(Deserialize)]
-struct TurnPlace {
+struct TurnSpans {
     checkpoint: Option<Spanned<IgnoredAny>>,
 }
 
@@ -57,6 +57,7 @@ impl Case {
         let bytes = std::fs::read(path)
             .map_err(|error| bad_input!("cannot read the case file {file}: {error}"))?;
         crate::file::protect(path, "your case file");
+
         let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
         if is_broken {
             let line = line_of(&text, text.find('\u{fffd}').unwrap_or(0));
@@ -75,17 +76,19 @@ impl Case {
             };
             at(error.span().map_or(0, |span| span.start), &format!("{}{hint}", error.message()))
         };
+
         let mut case: Self = toml::from_str(text).map_err(explain)?;
-        let places: Places = toml::from_str(text).map_err(explain)?;
+        let spans: Spans = toml::from_str(text).map_err(explain)?;
         if case.turns.is_empty() {
             return Err(bad_input!("{file} has no turn; add [[turns]] with a line user = \"...\""));
         }
         case.trim();
-        for (index, (turn, place)) in case.turns.iter().zip(&places.turns).enumerate() {
+
+        for (index, (turn, spanned)) in case.turns.iter().zip(&spans.turns).enumerate() {
             let in_turn = |byte, cause: String| at(byte, &format!("turn {}: {cause}", index + 1));
-            turn.check().map_err(|cause| in_turn(place.span().start, cause))?;
-            if let Some((checkpoint, place)) =
-                turn.checkpoint.as_ref().zip(place.get_ref().checkpoint.as_ref())
+            turn.check().map_err(|cause| in_turn(spanned.span().start, cause))?;
+            if let Some(checkpoint) = &turn.checkpoint
+                && let Some(place) = &spanned.get_ref().checkpoint
             {
                 let earlier = case.turns[..index].iter().filter_map(|t| t.checkpoint.as_ref());
                 checkpoint.check(earlier).map_err(|cause| in_turn(place.span().start, cause))?;

@@ -95,6 +95,7 @@ impl Checkpoint {
                 synonyms: Default::default(),
             },
         };
+
         Task {
             id: self.name.replace([' ', '-'], "_"),
             name: self.name.clone(),
@@ -116,6 +117,7 @@ impl Checkpoint {
         if earlier.any(|other| other.name == *name) {
             return Err(format!("an earlier checkpoint is also called \"{name}\"; rename one"));
         }
+
         let fields = [
             ("unit", self.unit.is_some(), Kind::Number),
             ("tolerance", self.tolerance.is_some(), Kind::Number),

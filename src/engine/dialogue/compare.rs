@@ -90,6 +90,7 @@ impl Dialogue {
         let truth = checkpoint.stated();
         let is_told = grade.score == Some(1.0) || grade.why.contains(&truth);
         let truth = if is_told { String::new() } else { format!("; truth {truth}") };
+
         let doubt = match self.unconfirmed.contains(&turn) {
             true => "; the truth is unconfirmed, since the question changed",
             false => "",
@@ -109,11 +110,15 @@ pub fn comparison<'a>(dialogues: &[&'a Dialogue]) -> Vec<(&'a Checkpoint, Vec<Ma
                 known.name == checkpoint.name && known.truth == checkpoint.truth
             };
 
-            let row = rows.iter().position(|(known, _)| is_same(known)).unwrap_or_else(|| {
-                rows.push((checkpoint, vec![Mark::NotAsked; dialogues.len()]));
-                rows.len() - 1
-            });
-            rows[row].1[column] = dialogue.mark(index);
+            let row = match rows.iter().position(|(known, _)| is_same(known)) {
+                Some(row) => row,
+                None => {
+                    rows.push((checkpoint, vec![Mark::NotAsked; dialogues.len()]));
+                    rows.len() - 1
+                }
+            };
+            let (_, marks) = &mut rows[row];
+            marks[column] = dialogue.mark(index);
         }
     }
     rows
@@ -123,12 +128,14 @@ pub fn comparison<'a>(dialogues: &[&'a Dialogue]) -> Vec<(&'a Checkpoint, Vec<Ma
 pub fn comparison_table(dialogues: &[&Dialogue]) -> Vec<Vec<String>> {
     let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
     let mut rows = vec![row("checkpoint", dialogues.iter().map(|one| one.name.clone()).collect())];
+
     let mut named = HashSet::new();
     for (checkpoint, marks) in comparison(dialogues) {
         let remark = if named.insert(&checkpoint.name) { "" } else { ", other truth" };
         let name = format!("{}{remark}", checkpoint.name);
         rows.push(row(&name, marks.iter().map(ToString::to_string).collect()));
     }
+
     rows.push(row("total", dialogues.iter().map(|one| one.tally().to_string()).collect()));
     rows
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::checkpoint::Kind;
-use super::{Dialogue, Said, Speaker};
+use super::{Dialogue, GradedReply, Speaker};
 use crate::chem::picture::Drawing;
 use crate::chem::{Molecule, Reaction, mentioned_smiles};
 
@@ -35,10 +35,14 @@ impl Dialogue {
         }
 
         let apart = words.split_inclusive(char::is_whitespace).filter(|w| !Reaction::is_meant(w));
-        let structures = mentioned_smiles(&apart.collect::<String>()).into_iter();
-        let read = structures.filter_map(|smiles| Some((Molecule::parse(&smiles).ok()?, smiles)));
-        let new = read.filter(|(molecule, _)| drawn.insert(molecule.canonical()));
-        for (molecule, smiles) in new.take(PICTURES_A_TURN - found.len()) {
+        for smiles in mentioned_smiles(&apart.collect::<String>()) {
+            if found.len() == PICTURES_A_TURN {
+                break;
+            }
+            let Ok(molecule) = Molecule::parse(&smiles) else { continue };
+            if !drawn.insert(molecule.canonical()) {
+                continue;
+            }
             let caption = format!("{}  {smiles}", molecule.charged_formula());
             found.push(Illustration { caption, drawing: Drawing::of_molecule(&molecule) });
         }
@@ -52,7 +56,7 @@ impl Dialogue {
 
     fn words_of(&self, turn: usize) -> String {
         let Some(script) = self.case.turns.get(turn) else { return String::new() };
-        let reply = self.said(turn).map_or("", Said::spoken);
+        let reply = self.said(turn).map_or("", GradedReply::spoken);
         [reply, &script.user, self.knowledge(script)].join("\n")
     }
 

@@ -9,20 +9,24 @@ impl Dialogue {
         blocks.push(inline(&self.case.about));
         blocks.push(inline(&format!("{}: {}", self.name, self.summary())));
         blocks.extend(passage("System", &self.case.system));
+
         for (index, turn) in self.case.turns.iter().enumerate() {
             blocks.push(format!("## Turn {}", index + 1));
             blocks.extend(self.turn_blocks(index, turn));
         }
+
         let rows = comparison(&[self]);
         if !rows.is_empty() {
             let rows = rows
                 .iter()
                 .map(|(point, marks)| format!("| {} | {} |\n", inline(&point.name), marks[0]));
-            let (rows, total) = (rows.collect::<String>(), self.tally());
+            let rows: String = rows.collect();
+            let total = self.tally();
             blocks.push("## Checkpoints".into());
             blocks
                 .push(format!("| Checkpoint | Score |\n|---|---|\n{rows}| **Total** | {total} |"));
         }
+
         blocks.retain(|block| !block.is_empty());
         text::safe(&blocks.join("\n\n")).into_owned() + "\n"
     }
@@ -54,7 +58,9 @@ fn passage(speaker: &str, text: &str) -> Option<String> {
 fn inline(text: &str) -> String {
     let mut escaped = String::new();
     for c in text.replace('\n', " ").chars() {
-        escaped.extend("\\`*_[]<>|&#".contains(c).then_some('\\'));
+        if "\\`*_[]<>|&#".contains(c) {
+            escaped.push('\\');
+        }
         escaped.push(c);
     }
     escaped

@@ -7,7 +7,7 @@ mod compare;
 mod figures;
 mod markdown;
 mod revise;
-mod shelf;
+mod storage;
 mod talk;
 #[cfg(test)]
 mod tests;
@@ -23,7 +23,7 @@ pub use figures::Illustration;
 pub use revise::Revision;
 pub use talk::{Pace, Talk, TalkEvent};
 
-use crate::grade::{Grade, split_thinking};
+use crate::grade::{Grade, without_thinking};
 use crate::llm::{Finish, Reply};
 use crate::prompt::{Message, Role};
 
@@ -68,7 +68,7 @@ pub struct Fork {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Outcome {
-    Replied(Box<Said>),
+    Replied(Box<GradedReply>),
     /// With the text that had arrived, which is shown but never graded or sent.
     Cancelled {
         text: String,
@@ -80,7 +80,7 @@ pub enum Outcome {
 
 /// A whole reply.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Said {
+pub struct GradedReply {
     pub by: Speaker,
     pub reply: Reply,
     pub cached: bool,
@@ -98,7 +98,7 @@ pub enum Speaker {
     Model(String),
 }
 
-impl Said {
+impl GradedReply {
     fn new(by: Speaker, reply: Reply, turn: &Turn) -> Self {
         let cut_off = reply.finish.is_cut_off();
         // What came before a filter cut a reply is not whole.
@@ -114,7 +114,7 @@ impl Said {
 
     /// The reply without its thinking, as later requests hold it.
     pub fn spoken(&self) -> &str {
-        self.reply.text[split_thinking(&self.reply.text).1].trim()
+        without_thinking(&self.reply.text).trim()
     }
 }
 
@@ -154,8 +154,11 @@ impl Dialogue {
         }
         let written = case.turns.iter().enumerate().filter(|(_, turn)| !turn.reference.is_empty());
         let outcomes = written
-            .map(|(index, turn)| (index, Said::written(Speaker::Reference, &turn.reference, turn)))
+            .map(|(index, turn)| {
+                (index, GradedReply::written(Speaker::Reference, &turn.reference, turn))
+            })
             .collect();
+
         Self {
             name: name.to_owned(),
             case_name: name.to_owned(),
@@ -172,7 +175,7 @@ impl Dialogue {
         self.source != Source::Recorded
     }
 
-    pub fn said(&self, turn: usize) -> Option<&Said> {
+    pub fn said(&self, turn: usize) -> Option<&GradedReply> {
         match self.outcomes.get(&turn)? {
             Outcome::Replied(said) => Some(said),
             _ => None,
@@ -234,6 +237,7 @@ impl Dialogue {
             }
             _ => messages.push(Message::new(role, text)),
         };
+
         add(Role::System, &self.case.system);
         for (index, script) in self.case.turns.iter().enumerate().take(turn + 1) {
             // A reference may lack some replies; in a recording such a turn was left out.

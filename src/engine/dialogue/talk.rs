@@ -6,14 +6,14 @@ use anyhow::Result;
 use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
-use super::{Dialogue, Outcome, Said, Speaker};
+use super::{Dialogue, GradedReply, Outcome, Speaker};
 use crate::engine::Engine;
 use crate::engine::call::{Account, Call, Caller, Fault};
 use crate::engine::consent::{Agreed, Prepared};
 use crate::engine::estimate::Estimate;
 use crate::engine::models::locked;
 use crate::engine::settings::Settings;
-use crate::engine::solver::{Ask, Heard, Solver, Step};
+use crate::engine::solver::{Ask, Solver, SolverEvent, Step};
 use crate::llm::{Delta, FailureKind, Urgency};
 use crate::store::{Ballot, Session};
 
@@ -77,15 +77,15 @@ impl Dialogue {
 }
 
 impl Solver for NextTurn<'_> {
-    type Outcome = Said;
+    type Outcome = GradedReply;
 
-    fn next(&self, transcript: &[Ballot]) -> Step<Said> {
+    fn next(&self, transcript: &[Ballot]) -> Step<GradedReply> {
         let Some(Ballot { reply, cached, .. }) = transcript.first() else {
             return Step::Ask(vec![Ask::opening(0, self.dialogue.call(self.turn))]);
         };
         let speaker = Speaker::Model(self.model.to_owned());
-        let said = Said::new(speaker, reply.clone(), &self.dialogue.case.turns[self.turn]);
-        Step::Done(Said { cached: *cached, ..said })
+        let said = GradedReply::new(speaker, reply.clone(), &self.dialogue.case.turns[self.turn]);
+        Step::Done(GradedReply { cached: *cached, ..said })
     }
 }
 
@@ -162,7 +162,8 @@ impl Engine {
         stop: &CancellationToken,
         listener: Listener<'_>,
     ) -> Result<Dialogue> {
-        let (session, name) = (talk.session.clone(), dialogue.name.clone());
+        let session = talk.session.clone();
+        let name = dialogue.name.clone();
         let _claim = self.blocking(move |engine| engine.claim_dialogue(&session, &name)).await?;
 
         for &turn in &turns {
@@ -197,8 +198,8 @@ async fn ask(
 ) -> (Outcome, bool) {
     let model = caller.model.spec();
     let arrived = Mutex::new(String::new());
-    let hear = |heard: Heard| {
-        let Heard::Delta { delta, .. } = heard else { return };
+    let on_event = |event: SolverEvent| {
+        let SolverEvent::Delta { delta, .. } = event else { return };
         match &delta {
             Delta::Text(more) => locked(&arrived).push_str(more),
             Delta::Retry { .. } => locked(&arrived).clear(),
@@ -208,7 +209,7 @@ async fn ask(
     };
 
     let solver = NextTurn { dialogue, turn, model };
-    match stop.run_until_cancelled(caller.solve(&solver, &mut Vec::new(), None, &hear)).await {
+    match stop.run_until_cancelled(caller.solve(&solver, &mut Vec::new(), None, &on_event)).await {
         Some(Ok(said)) => (Outcome::Replied(Box::new(said)), true),
         Some(Err(Fault::Model(failure))) if failure.kind == FailureKind::TooLong => {
             let error = format!(

@@ -124,7 +124,7 @@ fn turns_without_words_leave_no_empty_or_doubled_message() {
     let turn = Turn::default();
     dialogue.outcomes.extend([
         (1, Outcome::Cancelled { text: "half a thou".into() }),
-        (2, Said::written(Speaker::Model("m".into()), "<think>hm</think> \n", &turn)),
+        (2, GradedReply::written(Speaker::Model("m".into()), "<think>hm</think> \n", &turn)),
         (3, Outcome::Failed { error: "no".into() }),
     ]);
     let messages = dialogue.messages(4);

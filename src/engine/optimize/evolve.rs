@@ -9,7 +9,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use tokio_util::sync::CancellationToken;
 
-use super::search::{Candidate, Conclusion, Outcome, Search, Step, mean};
+use super::search::{Candidate, Conclusion, Outcome, Search, Step};
 use super::{BATCH, examples, requests_each};
 use crate::engine::Engine;
 use crate::engine::budget::Budget;
@@ -19,11 +19,12 @@ use crate::engine::reflect::Reflector;
 use crate::engine::weak_spots;
 use crate::engine::workspace::Workspace;
 use crate::error::bad_input;
+use crate::grade::{self, mean};
 use crate::llm::Urgency;
 use crate::prompt::{Marker, Prompt};
+use crate::seed;
 use crate::store::{Answer, PromptId, RunKind, scored};
 use crate::text::count;
-use crate::{grade, seed};
 
 /// Ends a search that only a limit in dollars bounds, on a model that costs nothing.
 const MOST_STEPS: usize = 200;
@@ -200,7 +201,7 @@ impl Evolution<'_> {
         let outcome = match child {
             Err(why) => Outcome::Rejected { why },
             Ok(child) => {
-                let parent_mean = mean(&scores(&answers, &batch));
+                let parent_mean = mean(scores(&answers, &batch)).unwrap_or(0.0);
                 self.try_child(&child, parent, &change, &batch, parent_mean).await?
             }
         };
@@ -274,7 +275,7 @@ impl Evolution<'_> {
         }
 
         let answers = self.ask(revision, batch, RunKind::Search, "a training batch").await?;
-        let new = mean(&scores(&answers, batch));
+        let new = mean(scores(&answers, batch)).unwrap_or(0.0);
         self.seen.extend(answers);
         if self.search.metric.gain(new - old) <= 1e-9 {
             return Ok(Outcome::NoBetter { revision, batch: [old, new] });
@@ -301,7 +302,7 @@ impl Evolution<'_> {
 
         let scores = scores(&answers, &materials);
         let requests = self.search.requests;
-        let validation = mean(&scores);
+        let validation = mean(scores.iter().copied()).unwrap_or(0.0);
         if parent.is_none() {
             self.search.weak_spots = self.weak_spots(answers).await?;
         }

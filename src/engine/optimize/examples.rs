@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::dataset::Question;
-use crate::grade::split_thinking;
+use crate::grade::without_thinking;
 use crate::llm::Finish;
 use crate::prompt::{Marker, Prompt, is_plain};
 use crate::store::Answer;
@@ -21,8 +21,7 @@ fn class(question: &Question) -> Option<String> {
 /// The reasoning of a right answer, up to its answer line, if it is fit to be an example.
 fn reasoning(answer: &Answer) -> Option<&str> {
     let reply = &answer.winning_ballot()?.reply;
-    let (_, visible) = split_thinking(&reply.text);
-    let text = &reply.text[visible];
+    let text = without_thinking(&reply.text);
     let text = text.rsplit_once("Answer:").map_or(text, |(before, _)| before);
     let text = text.trim_end_matches(['*', '#']).trim();
 

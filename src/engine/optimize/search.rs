@@ -6,10 +6,10 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::{Dataset, Split};
-use crate::engine::order::{Lane, Order};
+use crate::engine::order::{Arm, Order};
 use crate::engine::prompts::PromptChoice;
 use crate::error::BadInput;
-use crate::grade::{Measure, Verdict};
+use crate::grade::{Measure, Verdict, mean};
 use crate::store::{Conditions, Document, Limits, ModelRef, RunKind, Sample};
 use crate::text::{count, dollars};
 
@@ -115,13 +115,9 @@ impl Document for Search {
     }
 }
 
-pub(super) fn mean(scores: &[f64]) -> f64 {
-    scores.iter().sum::<f64>() / scores.len().max(1) as f64
-}
-
 impl Candidate {
     pub fn mean(&self) -> f64 {
-        mean(&self.scores)
+        mean(self.scores.iter().copied()).unwrap_or(0.0)
     }
 }
 
@@ -136,13 +132,13 @@ impl Search {
     ) -> Result<Order, BadInput> {
         let seed = self.conditions.params.seed;
         let question = |name: &String| dataset.question(name, &self.task, seed).map(Arc::new);
-        let lane = Lane {
+        let arm = Arm {
             strategy: self.strategy.clone(),
             prompt: PromptChoice::Text { name: "the template".into(), text: text.to_owned() },
             conditions: self.conditions.clone(),
             questions: materials.iter().map(question).collect::<Result<_, _>>()?,
         };
-        Ok(Order::new(kind, Sample::Fair, vec![lane], self.limits))
+        Ok(Order::new(kind, Sample::Fair, vec![arm], self.limits))
     }
 
     /// The best on validation; of equals, the earliest.

@@ -77,7 +77,7 @@ fn identity_holds_what_decides_a_reply_in_a_lasting_form() {
 #[test]
 fn a_variable_beats_the_configs_timeout() {
     let config = format!("{LAB}stall_timeout = 5");
-    let stall = |variables| resolve("lab:m", None, &config, variables).map(|e| e.patience.stall);
+    let stall = |variables| resolve("lab:m", None, &config, variables).map(|e| e.policy.stall);
     assert_eq!(stall(&[]), Ok(Duration::from_secs(5)));
     assert_eq!(stall(&[("CHEMPROMPT_STALL_TIMEOUT", "0.5")]), Ok(Duration::from_millis(500)));
     assert!(stall(&[("CHEMPROMPT_STALL_TIMEOUT", "soon")]).unwrap_err().0.contains("STALL"));

@@ -7,8 +7,8 @@ use tokio::time::Instant;
 
 use super::*;
 use crate::llm::complaint::Cause;
-use crate::llm::draft::MOST_REPLY_BYTES;
 use crate::llm::fault::Fault;
+use crate::llm::partial::MOST_REPLY_BYTES;
 use crate::llm::retry::{Health, Retries};
 use FailureKind::{Fatal, TooLong};
 
@@ -158,9 +158,9 @@ async fn a_server_that_finishes_no_reply_is_fatal() {
 
 #[tokio::test(start_paused = true)]
 async fn a_rate_limit_is_fatal_only_when_it_lets_nothing_through_for_minutes() {
-    let patience = resolve("vllm:m", None, "", &[]).unwrap().patience;
+    let policy = resolve("vllm:m", None, "", &[]).unwrap().policy;
     for others_get_through in [true, false] {
-        let (mut retries, mut health) = (Retries::new(patience, Urgency::Batch), Health::default());
+        let (mut retries, mut health) = (Retries::new(policy, Urgency::Batch), Health::default());
         let fault = Fault::new(Cause::RateLimited, "");
         assert!(retries.after(&fault, Instant::now(), &mut health).is_ok());
         tokio::time::sleep(Duration::from_secs(200)).await;

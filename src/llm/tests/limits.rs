@@ -1,4 +1,4 @@
-//! Many requests at once, and the gate, whose timing is tested on a paused clock.
+//! Many requests at once, and the throttle, whose timing is tested on a paused clock.
 
 use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Barrier};
@@ -10,7 +10,7 @@ use rand::Rng;
 use tokio::time::{Instant, sleep};
 
 use super::*;
-use crate::llm::gate::Gate;
+use crate::llm::throttle::Throttle;
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -23,24 +23,24 @@ struct Tally {
 }
 
 /// Runs 1,280 requests of about a second, 32 at a time, on a server that `refuses` by its load.
-/// A refused request waits a second. Without a gate, everything is let through.
-async fn simulate(gate: Option<&Gate>, refuses: impl Fn(u32) -> bool) -> Tally {
+/// A refused request waits a second. Without a throttle, everything is let through.
+async fn simulate(throttle: Option<&Throttle>, refuses: impl Fn(u32) -> bool) -> Tally {
     let (load, started) = (Cell::new(0), Instant::now());
     let one = async |number: u32| {
         for refusals in 0.. {
-            let pass = match gate {
-                Some(gate) => Some(gate.enter().await),
+            let permit = match throttle {
+                Some(throttle) => Some(throttle.enter().await),
                 None => None,
             };
             if !refuses(load.get()) {
                 load.set(load.get() + 1);
                 sleep(SECOND / 2 + SECOND * (number * 37 % 100) / 100).await;
                 load.set(load.get() - 1);
-                pass.into_iter().for_each(|pass| pass.served());
+                permit.into_iter().for_each(|permit| permit.served());
                 return refusals;
             }
             sleep(SECOND / 50).await;
-            pass.into_iter().for_each(|pass| pass.refused(SECOND));
+            permit.into_iter().for_each(|permit| permit.refused(SECOND));
             sleep(SECOND).await;
         }
         unreachable!()
@@ -56,7 +56,7 @@ async fn simulate(gate: Option<&Gate>, refuses: impl Fn(u32) -> bool) -> Tally {
 #[tokio::test(start_paused = true)]
 async fn the_gate_settles_at_a_servers_capacity() {
     for capacity in [1, 4, 16] {
-        let tally = simulate(Some(&Gate::new(None)), |load| load >= capacity).await;
+        let tally = simulate(Some(&Throttle::new(None)), |load| load >= capacity).await;
         assert!(tally.seconds < 1.25 * 1280.0 / f64::from(capacity), "{tally:?}");
         assert!(tally.refusals < 320 && tally.most_refusals_of_one <= 6, "{tally:?}");
     }
@@ -68,31 +68,32 @@ async fn chance_refusals_do_not_make_a_batch_crawl() {
         let rng = RefCell::new(crate::seed::rng(0, &[]));
         move |_| rng.borrow_mut().random_bool(0.3)
     };
-    let (gated, free) = (Gate::new(None), simulate(None, chance()).await);
-    let gated = simulate(Some(&gated), chance()).await;
-    assert!(gated.seconds < 1.25 * free.seconds, "{gated:?} against {free:?}");
+    let (throttled, free) = (Throttle::new(None), simulate(None, chance()).await);
+    let throttled = simulate(Some(&throttled), chance()).await;
+    assert!(throttled.seconds < 1.25 * free.seconds, "{throttled:?} against {free:?}");
 }
 
 #[tokio::test(start_paused = true)]
 async fn the_gate_waits_out_a_closed_window_and_opens_again() {
     let started = Instant::now();
     let tally =
-        simulate(Some(&Gate::new(None)), |_| (5..35).contains(&started.elapsed().as_secs())).await;
+        simulate(Some(&Throttle::new(None)), |_| (5..35).contains(&started.elapsed().as_secs()))
+            .await;
     assert!(tally.seconds < 85.0 && tally.most_refusals_of_one <= 4, "{tally:?}");
 }
 
 #[tokio::test(start_paused = true)]
 async fn requests_per_minute_space_the_requests() {
-    let tally = simulate(Some(&Gate::new(120.try_into().ok())), |_| false).await;
+    let tally = simulate(Some(&Throttle::new(120.try_into().ok())), |_| false).await;
     assert!((639.5..645.0).contains(&tally.seconds), "{tally:?}");
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_stalled_stream_does_not_hold_the_gate_shut() {
-    let gate = Gate::new(None);
-    let _stalled = gate.enter().await;
-    gate.enter().await.refused(SECOND);
-    assert!(tokio::time::timeout(SECOND, gate.enter()).await.is_ok());
+    let throttle = Throttle::new(None);
+    let _stalled = throttle.enter().await;
+    throttle.enter().await.refused(SECOND);
+    assert!(tokio::time::timeout(SECOND, throttle.enter()).await.is_ok());
 }
 
 #[tokio::test]

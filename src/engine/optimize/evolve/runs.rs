@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::{Evolution, Halt, Phase};
-use crate::engine::budget::Budget;
+use crate::engine::budget::{Budget, Used};
 use crate::engine::consent::Prepared;
 use crate::engine::optimize::Search;
 use crate::engine::plan::Plan;
@@ -29,7 +29,7 @@ impl Evolution<'_> {
 
     /// The search with what has been spent up to now.
     fn current(&self) -> Search {
-        let (dollars, requests) = self.phase.budget.used();
+        let Used { dollars, requests } = self.phase.budget.used();
         Search {
             dollars: self.phase.dollars_before + dollars,
             requests: self.phase.requests_before + requests,

@@ -13,11 +13,11 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 
 /// After this many refusals with no success, the limit is on the account, and everyone waits.
 const REFUSALS_BEFORE_PAUSE: u32 = 8;
-const MOST_DOUBT: u32 = 40;
-/// A full gate still admits a request now and then, lest stalled streams hold it shut.
+const MOST_REFUSALS_COUNTED: u32 = 40;
+/// A full throttle still admits a request now and then, or stalled streams would keep it shut.
 const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 
-pub struct Gate {
+pub struct Throttle {
     /// Waiters queue here, so that they pass in order.
     queue: tokio::sync::Mutex<()>,
     changed: Notify,
@@ -31,26 +31,26 @@ struct State {
     /// How many were in flight when the latest refused request was sent.
     refused_load: u32,
     /// Refusals since a load as high as that was last served.
-    doubt: u32,
+    refusals: u32,
     refusals_in_a_row: u32,
     last_entry: Instant,
     closed_until: Instant,
 }
 
 /// A request's place among those in flight.
-pub struct Pass<'a> {
-    gate: &'a Gate,
+pub struct Permit<'a> {
+    throttle: &'a Throttle,
     load: u32,
 }
 
-impl Gate {
+impl Throttle {
     pub fn new(requests_per_minute: Option<NonZeroU32>) -> Self {
         let now = Instant::now();
         let state = State {
             in_flight: 0,
             limit: f64::INFINITY,
             refused_load: 0,
-            doubt: 0,
+            refusals: 0,
             refusals_in_a_row: 0,
             last_entry: now,
             closed_until: now,
@@ -68,20 +68,23 @@ impl Gate {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub async fn enter(&self) -> Pass<'_> {
+    pub async fn enter(&self) -> Permit<'_> {
         let _turn = self.queue.lock().await;
         loop {
             let (closed_until, probe) = {
-                let (mut state, now) = (self.state(), Instant::now());
-                let probe = state.last_entry + PROBE_INTERVAL * (1 << state.doubt.min(7));
+                let mut state = self.state();
+                let now = Instant::now();
+                let probe = state.last_entry + PROBE_INTERVAL * (1 << state.refusals.min(7));
                 let has_room = f64::from(state.in_flight + 1) <= state.limit;
                 if now >= state.closed_until && (has_room || now >= probe) {
                     state.in_flight += 1;
-                    (state.last_entry, state.closed_until) = (now, now + self.spacing);
-                    return Pass { gate: self, load: state.in_flight };
+                    state.last_entry = now;
+                    state.closed_until = now + self.spacing;
+                    return Permit { throttle: self, load: state.in_flight };
                 }
                 (Some(state.closed_until).filter(|&until| until > now), probe)
             };
+
             match closed_until {
                 Some(until) => sleep_until(until).await,
                 None => drop(timeout_at(probe, self.changed.notified()).await),
@@ -90,22 +93,22 @@ impl Gate {
     }
 }
 
-impl Pass<'_> {
+impl Permit<'_> {
     pub fn served(self) {
-        let mut state = self.gate.state();
+        let mut state = self.throttle.state();
         if self.load >= state.refused_load {
-            state.doubt = 0;
+            state.refusals = 0;
         }
         state.refusals_in_a_row = 0;
-        state.limit += 2.0 / f64::from(1 + state.doubt);
+        state.limit += 2.0 / f64::from(1 + state.refusals);
     }
 
     /// The server refused the request for its rate, and this request will wait so long.
     pub fn refused(self, wait: Duration) {
-        let mut state = self.gate.state();
+        let mut state = self.throttle.state();
         state.limit = (state.limit.min(self.load.max(state.in_flight).into()) - 1.0).max(1.0);
         state.refused_load = self.load;
-        state.doubt = (state.doubt + 1).min(MOST_DOUBT);
+        state.refusals = (state.refusals + 1).min(MOST_REFUSALS_COUNTED);
         state.refusals_in_a_row += 1;
         if state.refusals_in_a_row >= REFUSALS_BEFORE_PAUSE && state.in_flight == 1 {
             state.closed_until = state.closed_until.max(Instant::now() + wait);
@@ -113,9 +116,9 @@ impl Pass<'_> {
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.gate.state().in_flight -= 1;
-        self.gate.changed.notify_one();
+        self.throttle.state().in_flight -= 1;
+        self.throttle.changed.notify_one();
     }
 }

@@ -68,6 +68,7 @@ impl Engine {
         let saved = self.store.documents::<SavedCase>(session)?.into_iter();
         all.extend(saved.map(|saved| Dialogue::reference(&saved.name, Source::Saved, saved.case)));
         all.extend(self.store.documents::<Dialogue>(session)?);
+
         let cases: Vec<String> = all.iter().map(|dialogue| dialogue.case_name.clone()).collect();
         all.sort_by_cached_key(|dialogue| {
             cases.iter().position(|case| *case == dialogue.case_name)
@@ -91,8 +92,10 @@ impl Engine {
 
     /// Stores the dialogue. A new one is named after its case, as in `macmillan-2`.
     pub(super) fn record(&self, session: &Session, dialogue: &mut Dialogue) -> Result<()> {
-        let _naming = dialogue.name.is_empty().then(|| self.claim_names(session)).transpose()?;
+        // The claim lasts until the new name is stored.
+        let _naming;
         if dialogue.name.is_empty() {
+            _naming = self.claim_names(session)?;
             let prefix = format!("{}-", dialogue.case_name).to_lowercase();
             let number = |name: &String| name.to_lowercase().strip_prefix(&prefix)?.parse().ok();
             let last: u32 = self.names(session)?.iter().filter_map(number).max().unwrap_or(0);
@@ -107,6 +110,7 @@ impl Engine {
         if name.is_empty() || name.contains(|c| is_unsafe(c) || "/\\.\n".contains(c)) {
             bail!(bad_input!("name the case with letters, digits and hyphens, such as my-case"));
         }
+
         let _naming = self.claim_names(session)?;
         if self.names(session)?.iter().any(|known| is_same(known, name)) {
             bail!(bad_input!("the name \"{name}\" is taken; choose another"));
@@ -128,7 +132,9 @@ impl Engine {
 
     /// The conversation of one expert in a stored answer; by default of the vote's winner.
     pub fn dialogue_of_answer(&self, answer: i64, expert: Option<usize>) -> Result<Dialogue> {
-        let (requests, answer) = (self.store.requests(answer)?, self.store.answer(answer)?);
+        let requests = self.store.requests(answer)?;
+        let answer = self.store.answer(answer)?;
+
         let winner = answer.grades.as_ref().map(|grades| grades.standing().vote.winner);
         let position = expert.or(winner).unwrap_or(0);
         let mut asked = answer.ballots.iter().zip(requests);
@@ -136,6 +142,7 @@ impl Engine {
         else {
             bail!(bad_input!("this answer has no reply from expert {}", position + 1));
         };
+
         messages.push(Message::new(Role::Assistant, &ballot.reply.text));
         let title = format!("{}: {}", answer.question.material.name, answer.question.task().name);
         Ok(Dialogue::of_answer(&title, answer.trial.model(), &messages))

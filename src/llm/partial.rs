@@ -13,7 +13,7 @@ const LONGEST_LOOP: usize = 8 << 10;
 const LOOK_FOR_LOOP_EVERY: usize = 512;
 
 /// The updates so far, merged.
-pub struct Draft<'a> {
+pub struct PartialReply<'a> {
     request: &'a Request,
     secrets: &'a Secrets,
     sink: Sink<'a>,
@@ -53,7 +53,7 @@ impl Stream {
     }
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PartialReply<'a> {
     pub fn new(request: &'a Request, secrets: &'a Secrets, sink: Sink<'a>) -> Self {
         Self {
             request,
