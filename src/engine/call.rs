@@ -155,9 +155,9 @@ impl Caller {
         Ok(!self.account.limits.no_cache && self.is_cached(call)?)
     }
 
-    /// The model's latest replies. Blocks.
-    pub fn recent_replies(&self) -> anyhow::Result<Vec<Reply>> {
-        self.engine.store.recent_replies(self.model.spec())
+    /// The model's latest replies to direct questions, or else to all others. Blocks.
+    pub fn recent_replies(&self, direct: bool) -> anyhow::Result<Vec<Reply>> {
+        self.engine.store.recent_replies(self.model.spec(), direct)
     }
 
     /// The reply, and whether it came from the cache. Only a whole reply is ever stored.

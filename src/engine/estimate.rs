@@ -10,8 +10,19 @@ use crate::text::{count, dollars, duration};
 
 /// Chemistry's SMILES and numbers take more tokens than prose.
 const BYTES_PER_TOKEN: f64 = 3.5;
-/// Assumed until the model has replied to anything.
+/// Assumed until the model has replied.
 const USUAL_REPLY_TOKENS: f64 = 200.0;
+/// The same for a direct question, whose reply is the answer line alone.
+const DIRECT_REPLY_TOKENS: f64 = 10.0;
+
+/// Requests of one kind that are to be sent.
+#[derive(Default)]
+pub(super) struct Load {
+    pub requests: usize,
+    /// Of all of them together.
+    pub bytes: usize,
+    pub direct: bool,
+}
 
 /// Counts are exact. Tokens, dollars and time are guesses from the model's recent replies. All
 /// leave out what depends on the replies, such as a judge's requests and second turns.
@@ -25,7 +36,7 @@ pub struct Estimate {
     pub reply_tokens: u64,
     /// `None` when a model has no price.
     pub dollars: Option<f64>,
-    /// `None` when a model has never replied.
+    /// `None` when a model has not replied to such a request lately.
     pub seconds: Option<f64>,
 }
 
@@ -55,37 +66,36 @@ impl Estimate {
         caller: &Caller,
         questions: impl IntoIterator<Item = Result<Vec<Call>>>,
     ) -> Result<bool> {
-        let mut requests = 0;
-        let mut bytes = 0;
+        let mut reasoned = Load::default();
+        let mut direct = Load { direct: true, ..Load::default() };
         for calls in questions {
             for call in calls? {
                 if caller.would_reuse(&call)? {
                     self.cached += 1;
-                } else {
-                    requests += 1;
-                    bytes += call.bytes();
+                    continue;
                 }
+                let load = if call.one_line { &mut direct } else { &mut reasoned };
+                load.requests += 1;
+                load.bytes += call.bytes();
             }
         }
 
-        self.add_requests(caller, requests, bytes)?;
-        Ok(requests > 0)
+        let sends = reasoned.requests + direct.requests > 0;
+        self.add_load(caller, reasoned)?;
+        self.add_load(caller, direct)?;
+        Ok(sends)
     }
 
-    /// Counts in requests that hold this many bytes in all.
-    pub(super) fn add_requests(
-        &mut self,
-        caller: &Caller,
-        requests: usize,
-        bytes: usize,
-    ) -> Result<()> {
+    pub(super) fn add_load(&mut self, caller: &Caller, load: Load) -> Result<()> {
+        let Load { requests, bytes, direct } = load;
         if requests == 0 {
             return Ok(());
         }
 
-        let recent = caller.recent_replies()?;
+        let recent = caller.recent_replies(direct)?;
+        let usual = if direct { DIRECT_REPLY_TOKENS } else { USUAL_REPLY_TOKENS };
         let lengths = recent.iter().map(|reply| reply.usage.completion as f64);
-        let length = mean(lengths).unwrap_or(USUAL_REPLY_TOKENS);
+        let length = mean(lengths).unwrap_or(usual);
         let length = length.min(caller.max_tokens().map_or(f64::MAX, f64::from));
         let usage = Usage {
             prompt: (bytes as f64 / BYTES_PER_TOKEN) as u64,

@@ -203,7 +203,7 @@ impl Engine {
     /// Whether the model is embedded and has never replied, so that its pace would be a surprise.
     pub fn is_first_embedded_run(&self, model: &str) -> bool {
         is_embedded(model)
-            && self.store.recent_replies(model).is_ok_and(|replies| replies.is_empty())
+            && self.store.has_recent_reply(model).is_ok_and(|has_replied| !has_replied)
     }
 
     /// Checks the order down to each rendered message, so that no run fails halfway on a template.

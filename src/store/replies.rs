@@ -8,6 +8,8 @@ use super::{Json, RunId, Store, execute, keep_copy, rows, value};
 use crate::llm::{Reply, Request};
 use crate::prompt::Message;
 
+const RECENT: &str = "id > (SELECT max(id) - 2000 FROM replies) AND model = ?1";
+
 /// A request and the whole reply that it got.
 pub struct Exchange {
     pub key: [u8; 32],
@@ -98,12 +100,23 @@ impl Store {
         })
     }
 
-    /// The model's latest replies, from which to guess the length and time of the next.
-    pub fn recent_replies(&self, model: &str) -> Result<Vec<Reply>> {
-        let sql =
-            "SELECT body FROM replies WHERE id > (SELECT max(id) - 2000 FROM replies) AND model = ?
-                   ORDER BY id DESC LIMIT 30";
-        self.read(|db| rows(db, sql, [model], |row| Ok(row.get::<_, Json<_>>(0)?.0)))
+    /// The model's latest replies, from which to guess the length and time of the next: those to
+    /// direct questions, or else all others.
+    pub fn recent_replies(&self, model: &str, direct: bool) -> Result<Vec<Reply>> {
+        let sql = format!(
+            "SELECT body FROM replies WHERE {RECENT} AND ?2 = EXISTS (
+                 SELECT 1 FROM ballots b JOIN answers a ON a.id = b.answer
+                 JOIN trials t ON t.id = a.trial
+                 WHERE b.reply = replies.id AND t.conditions ->> 'direct')
+             ORDER BY id DESC LIMIT 30"
+        );
+        self.read(|db| rows(db, &sql, (model, direct), |row| Ok(row.get::<_, Json<_>>(0)?.0)))
+    }
+
+    /// Whether any of the latest replies is this model's.
+    pub fn has_recent_reply(&self, model: &str) -> Result<bool> {
+        let sql = format!("SELECT id FROM replies WHERE {RECENT} LIMIT 1");
+        Ok(self.read(|db| value::<i64>(db, &sql, [model]))?.is_some())
     }
 }
 

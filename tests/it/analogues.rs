@@ -141,6 +141,29 @@ fn direct_sends_one_request_whose_start_all_questions_share() {
 }
 
 #[test]
+fn direct_and_reasoned_replies_are_estimated_apart() {
+    let mock = Mock::start(|request| {
+        let tokens = if request.says("only one line") { 4 } else { 300 };
+        let usage = json!({"prompt_tokens": 50, "completion_tokens": tokens});
+        Response::counted("Answer: A", "stop", usage)
+    });
+    let home = Home::new();
+    let run = "run --task logp --strategy zero-shot --limit 3 --no-cache";
+    let estimates = || {
+        ["--direct", ""].map(|flag| {
+            let dry = home.on(&mock, &format!("{run} --dry-run --json {flag}")).ok().json();
+            dry["reply_tokens"].as_u64().unwrap()
+        })
+    };
+
+    assert_eq!(estimates(), [30, 600]);
+    home.on(&mock, run).ok();
+    assert_eq!(estimates(), [30, 900]);
+    home.on(&mock, &format!("{run} --direct")).ok();
+    assert_eq!(estimates(), [12, 900]);
+}
+
+#[test]
 fn predictions_name_the_nearest_and_note_a_stranger() {
     let (home, mock) = (home_with_chains(), Mock::replying("Answer: 80"));
     home.write("new.csv", "name,smiles\nc8,CCCCCCCCO\nhcb,Clc1c(Cl)c(Cl)c(Cl)c(Cl)c1Cl\n");

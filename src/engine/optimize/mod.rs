@@ -12,7 +12,7 @@ pub use search::{Outcome, Search};
 use super::Engine;
 use super::call::Account;
 use super::consent::Prepared;
-use super::estimate::Estimate;
+use super::estimate::{Estimate, Load};
 use super::plan::form_of;
 use super::prompts::PromptChoice;
 use super::settings::{Choices, Settings};
@@ -190,7 +190,8 @@ impl Engine {
         };
         let mut estimate =
             Estimate::of_questions(left / requests_each(&Prompt::parse(start)?, conditions));
-        estimate.add_requests(&caller, left, left * sample.bytes_each())?;
+        let bytes = left * sample.bytes_each();
+        estimate.add_load(&caller, Load { requests: left, bytes, direct: conditions.direct })?;
 
         let models = [&conditions.model].into_iter().chain(&conditions.judge).chain(reflector);
         Ok(Prepared { preview: self.preview(estimate, models, *limits)?, work: searching })
