@@ -8,7 +8,7 @@ use super::Engine;
 use super::order::Order;
 use super::prompts::{Draft, PromptChoice};
 use super::setup::Setup;
-use super::standing::{Overall, Standing, Subject};
+use super::standing::{Overall, Standing};
 use crate::dataset::{Dataset, Split};
 use crate::store::RunKind;
 use crate::text::count;
@@ -31,17 +31,13 @@ impl Engine {
     }
 
     /// The score of this revision on the test split, or else of the newest one that has a score.
+    /// `standing` is the prompt's on that split.
     pub(super) fn held_out(
         &self,
         setup: &Setup,
-        on_dev: &Standing,
+        standing: &Standing,
         revision: u32,
     ) -> Result<Option<HeldOut>> {
-        if setup.split == Split::Test || !on_dev.has_other_split {
-            return Ok(None);
-        }
-        let standing = self.standing_of(Subject { split: Split::Test, ..setup.subject() })?;
-
         let newest_first = standing.revisions.iter().rev().map(|revision| revision.number);
         let mut candidates = [revision].into_iter().chain(newest_first);
         let Some(scored) = candidates.find(|number| !standing.answers_of(*number).is_empty())

@@ -11,7 +11,7 @@ use super::order::{Arm, Order};
 use super::plan::Plan;
 use super::prompts::PromptChoice;
 use super::settings::Settings;
-use super::standing::Subject;
+use super::standing::StandingQuery;
 use super::workspace::Workspace;
 use crate::dataset::{Form, OutputCell, OutputFormat, Split, Task, Unmeasured};
 use crate::error::bad_input;
@@ -74,16 +74,15 @@ impl Engine {
         }
 
         if task.is_numerical() {
-            let subject = Subject {
+            let query = StandingQuery {
                 workspace: &workspace,
                 task: &task.id,
                 strategy,
                 conditions: &settings.conditions,
-                split: Split::Test,
             };
             let text =
                 self.prompt(&workspace.prompt_id(&task.id, strategy), &workspace.dataset, prompt)?;
-            sheet.calibration = self.calibrate(subject, &text, *repeats)?;
+            sheet.calibration = self.calibrate(query, &text, *repeats)?;
 
             let is_held_out = |one: &Arc<crate::dataset::Material>| {
                 one.split == Split::Test && one.value(&task.id).is_some()
@@ -109,9 +108,15 @@ impl Engine {
 
     /// From this very text's errors under the same conditions: on the held-out materials if it was
     /// run on enough of them, and else on `dev`.
-    fn calibrate(&self, subject: Subject, text: &str, repeats: u32) -> Result<Option<Calibration>> {
+    fn calibrate(
+        &self,
+        query: StandingQuery,
+        text: &str,
+        repeats: u32,
+    ) -> Result<Option<Calibration>> {
+        let mut standings = self.standings(query)?;
         for split in [Split::Test, Split::Dev] {
-            let standing = self.standing_of(Subject { split, ..subject })?;
+            let standing = standings.take(split);
             let Some(revision) = standing.revision_of(text) else { return Ok(None) };
 
             let answers = standing.answers_of(revision.number).iter();

@@ -25,12 +25,29 @@ pub struct Standing {
     pub revisions: Vec<Revision>,
     /// The conditions that an answer must have to count.
     pub(super) conditions: Conditions,
-    /// Whether some answer is about a split other than the selected one.
-    pub(super) has_other_split: bool,
     /// By revision, the answers that count.
     counted: BTreeMap<u32, Vec<Answer>>,
     /// By revision and question id, why an answer about the open data does not count.
     uncounted: BTreeMap<u32, HashMap<String, Vec<Difference>>>,
+}
+
+/// A prompt's standing on every split, from one reading of its answers.
+pub(super) struct Standings {
+    revisions: Vec<Revision>,
+    conditions: Conditions,
+    /// These have their answers, and get the rest when they are taken.
+    by_split: HashMap<Split, Standing>,
+}
+
+impl Standings {
+    /// Moves one split's answers out.
+    pub fn take(&mut self, split: Split) -> Standing {
+        Standing {
+            revisions: self.revisions.clone(),
+            conditions: self.conditions.clone(),
+            ..self.by_split.remove(&split).unwrap_or_default()
+        }
+    }
 }
 
 /// One revision over all the materials that it has been asked about.
@@ -79,88 +96,80 @@ impl Against {
     }
 }
 
-/// Which answers are meant: those of one prompt, on one split, under these conditions.
+/// Which answers are meant: those of one prompt, under these conditions.
 #[derive(Clone, Copy)]
-pub(super) struct Subject<'a> {
+pub(super) struct StandingQuery<'a> {
     pub workspace: &'a Workspace,
     pub task: &'a str,
     pub strategy: &'a str,
-    pub split: Split,
     pub conditions: &'a Conditions,
 }
 
 impl Setup {
-    pub(super) fn subject(&self) -> Subject<'_> {
-        let Self { workspace, task, strategy, split, .. } = self;
-        Subject {
-            workspace,
-            task,
-            strategy,
-            split: *split,
-            conditions: &self.settings().conditions,
-        }
+    pub(super) fn standing_query(&self) -> StandingQuery<'_> {
+        let Self { workspace, task, strategy, .. } = self;
+        StandingQuery { workspace, task, strategy, conditions: &self.settings().conditions }
     }
 }
 
 impl Engine {
     /// The conditions that the task would be asked under now.
-    fn conditions_of(&self, subject: Subject) -> Conditions {
-        let chosen = subject.conditions;
+    fn conditions_of(&self, query: StandingQuery) -> Conditions {
+        let chosen = query.conditions;
         // A model that cannot be opened today may still have scores to show.
         let conditions = self.with_endpoints(chosen).unwrap_or_else(|_| chosen.clone());
-        let task = subject.workspace.dataset.task(subject.task).ok();
+        let task = query.workspace.dataset.task(query.task).ok();
         let pool = task.and_then(|(domain, task)| {
-            let sources = self.pool_sources(subject.workspace, &chosen.pool_paths).ok()?;
+            let sources = self.pool_sources(query.workspace, &chosen.pool_paths).ok()?;
             sources.edition(domain, task).ok()
         });
         Conditions { form: task.and_then(|(_, task)| form_of(task)), pool, ..conditions }
     }
 
     pub fn standing(&self, setup: &Setup) -> Result<Standing> {
-        self.standing_of(setup.subject())
+        Ok(self.standings(setup.standing_query())?.take(setup.split))
     }
 
-    pub(super) fn standing_of(&self, subject: Subject) -> Result<Standing> {
-        let id = subject.workspace.prompt_id(subject.task, subject.strategy);
+    pub(super) fn standings(&self, query: StandingQuery) -> Result<Standings> {
+        let id = query.workspace.prompt_id(query.task, query.strategy);
         let answers = self.store.fair_answers(&id)?;
-        let conditions = self.conditions_of(subject);
-        let today = CurrentData::new(&subject.workspace.dataset, &answers);
+        let conditions = self.conditions_of(query);
+        let today = CurrentData::new(&query.workspace.dataset, &answers);
 
         let mut differences = HashMap::new();
         let mut questions = HashMap::new();
         let mut latest = BTreeMap::new();
-        let mut standing =
-            Standing { revisions: self.store.revisions(&id)?, ..Standing::default() };
+        let mut by_split = HashMap::<Split, Standing>::new();
         for answer in &answers {
             let Answer { trial, question, .. } = answer;
             let key = (&question.id, question.task().form);
             let now = questions
                 .entry(key)
                 .or_insert_with(|| today.question(question, conditions.params.seed));
-            let Some(now) = now.as_ref().filter(|now| now.material.split == subject.split) else {
-                standing.has_other_split |= now.is_some();
-                continue;
-            };
+            let Some(now) = now else { continue };
+            let split = now.material.split;
 
             let differences = differences
                 .entry(trial.id)
                 .or_insert_with(|| trial.conditions.differences(&conditions));
             if !differences.is_empty() || !grade::same_question(question, now) {
+                let standing = by_split.entry(split).or_default();
                 let uncounted = standing.uncounted.entry(trial.revision).or_default();
                 uncounted.insert(question.id.clone(), differences.clone());
                 continue;
             }
-            let kept =
-                latest.entry((trial.revision, &question.id, answer.repeat)).or_insert(answer);
+            let key = (trial.revision, &question.id, answer.repeat);
+            let (_, kept) = latest.entry(key).or_insert((split, answer));
             if answer.error.is_none() {
                 *kept = answer;
             }
         }
 
-        for ((revision, ..), answer) in latest {
+        for ((revision, ..), (split, answer)) in latest {
+            let standing = by_split.entry(split).or_default();
             standing.counted.entry(revision).or_default().push(answer.clone());
         }
-        Ok(Standing { conditions, ..standing })
+        Ok(Standings { revisions: self.store.revisions(&id)?, conditions, by_split })
     }
 }
 

@@ -168,7 +168,8 @@ impl Engine {
     /// `pinned` is an answer to show in place of the latest.
     pub fn tuning(&self, setup: &Setup, draft: &Draft, pinned: Option<i64>) -> Result<Tuning> {
         let id = setup.prompt_id();
-        let standing = self.standing(setup)?;
+        let mut standings = self.standings(setup.standing_query())?;
+        let standing = standings.take(setup.split);
         let conditions = &standing.conditions;
 
         let base = draft.base.or(self.store.last_revision_run(&id)?);
@@ -190,7 +191,10 @@ impl Engine {
         let has_figures = !standing.answers_of(number).is_empty() || overall.mismatch.is_some();
         Ok(Tuning {
             revision: revision.cloned(),
-            held_out: self.held_out(setup, &standing, number)?,
+            held_out: match setup.split {
+                Split::Test => None,
+                _ => self.held_out(setup, &standings.take(Split::Test), number)?,
+            },
             total,
             next: standing.next_batch(&draft.text, total),
             trail,
@@ -288,5 +292,37 @@ impl Engine {
             order.notes.push(format!("a seeded sample of {size} of the {total} materials"));
         }
         Ok(order)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::tests::engine_with;
+    use crate::engine::{Choices, Opening};
+    use crate::llm::Config;
+    use crate::mock::Mock;
+
+    #[tokio::test]
+    async fn one_reading_of_the_answers_gives_the_figures_of_both_splits() {
+        let mock = Mock::replying("Answer: A");
+        let (_folder, engine) = engine_with(Config::default());
+        let choices = Choices {
+            models: vec!["vllm:m".into()],
+            base_url: Some(mock.url()),
+            ..Choices::default()
+        };
+        let (setup, _) = engine.open_setup(Opening { choices, ..Opening::default() }).unwrap();
+        for (split, limit) in [(Split::Dev, 3), (Split::Test, 2)] {
+            let order = setup.order_split(split, Some(limit), &PromptChoice::Session).unwrap();
+            let plan = engine.prepare(&setup.workspace, &order).unwrap().agree();
+            engine.work(engine.start(plan).unwrap(), &drop).await.unwrap();
+        }
+
+        let before = engine.store.reads_of_fair_answers();
+        let tuning = engine.tuning(&setup, &Draft::default(), None).unwrap();
+        assert_eq!(engine.store.reads_of_fair_answers() - before, 1);
+        assert_eq!(tuning.overall.unwrap().materials, 3);
+        assert_eq!(tuning.held_out.unwrap().overall.materials, 2);
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Engine;
-use super::standing::Subject;
+use super::standing::StandingQuery;
 use super::workspace::Workspace;
 use crate::dataset::Split;
 use crate::grade::weak_spots;
@@ -15,8 +15,9 @@ impl Engine {
     /// The answers on `dev` that count for the trial's prompt under its conditions.
     pub(super) fn dev_answers(&self, workspace: &Workspace, trial: &Trial) -> Result<Vec<Answer>> {
         let Trial { task, strategy, conditions, .. } = trial;
-        let standing =
-            self.standing_of(Subject { workspace, task, strategy, split: Split::Dev, conditions })?;
+        let standing = self
+            .standings(StandingQuery { workspace, task, strategy, conditions })?
+            .take(Split::Dev);
         Ok(standing.answers_of(trial.revision).to_vec())
     }
 }

@@ -60,13 +60,9 @@ impl Store {
     /// What a prompt's fair batches gave, oldest first: for each revision, set of conditions,
     /// question and repeat, the latest graded answer, or else the latest error.
     pub fn fair_answers(&self, id: &PromptId) -> Result<Vec<Answer>> {
-        let latest = format!(
-            "a.id IN (SELECT coalesce(max(a.id) FILTER (WHERE a.state = 'graded'), max(a.id))
-                      {FROM_ANSWERS} WHERE {OF_PROMPT}
-                      AND r.kind = 'batch' AND r.sample = 'fair' AND a.state != 'pending'
-                      GROUP BY t.revision, t.conditions, a.question, a.repeat)"
-        );
-        self.read(|db| select(db, &latest, (id.session, &id.task, &id.strategy), Detail::Grades))
+        self.read(|db| {
+            select(db, &latest_fair(), (id.session, &id.task, &id.strategy), Detail::Grades)
+        })
     }
 
     /// Every graded answer of a prompt's revisions to one question, oldest first.
@@ -192,10 +188,27 @@ impl Store {
     }
 }
 
+/// The condition that picks [`Store::fair_answers`].
+fn latest_fair() -> String {
+    format!(
+        "a.id IN (SELECT coalesce(max(a.id) FILTER (WHERE a.state = 'graded'), max(a.id))
+                  {FROM_ANSWERS} WHERE {OF_PROMPT}
+                  AND r.kind = 'batch' AND r.sample = 'fair' AND a.state != 'pending'
+                  GROUP BY t.revision, t.conditions, a.question, a.repeat)"
+    )
+}
+
 fn fingerprint(answer: &Answer) -> [u8; 32] {
     let question = [&answer.question.id, &answer.question.text];
     let replies = answer.ballots.iter().map(|ballot| &ballot.reply.text);
     seed::digest(&question.into_iter().chain(replies).map(String::as_str).collect::<Vec<_>>())
+}
+
+fn answers_where(condition: &str) -> String {
+    format!(
+        "SELECT a.id, a.run, a.trial, a.question, a.repeat, a.leaky, a.grades, a.error, o.score, o.note,
+                a.neighbours {FROM_ANSWERS} WHERE {condition} ORDER BY a.id"
+    )
 }
 
 fn select(
@@ -204,13 +217,8 @@ fn select(
     params: impl rusqlite::Params,
     detail: Detail,
 ) -> Result<Vec<Answer>> {
-    let sql = format!(
-        "SELECT a.id, a.run, a.trial, a.question, a.repeat, a.leaky, a.grades, a.error, o.score, o.note,
-                a.neighbours {FROM_ANSWERS} WHERE {condition} ORDER BY a.id"
-    );
-
     let mut shared = SharedParts::default();
-    let mut statement = db.prepare_cached(&sql)?;
+    let mut statement = db.prepare_cached(&answers_where(condition))?;
     let read = |row: &Row| -> Result<Answer> {
         let id = row.get(0)?;
         let trial = shared.trial(db, row.get(2)?)?;
@@ -321,5 +329,15 @@ fn share<T: PartialEq>(known: &mut HashMap<String, Arc<T>>, name: String, part: 
     let first = known.entry(name).or_insert_with(|| part.clone());
     if first == part {
         *part = first.clone();
+    }
+}
+
+#[cfg(test)]
+impl Store {
+    /// How often SQLite has run the query of [`Self::fair_answers`] on this connection.
+    pub fn reads_of_fair_answers(&self) -> i32 {
+        let sql = answers_where(&latest_fair());
+        self.read(|db| Ok(db.prepare_cached(&sql)?.get_status(rusqlite::StatementStatus::Run)))
+            .unwrap()
     }
 }
