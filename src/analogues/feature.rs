@@ -91,6 +91,7 @@ impl Feature {
             share: f64,
             electronegativity: f64,
         }
+
         let formula = formula.without_isotopes();
         let total: f64 = formula.counts().values().sum();
         let element = |(symbol, count): (&&str, &f64)| {
@@ -144,7 +145,8 @@ impl Feature {
                 Self::Crystal { elements: theirs, properties: others },
             ) => {
                 let shared = |(number, root): &(usize, f32)| {
-                    Some(root * theirs.iter().find(|one| one.0 == *number)?.1)
+                    let (_, their_root) = theirs.iter().find(|(theirs, _)| theirs == number)?;
+                    Some(root * their_root)
                 };
                 let overlap: f32 = elements.iter().filter_map(shared).sum();
                 ELEMENTS * overlap + (1.0 - ELEMENTS) * closeness(properties, others)

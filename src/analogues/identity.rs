@@ -51,7 +51,9 @@ impl Substances {
         }
 
         let of_row: Vec<usize> = (0..rows.len()).map(|row| leader(&mut leaders, row)).collect();
-        by_key.values_mut().for_each(|row| *row = of_row[*row]);
+        for row in by_key.values_mut() {
+            *row = of_row[*row];
+        }
         (Self { id_columns, by_key, count: rows.len() }, of_row)
     }
 

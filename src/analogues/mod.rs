@@ -38,6 +38,13 @@ struct Entry {
     description: Description,
 }
 
+/// An entry of the pool, by its index, and how like the wanted material it is.
+#[derive(Clone, Copy)]
+struct Hit {
+    similarity: f32,
+    entry: usize,
+}
+
 /// A measured material, and how like the one asked about it is.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Analogue {
@@ -105,7 +112,7 @@ impl Pool {
         let itself = self.substances.matching(material);
 
         // The best row of each substance, so that one compound at five temperatures is one analogue.
-        let mut best: Vec<Option<(f32, usize)>> = vec![None; self.substances.count()];
+        let mut best: Vec<Option<Hit>> = vec![None; self.substances.count()];
         let mut is_unlike = true;
         for (index, entry) in self.entries.iter().enumerate() {
             if itself.contains(&entry.substance) {
@@ -114,14 +121,14 @@ impl Pool {
             let likeness = self.measure.compare(&wanted, &entry.description);
             is_unlike &= !likeness.is_close;
             let known = &mut best[entry.substance];
-            if known.is_none_or(|(similarity, _)| likeness.similarity > similarity) {
-                *known = Some((likeness.similarity, index));
+            if known.is_none_or(|hit| likeness.similarity > hit.similarity) {
+                *known = Some(Hit { similarity: likeness.similarity, entry: index });
             }
         }
 
-        let mut found: Vec<(f32, usize)> = best.into_iter().flatten().collect();
-        let order = |one: &(f32, usize), other: &(f32, usize)| {
-            other.0.total_cmp(&one.0).then(one.1.cmp(&other.1))
+        let mut found: Vec<Hit> = best.into_iter().flatten().collect();
+        let order = |one: &Hit, other: &Hit| {
+            other.similarity.total_cmp(&one.similarity).then(one.entry.cmp(&other.entry))
         };
         if count < found.len() {
             found.select_nth_unstable_by(count, order);
@@ -129,13 +136,12 @@ impl Pool {
         }
         found.sort_unstable_by(order);
 
-        let analogues =
-            found.into_iter().map(|(similarity, index)| self.analogue(index, similarity));
+        let analogues = found.into_iter().map(|hit| self.analogue(hit));
         Nearest { analogues: analogues.collect(), is_unlike }
     }
 
-    fn analogue(&self, index: usize, similarity: f32) -> Analogue {
-        let material = &self.entries[index].material;
+    fn analogue(&self, Hit { similarity, entry }: Hit) -> Analogue {
+        let material = &self.entries[entry].material;
         Analogue {
             material: Arc::clone(material),
             truth: material.value(&self.task.id).unwrap_or_default().to_owned(),

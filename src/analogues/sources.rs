@@ -129,7 +129,8 @@ struct Transfer<'a> {
 
 impl<'a> Transfer<'a> {
     fn of(domain: &Domain, to: &'a str, source: &Domain, from: &'a str) -> Result<Self, BadInput> {
-        let (theirs, ours) = (source.unit(from), domain.unit(to));
+        let theirs = source.unit(from);
+        let ours = domain.unit(to);
         if theirs == ours {
             return Ok(Self { from, to, units: None });
         }

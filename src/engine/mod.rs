@@ -77,8 +77,8 @@ use crate::store::Store;
 use crate::tools::Servers;
 // The records that the command line and the TUI show.
 pub use crate::store::{
-    Answer, Ballot, Conditions, Detail, Difference, Limits, ModelRef, Panel, PromptId, Revision,
-    Run, RunId, RunKind, RunState, Sample, Session, SessionSummary, ToolUse, scored,
+    Answer, Ballot, Detail, Difference, Limits, ModelRef, Panel, PromptId, Revision, Run, RunId,
+    RunKind, RunState, Sample, Session, SessionSummary, ToolUse, scored,
 };
 
 /// The database and the models. Clones share both.

@@ -42,7 +42,7 @@ impl Engine {
     ) -> Result<Message, Fault> {
         let mut parts = Vec::new();
         for (number, call) in round.calls.iter().enumerate() {
-            let output = match tools::understand(offered, &call.name, &call.arguments) {
+            let output = match tools::parse_call(offered, &call.name, &call.arguments) {
                 _ if round.number >= MOST_ROUNDS => {
                     Err("no more tools can be called; give your answer now".into())
                 }

@@ -62,6 +62,7 @@ impl Residue {
             AMINO_ACIDS.iter().find(|(code, _)| text.starts_with(*code)).map(|(code, _)| (*code, 1))
         };
         let (code, length) = named.or_else(lettered)?;
+
         let links: &[&str] = match length {
             1 => &["-", ""],
             _ => &[" at position ", " residue ", " - ", " | ", " (", "(", "-", " ", "^", ""],
@@ -75,6 +76,7 @@ impl Residue {
             let position = rest[..digits].parse().ok().filter(|_| is_whole && !is_suffix)?;
             Some((Self { code, position: Some(position) }, length + link.len() + digits))
         });
+
         let is_word = !text[length..].trim_start_matches('s').starts_with(char::is_alphanumeric);
         let is_name =
             is_word && (length > 3 || (length == 3 && text.starts_with(char::is_uppercase)));
@@ -113,6 +115,7 @@ impl Item {
             Some((main, gloss)) => [main].into_iter().chain(gloss.split(", ")).collect(),
             None => vec![name],
         };
+
         let usual = |spelling: &&str| {
             let key = key(spelling.trim_start_matches("or "), kind);
             SYNONYMS.usual.get(&key).cloned().unwrap_or(key)
@@ -185,41 +188,58 @@ fn key(name: &str, kind: ListItems) -> String {
     }
     let lower =
         NAME_PARTS.iter().fold(name.to_lowercase(), |name, (old, usual)| name.replace(old, usual));
-    let is_among = |listed: &str, word: &str| listed.split(' ').any(|own| own == word);
     let mut words: Vec<_> = uncharged(&lower).split(|c: char| !c.is_alphanumeric()).collect();
     words.retain(|word| !word.is_empty());
     if kind == ListItems::Processes {
-        words.retain(|word| !is_among(PROCESS_PADDING, word));
-        for word in &mut words {
-            let usual = PROCESS_WORDS.iter().find(|(_, others)| is_among(others, word));
-            *word =
-                usual.map_or(word.trim_end_matches('s'), |(usual, _)| usual.trim_end_matches('s'));
-        }
-        words.sort_unstable();
+        normalise_process(&mut words);
     } else if words.len() > 1 {
-        let is_descriptor = |word: &str| {
-            word.len() == 2
-                && word.starts_with(|c: char| c.is_ascii_digit())
-                && word.ends_with(['r', 's', 'd', 'e', 'z'])
-        };
-        let is_count = !lower.contains(", ")
-            && lower.split_once(' ').is_some_and(|(first, _)| {
-                matches!(first, "1" | "2" | "3" | "4" | "one" | "two" | "three")
-            });
-        // The last letter of "coenzyme A" or "cytochrome d" is part of the name.
-        let ending = words.pop_if(|word| word.len() == 1);
-        words.drain(..usize::from(is_count && words.len() > 1));
-        words.retain(|word| {
-            !is_among(COMPOUND_PADDING, word) && (!is_descriptor(word) || lower.contains("fe"))
-        });
-        words.extend(ending);
+        normalise_compound(&mut words, &lower);
     }
+
     let key = words.concat();
     match key.strip_suffix('s').filter(|singular| singular.len() > 4) {
         Some(singular) => singular.to_owned(),
         None if key.is_empty() => letters(name),
         None => key,
     }
+}
+
+fn is_among(listed: &str, word: &str) -> bool {
+    listed.split(' ').any(|own| own == word)
+}
+
+/// Leaves the words that tell one process from another, in their usual form and sorted.
+fn normalise_process(words: &mut Vec<&str>) {
+    words.retain(|word| !is_among(PROCESS_PADDING, word));
+    for word in words.iter_mut() {
+        let usual = PROCESS_WORDS.iter().find(|(_, others)| is_among(others, word));
+        *word = usual.map_or(*word, |(usual, _)| usual).trim_end_matches('s');
+    }
+    words.sort_unstable();
+}
+
+/// Leaves the words of `name` that tell one compound from another.
+fn normalise_compound(words: &mut Vec<&str>, name: &str) {
+    // The last letter of "coenzyme A" or "cytochrome d" is part of the name.
+    let ending = words.pop_if(|word| word.len() == 1);
+
+    let starts_with_count = !name.contains(", ")
+        && name.split_once(' ').is_some_and(|(first, _)| {
+            matches!(first, "1" | "2" | "3" | "4" | "one" | "two" | "three")
+        });
+    if starts_with_count && words.len() > 1 {
+        words.remove(0);
+    }
+
+    let is_descriptor = |word: &str| {
+        word.len() == 2
+            && word.starts_with(|c: char| c.is_ascii_digit())
+            && word.ends_with(['r', 's', 'd', 'e', 'z'])
+    };
+    words.retain(|word| {
+        !is_among(COMPOUND_PADDING, word) && (!is_descriptor(word) || name.contains("fe"))
+    });
+    words.extend(ending);
 }
 
 /// A name without `^2+`, `(2+)` or a metal's `2+` and `(II)`.
@@ -248,7 +268,8 @@ struct Synonyms {
 }
 
 static SYNONYMS: LazyLock<Synonyms> = LazyLock::new(|| {
-    let (mut synonyms, mut kind) = (Synonyms::default(), ListItems::Compounds);
+    let mut synonyms = Synonyms::default();
+    let mut kind = ListItems::Compounds;
     for line in include_str!("../../assets/synonyms.txt").lines() {
         if line == "[processes]" {
             kind = ListItems::Processes;

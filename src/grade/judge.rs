@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Grade, Unanswered};
-use super::read::split_thinking;
 use super::rule::grade;
-use crate::dataset::{AnswerKind, Letter, Rubric};
+use super::thinking::without_thinking;
+use crate::dataset::{AnswerKind, Letter, Options, Rubric};
 use crate::message::{Message, Role};
 use crate::{seed, text};
 
@@ -73,16 +73,18 @@ pub fn judge_prompt(
     by_rule: &Grade,
     scope: Scope,
 ) -> Option<JudgePrompt> {
-    let reply = shortened(reply[split_thinking(reply).1].trim());
+    let reply = shortened(without_thinking(reply).trim());
     let duty = duty(rubric, by_rule, scope).filter(|_| !reply.is_empty())?;
     let brief = if duty == Duty::Align { &BRIEFS.align } else { &BRIEFS.score };
     let tag = tag_for(&reply);
+
     let case = |question: &str, reply: &str| {
         let case = format!(
             "Question: {question}\n\nREPLY-{tag}\n{reply}\nREPLY-{tag}\n\nWrite the line that starts with VERDICT-{tag}."
         );
         Message::new(Role::User, case)
     };
+
     let mut messages = vec![Message::new(Role::System, brief.instructions.replace("{tag}", &tag))];
     for Example { question, reply, verdict } in &brief.examples {
         messages.push(case(question, reply));
@@ -112,9 +114,9 @@ fn shortened(reply: &str) -> String {
     if reply.len() <= 2 * EACH_END {
         return reply;
     }
-    let (head, tail) =
-        (reply.floor_char_boundary(EACH_END), reply.ceil_char_boundary(reply.len() - EACH_END));
-    format!("{}\n[...]\n{}", &reply[..head], &reply[tail..])
+    let head = &reply[..reply.floor_char_boundary(EACH_END)];
+    let tail = &reply[reply.ceil_char_boundary(reply.len() - EACH_END)..];
+    format!("{head}\n[...]\n{tail}")
 }
 
 /// Six digits that depend on the whole text and do not occur in it.
@@ -128,16 +130,20 @@ fn question(rubric: &Rubric, duty: Duty) -> String {
     if let AnswerKind::Class { classes, .. } = &rubric.task.answer {
         lines.push(format!("One of: {}", classes.join(", ")));
     }
-    let unit = rubric.task.unit.as_deref().unwrap_or_default();
-    for (letter, choice) in
-        Letter::ALL.iter().zip(rubric.options.iter().flat_map(|options| options.0))
-    {
-        lines.push(format!("{letter}) {} {unit}", choice.label()).trim_end().to_owned());
+    if let Some(Options(choices)) = &rubric.options {
+        let unit = rubric.task.unit.as_deref().unwrap_or_default();
+        for (letter, choice) in Letter::ALL.iter().zip(choices) {
+            lines.push(format!("{letter}) {} {unit}", choice.label()).trim_end().to_owned());
+        }
     }
+
     if duty == Duty::Score {
-        lines.extend(rubric.truth.iter().map(|truth| format!("Truth: {truth}")));
-        let swapped = |other| format!("Just as right, for the reverse reaction: {other}");
-        lines.extend(rubric.counterpart.iter().map(swapped));
+        if let Some(truth) = &rubric.truth {
+            lines.push(format!("Truth: {truth}"));
+        }
+        if let Some(other) = &rubric.counterpart {
+            lines.push(format!("Just as right, for the reverse reaction: {other}"));
+        }
     }
     lines.join("\n")
 }
@@ -155,6 +161,7 @@ impl JudgePrompt {
                 ..Grade::without_answer(rubric, reason)
             }
         };
+
         if self.duty == Duty::Score {
             return Ok(match points(&said).ok_or_else(unreadable)? {
                 0 if !self.by_rule.answered() => nothing(),
@@ -166,18 +173,20 @@ impl JudgePrompt {
                 },
             });
         }
+
         if said.eq_ignore_ascii_case("none") {
             return Ok(nothing());
         }
-        let aligned =
-            Some(grade(rubric, &format!("Answer: {said}"), false)).filter(Grade::answered);
-        let aligned = aligned.ok_or_else(unreadable)?;
+        let aligned = grade(rubric, &format!("Answer: {said}"), false);
+        if !aligned.answered() {
+            return Err(unreadable());
+        }
         Ok(Grade { span: None, why: format!("as the judge reads it, {}", aligned.why), ..aligned })
     }
 
     /// What follows the tag. Only the judge knows the tag, so a line that it quotes does not count.
     fn said(&self, judge_reply: &str) -> Result<String, String> {
-        let body = &judge_reply[split_thinking(judge_reply).1];
+        let body = without_thinking(judge_reply);
         let mut verdicts = body.lines().filter_map(|line| {
             let (before, after) = line.split_once(&self.tag)?;
             let said = after.trim_matches(|c: char| c.is_whitespace() || ":*`\"".contains(c));

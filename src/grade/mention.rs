@@ -84,7 +84,8 @@ fn among(context: &Context, found: &[Candidate<usize>], truth: usize) -> Option<
 
 /// A statement is outright when it brings no subject of its own: `logP: 2`, `It has 2 donors`.
 fn manner(context: &Context, tokens: &Range<usize>) -> Mention {
-    let (prose, at) = (context.prose, tokens.start);
+    let prose = context.prose;
+    let at = tokens.start;
     let first = prose.sentence(at).find(|&at| prose.is_word(at)).unwrap_or(at);
     let is_field = prose.follows(at, ": = ≈ | \"") || prose.is(first, "the");
     let goes_on = prose.is(first, "it its this") || context.names.include(prose.word(first));

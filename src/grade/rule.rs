@@ -2,8 +2,9 @@
 
 use super::answer::{Answer, NoAnswer};
 use super::outcome::{Grade, Unanswered};
-use super::read::{read, split_thinking};
+use super::read::read;
 use super::score::score;
+use super::thinking::without_thinking;
 use crate::dataset::{AnswerKind, Rubric};
 use crate::text;
 
@@ -21,7 +22,7 @@ pub fn grade(rubric: &Rubric, reply: &str, cut_off: bool) -> Grade {
             let [one, other] = rivals.map(|rival| text::fit(&rival, 40));
             unreadable(rubric, &format!("it gives both {one} and {other}"))
         }
-        Err(NoAnswer::Nothing) if reply[split_thinking(reply).1].trim().is_empty() => {
+        Err(NoAnswer::Nothing) if without_thinking(reply).trim().is_empty() => {
             unreadable(rubric, "the reply is empty")
         }
         Err(NoAnswer::Nothing) => {

@@ -15,7 +15,20 @@ use crate::text;
 const NEIGHBOUR: f64 = 0.4;
 
 /// A score, where a rule can give one, and the reason.
-type Mark = (Option<f64>, String);
+struct Mark {
+    score: Option<f64>,
+    why: String,
+}
+
+impl Mark {
+    fn new(score: f64, why: impl Into<String>) -> Self {
+        Self { score: Some(score), why: why.into() }
+    }
+
+    fn unscored(why: impl Into<String>) -> Self {
+        Self { score: None, why: why.into() }
+    }
+}
 
 pub fn score(rubric: &Rubric, answer: &Answer) -> Grade {
     let (choice, extracted) = match answer {
@@ -31,10 +44,12 @@ pub fn score(rubric: &Rubric, answer: &Answer) -> Grade {
             (None, said.clone())
         }
     };
-    let (score, mut why) = match rubric.truth.as_deref().map(str::trim) {
-        Some(truth) => mark(rubric, answer, truth)
-            .unwrap_or_else(|| (None, format!("the truth \"{truth}\" does not fit this task"))),
-        None => (None, "there is no truth to score against".to_owned()),
+
+    let Mark { score, mut why } = match rubric.truth.as_deref().map(str::trim) {
+        Some(truth) => mark(rubric, answer, truth).unwrap_or_else(|| {
+            Mark::unscored(format!("the truth \"{truth}\" does not fit this task"))
+        }),
+        None => Mark::unscored("there is no truth to score against"),
     };
     if let Answer::Letter(letter, Some(amount)) = *answer
         && self::choice(rubric, amount) != Some(letter)
@@ -66,35 +81,36 @@ fn names<'a>(items: impl Iterator<Item = &'a Item>, separator: &str) -> String {
 
 /// `None` when the truth is not of the task's kind.
 fn mark(rubric: &Rubric, answer: &Answer, truth: &str) -> Option<Mark> {
-    let (score, why) = match answer {
+    Some(match answer {
         Answer::Letter(letter, _) => {
             let key = rubric.key()?;
-            (of_option(*letter, key), format!("{letter} is {}", placed(*letter, key)))
+            Mark::new(of_option(*letter, key), format!("{letter} is {}", placed(*letter, key)))
         }
         Answer::Amount(amount) | Answer::InOtherUnit(amount, _) if rubric.is_value_form() => {
-            value::mark(rubric, *amount)?
+            let (score, why) = value::mark(rubric, *amount)?;
+            Mark::new(score, why)
         }
         Answer::Amount(amount) | Answer::InOtherUnit(amount, _) => {
             of_amount(rubric, *amount, truth.parse().ok()?)?
         }
+
         Answer::Class(class) if class.eq_ignore_ascii_case(truth) => {
-            (1.0, format!("{class} is right"))
+            Mark::new(1.0, format!("{class} is right"))
         }
-        Answer::Class(class) => (0.0, format!("{class}, but the truth is {truth}")),
+        Answer::Class(class) => Mark::new(0.0, format!("{class}, but the truth is {truth}")),
         Answer::Formula(said) => {
             of_formula(&Formula::parse(said).ok()?, &Formula::parse(truth).ok()?)
         }
         Answer::Smiles(said) => match Molecule::parse(said) {
             Ok(said) => of_variations(rubric, &said, &Molecule::parse(truth).ok()?),
-            Err(fault) => (0.0, format!("not a valid SMILES: {fault}")),
+            Err(fault) => Mark::new(0.0, format!("not a valid SMILES: {fault}")),
         },
         Answer::List(said) => of_lists(rubric, said, truth),
         Answer::Text(said) if items::letters(said) == items::letters(truth) => {
-            (1.0, "the same words as the truth".to_owned())
+            Mark::new(1.0, "the same words as the truth")
         }
-        Answer::Text(_) => return Some((None, "only a judge can score free text".to_owned())),
-    };
-    Some((Some(score), why))
+        Answer::Text(_) => Mark::unscored("only a judge can score free text"),
+    })
 }
 
 fn of_distance(steps: f64) -> f64 {
@@ -117,21 +133,23 @@ fn placed(letter: Letter, key: Letter) -> String {
     }
 }
 
-fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<(f64, String)> {
-    let (value, said) = (amount.point(), with_unit(rubric, amount));
+fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<Mark> {
+    let value = amount.point();
+    let said = with_unit(rubric, amount);
     if let Some((options, key)) = rubric.options.zip(rubric.key()) {
         return Some(match options.holding(value) {
-            Some(letter) => {
-                (of_option(letter, key), format!("{said} is {letter}, {}", placed(letter, key)))
-            }
-            None if is_beside(&options, key, value) => (
+            Some(letter) => Mark::new(
+                of_option(letter, key),
+                format!("{said} is {letter}, {}", placed(letter, key)),
+            ),
+            None if is_beside(&options, key, value) => Mark::new(
                 NEIGHBOUR,
                 format!("{said} lies between the right option, {key}, and its neighbour"),
             ),
-            None => (0.0, format!("{said} is in no option; the right one is {key}")),
+            None => Mark::new(0.0, format!("{said} is in no option; the right one is {key}")),
         });
     }
-    let shown = with_unit(rubric, truth);
+
     let steps = match rubric.task.answer {
         AnswerKind::Values { step, .. } => (value - truth) / step,
         AnswerKind::Intervals { step, .. } => {
@@ -143,12 +161,14 @@ fn of_amount(rubric: &Rubric, amount: Amount, truth: f64) -> Option<(f64, String
         }
         _ => return None,
     };
-    let place = match of_distance(steps) {
+
+    let score = of_distance(steps);
+    let place = match score {
         1.0 => "agrees with",
         0.0 => "is more than a step from",
         _ => "is within a step of",
     };
-    Some((of_distance(steps), format!("{said} {place} the truth, {shown}")))
+    Some(Mark::new(score, format!("{said} {place} the truth, {}", with_unit(rubric, truth))))
 }
 
 /// Whether a value lies between the right option and one next to it.
@@ -159,78 +179,88 @@ fn is_beside(options: &Options, key: Letter, value: f64) -> bool {
     })
 }
 
-fn of_formula(said: &Formula, truth: &Formula) -> (f64, String) {
-    let (hill, true_hill) = (said.hill(), truth.hill());
+fn of_formula(said: &Formula, truth: &Formula) -> Mark {
+    let hill = said.hill();
+    let true_hill = truth.hill();
     if !said.counts().keys().eq(truth.counts().keys()) {
-        return (0.2, format!("{hill} lacks or adds elements; the truth is {true_hill}"));
+        return Mark::new(0.2, format!("{hill} lacks or adds elements; the truth is {true_hill}"));
     }
-    let (mut hydrogens, mut others) = (0.0, 0.0);
+
+    let mut hydrogens = 0.0;
+    let mut others = 0.0;
     for ((element, count), true_count) in said.counts().iter().zip(truth.counts().values()) {
-        *(if *element == "H" { &mut hydrogens } else { &mut others }) +=
-            tidy((count - true_count).abs());
+        let off_by = tidy((count - true_count).abs());
+        if *element == "H" {
+            hydrogens += off_by;
+        } else {
+            others += off_by;
+        }
     }
+
     match (hydrogens, others) {
-        (..1e-9, ..1e-9) => (1.0, format!("{hill} is the right composition")),
-        (..=2.0, ..1e-9) => (0.8, format!("{hill} is {hydrogens} H from {true_hill}")),
-        (..1e-9, ..=1.0) => (0.8, format!("{hill} is one atom from {true_hill}")),
-        _ => (0.6, format!("{hill} has the elements of {true_hill} in other counts")),
+        (..1e-9, ..1e-9) => Mark::new(1.0, format!("{hill} is the right composition")),
+        (..=2.0, ..1e-9) => Mark::new(0.8, format!("{hill} is {hydrogens} H from {true_hill}")),
+        (..1e-9, ..=1.0) => Mark::new(0.8, format!("{hill} is one atom from {true_hill}")),
+        _ => Mark::new(0.6, format!("{hill} has the elements of {true_hill} in other counts")),
     }
 }
 
 /// The better of the structures as written and of their parents, where the task allows those.
-fn of_variations(rubric: &Rubric, said: &Molecule, truth: &Molecule) -> (f64, String) {
+fn of_variations(rubric: &Rubric, said: &Molecule, truth: &Molecule) -> Mark {
     let as_written = of_molecule(said, truth);
     let ignored = match &rubric.task.answer {
-        AnswerKind::Smiles { ignore } if !ignore.is_empty() && as_written.0 < 1.0 => ignore,
+        AnswerKind::Smiles { ignore } if !ignore.is_empty() && as_written.score < Some(1.0) => {
+            ignore
+        }
         _ => return as_written,
     };
 
     let parents = said.parent(ignored).zip(truth.parent(ignored));
     match parents.map(|(said, truth)| of_molecule(&said, &truth)) {
-        Some((score, why)) if score > as_written.0 => {
+        Some(Mark { score, why }) if score > as_written.score => {
             let names = ignored.iter().map(|variation| match variation {
                 Variation::Tautomers => "tautomers",
                 Variation::Salts => "salts",
             });
-            (
-                score,
-                format!("{why}, with {} counted as one", names.collect::<Vec<_>>().join(" and ")),
-            )
+            let names = names.collect::<Vec<_>>().join(" and ");
+            Mark { score, why: format!("{why}, with {names} counted as one") }
         }
         _ => as_written,
     }
 }
 
-fn of_molecule(said: &Molecule, truth: &Molecule) -> (f64, String) {
-    let (formula, true_formula) = (said.formula().hill(), truth.formula().hill());
+fn of_molecule(said: &Molecule, truth: &Molecule) -> Mark {
+    let formula = said.formula().hill();
+    let true_formula = truth.formula().hill();
     if said.canonical() == truth.canonical() {
-        (1.0, "the same structure".to_owned())
+        Mark::new(1.0, "the same structure")
     } else if said.canonical_flat() == truth.canonical_flat() {
-        (0.8, "only the stereochemistry differs".to_owned())
+        Mark::new(0.8, "only the stereochemistry differs")
     } else if formula == true_formula {
-        (0.4, format!("another structure with the right formula, {formula}"))
+        Mark::new(0.4, format!("another structure with the right formula, {formula}"))
     } else {
-        (0.2, format!("another structure: {formula}, not {true_formula}"))
+        Mark::new(0.2, format!("another structure: {formula}, not {true_formula}"))
     }
 }
 
-fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> (f64, String) {
+fn of_lists(rubric: &Rubric, said: &[Item], truth: &str) -> Mark {
     let is_reaction = matches!(rubric.task.answer, AnswerKind::List { counterpart: Some(_), .. });
     let against =
         |truth: &str| of_list(said, &Glossary::of(&rubric.task).items(truth), !is_reaction);
 
     let own = against(truth);
     match rubric.counterpart.as_deref().map(against) {
-        Some((score, why)) if score > own.0 => {
-            (score, format!("read as the reaction's other side: {why}"))
+        Some(Mark { score, why }) if score > own.score => {
+            Mark { score, why: format!("read as the reaction's other side: {why}") }
         }
         _ => own,
     }
 }
 
 /// In a reaction NAD and NADH are two things, but as a cofactor they are one.
-fn of_list(said: &[Item], truth: &[Item], is_cofactors: bool) -> (f64, String) {
-    let (mut found, mut extra) = (BTreeSet::new(), Vec::new());
+fn of_list(said: &[Item], truth: &[Item], is_cofactors: bool) -> Mark {
+    let mut found = BTreeSet::new();
+    let mut extra = Vec::new();
     for item in said {
         let same = truth.iter().position(|wanted| item.is_same(wanted));
         // "Zinc" also says "metal", and is no mistake where the truth says only that.
@@ -243,6 +273,7 @@ fn of_list(said: &[Item], truth: &[Item], is_cofactors: bool) -> (f64, String) {
         }
         found.extend(matches);
     }
+
     let missing = (0..truth.len()).filter(|at| !found.contains(at)).map(|at| &truth[at]);
     let mut why = format!("{} of {}", found.len(), text::count(truth.len(), "true item"));
     for (label, listed) in
@@ -252,9 +283,10 @@ fn of_list(said: &[Item], truth: &[Item], is_cofactors: bool) -> (f64, String) {
             why += &format!("; {label} {}", text::fit(&listed, 80));
         }
     }
+
     if found.is_empty() {
-        return (0.0, why);
+        return Mark::new(0.0, why);
     }
     let fifths = (10 * found.len()) as f64 / (found.len() + extra.len() + truth.len()) as f64;
-    (fifths.round().max(1.0) / 5.0, why)
+    Mark::new(fifths.round().max(1.0) / 5.0, why)
 }

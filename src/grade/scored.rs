@@ -37,7 +37,9 @@ impl std::ops::AddAssign for Tally {
 impl std::iter::Sum for Tally {
     fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
         let mut sum = Self::default();
-        tallies.for_each(|tally| sum += tally);
+        for tally in tallies {
+            sum += tally;
+        }
         sum
     }
 }

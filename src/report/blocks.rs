@@ -20,11 +20,11 @@ enum Block {
 
 impl Report {
     pub(super) fn text(&self, contents: &Contents) -> String {
-        plain(&self.blocks(contents, true))
+        to_text(&self.blocks(contents, true))
     }
 
     pub(super) fn markdown(&self, contents: &Contents) -> String {
-        marked_down(&self.blocks(contents, false))
+        to_markdown(&self.blocks(contents, false))
     }
 
     /// `is_narrow` trades a column of group names for headings, and long names for short.
@@ -32,6 +32,7 @@ impl Report {
         let heading = format!("{} · {}", self.name(), self.subject());
         let mut blocks = vec![Block::Heading(heading), Block::Lines(self.warnings())];
         let mut notes = Vec::new();
+
         if (contents.confusion.is_none() && !contents.heat_map && !contents.parity)
             || contents.has_groups()
         {
@@ -41,11 +42,13 @@ impl Report {
             notes.extend(self.against_neighbours());
             notes.extend(self.tool_use());
         }
+
         if contents.parity {
             for About { series, analysis: plot } in self.parities() {
                 blocks.push(Block::Heading(format!("{} · {}", plot.task, series.label)));
                 blocks.extend(parity_blocks(&plot));
-                let (run, task) = (series.run, &plot.task);
+                let run = series.run;
+                let task = &plot.task;
                 notes.push(format!("`chemprompt export {run} --task {task} --material NAME` gives a point's replies"));
             }
         }
@@ -63,6 +66,7 @@ impl Report {
             }
             notes.push(HeatMap::LEGEND.into());
         }
+
         if contents.weak_spots {
             blocks.push(match &self.weak_spots(contents)[..] {
                 [] => Block::Lines(vec![NO_SPOT.into()]),
@@ -75,6 +79,7 @@ impl Report {
                 misses => Block::Table(self.table_of(Miss::HEADING, misses, Miss::cells)),
             });
         }
+
         notes.extend(Marks::of(self.answers()).legend());
         blocks.push(Block::Lines(notes));
         blocks
@@ -95,7 +100,11 @@ impl Report {
             }
             blocks.push(Block::Table(self.table(breakdown, columns, is_narrow)));
             let own = explanation(breakdown, columns);
-            notes.extend(own.into_iter().filter(|note| !notes.contains(note)).collect::<Vec<_>>());
+            for note in own {
+                if !notes.contains(&note) {
+                    notes.push(note);
+                }
+            }
         };
         if let Some(metric) = chart {
             return add(breakdown, Columns::Bars { metric, scale: breakdown.full_bar(metric) });
@@ -174,29 +183,32 @@ fn explanation(breakdown: &Breakdown, columns: Columns) -> Vec<String> {
             vec!["│ ┃ baseline: the best constant answer".into()]
         }
         Columns::Bars { metric, .. } => vec![format!("{}: {}", metric.name(), metric.meaning())],
-        Columns::Errors => {
-            let units = distinct(
-                breakdown.figures().filter_map(|figures| figures.metrics.error_unit.as_deref()),
-            );
-            let unit =
-                match (&units[..], breakdown.by == Grouping::Task && breakdown.groups.len() > 1) {
-                    (_, true) => "errors are in each task's unit; ".to_owned(),
-                    ([only], _) => format!("errors are in {only}; "),
-                    _ => String::new(),
-                };
-            let mut notes =
-                vec![format!("{unit}bias: answer − truth; constant: the truths' median")];
-            if breakdown.figures().any(|figures| figures.metrics.charged > 0) {
-                notes.push("an unanswered question is charged as the worst answer".into());
-            }
-            notes
-        }
+        Columns::Errors => explain_errors(breakdown),
     }
+}
+
+fn explain_errors(breakdown: &Breakdown) -> Vec<String> {
+    let units =
+        distinct(breakdown.figures().filter_map(|figures| figures.metrics.error_unit.as_deref()));
+    let unit = match &units[..] {
+        _ if breakdown.by == Grouping::Task && breakdown.groups.len() > 1 => {
+            "errors are in each task's unit; ".to_owned()
+        }
+        [only] => format!("errors are in {only}; "),
+        _ => String::new(),
+    };
+
+    let mut notes = vec![format!("{unit}bias: answer − truth; constant: the truths' median")];
+    if breakdown.figures().any(|figures| figures.metrics.charged > 0) {
+        notes.push("an unanswered question is charged as the worst answer".into());
+    }
+    notes
 }
 
 /// The plot, in which letters stand for the largest errors, and those errors.
 fn parity_blocks(plot: &Parity) -> [Block; 2] {
-    let (width, height) = (51, 21);
+    let width = 51;
+    let height = 21;
     let mut grid = plot.grid(width, height);
     let mut table = Table::new(["", "material", "truth", "answer", "error"]);
     let mut lettered = Vec::new();
@@ -256,7 +268,7 @@ fn heat_blocks(map: &HeatMap) -> [Block; 2] {
     [Block::Table(table), Block::Lines(named.chunks(3).map(|line| line.join(" · ")).collect())]
 }
 
-fn plain(blocks: &[Block]) -> String {
+fn to_text(blocks: &[Block]) -> String {
     let mut out = String::new();
     for block in blocks {
         match block {
@@ -270,7 +282,7 @@ fn plain(blocks: &[Block]) -> String {
     out.trim_start().replace("\n\n\n", "\n\n")
 }
 
-fn marked_down(blocks: &[Block]) -> String {
+fn to_markdown(blocks: &[Block]) -> String {
     let written = blocks.iter().enumerate().map(|(at, block)| match block {
         Block::Heading(line) => {
             format!("{} {}\n", if at == 0 { "##" } else { "###" }, markdown(line))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Serialize, Serializer};
 
-use super::breakdown::{judge_score, mean, rule_score};
+use super::figures::{judge_score, rounded_mean, rule_score};
 use super::table::Table;
 use super::{Figures, Marks, Series, figure};
 use crate::engine::{Answer, Difference, Pairing, RunId, RunState, Withheld};
@@ -115,8 +115,8 @@ impl Side {
 impl Grading {
     fn of(answers: &[&Answer]) -> Self {
         Self {
-            rule_score: mean(answers.iter().filter_map(|answer| rule_score(answer))),
-            judge_score: mean(answers.iter().filter_map(|answer| judge_score(answer))),
+            rule_score: rounded_mean(answers.iter().filter_map(|answer| rule_score(answer))),
+            judge_score: rounded_mean(answers.iter().filter_map(|answer| judge_score(answer))),
             marks: Marks::of(answers.iter().copied()),
             answer: answers[0].clone(),
         }
@@ -149,7 +149,8 @@ impl Paired {
         let verdict = pairing.verdict();
         let Pairing { comparison: found, differences, withheld } = pairing;
 
-        let (old, new) = (by_question(before), by_question(after));
+        let old = by_question(before);
+        let new = by_question(after);
         let is_paired = |id: &&&str| {
             new.get(**id).is_some_and(|new| same_question(&old[**id][0].question, &new[0].question))
         };
@@ -209,7 +210,8 @@ impl Paired {
         let better = self.changed.iter().filter(|one| gain(one) > 0.0).count();
         let worse = self.changed.len() - better;
 
-        let (verdict, difference) = (self.verdict_text(), self.difference_text());
+        let verdict = self.verdict_text();
+        let difference = self.difference_text();
         let n = count(self.n, "question");
         format!("{verdict}: {difference} on {n} ({better} better, {worse} worse)")
     }
@@ -237,15 +239,17 @@ impl Paired {
             notes.push(what_can_show(self.n, self.detectable));
         }
 
-        let cautions = [
-            (self.unpaired, "left out, scored on one side only"),
-            (
-                self.reworded,
-                "left out, put differently on the two sides (options, givens or truth)",
-            ),
-        ];
-        let cautions = cautions.into_iter().filter(|(n, _)| *n > 0);
-        notes.extend(cautions.map(|(n, what)| format!("{} {what}", count(n, "question"))));
+        if self.unpaired > 0 {
+            let questions = count(self.unpaired, "question");
+            notes.push(format!("{questions} left out, scored on one side only"));
+        }
+        if self.reworded > 0 {
+            let questions = count(self.reworded, "question");
+            notes.push(format!(
+                "{questions} left out, put differently on the two sides (options, givens or truth)"
+            ));
+        }
+
         for (name, side) in ["before", "after"].iter().zip(&self.sides) {
             notes.extend(side.marks.legend().iter().map(|line| format!("{name}: {line}")));
         }

@@ -60,9 +60,14 @@ impl Series {
         let own: Vec<_> = self.answers.iter().filter(|a| a.question.task().id == task).collect();
         let truths = own.iter().find_map(|answer| labels(&answer.question))?;
         let mut counts = vec![vec![0; truths.len() + 2]; truths.len()];
-        let cells =
-            own.iter().filter_map(|answer| cell(&answer.question, answer.grade()?, &truths));
-        cells.for_each(|(row, column)| counts[row][column] += 1);
+        for answer in &own {
+            if let Some(grade) = answer.grade()
+                && let Some((row, column)) = cell(&answer.question, grade, &truths)
+            {
+                counts[row][column] += 1;
+            }
+        }
+
         let asked = own[0].question.task();
         let fixed = Options::fixed(&asked.answer).into_iter().flat_map(|options| options.0);
         Some(Confusion {
@@ -85,7 +90,8 @@ impl Report {
 
     /// The id of the task that the user names, if it has a confusion matrix.
     pub fn closed_task(&self, name: &str) -> Result<String, BadInput> {
-        let (mut found, closed) = (self.resolve("task", name, task_names)?, self.closed_tasks());
+        let mut found = self.resolve("task", name, task_names)?;
+        let closed = self.closed_tasks();
         found.retain(|task| closed.contains(&task.as_str()));
         found.into_iter().next().ok_or_else(|| {
             bad_input!(

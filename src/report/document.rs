@@ -5,20 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::json_line;
 use super::{Breakdown, Confusion, Figures, HeatMap, Metric, Parity, Report, Series};
-use super::{csv, json_line};
-use crate::engine::Detail;
+use crate::engine::{Detail, Run};
 use crate::error::bad_input;
 use crate::file::{self, Mode, has_extension};
-
-const CSV_FIELDS: &str = "run state strategy model by group n errors capability accuracy \
-    accuracy_low accuracy_high f1 hallucination_drop baseline pending unscored \
-    leaky tool_assisted judged overridden rule_accuracy unanswered mae mae_low \
-                          mae_high rmse bias r2 spearman error_unit constant_mae balanced_accuracy mcc \
-    neighbours_accuracy neighbours_mae tool_calls tool_errors";
-const MARK_FIELDS: &str = "leaky tool_assisted judged overridden";
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -69,11 +62,11 @@ pub(super) struct About<'a, T> {
 }
 
 #[derive(Serialize)]
-struct GroupResult<'a> {
+pub(super) struct GroupResult<'a> {
     by: &'a str,
     group: &'a str,
     #[serde(flatten)]
-    figures: &'a Figures,
+    pub figures: &'a Figures,
 }
 
 impl Report {
@@ -87,7 +80,7 @@ impl Report {
         }
     }
 
-    fn results<'a>(&'a self, contents: &'a Contents) -> Vec<About<'a, GroupResult<'a>>> {
+    pub(super) fn results<'a>(&'a self, contents: &'a Contents) -> Vec<About<'a, GroupResult<'a>>> {
         let mut results = Vec::new();
         for Breakdown { by, groups, .. } in &contents.breakdowns {
             for (index, series) in self.series.iter().enumerate() {
@@ -122,7 +115,7 @@ impl Report {
 
     fn json(&self, contents: &Contents) -> Result<String> {
         let runs = self.runs.iter().map(|run| {
-            let (total, graded, errors) = (run.total, run.graded, run.errors);
+            let Run { total, graded, errors, .. } = run;
             json!({"run": run.id, "state": run.state, "total": total, "graded": graded, "errors": errors, "notes": run.notes})
         });
         let mut all = json!({
@@ -131,6 +124,7 @@ impl Report {
             "results": self.results(contents),
             "runs": runs.collect::<Vec<_>>(),
         });
+
         if let Some(task) = &contents.confusion {
             all["confusion"] = json!(self.confusions(task));
         }
@@ -148,71 +142,6 @@ impl Report {
         }
         json_line(&all)
     }
-
-    /// One table, with a line for each cell of a matrix or map where that is asked for.
-    fn csv(&self, contents: &Contents) -> Result<String> {
-        let mut lines = Vec::new();
-        let fields = if let Some(task) = &contents.confusion {
-            for About { series, analysis: matrix } in self.confusions(task) {
-                for (truth, counts) in matrix.truths.iter().zip(&matrix.counts) {
-                    lines.extend(matrix.answers.iter().zip(counts).map(|(answer, n)| {
-                        let cell = json!({"task": task, "truth": truth, "answer": answer, "n": n});
-                        merged(&About { series, analysis: matrix.marks }, cell)
-                    }));
-                }
-            }
-            format!("run state strategy model task truth answer n {MARK_FIELDS}")
-        } else if contents.weak_spots {
-            lines.extend(self.weak_spots(contents).iter().map(|spot| json!(spot)));
-            "run state strategy model task group n mae bias accuracy".to_owned()
-        } else if let Some(most) = contents.worst {
-            lines.extend(self.worst(most).iter().map(|miss| json!(miss)));
-            "run state strategy model task material truth answer error score".to_owned()
-        } else if contents.heat_map {
-            for About { series, analysis: map } in self.heat_maps() {
-                for (material, cells) in map.materials.iter().zip(&map.cells) {
-                    lines.extend(map.tasks.iter().zip(cells).filter_map(|(task, cell)| {
-                        let place =
-                            json!({"domain": map.domain, "material": material, "task": task});
-                        Some(merged(&About { series, analysis: cell.as_ref()? }, place))
-                    }));
-                }
-            }
-            format!("run state strategy model domain material task outcome score {MARK_FIELDS}")
-        } else if contents.parity {
-            for About { series, analysis: plot } in self.parities() {
-                let about = json!({"task": plot.task, "unit": plot.unit});
-                lines.extend(
-                    plot.points
-                        .iter()
-                        .map(|point| merged(&About { series, analysis: point }, about.clone())),
-                );
-            }
-            "run state strategy model task material truth bound answer unit error".to_owned()
-        } else {
-            lines.extend(self.results(contents).iter().map(|result| {
-                let metrics = &result.analysis.figures.metrics;
-                let end = |interval: Option<[f64; 2]>, at: usize| interval.map(|ends| ends[at]);
-                let flat = json!({
-                    "accuracy_low": end(metrics.accuracy_ci, 0),
-                    "accuracy_high": end(metrics.accuracy_ci, 1),
-                    "mae_low": end(metrics.mae_ci, 0),
-                    "mae_high": end(metrics.mae_ci, 1),
-                    "constant_mae": metrics.baselines.constant.mae,
-                "neighbours_accuracy": metrics.baselines.neighbours.figures.accuracy,
-                "neighbours_mae": metrics.baselines.neighbours.figures.mae,
-                });
-                merged(result, flat)
-            }));
-            CSV_FIELDS.to_owned()
-        };
-        csv(&fields.split_whitespace().collect::<Vec<_>>(), lines)
-    }
-}
-
-fn merged(record: &impl Serialize, more: Value) -> Value {
-    let fields = [json!(record), more].map(|part| part.as_object().cloned().unwrap_or_default());
-    fields.into_iter().flatten().collect()
 }
 
 /// Writes text to a file, unless its name promises a format that is not text.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::breakdown::mean;
+use super::figures::rounded_mean;
 use super::{Marks, Series, distinct};
 use crate::engine::Answer;
 
@@ -48,7 +48,7 @@ impl HeatMap {
 impl Cell {
     fn of(places: &[usize], answers: &[Answer]) -> Self {
         let own = || places.iter().map(|&place| &answers[place]);
-        let score = mean(own().filter_map(Answer::score));
+        let score = rounded_mean(own().filter_map(Answer::score));
         let outcome = match score {
             None if own().any(|answer| answer.error.is_some()) => Outcome::Error,
             None => Outcome::Unscored,
@@ -81,12 +81,15 @@ impl Series {
             let question = &answer.question;
             let key = (&*question.material.name, &*question.task().id);
             let places = domains.entry(&question.domain).or_default().entry(key).or_default();
-            places.extend((!answer.is_pending()).then_some(place));
+            if !answer.is_pending() {
+                places.push(place);
+            }
         }
+
         let map = |(domain, asked): (&str, BTreeMap<(&str, &str), Vec<usize>>)| {
-            let mut materials = distinct(asked.keys().map(|key| key.0.to_owned()));
+            let mut materials = distinct(asked.keys().map(|&(material, _)| material.to_owned()));
             materials.sort_by_cached_key(|name| name.to_lowercase());
-            let tasks = distinct(asked.keys().map(|key| key.1.to_owned()));
+            let tasks = distinct(asked.keys().map(|&(_, task)| task.to_owned()));
             let cell = |material: &str, task: &str| {
                 let places = asked.get(&(material, task)).filter(|places| !places.is_empty())?;
                 Some(Cell::of(places, &self.answers))

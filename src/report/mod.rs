@@ -2,11 +2,14 @@
 
 mod blocks;
 mod breakdown;
+mod chart;
 mod comparison;
 mod confusion;
+mod csv_records;
 mod document;
 mod failures;
 mod figure_tables;
+mod figures;
 mod headline;
 mod heat_map;
 mod marks;
@@ -22,11 +25,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use breakdown::{Bar, Breakdown, Figures, Group, Grouping, Metric};
+pub use breakdown::{Breakdown, Group, Grouping};
+pub use chart::{Bar, Metric};
 pub use comparison::Paired;
 pub use confusion::Confusion;
 pub use document::{Contents, Format, save};
 pub use failures::{Miss, NO_SPOT, Spot, WORST_LISTED};
+pub use figures::Figures;
 pub use headline::Headline;
 pub use heat_map::HeatMap;
 pub use marks::Marks;
@@ -83,6 +88,7 @@ impl Report {
             let key = (run, trial.model().to_owned(), rank, trial.strategy.clone());
             sorted.entry(key).or_default().push(answer);
         }
+
         let series = sorted.into_iter().map(|((run, model, _, strategy), answers)| {
             let Run { id: run, state, sample, .. } = runs[run];
             Series { run, state, sample, strategy, model, label: String::new(), answers }
@@ -94,7 +100,8 @@ impl Report {
 
     /// Reads the answers of the runs. A run that is named twice counts once.
     pub fn load(engine: &Engine, named: Vec<Run>, detail: Detail) -> Result<Self> {
-        let (mut runs, mut answers) = (Vec::<Run>::new(), Vec::new());
+        let mut runs = Vec::<Run>::new();
+        let mut answers = Vec::new();
         for run in named {
             if runs.iter().all(|known| known.id != run.id) {
                 answers.extend(engine.answers(run.id, detail)?);
@@ -105,18 +112,25 @@ impl Report {
     }
 
     fn label_series(&mut self) {
-        let (strategies, models) = (self.varies(|s| &s.strategy), self.varies(|s| &s.model));
+        let several_runs = self.runs.len() > 1;
+        let several_strategies = self.varies(|series| &series.strategy);
+        let several_models = self.varies(|series| &series.model);
+
         for series in &mut self.series {
-            let parts = [
-                (self.runs.len() > 1).then(|| format!("#{}", series.run)),
-                (strategies || !models).then(|| series.strategy.clone()),
-                series
-                    .revision()
-                    .filter(|_| self.runs.len() > 1)
-                    .map(|number| format!("r{number}")),
-                models.then(|| series.model.clone()),
-            ];
-            series.label = parts.into_iter().flatten().collect::<Vec<_>>().join(" ");
+            let mut parts = Vec::new();
+            if several_runs {
+                parts.push(format!("#{}", series.run));
+            }
+            if several_strategies || !several_models {
+                parts.push(series.strategy.clone());
+            }
+            if several_runs && let Some(number) = series.revision() {
+                parts.push(format!("r{number}"));
+            }
+            if several_models {
+                parts.push(series.model.clone());
+            }
+            series.label = parts.join(" ");
         }
     }
 
@@ -138,37 +152,49 @@ impl Report {
     pub fn subject(&self) -> String {
         let mut parts = Vec::new();
         if let Some(first) = self.series.first() {
-            parts.extend((!self.varies(|s| &s.strategy)).then(|| first.strategy.clone()));
-            parts.extend((!self.varies(|s| &s.model)).then(|| first.model.clone()));
+            if !self.varies(|series| &series.strategy) {
+                parts.push(first.strategy.clone());
+            }
+            if !self.varies(|series| &series.model) {
+                parts.push(first.model.clone());
+            }
         }
+
         let questions = distinct(self.answers().map(|answer| &answer.question.id));
         parts.push(count(questions.len(), "question"));
         let repeats = self.series.iter().map(|series| series.answers.len() / questions.len()).max();
-        parts.extend(repeats.filter(|n| *n > 1).map(|n| count(n, "repeat")));
+        if let Some(repeats @ 2..) = repeats {
+            parts.push(count(repeats, "repeat"));
+        }
+
         let splits = distinct(self.answers().map(|a| a.question.material.split.to_string()));
-        parts.extend((!splits.is_empty()).then(|| splits.join(" and ")));
+        if !splits.is_empty() {
+            parts.push(splits.join(" and "));
+        }
         parts.join(" · ")
     }
 
     /// A line for each run that is not done or is a rerun of misses, and its notes.
     pub fn warnings(&self) -> Vec<String> {
-        let unfinished = self.runs.iter().filter(|run| run.state != RunState::Done);
-        let warning = |run: &Run| {
+        let mut lines = Vec::new();
+        for run in self.runs.iter().filter(|run| run.state != RunState::Done) {
             let state = run.state.to_string().replace('_', " ");
             let Run { id, graded, total, errors, .. } = *run;
             let errors =
                 if errors > 0 { format!(", {}", count(errors, "error")) } else { "".into() };
-            format!("run {id} is not done ({state}): {graded} of {total} answers graded{errors}")
-        };
-        let selected = self.runs.iter().filter(|run| run.sample == Sample::Misses);
-        let selected = selected.map(|run| {
-            format!("run {} asks only earlier misses, so its score is not the prompt's", run.id)
-        });
-        let changes = self
-            .runs
-            .iter()
-            .flat_map(|run| run.notes.iter().map(|note| format!("run {}: {note}", run.id)));
-        unfinished.map(warning).chain(selected).chain(changes).collect()
+            lines.push(format!(
+                "run {id} is not done ({state}): {graded} of {total} answers graded{errors}"
+            ));
+        }
+        for Run { id, .. } in self.runs.iter().filter(|run| run.sample == Sample::Misses) {
+            lines.push(format!(
+                "run {id} asks only earlier misses, so its score is not the prompt's"
+            ));
+        }
+        for Run { id, notes, .. } in &self.runs {
+            lines.extend(notes.iter().map(|note| format!("run {id}: {note}")));
+        }
+        lines
     }
 }
 

@@ -30,17 +30,12 @@ impl Report {
         let strategies = if strategies == ["all"] { &[] } else { strategies };
         // Scripts pass one --model to every command, so it counts only where there is a choice.
         let has_choice = |run: &Run| {
-            distinct(
-                self.series
-                    .iter()
-                    .filter(|series| series.run == run.id)
-                    .map(|series| &series.model),
-            )
-            .len()
-                > 1
+            let own = self.series.iter().filter(|series| series.run == run.id);
+            distinct(own.map(|series| &series.model)).len() > 1
         };
         let models = if self.runs.iter().any(has_choice) { models } else { &[] };
-        let respects: [(&str, &[String], Names); 5] = [
+
+        let selectors: [(&str, &[String], Names); 5] = [
             ("model", models, |answer| vec![answer.trial.model()]),
             ("strategy", strategies, |answer| vec![&answer.trial.strategy]),
             ("domain", &selection.domains, |answer| vec![&answer.question.domain]),
@@ -48,12 +43,17 @@ impl Report {
             ("material", &selection.materials, material_names),
         ];
         let mut filters = Vec::new();
-        for (noun, wanted, names) in respects.into_iter().filter(|respect| !respect.1.is_empty()) {
+        for (noun, wanted, names) in selectors {
+            if wanted.is_empty() {
+                continue;
+            }
             let found: Result<Vec<_>, _> =
                 wanted.iter().map(|name| self.resolve(noun, name, names)).collect();
             filters.push((found?.concat(), names));
         }
-        let (name, splits) = (self.name(), &selection.splits);
+
+        let name = self.name();
+        let splits = &selection.splits;
         let is_kept = |answer: &Answer| {
             (splits.is_empty() || splits.contains(&answer.question.material.split))
                 && filters.iter().all(|(kept, names)| kept.iter().any(|k| k == names(answer)[0]))
@@ -83,6 +83,7 @@ impl Report {
             let closest = known.iter().filter(|names| distance(names) == Some(best));
             return Ok(closest.map(|names| names[0].to_owned()).collect());
         }
+
         let main: Vec<_> = known.iter().map(|names| names[0]).collect();
         let mut hint = did_you_mean(name, main.iter().copied());
         if hint.is_empty() {

@@ -9,18 +9,20 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use sha2::{Digest, Sha256};
 
-use super::breakdown::{Group, judge_score, rule_score};
+use super::breakdown::Group;
 use super::document::About;
 use super::failures::{Miss, NO_SPOT, Spot, WORST_LISTED};
 use super::figure_tables::Columns;
+use super::figures::{judge_score, rule_score};
 use super::heat_map::Cell;
 use super::parity::{Parity, Point};
 use super::{Contents, Figures, Grouping, HeatMap, Marks, Metric, Paired, Report, Series, figure};
-use crate::engine::{Answer, Ballot, Conditions, RunId};
+use crate::engine::{Answer, Ballot, Run};
 use crate::text;
 
-/// Its name ends in `.html`, which makes minijinja escape every value.
-const TEMPLATE: (&str, &str) = ("page.html", include_str!("../../assets/report/page.html"));
+/// It ends in `.html`, which makes minijinja escape every value.
+const TEMPLATE_NAME: &str = "page.html";
+const TEMPLATE: &str = include_str!("../../assets/report/page.html");
 const STYLE: &str = include_str!("../../assets/report/style.css");
 
 fn list<T>(items: impl IntoIterator<Item = T>, each: impl FnMut(T) -> Value) -> Value {
@@ -33,6 +35,7 @@ impl Report {
         env.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
         env.add_filter("figure", figure);
         env.add_filter("percent", |share: f64| format!("{:.1}%", 100.0 * share));
+
         let style = text::safe(STYLE);
         let style_hash = base64::prelude::BASE64_STANDARD.encode(Sha256::digest(&*style));
         let prompts = self.prompts();
@@ -48,16 +51,7 @@ impl Report {
             tool_use => self.tool_use(),
             legend => Marks::of(self.answers()).legend(),
             heat_legend => HeatMap::LEGEND,
-            runs => list(&self.runs, |run| context! {
-                id => run.id,
-                session => run.session.name.as_str(),
-                created => text::moment(run.created),
-                state => run.state.to_string().replace('_', " "),
-                seconds => text::duration(run.seconds),
-                spent => text::dollars(run.spent),
-                params => self.conditions_of(run.id).map(|own| Serde(own.params.clone())).map(Value::from),
-                judge => self.conditions_of(run.id).and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
-            }),
+            runs => list(&self.runs, |run| self.run_details(run)),
             metrics => list(Metric::SHARES, |metric| context! {
                 name => metric.name(),
                 meaning => metric.meaning(),
@@ -70,12 +64,13 @@ impl Report {
             charts => self.charts(contents),
             failures => self.failures(contents),
             confusions => list(self.closed_tasks(), |task| self.matrices(task, contents)),
-            prompts => list(&prompts, |((label, body), tasks)| context! {
-                label => *label, body => *body, tasks => tasks.clone(),
+            prompts => list(&prompts, |prompt| context! {
+                label => prompt.label, body => prompt.text, tasks => prompt.tasks.clone(),
             }),
             questions => self.questions(&prompts),
         };
-        let page = env.render_named_str(TEMPLATE.0, TEMPLATE.1, values)?;
+
+        let page = env.render_named_str(TEMPLATE_NAME, TEMPLATE, values)?;
         Ok(text::safe(&page).into_owned() + "\n")
     }
 
@@ -97,12 +92,23 @@ impl Report {
         }
     }
 
-    fn conditions_of(&self, run: RunId) -> Option<&Conditions> {
-        self.answers().find(|answer| answer.run == run).map(|answer| &answer.trial.conditions)
+    fn run_details(&self, run: &Run) -> Value {
+        let first = self.answers().find(|answer| answer.run == run.id);
+        let conditions = first.map(|answer| &answer.trial.conditions);
+        context! {
+            id => run.id,
+            session => run.session.name.as_str(),
+            created => text::moment(run.created),
+            state => run.state.to_string().replace('_', " "),
+            seconds => text::duration(run.seconds),
+            spent => text::dollars(run.spent),
+            params => conditions.map(|own| Serde(own.params.clone())).map(Value::from),
+            judge => conditions.and_then(|own| Some(own.judge.as_ref()?.name.as_str())),
+        }
     }
 
     fn overview(&self, at: usize, series: &Series) -> Value {
-        let paired = (at > 0).then(|| Paired::new(&self.series[0], series).ok()).flatten();
+        let paired = if at > 0 { Paired::new(&self.series[0], series).ok() } else { None };
         context! {
             label => series.label.as_str(),
             marks => Marks::of(&series.answers).names(),
@@ -183,25 +189,28 @@ impl Report {
     }
 
     /// Each series' distinct prompts, with the tasks and revisions that have them.
-    fn prompts(&self) -> Prompts<'_> {
-        let mut prompts = Prompts::new();
+    fn prompts(&self) -> Vec<UsedPrompt<'_>> {
+        let mut prompts = Vec::<UsedPrompt>::new();
         for series in &self.series {
             let trials: BTreeMap<_, _> =
                 series.answers.iter().map(|answer| (&answer.trial.task, &answer.trial)).collect();
             for (task, trial) in trials {
-                let key = (series.label.as_str(), trial.prompt.as_str());
-                let at = prompts.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
-                    prompts.push((key, Vec::new()));
-                    prompts.len() - 1
-                });
-                prompts[at].1.push(format!("{task} r{}", trial.revision));
+                let task = format!("{task} r{}", trial.revision);
+                match prompts.iter_mut().find(|known| known.is(series, &trial.prompt)) {
+                    Some(known) => known.tasks.push(task),
+                    None => prompts.push(UsedPrompt {
+                        label: &series.label,
+                        text: &trial.prompt,
+                        tasks: vec![task],
+                    }),
+                }
             }
         }
         prompts
     }
 
     /// Each question once, with all that was answered to it.
-    fn questions(&self, prompts: &Prompts) -> Value {
+    fn questions(&self, prompts: &[UsedPrompt]) -> Value {
         let mut questions = BTreeMap::<_, Vec<_>>::new();
         for series in &self.series {
             for answer in series.answers.iter().filter(|answer| !answer.is_pending()) {
@@ -210,8 +219,10 @@ impl Report {
                 questions.entry(key).or_default().push((series, answer));
             }
         }
+
         list(questions.into_values(), |answers| {
-            let question = &answers[0].1.question;
+            let (_, first) = answers[0];
+            let question = &first.question;
             let is_repeated = answers.iter().any(|(_, answer)| answer.repeat > 0);
             context! {
                 material => question.material.name.as_str(),
@@ -221,16 +232,26 @@ impl Report {
                 key => question.rubric.key().map(|key| key.to_string()),
                 is_repeated,
                 answers => list(&answers, |(series, answer)| {
-                    let key = (series.label.as_str(), answer.trial.prompt.as_str());
-                    card(series, answer, prompts.iter().position(|(known, _)| *known == key))
+                    let prompt = prompts.iter().position(|known| known.is(series, &answer.trial.prompt));
+                    card(series, answer, prompt)
                 }),
             }
         })
     }
 }
 
-/// A series' label and a prompt's text, and the tasks that it was used for.
-type Prompts<'a> = Vec<((&'a str, &'a str), Vec<String>)>;
+/// A prompt of the series with this label, and the tasks that it was used for.
+struct UsedPrompt<'a> {
+    label: &'a str,
+    text: &'a str,
+    tasks: Vec<String>,
+}
+
+impl UsedPrompt<'_> {
+    fn is(&self, series: &Series, text: &str) -> bool {
+        self.label == series.label && self.text == text
+    }
+}
 
 /// From 0 to 5, and only a share of nothing is 0.
 fn shade(share: f64) -> u8 {

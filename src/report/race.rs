@@ -1,4 +1,4 @@
-//! A race's standing, in the words that both faces use.
+//! A race's standing, in the words that the command line and the TUI both use.
 
 use super::Headline;
 use crate::engine::race::{Race, Runner};

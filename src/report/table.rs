@@ -20,6 +20,13 @@ pub struct Table {
     rows: Vec<Vec<String>>,
 }
 
+/// How one column is set in a terminal.
+struct Layout {
+    at: usize,
+    width: usize,
+    is_right: bool,
+}
+
 impl Table {
     pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
@@ -43,14 +50,20 @@ impl Table {
         let layout = |at: usize| {
             let width = self.column(at).chain([&header[at]]).map(|cell| cell.width()).max();
             let is_count = |cell: &String| cell.chars().all(|c| c.is_ascii_digit() || c == '·');
-            (at, width.unwrap_or(0), at > 0 && self.column(at).all(is_count))
+            Layout {
+                at,
+                width: width.unwrap_or(0),
+                is_right: at > 0 && self.column(at).all(is_count),
+            }
         };
-        let columns: Vec<_> = self.filled_columns().into_iter().map(layout).collect();
-        let width = |gap: usize| columns.iter().map(|(_, width, _)| width + gap).sum::<usize>();
+        let columns: Vec<Layout> = self.filled_columns().into_iter().map(layout).collect();
+
         // Columns close up only where that makes the table fit, in a pane of the TUI too.
+        let width = |gap: usize| columns.iter().map(|column| column.width + gap).sum::<usize>();
         let gap = if width(2) > SCREEN - 2 && width(1) <= SCREEN + 1 { " " } else { "  " };
+
         let line = |row: &Vec<String>| {
-            let cell = |&(at, width, is_right): &(usize, usize, bool)| match is_right {
+            let cell = |&Layout { at, width, is_right }: &Layout| match is_right {
                 true => " ".repeat(width - row[at].width()) + &row[at],
                 false => text::pad(&row[at], width),
             };

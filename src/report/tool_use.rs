@@ -15,7 +15,10 @@ impl Series {
     fn tool_use(&self) -> Option<String> {
         let offered =
             self.answers.iter().filter(|one| !one.is_pending() && !one.trial.tools.is_empty());
-        let answers = Some(offered.clone().count()).filter(|answers| *answers > 0)?;
+        let answers = offered.clone().count();
+        if answers == 0 {
+            return None;
+        }
         let calling = offered.clone().filter(|answer| answer.tool_use.tool_calls > 0).count();
 
         let sum = ToolUse::sum(offered);

@@ -25,7 +25,7 @@ pub enum BuiltIn {
 }
 
 /// All that a tool may know of a question.
-struct Known<'a> {
+struct Visible<'a> {
     /// What its text states, by column id.
     inputs: BTreeMap<String, String>,
     analogues: &'a [ShownAnalogue],
@@ -96,6 +96,7 @@ impl BuiltIn {
                 &[],
             ),
         };
+
         let schema = json!({"type": "object", "properties": properties, "required": required});
         OfferedTool { name: self.name().into(), description, schema, served: None }
     }
@@ -104,17 +105,19 @@ impl BuiltIn {
     pub fn run(self, mut arguments: Arguments, question: &Question) -> ToolOutput {
         // Models fill the arguments that they do not need with one of these.
         arguments.retain(|_, value| !value.is_null() && *value != "");
-        let known = Known {
+        let visible = Visible {
             inputs: question.input_values(),
             analogues: &question.analogues,
             task: question.task(),
         };
         match self {
-            Self::Calculate => Ok(written(calculate(&read::<Sum>(arguments)?.expression.text())?)),
-            Self::Facts => facts(read(arguments)?, known),
-            Self::MatchSmarts => match_smarts(read(arguments)?, &known),
+            Self::Calculate => {
+                Ok(written(calculate(&read::<CalculateArguments>(arguments)?.expression.text())?))
+            }
+            Self::Facts => facts(read(arguments)?, visible),
+            Self::MatchSmarts => match_smarts(read(arguments)?, &visible),
             Self::ConvertUnit => convert_unit(read(arguments)?),
-            Self::Similar => similar(read(arguments)?, &known),
+            Self::Similar => similar(read(arguments)?, &visible),
         }
     }
 }
@@ -126,12 +129,12 @@ fn read<T: DeserializeOwned>(arguments: Arguments) -> Result<T, String> {
 /// Models write numbers with quotation marks and without.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a number or a text")]
-enum Loose {
+enum NumberOrText {
     Number(f64),
     Text(String),
 }
 
-impl Loose {
+impl NumberOrText {
     fn text(self) -> String {
         match self {
             Self::Number(number) => number.to_string(),
@@ -161,19 +164,19 @@ fn molecule(smiles: &str) -> Result<Molecule, String> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Sum {
-    expression: Loose,
+struct CalculateArguments {
+    expression: NumberOrText,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Substance {
+struct FactsArguments {
     smiles: Option<String>,
     formula: Option<String>,
 }
 
-fn facts(substance: Substance, known: Known) -> ToolOutput {
-    let given = match (substance.smiles, substance.formula) {
+fn facts(arguments: FactsArguments, visible: Visible) -> ToolOutput {
+    let given = match (arguments.smiles, arguments.formula) {
         (Some(smiles), _) => {
             molecule(&smiles)?;
             Some(("smiles".to_owned(), smiles))
@@ -186,8 +189,8 @@ fn facts(substance: Substance, known: Known) -> ToolOutput {
         (None, None) => None,
     };
     let inputs = match given {
-        Some((id, value)) if known.inputs.get(&id) != Some(&value) => [(id, value)].into(),
-        _ => known.inputs,
+        Some((id, value)) if visible.inputs.get(&id) != Some(&value) => [(id, value)].into(),
+        _ => visible.inputs,
     };
 
     let facts = chem::facts(&inputs);
@@ -200,16 +203,16 @@ fn facts(substance: Substance, known: Known) -> ToolOutput {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Search {
+struct SmartsArguments {
     #[serde(alias = "pattern")]
     smarts: String,
     smiles: Option<String>,
 }
 
-fn match_smarts(search: Search, known: &Known) -> ToolOutput {
-    let smiles = search.smiles.as_ref().or(known.inputs.get("smiles"));
+fn match_smarts(arguments: SmartsArguments, visible: &Visible) -> ToolOutput {
+    let smiles = arguments.smiles.as_ref().or(visible.inputs.get("smiles"));
     let molecule = molecule(smiles.ok_or("the question has no structure; give a smiles")?)?;
-    let pattern = Smarts::parse(&search.smarts)
+    let pattern = Smarts::parse(&arguments.smarts)
         .map_err(|error| format!("cannot read the SMARTS: {error}"))?;
 
     let matches = pattern.matches(&molecule).map_err(|error| error.to_string())?;
@@ -221,13 +224,13 @@ fn match_smarts(search: Search, known: &Known) -> ToolOutput {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Conversion {
-    value: Loose,
+struct ConvertArguments {
+    value: NumberOrText,
     from: String,
     to: String,
 }
 
-fn convert_unit(Conversion { value, from, to }: Conversion) -> ToolOutput {
+fn convert_unit(ConvertArguments { value, from, to }: ConvertArguments) -> ToolOutput {
     let unit = |text: &str| Unit::parse(text).ok_or_else(|| format!("{text:?} is no known unit"));
     match unit(&from)?.convert(value.number()?, unit(&to)?) {
         Some(value) if value.is_finite() => Ok(format!("{} {}", written(value), to.trim())),
@@ -237,8 +240,8 @@ fn convert_unit(Conversion { value, from, to }: Conversion) -> ToolOutput {
 }
 
 #[derive(Deserialize)]
-struct Likeness {
-    count: Option<Loose>,
+struct SimilarArguments {
+    count: Option<NumberOrText>,
     /// Models name the material although no argument asks for it.
     #[serde(flatten)]
     names: Arguments,
@@ -246,27 +249,28 @@ struct Likeness {
 
 /// It serves the question's own material alone. The nearest to one of its analogues would be that
 /// material, with its truth.
-fn similar(likeness: Likeness, known: &Known) -> ToolOutput {
-    if !likeness.names.values().all(|name| name.as_str().is_some_and(|name| known.states(name))) {
+fn similar(arguments: SimilarArguments, visible: &Visible) -> ToolOutput {
+    if !arguments.names.values().all(|name| name.as_str().is_some_and(|name| visible.states(name)))
+    {
         return Err(
             "similar is only about the material of the question; give at most a count".into()
         );
     }
-    let count = match likeness.count {
+    let count = match arguments.count {
         Some(count) => (count.number()? as usize).clamp(1, BuiltIn::MOST_ANALOGUES),
         None => USUAL_ANALOGUES,
     };
 
     let line = |one: &ShownAnalogue| {
-        let value = known.task.stated(&one.truth);
+        let value = visible.task.stated(&one.truth);
         let subject = one.text.replace('\n', "; ");
-        format!("{subject}; {}: {value}; similarity: {:.2}", known.task.name, one.similarity)
+        format!("{subject}; {}: {value}; similarity: {:.2}", visible.task.name, one.similarity)
     };
-    let lines: Vec<String> = known.analogues.iter().take(count).map(line).collect();
+    let lines: Vec<String> = visible.analogues.iter().take(count).map(line).collect();
     Ok(if lines.is_empty() { "no similar material is known".into() } else { lines.join("\n") })
 }
 
-impl Known<'_> {
+impl Visible<'_> {
     /// Whether the question states this. Hidden columns do not count: a yes would give them away.
     fn states(&self, text: &str) -> bool {
         let is_same = |(id, value): (&String, &String)| match id.as_str() {

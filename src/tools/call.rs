@@ -12,7 +12,7 @@ const MOST_RESULT_BYTES: usize = 8000;
 pub type Arguments = Map<String, Value>;
 
 /// The tool that a call is of, with its arguments; or what to tell the model.
-pub fn understand<'a>(
+pub fn parse_call<'a>(
     offered: &'a [OfferedTool],
     name: &str,
     arguments: &str,

@@ -23,7 +23,7 @@ const MOST_BYTES: usize = 8_000_000;
 
 /// What a server did, as the end of a sentence about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum Trouble {
+pub enum Cause {
     #[error("is not in the config")]
     NotConfigured,
     #[error("cannot be started: {0}")]
@@ -48,16 +48,16 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(program: &Program) -> Result<Self, Trouble> {
-        let Process { input, output, lifeline } = program.start().map_err(Trouble::NoStart)?;
+    pub async fn open(program: &Program) -> Result<Self, Cause> {
+        let Process { input, output, lifeline } = program.start().map_err(Cause::NoStart)?;
         let written = Written::default();
         let output = Metered { output, written: written.clone() };
 
-        let either_era = ClientLifecycleMode::Auto {
+        let either_version = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
-        let client = ().serve_with_lifecycle((output, input), either_era).await;
+        let client = ().serve_with_lifecycle((output, input), either_version).await;
         let client = client.map_err(|error| written.blame(failed(error)))?;
         Ok(Self { client, written, _lifeline: lifeline })
     }
@@ -66,33 +66,33 @@ impl Connection {
         !self.client.is_transport_closed()
     }
 
-    pub async fn tools(&self) -> Result<Vec<Tool>, Trouble> {
+    pub async fn tools(&self) -> Result<Vec<Tool>, Cause> {
         self.written.reset();
-        self.client.list_all_tools().await.map_err(|error| self.trouble(error))
+        self.client.list_all_tools().await.map_err(|error| self.cause(error))
     }
 
     /// A call that the server turns down is an output, since the model may do better.
-    pub async fn call(&self, tool: String, arguments: Arguments) -> Result<ToolOutput, Trouble> {
+    pub async fn call(&self, tool: String, arguments: Arguments) -> Result<ToolOutput, Cause> {
         self.written.reset();
         let request = CallToolRequestParams::new(tool).with_arguments(arguments);
         match self.client.peer().call_tool(request).await {
             Ok(result) if result.is_error == Some(true) => Ok(Err(text_of(&result))),
             Ok(result) => Ok(Ok(text_of(&result))),
             Err(ServiceError::McpError(error)) => Ok(Err(error.message.into_owned())),
-            Err(error) => Err(self.trouble(error)),
+            Err(error) => Err(self.cause(error)),
         }
     }
 
-    fn trouble(&self, error: ServiceError) -> Trouble {
+    fn cause(&self, error: ServiceError) -> Cause {
         self.written.blame(match error {
-            ServiceError::TransportClosed | ServiceError::TransportSend(_) => Trouble::Ended,
+            ServiceError::TransportClosed | ServiceError::TransportSend(_) => Cause::Ended,
             other => failed(other),
         })
     }
 }
 
-fn failed(error: impl ToString) -> Trouble {
-    Trouble::Failed(fit(&error.to_string(), 200))
+fn failed(error: impl ToString) -> Cause {
+    Cause::Failed(fit(&error.to_string(), 200))
 }
 
 /// OpenAI's protocol takes only text as a result, so all models get only that.
@@ -121,8 +121,8 @@ impl Written {
     }
 
     /// A flood looks like a closed connection to the client.
-    fn blame(&self, otherwise: Trouble) -> Trouble {
-        if self.is_flood() { Trouble::Flooded } else { otherwise }
+    fn blame(&self, otherwise: Cause) -> Cause {
+        if self.is_flood() { Cause::Flooded } else { otherwise }
     }
 }
 

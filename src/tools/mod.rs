@@ -11,6 +11,6 @@ mod servers;
 mod tests;
 
 pub use built_in::BuiltIn;
-pub use call::{Arguments, bounded, understand};
+pub use call::{Arguments, bounded, parse_call};
 pub use offer::{check_servers, offer, outline};
 pub use servers::{ServerFault, Servers};

@@ -15,7 +15,7 @@ const MOST_TOOLS: usize = 128;
 enum Meaning<'a> {
     BuiltIn(BuiltIn),
     /// One tool of a server, or all.
-    McpTool {
+    Mcp {
         server: &'a str,
         tool: Option<&'a str>,
     },
@@ -31,7 +31,7 @@ impl<'a> Meaning<'a> {
             None => (name, None),
         };
         if config.mcp_server(server).is_some() {
-            return Ok(Self::McpTool { server, tool });
+            return Ok(Self::Mcp { server, tool });
         }
 
         let mut known: Vec<&str> = BuiltIn::ALL.map(BuiltIn::name).into();
@@ -70,7 +70,7 @@ pub fn offer(
 fn tools_named(name: &str, config: &Config, servers: &Servers) -> Result<Vec<OfferedTool>, String> {
     let (server, wanted) = match Meaning::of(name, config)? {
         Meaning::BuiltIn(tool) => return Ok(vec![tool.offered()]),
-        Meaning::McpTool { server, tool } => (server, tool),
+        Meaning::Mcp { server, tool } => (server, tool),
     };
     let listed = servers.get(server, config).and_then(|server| server.tools());
     let listed = listed.map_err(|fault| fault.to_string())?;
@@ -108,7 +108,7 @@ fn give_distinct_names(offered: &mut [OfferedTool]) {
 pub fn outline(names: &[NamedTool], config: &Config) -> Result<Vec<String>, PromptError> {
     let line = |NamedTool { name, line }: &NamedTool| match Meaning::of(name, config) {
         Ok(Meaning::BuiltIn(tool)) => Ok(format!("{name}: {}", tool.offered().description)),
-        Ok(Meaning::McpTool { server, tool }) => {
+        Ok(Meaning::Mcp { server, tool }) => {
             let which = if tool.is_some() { "a tool" } else { "every tool" };
             Ok(format!("{name}: {which} of the MCP server {server}; see `chemprompt tools`"))
         }

@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::call::Arguments;
-use super::connection::{Connection, Trouble};
+use super::connection::{Cause, Connection};
 use super::process::Program;
 use crate::llm::Config;
 use crate::store::{McpTool, OfferedTool, ToolOutput};
@@ -20,7 +20,7 @@ use crate::store::{McpTool, OfferedTool, ToolOutput};
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 const USUAL_START_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// All talk with servers runs on this thread, so that one that floods never stalls a stream.
+/// All exchanges with servers run on this thread, so that one that floods never stalls a stream.
 static RUNTIME: LazyLock<io::Result<Handle>> = LazyLock::new(|| {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let handle = runtime.handle().clone();
@@ -31,10 +31,10 @@ static RUNTIME: LazyLock<io::Result<Handle>> = LazyLock::new(|| {
 
 /// Why a server gave no result.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("the MCP server {server} {trouble}")]
+#[error("the MCP server {server} {cause}")]
 pub struct ServerFault {
     server: String,
-    trouble: Trouble,
+    cause: Cause,
 }
 
 /// The servers that this process has used, by name.
@@ -61,10 +61,10 @@ fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Servers {
     /// The server as the config has it now. Its program comes from nowhere else.
     pub fn get(&self, name: &str, config: &Config) -> Result<Arc<Server>, ServerFault> {
-        let fault = |trouble| ServerFault { server: name.to_owned(), trouble };
-        let settings = config.mcp_server(name).ok_or_else(|| fault(Trouble::NotConfigured))?;
+        let fault = |cause| ServerFault { server: name.to_owned(), cause };
+        let settings = config.mcp_server(name).ok_or_else(|| fault(Cause::NotConfigured))?;
         let program =
-            Program::new(name, settings, config).map_err(|why| fault(Trouble::NoStart(why)))?;
+            Program::new(name, settings, config).map_err(|why| fault(Cause::NoStart(why)))?;
         let edition = program.edition();
 
         let mut servers = locked(&self.0);
@@ -95,8 +95,8 @@ impl Server {
         let server = self.clone();
         self.runtime()?.spawn(async move { done.send(server.list().await).ok() });
 
-        let listed = outcome.recv().unwrap_or(Err(Trouble::Ended));
-        let listed = listed.map_err(|trouble| self.fault(trouble))?;
+        let listed = outcome.recv().unwrap_or(Err(Cause::Ended));
+        let listed = listed.map_err(|cause| self.fault(cause))?;
         Ok(self.listed.get_or_init(|| listed).clone())
     }
 
@@ -117,11 +117,11 @@ impl Server {
 
         let mut task = JoinSet::new();
         task.spawn_on(calling, self.runtime()?);
-        let outcome = task.join_next().await.and_then(Result::ok).unwrap_or(Err(Trouble::Ended));
-        outcome.map_err(|trouble| self.fault(trouble))
+        let outcome = task.join_next().await.and_then(Result::ok).unwrap_or(Err(Cause::Ended));
+        outcome.map_err(|cause| self.fault(cause))
     }
 
-    async fn list(&self) -> Result<Vec<OfferedTool>, Trouble> {
+    async fn list(&self) -> Result<Vec<OfferedTool>, Cause> {
         let _permit = self.permits.acquire().await;
         let connection = self.connection().await?;
         let tools = self.in_time(connection.tools()).await?;
@@ -137,29 +137,29 @@ impl Server {
     }
 
     /// An idle process that is still well, or a new one.
-    async fn connection(&self) -> Result<Connection, Trouble> {
+    async fn connection(&self) -> Result<Connection, Cause> {
         if let Some(idle) =
             std::iter::from_fn(|| locked(&self.idle).pop()).find(Connection::is_open)
         {
             return Ok(idle);
         }
         let opening = timeout(self.start_timeout, Connection::open(&self.program));
-        opening.await.unwrap_or(Err(Trouble::SlowStart(self.start_timeout)))
+        opening.await.unwrap_or(Err(Cause::SlowStart(self.start_timeout)))
     }
 
     async fn in_time<T>(
         &self,
-        request: impl Future<Output = Result<T, Trouble>>,
-    ) -> Result<T, Trouble> {
-        timeout(self.timeout, request).await.unwrap_or(Err(Trouble::Silent(self.timeout)))
+        request: impl Future<Output = Result<T, Cause>>,
+    ) -> Result<T, Cause> {
+        timeout(self.timeout, request).await.unwrap_or(Err(Cause::Silent(self.timeout)))
     }
 
     fn runtime(&self) -> Result<&'static Handle, ServerFault> {
-        RUNTIME.as_ref().map_err(|error| self.fault(Trouble::NoStart(error.to_string())))
+        RUNTIME.as_ref().map_err(|error| self.fault(Cause::NoStart(error.to_string())))
     }
 
-    fn fault(&self, trouble: Trouble) -> ServerFault {
-        let fault = ServerFault { server: self.program.name.clone(), trouble };
+    fn fault(&self, cause: Cause) -> ServerFault {
+        let fault = ServerFault { server: self.program.name.clone(), cause };
         tracing::warn!(%fault);
         fault
     }

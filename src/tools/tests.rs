@@ -8,7 +8,7 @@ fn question(material: &str, task: &str) -> Question {
 
 fn call(question: &Question, name: &str, arguments: &str) -> ToolOutput {
     let offered = BuiltIn::ALL.map(BuiltIn::offered);
-    let (tool, arguments) = understand(&offered, name, arguments)?;
+    let (tool, arguments) = parse_call(&offered, name, arguments)?;
     BuiltIn::named(&tool.name).unwrap().run(arguments, question)
 }
 
