@@ -7,8 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use rmcp::model::{CallToolRequestParams, CallToolResult, ProtocolVersion, Tool};
-use rmcp::service::RunningService;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ClientConfig, ContentBlock, EmbeddedResource,
+    ProtocolVersion, ResourceContents, Tool,
+};
+use rmcp::service::{ClientInitializeError, RunningService};
 use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::process::ChildStdout;
@@ -20,6 +23,8 @@ use crate::text::{bytes, fit};
 
 /// A server that writes more than this between two requests is cut off.
 const MOST_BYTES: usize = 8_000_000;
+/// Of a server's own error in a message of ours.
+const LONGEST_QUOTE: usize = 200;
 
 /// What a server did, as the end of a sentence about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -28,6 +33,8 @@ pub enum Cause {
     NotConfigured,
     #[error("cannot be started: {0}")]
     NoStart(String),
+    #[error("refused the connection ({0})")]
+    Refused(String),
     #[error("did not start in {0:?}. If it is only slow, raise its start_timeout")]
     SlowStart(Duration),
     #[error("gave no result in {0:?}, and was stopped. If it is only slow, raise its timeout")]
@@ -42,24 +49,38 @@ pub enum Cause {
 
 /// Dropping it stops the process.
 pub struct Connection {
-    client: RunningService<RoleClient, ()>,
+    client: RunningService<RoleClient, ClientConfig>,
     written: Written,
     _lifeline: Lifeline,
 }
 
 impl Connection {
+    /// It tries the handshake of the older protocol first. Probing for the newer one ends servers
+    /// of early SDKs, and takes a server that starts slowly for an old one.
     pub async fn open(program: &Program) -> Result<Self, Cause> {
+        match Self::start(program, ClientLifecycleMode::Initialize).await {
+            Err(Cause::Refused(_)) => {
+                let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
+                Self::start(program, ClientLifecycleMode::Discover { preferred_versions }).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn start(program: &Program, lifecycle: ClientLifecycleMode) -> Result<Self, Cause> {
         let Process { input, output, lifeline } = program.start().map_err(Cause::NoStart)?;
         let written = Written::default();
         let output = Metered { output, written: written.clone() };
 
-        let either_version = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-            legacy_version: Some(ProtocolVersion::V_2025_11_25),
-        };
-        let client = ().serve_with_lifecycle((output, input), either_version).await;
-        let client = client.map_err(|error| written.blame(failed(error)))?;
-        Ok(Self { client, written, _lifeline: lifeline })
+        let handshake =
+            ClientConfig::default().with_protocol_version(ProtocolVersion::V_2025_11_25);
+        match handshake.serve_with_lifecycle((output, input), lifecycle).await {
+            Ok(client) => Ok(Self { client, written, _lifeline: lifeline }),
+            Err(ClientInitializeError::JsonRpcError(error)) => {
+                Err(Cause::Refused(fit(&error.message, LONGEST_QUOTE)))
+            }
+            Err(error) => Err(written.blame(failed(error))),
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -92,7 +113,7 @@ impl Connection {
 }
 
 fn failed(error: impl ToString) -> Cause {
-    Cause::Failed(fit(&error.to_string(), 200))
+    Cause::Failed(fit(&error.to_string(), LONGEST_QUOTE))
 }
 
 /// OpenAI's protocol takes only text as a result, so all models get only that.
@@ -100,9 +121,13 @@ fn text_of(result: &CallToolResult) -> String {
     if result.content.is_empty() {
         return result.structured_content.as_ref().map_or("[empty]".into(), ToString::to_string);
     }
-    let texts = result.content.iter().map(|block| match block.as_text() {
-        Some(block) => block.text.as_str(),
-        None => "[content that is not text]",
+    let texts = result.content.iter().map(|block| match block {
+        ContentBlock::Text(block) => block.text.as_str(),
+        ContentBlock::Resource(EmbeddedResource {
+            resource: ResourceContents::TextResourceContents { text, .. },
+            ..
+        }) => text,
+        _ => "[content that is not text]",
     });
     texts.collect::<Vec<_>>().join("\n")
 }

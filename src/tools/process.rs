@@ -30,8 +30,10 @@ const INHERITED: [&str; 11] = [
 const MOST_LOGGED_BYTES: u64 = 256_000;
 
 /// Leads the server's process group, and ends all of it when its own input closes. That happens
-/// however we exit, even by SIGKILL, when no code of ours could run.
-const WATCHDOG: &str = "trap '' TERM; read -r line; kill -s TERM 0; sleep 1; kill -s KILL 0";
+/// however we exit, even by SIGKILL, when no code of ours could run. It ignores the signals that
+/// the whole group gets when the server uses the terminal, as ssh does to ask for a password.
+const WATCHDOG: &str =
+    "trap '' TERM HUP TTIN TTOU; read -r line; kill -s TERM 0; sleep 1; kill -s KILL 0";
 
 /// How a server is started.
 pub struct Program {

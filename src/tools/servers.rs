@@ -6,6 +6,7 @@ use std::io;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -127,13 +128,20 @@ impl Server {
         let tools = self.in_time(connection.tools()).await?;
         locked(&self.idle).push(connection);
 
-        let offered = |tool: rmcp::model::Tool| OfferedTool {
+        Ok(tools.into_iter().map(|tool| self.offered(tool)).collect())
+    }
+
+    fn offered(&self, tool: rmcp::model::Tool) -> OfferedTool {
+        // The protocol lets a tool without arguments leave this out, and OpenAI does not.
+        let mut schema = Arc::unwrap_or_clone(tool.input_schema);
+        schema.entry("properties").or_insert_with(|| json!({}));
+
+        OfferedTool {
             name: tool.name.to_string(),
             description: tool.description.unwrap_or_default().into_owned(),
-            schema: Arc::unwrap_or_clone(tool.input_schema).into(),
+            schema: schema.into(),
             served: Some(McpTool { server: self.program.name.clone(), tool: tool.name.into() }),
-        };
-        Ok(tools.into_iter().map(offered).collect())
+        }
     }
 
     /// An idle process that is still well, or a new one.

@@ -105,13 +105,41 @@ fn a_server_gets_no_key_and_its_standard_error_goes_to_the_log() {
 
 #[test]
 fn errors_go_back_to_the_model_and_a_long_result_is_cut() {
-    let mock = Mock::start(|request| probing(request, &["fail", "refuse", "long"]));
+    let mock = Mock::start(|request| probing(request, &["fail", "refuse", "long", "file"]));
     home_with_server(SERVER).on(&mock, ASK).ok();
 
     let request = &mock.requests()[1];
     let results = request.tool_results();
     assert_eq!(results[..2], ["Error: no such sample", "Error: how is wrong"]);
     assert!(results[2].len() <= 8000 && results[2].ends_with("has 50000 bytes]"));
+    assert_eq!(results[3], "pKa 4.7");
+}
+
+#[test]
+fn a_server_without_a_handshake_is_used_too() {
+    let home = home_with_server(&format!("{SERVER}\nenv = {{ ERA = 'new' }}"));
+    let mock = Mock::start(|request| probing(request, &["well"]));
+    home.on(&mock, ASK).ok();
+
+    assert_eq!(mock.requests()[1].tool_results(), ["reading 1"]);
+    assert!(lines(&home, "calls")[0].contains("2026-07-28"));
+    assert_none_is_left(&home);
+}
+
+#[test]
+fn a_server_that_waits_for_the_terminal_is_ended_while_the_run_goes_on() {
+    let home = home_with_server(&format!("{SERVER}\ntimeout = 1"));
+    let mock = Mock::start(|request| match request.number {
+        0 => probing(request, &["prompt"]),
+        _ => Response::events([]).stalled(),
+    });
+    let mut command = home.command_on(&mock, RUN);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the call", || home.path(&beside("calls")).exists());
+
+    assert_none_is_left(&home);
+    assert_eq!(child.try_wait().unwrap(), None);
+    child.kill().and_then(|()| child.wait()).unwrap();
 }
 
 #[test]
@@ -138,7 +166,7 @@ fn a_server_that_hangs_dies_or_floods_costs_one_question() {
 
 #[test]
 fn no_signal_leaves_a_server_running_or_loses_a_finished_call() {
-    for signal in ["-INT", "-KILL"] {
+    for signal in ["-INT", "-TERM", "-KILL"] {
         let home = home_with_server(SERVER);
         let mock = Mock::start(|request| probing(request, &["well", "hang"]));
         let mut command = home.command_on(&mock, &RUN.replace("--limit 4", "--limit 1"));
@@ -185,6 +213,8 @@ fn tools_are_listed_and_get_names_that_providers_take() {
     home.write("lab.prompt", "--- tools\nlab\nlab.nmr.shift\nfacts");
     home.on(&mock, ASK).ok();
     assert_eq!(offered(&mock.requests()[0]), ["probe", "nmr_shift", "facts_2", "facts"]);
+    let schema = &mock.requests()[0].body["tools"][0]["function"]["parameters"];
+    assert_eq!(*schema, json!({"type": "object", "properties": {}}));
 
     home.write("lab.prompt", "--- tools\nlab.prob");
     home.on(&mock, ASK).fails(2, "Did you mean \"probe\"?");
