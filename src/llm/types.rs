@@ -284,8 +284,8 @@ impl Reply {
 }
 
 /// What to tell the user of a reply that [`Reply::is_starved`].
-pub const STARVED: &str = "the model used up its token limit on reasoning and wrote no reply. \
-    Raise --max-tokens, or lower --reasoning";
+pub const STARVED: &str = "the model used up its token limit on reasoning or a tool call, and \
+    wrote no reply. Raise --max-tokens, or lower --reasoning";
 
 /// A request that gave no reply. The message says what happened and what to do, and holds no key.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -136,6 +136,9 @@ async fn a_call_that_the_limit_cut_is_not_passed_on() {
 async fn a_model_that_cannot_call_tools_stops_the_run_and_says_so() {
     for response in [
         Response::error(400, "registry.ollama.ai/library/m does not support tools"),
+        Response::error(400, "Unsupported parameter: 'tools' is not supported with this model."),
+        Response::error(400, "Unrecognized request argument supplied: tools"),
+        Response::error(400, "Invalid schema for function 'sum': array schema missing items."),
         Response::error(500, "tools param requires --jinja flag"),
         Response::error(400, "\"auto\" tool choice requires --enable-auto-tool-choice"),
         Response::error(404, "No endpoints found that support tool use."),
