@@ -247,6 +247,20 @@ fn ablate_finds_the_tool_that_helps() {
     );
 }
 
+#[test]
+fn a_search_keeps_enough_requests_for_the_rounds_of_its_final_comparison() {
+    let mock = Mock::start(|request| match request.tool_results().len() {
+        _ if offered(request).is_empty() => Response::text(&format!("Rule {}.", request.number)),
+        0 | 1 => Response::calling(&[SUM]),
+        _ => Response::text("Answer: 1"),
+    });
+    let search = "optimize --task logp --form value --strategy tool-calling --max-requests 120";
+    let found = Home::new().on(&mock, &format!("{search} --json")).ok().json();
+
+    assert_eq!(found["test"]["n"], 5, "{found}");
+    assert!(mock.requests().len() <= 120);
+}
+
 fn llama(variable: &str) -> String {
     std::env::var(variable).unwrap_or_else(|_| panic!("set {variable} as .ci/run does"))
 }

@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 use tokio_util::sync::CancellationToken;
 
 use super::search::{Candidate, Conclusion, Outcome, Search, Step};
-use super::{BATCH, examples, requests_each};
+use super::{BATCH, examples, requests_each, turns};
 use crate::engine::Engine;
 use crate::engine::budget::Budget;
 use crate::engine::call::{Account, Fault};
@@ -149,7 +149,9 @@ impl Evolution<'_> {
         let each = requests_each(&start, &self.search.conditions);
         // The final comparison is paid for first.
         let final_run = self.prepare(start.source(), &parts.held_out, RunKind::Batch).await?;
-        let reserved_dollars = final_run.preview.estimate.dollars.unwrap_or(0.0) * FINAL_MARGIN;
+        let first_turns = final_run.preview.estimate.dollars.unwrap_or(0.0);
+        let reserved_dollars =
+            first_turns * turns(&start, &self.search.conditions) as f64 * FINAL_MARGIN;
         let reserved_requests = (2 * parts.held_out.len() * each) as u64;
         self.begin_phase(reserved_dollars, reserved_requests);
 

@@ -33,6 +33,8 @@ const FEWEST_QUESTIONS: usize = 3;
 const MOST_VALIDATION: usize = 40;
 const MOST_TRAINING: usize = 500;
 const MOST_HELD_OUT: usize = 100;
+/// Three rounds of calls and the answer. Allowing for every round would leave little to search with.
+const TURNS_WITH_TOOLS: usize = 4;
 
 /// What to search for.
 #[derive(Debug, Clone)]
@@ -44,12 +46,17 @@ pub struct Goal {
     pub max_requests: Option<u64>,
 }
 
-/// The most requests that one question takes.
+/// The requests that are set aside for one expert's answer.
+fn turns(prompt: &Prompt, conditions: &Conditions) -> usize {
+    if conditions.direct || prompt.tools().is_empty() { 1 } else { TURNS_WITH_TOOLS }
+}
+
+/// The requests that are set aside for one question.
 fn requests_each(prompt: &Prompt, conditions: &Conditions) -> usize {
     let experts =
         prompt.sections().iter().filter(|section| matches!(section.marker, Marker::Expert(_)));
     let asked = if conditions.quick || conditions.direct { 1 } else { experts.count().max(1) };
-    asked * (1 + usize::from(conditions.judge.is_some()))
+    asked * (turns(prompt, conditions) + usize::from(conditions.judge.is_some()))
 }
 
 /// Divides the task's materials. `questions` is how many the budget pays for: at most a third of
