@@ -50,13 +50,21 @@ impl Sources {
         self.further.iter().filter(|dataset| analogues::has_task(dataset, task)).collect()
     }
 
-    /// A warning for each further dataset that adds nothing to the task's pool.
-    pub fn warnings(&self, task: &Task) -> impl Iterator<Item = String> {
-        let all = self.paths.iter().zip(&self.further);
-        all.filter(|(_, dataset)| !analogues::has_task(dataset, task)).map(|(path, _)| {
-            let name = file::file_name(path);
-            format!("warning: the pool {name} has no task {}, so it gives no analogues", task.id)
-        })
+    /// What was skipped or assumed in reading each further dataset, or that it lacks the task.
+    pub fn warnings(&self, task: &Task) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (path, dataset) in self.paths.iter().zip(&self.further) {
+            if analogues::has_task(dataset, task) {
+                warnings.extend_from_slice(&dataset.notes);
+            } else {
+                let name = file::file_name(path);
+                warnings.push(format!(
+                    "warning: the pool {name} has no task {}, so it gives no analogues",
+                    task.id
+                ));
+            }
+        }
+        warnings
     }
 
     /// About how many rows the task's pool is made of, without the shipped ones.
@@ -121,7 +129,7 @@ impl Engine {
         Ok(Similar {
             nearest: pool.nearest(&question.material, count),
             rows: pool.len(),
-            warnings: sources.warnings(task).collect(),
+            warnings: sources.warnings(task),
         })
     }
 

@@ -73,6 +73,22 @@ fn a_pool_is_read_by_the_task_file_of_the_data_and_brings_in_no_test_material() 
 }
 
 #[test]
+fn what_was_assumed_or_left_out_of_a_pool_is_said() {
+    let (home, mock) = (Home::new(), Mock::replying("Answer: 1"));
+    home.write(
+        "more.csv",
+        "name,smiles,mp\nethanol,CCO,159\nurea,NC(N)=O,406\nglycine,NCC(=O)O,dec",
+    );
+
+    let run = "run --task melting_point --strategy analogues --limit 1 --pool more.csv";
+    for output in [home.line("similar aspirin melting_point --pool more.csv"), home.on(&mock, run)]
+    {
+        let said = output.ok().stderr;
+        assert!(said.contains("more.csv, row 4") && said.contains("°C"), "{said}");
+    }
+}
+
+#[test]
 fn every_prompt_is_measured_beside_the_neighbours_and_reports_need_no_data() {
     let (home, mock) = (home_with_chains(), Mock::replying("Answer: 500"));
     home.on(&mock, "run --data a.csv --strategy zero-shot").ok();
