@@ -16,7 +16,7 @@ const AMINO_ACIDS: &[(char, &str)] = &[
 ];
 
 /// Words of a compound's name that say nothing of which compound it is.
-const COMPOUND_PADDING: &str = "a an the ion ions cation cations binding cofactor cofactors coenzyme \
+const COMPOUND_PADDING: &str = "a an the of ion ions cation cations binding cofactor cofactors coenzyme \
     molecule molecules bound free inorganic molecular divalent catalytic d l dl r s alpha beta α β sn";
 const PROCESS_PADDING: &str = "a an the of in process processes pathway pathways cellular l d";
 
@@ -299,6 +299,7 @@ mod tests {
         for (a, b) in [
             ("Mg2+", "magnesium ion"),
             ("Zn(II)", "Zinc"),
+            ("2 molecules of pyruvate", "pyruvate"),
             ("(S)-malate", "L-malic acid"),
             ("α-ketoglutarate", "2-oxoglutarate"),
             ("alpha-D-glucose 6-phosphate", "glucose-6-phosphate (G6P)"),
