@@ -141,3 +141,14 @@ fn a_limit_that_starves_a_reasoning_model_stops_the_run_early() {
     }
     service.home.line(&format!("{RUN} --limit 4 --budget 5 --max-tokens 3000")).ok();
 }
+
+#[test]
+fn under_a_budget_the_judge_may_use_a_raised_limit() {
+    let service = Service::new("", |_| using(1, "Hmm, well.", "stop"));
+    let line = format!("{RUN} --limit 1 --budget 5 --max-tokens 3000 --judge lab:judge");
+    service.home.line(&line).fails(1, "verdict cannot be read");
+
+    let requests = service.mock.requests();
+    let judged = requests.iter().find(|request| request.body["model"] == "judge").unwrap();
+    assert_eq!(allowed(judged), 3000);
+}
