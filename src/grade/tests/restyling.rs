@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::values::own;
 use super::{FIFTHS, rubric};
 use crate::grade::grade;
 
@@ -76,6 +77,16 @@ proptest! {
         let number = if matches!(unit, "kg/m³" | "g/L") { kilograms.to_string() } else { grams.clone() };
         let reply = style.replace('@', &format!("{number} {unit}"));
         prop_assert_eq!(read("density", "null", &reply), Some(grams), "{}", reply);
+    }
+
+    #[test]
+    fn a_smiles_is_read_whatever_its_markup(
+        style in styles(),
+        smiles in select(&["CC(=O)O", "c1ccncc1", "C[C@H](N)C#N", "C/C=C\\C", "[Na+].[Cl-]"][..]),
+    ) {
+        let task = own("name = 'product'\nanswer = { kind = 'smiles' }", smiles);
+        let reply = style.replace('@', smiles);
+        prop_assert_eq!(grade(&task, &reply, false).score, Some(1.0), "{}", reply);
     }
 
     #[test]

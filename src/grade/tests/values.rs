@@ -7,7 +7,7 @@ use crate::dataset::{Form, Rubric, Task};
 use crate::grade::{Grade, Unanswered, grade};
 
 /// A task from these lines of a task file.
-fn own(lines: &str, truth: &str) -> Rubric {
+pub(super) fn own(lines: &str, truth: &str) -> Rubric {
     let task = toml::from_str(&format!("id = 'own'\nquestion = '?'\n{lines}")).unwrap();
     Rubric { task: Arc::new(task), truth: Some(truth.to_owned()), counterpart: None, options: None }
 }
