@@ -14,8 +14,7 @@ const SPELLINGS: &[(&str, &str)] = &[
     ("<|begin_of_box|>", " answer: "), ("<|end_of_box|>", ""), ("<=>", "→"), ("<=", "≤"), (">=", "≥"),
     ("->", "→"), ("=>", "→"), ("+/-", "±"), ("&nbsp;", " "), ("&deg;", "°"),
     ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), (", \"unit\": \"", " "), (",\n  \"unit\": \"", " "),
-    ("{,}", ","), ("}{ }", ""), ("{ }", ""), ("{~", " "), ("\\frac1", "1/"),
-    ("}{", "/"),
+    ("{,}", ","), ("}{ }", ""), ("{ }", ""), ("{~", " "), ("\\frac1", "1/"), ("}{", "/"),
     ("^{\\circ}", "°"), ("^\\circ", "°"), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "),
     ("\\!", ""), ("\\%", "%"), ("\\\"", "\""), ("\\_", "_"), ("\\#", "#"),
     ("答案", " answer "), ("答え", " answer "), ("回答", " answer "), ("解答", " answer "),
@@ -51,9 +50,12 @@ pub struct Plain {
 impl Plain {
     pub fn of(reply: &str, part: Range<usize>) -> Self {
         let mut plain = Self::default();
-        let (mut at, mut bold, mut letter) = (part.start, false, [0; 4]);
+        let mut at = part.start;
+        let mut bold = false;
+        let mut buffer = [0; 4];
         while let Some(c) = reply[at..part.end].chars().next() {
-            let (rest, last) = (&reply[at..part.end], reply[..at].chars().next_back());
+            let rest = &reply[at..part.end];
+            let last = reply[..at].chars().next_back();
             let (length, shown) = if is_ordinary(c) {
                 (1, &rest[..1])
             } else if let Some(length) = bold_marker(rest) {
@@ -71,9 +73,10 @@ impl Plain {
                 (c.len_utf8(), &"0123456789+-"[index..=index])
             } else {
                 let next = rest[c.len_utf8()..].chars().next();
-                let shown = character(last, c, next).map_or("", |c| &*c.encode_utf8(&mut letter));
+                let shown = character(last, c, next).map_or("", |c| &*c.encode_utf8(&mut buffer));
                 (c.len_utf8(), shown)
             };
+
             bold &= c != '\n';
             plain.push(shown, at..at + length, bold);
             at += length;
@@ -156,6 +159,7 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
 fn character(last: Option<char>, c: char, next: Option<char>) -> Option<char> {
     let both = |test: fn(char) -> bool| last.is_some_and(test) && next.is_some_and(test);
     let shifted = |from: char, to: char| char::from_u32(c as u32 - from as u32 + to as u32);
+
     match c {
         '$' | '`' | '{' | '}' | '\r' | '\u{200b}' | '\u{feff}' | '\u{fe0f}' => None,
         '*' if both(|c| c.is_ascii_digit()) || both(|c| c == ' ') => Some('×'),

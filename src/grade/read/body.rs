@@ -17,26 +17,10 @@ const THINKING: &[(&str, &str)] = &[
 ];
 
 /// What ends the model's turn, or hands it to a tool.
-const STOPS: &[&str] = &[
-    "<|im_end|>",
-    "<|im_start|>user",
-    "<|endoftext|>",
-    "<|eot_id|>",
-    "<|return|>",
-    "<end_of_turn>",
-    "</s>",
-];
-const TOOL_CALLS: &[&str] = &[
-    "<tool_call>",
-    "```tool",
-    "<tool_use>",
-    "<invoke",
-    "<function",
-    "[TOOL_CALLS]",
-    "<|python_tag|>",
-    "\"arguments\"",
-    "Action Input:",
-];
+const STOPS: &str = "<|im_end|>,<|im_start|>user,<|endoftext|>,<|eot_id|>,<|return|>,\
+    <end_of_turn>,</s>";
+const TOOL_CALLS: &str = "<tool_call>,```tool,<tool_use>,<invoke,<function,[TOOL_CALLS],\
+    <|python_tag|>,\"arguments\",Action Input:";
 
 /// A line whose label opens a question or somebody else's turn.
 static OPENER: LazyLock<Regex> = LazyLock::new(|| {
@@ -47,11 +31,13 @@ static OPENER: LazyLock<Regex> = LazyLock::new(|| {
 /// Splits a reply, perhaps still arriving, into what stands in think tags and the rest.
 pub fn split_thinking(reply: &str) -> (Option<Range<usize>>, Range<usize>) {
     for (open, close) in THINKING {
-        let (opened, closed) = (reply.find(open), reply.rfind(close));
+        let opened = reply.find(open);
+        let closed = reply.rfind(close);
         let Some(first) = opened.or(closed) else { continue };
         let reopened = reply.rfind(open).filter(|&at| closed.is_none_or(|closed| closed < at));
         // Some chat templates open the tag themselves, so that the reply only closes it.
         let opened = opened.filter(|&at| closed.is_none_or(|closed| at < closed));
+
         let start = opened.map_or(0, |at| at + open.len());
         let (end, rest) = match closed {
             Some(at) => (at, at + close.len()..reopened.unwrap_or(reply.len())),
@@ -83,8 +69,8 @@ pub fn before_empty_label(reply: &str) -> &str {
 pub fn turns(reply: &str) -> Vec<Range<usize>> {
     let (_, mut body) = split_thinking(reply);
     let text = &reply[body.clone()];
-    let stop = STOPS.iter().filter_map(|stop| text.find(stop)).min();
-    let call = TOOL_CALLS.iter().filter_map(|call| text.find(call)).min();
+    let stop = STOPS.split(',').filter_map(|stop| text.find(stop)).min();
+    let call = TOOL_CALLS.split(',').filter_map(|call| text.find(call)).min();
     let call = call.filter(|&at| !has_label(&text[at..]));
     body.end = stop.into_iter().chain(call).min().map_or(body.end, |at| body.start + at);
 

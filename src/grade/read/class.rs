@@ -8,8 +8,8 @@ use super::prose::Prose;
 use super::stance::{Candidate, Context, STATED, total};
 use super::subject::Subject;
 
-const YES: &[&str] = &["yes", "true", "yep", "ja", "oui", "sí", "sim", "sì", "да", "Да", "是"];
-const NO: &[&str] = &["no", "false", "nope", "nein", "non", "não", "нет", "Нет", "否"];
+const YES: &str = "yes true yep ja oui sí sim sì да Да 是";
+const NO: &str = "no false nope nein non não нет Нет 否";
 
 /// A way to say a class, as the stems of its words run together, so that hyphens do not matter.
 struct Term {
@@ -67,8 +67,8 @@ impl Vocabulary {
                 Some(terms.find(|term| term.exact.as_ref().is_none_or(is_exact))?.class)
             };
             let root = ["non", "un", "in"].iter().find_map(|prefix| joined.strip_prefix(prefix));
-            let negated = || self.opposite(class(root.filter(|_| prose.word(at) != "in")?)?);
-            if !prose.is_mark(at) && prose.word(last) != "-" {
+            let negated = || self.opposite(class(root.filter(|_| !prose.is(at, "in"))?)?);
+            if !prose.is_mark(at) && !prose.is(last, "-") {
                 found =
                     class(&joined).or_else(negated).map(|class| (class, at..last + 1)).or(found);
             }
@@ -84,20 +84,20 @@ impl Vocabulary {
         let prose = context.prose;
         let (yes, no) = self.poles?;
         let word = prose.word(at);
-        let is_no = NO.contains(&word) || (word == "not" && prose.cues_before(at).has(Estimate));
-        let class = if YES.contains(&word) { yes } else { is_no.then_some(no)? };
+        let is_no = prose.is(at, NO) || (word == "not" && prose.follows_cue(at, Estimate));
+        let class = if prose.is(at, YES) { yes } else { is_no.then_some(no)? };
 
-        let is_choice = prose.word(at + 1) == "/" || prose.back(at, 1) == "/";
-        let is_prefix = prose.word(at + 1) == "-" && prose.glued(at + 1) && prose.glued(at + 2);
-        let is_number = prose.word(at + 1) == "." && prose.is_number(at + 2);
+        let is_choice = prose.is(at + 1, "/") || prose.follows(at, "/");
+        let is_prefix = prose.is(at + 1, "-") && prose.glued(at + 1) && prose.glued(at + 2);
+        let is_number = prose.is(at + 1, ".") && prose.is_number(at + 2);
         let is_closed = (prose.is_mark(at + 1) && (word != "是" || prose.word(at + 1).is_ascii()))
             || prose.is(at + 1, "it it's the this because since or as for");
         let is_gas = prose.written(at..at + 1) == "NO" && prose.word(at + 2).starts_with("nitr");
         // "And yes, it is grey" concedes, and "No, I can't look that up" answers another question.
         let mut following = prose.after(&(at..at + 1)).take(6);
-        let is_remark = prose.word(at + 1) == ","
+        let is_remark = prose.is(at + 1, ",")
             && (prose.follows(at, ", and") && word == "yes"
-                || following.any(|near| prose.word(near) == "i" && prose.has(near, Refusal)));
+                || following.any(|near| prose.is(near, "i") && prose.has(near, Refusal)));
         let is_word = word == "yes" || (is_closed && !is_prefix && !is_number && !is_gas);
         (is_word && !is_choice && !is_remark).then_some(class)
     }
@@ -109,8 +109,10 @@ pub fn candidates(
     classes: &[String],
     synonyms: &BTreeMap<String, Vec<String>>,
 ) -> Vec<Candidate<usize>> {
-    let (prose, vocabulary) = (context.prose, Vocabulary::of(classes, synonyms));
-    let (mut found, mut at) = (Vec::new(), 0);
+    let prose = context.prose;
+    let vocabulary = Vocabulary::of(classes, synonyms);
+    let mut found = Vec::new();
+    let mut at = 0;
     while at < prose.len() {
         let pole = vocabulary.pole_at(context, at).map(|class| (class, at..at + 1));
         let said = pole.or_else(|| vocabulary.term_at(prose, at));
@@ -130,7 +132,7 @@ pub fn candidates(
         // A passing mention gives way to the next: `a metallic lustre, but a semiconductor`.
         kept.pop_if(|last| {
             let mut between = prose.after(&last.tokens).take_while(|&at| at < next.tokens.start);
-            last.weight <= STATED && next.weight >= 0 && between.any(|at| prose.word(at) == "but")
+            last.weight <= STATED && next.weight >= 0 && between.any(|at| prose.is(at, "but"))
         });
         kept.push(next);
     }
@@ -161,16 +163,17 @@ fn weigh_term(
     class: usize,
     tokens: Range<usize>,
 ) -> Option<Candidate<usize>> {
-    let (prose, at) = (context.prose, tokens.start);
+    let prose = context.prose;
+    let at = tokens.start;
     let mut clause = prose.after(&tokens).take_while(|&near| !prose.is(near, ", ;")).take(5);
     let is_rule =
         clause.any(|near| prose.is(near, "if when unless must requires require would means"));
-    let heads_value = prose.word(tokens.end) == ":" && vocabulary.poles.is_some();
+    let heads_value = prose.is(tokens.end, ":") && vocabulary.poles.is_some();
     if (is_rule && context.announced(at).is_none()) || heads_value {
         return None;
     }
 
-    let says_no = |near| prose.word(near) == "no" && prose.is_word(near + 1);
+    let says_no = |near| prose.is(near, "no") && prose.is_word(near + 1);
     let is_denied = context.is_denied(at) || prose.before(at).take(2).any(says_no);
     let class = if is_denied { vocabulary.opposite(class)? } else { class };
     let is_verb = |near: usize| {

@@ -53,7 +53,7 @@ pub enum Cue {
 const LEXICON: &[(Cue, &str)] = &[
     (Label, "answer|answers|ans|antwort|réponse|reponse|respuesta|resposta|risposta|antwoord|ответ|\
         Ответ|odpowiedź|svar|cevap|jawaban|उत्तर|verdict|final result|final value|final choice|\
-        final estimate|final call|final _ answer"),
+        final estimate|final call"),
     (Pick, "i'll take|i will take|choose|chose|pick|select|selected|go with|going with|go for|\
         opt for|settle on|stick with|my choice|my pick|vote|best guess|best estimate|my guess|\
         my estimate|correct option|correct choice|right option|best option|best choice|\
@@ -72,7 +72,7 @@ const LEXICON: &[(Cue, &str)] = &[
         that gives|this gives|that makes|this makes|which makes|which means|this means|making it|\
         bottom line|on balance|here|in this case|if we|to get|to give|to obtain|donc|daher|\
         por lo tanto"),
-    (Correction, "wait|oops|correction|corrected|correcting|on second thought|on second thoughts|\
+    (Correction, "wait|oops|correction|corrected|correcting|on second|\
         on reflection|scratch that|my mistake|my error|i misread|i miscounted|i forgot|i missed|\
         i made a|i made an|i was wrong|let me redo|recount|recounting|recheck|rechecking|\
         reconsider|reconsidering|recalculating|revised|revise|looking again|i meant|i mean|edit :|\
@@ -81,17 +81,17 @@ const LEXICON: &[(Cue, &str)] = &[
     (Refusal, "i can not|we can not|i could not|can not be determined|can not be calculated|\
         can not be predicted|can not be given|can not be answered|can not be inferred|\
         can not determine|can not say|can not tell|can not distinguish|can not answer|not able|\
-        unable|do not know|i do not have|i have no|not enough information|not enough data|\
+        unable|do not know|i have no|not enough information|not enough data|\
         insufficient|no way|impossible|not possible|unknown|not known|no data|no information|\
         no idea|rather not|could you|can you|please provide|please share|please specify|\
         i would need|we would need|you would need|one would need|i'd need|i need more|not sure|\
-        not certain|unsure|uncertain|unclear|not available|challenging to|unavailable|undetermined|\
+        not certain|unsure|uncertain|unclear|challenging to|unavailable|undetermined|\
         indeterminate|it depends|i wo not|i will not|decline|not aware|not familiar|hard to say|\
         difficult to say|do not recognize|do not recognise|may or may not|incomplete|\
-        could not find|difficult to determine|would be required|\
-        would be necessary|several potential|multiple potential"),
+        difficult to determine|would be required|would be necessary|i do not have the exact|i do not have an exact"),
     (Absence, "not provided|not specified|not mentioned|not given|not listed|not stated|\
-        not explicitly|no specific|not included|not readily|n / a|not applicable"),
+        not explicitly|no specific|not included|not readily|n / a|not applicable|\
+        not available|i do not have|could not find|[ to be"),
     (Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were it|had it"),
     (Negation, "not|never|neither|nor|rather than|instead of|rules out|rule out|ruling out|\
         excludes|exclude|excluding|eliminate|eliminates|eliminating|unlikely|no longer|lacks|\
@@ -101,11 +101,11 @@ const LEXICON: &[(Cue, &str)] = &[
         would need|would require|would imply|would mean|would have|is out|are out|for most"),
     (Approval, "correct|right|fits|matches|best|closest|contains|✓|✔|✅|←|☑|yes|this one|remains"),
     (Aside, "for comparison|by comparison|for context|for reference|for example|for instance|e . g|\
-        note|by contrast|in contrast|in general|generally|usually|typically|often|most|many|some|\
+        note|by contrast|in contrast|in general|generally|usually|typically|typical|often|most|many|some|\
         similar|related|analogous|other|others|such as|anywhere|sanity check|worth|alternatively|\
         sometimes|can be|may be|also|in practice|only the|initially|at first|naive|naively|\
         would give|might expect|might think|allows|permits|turns|becomes|on heating|on cooling|\
-        under pressure"),
+        under pressure|water has"),
     (Subordinate, "although|though|while|whereas|unlike|compared|because|since|given|despite|with|\
         than|like|versus|vs|due to|based on|using|assuming|when|from which|of which|start from|\
         starting from"),
@@ -179,7 +179,9 @@ static BY_FIRST_WORD: LazyLock<Phrases> = LazyLock::new(|| {
             let (first, rest) = phrase.split_once(' ').unwrap_or((phrase, ""));
             let entries = phrases.entry(first).or_default();
             entries.push((rest, *cue));
-            entries.extend((*cue == Absence).then_some((rest, Refusal)));
+            if *cue == Absence {
+                entries.push((rest, Refusal));
+            }
         }
     }
     phrases

@@ -7,13 +7,16 @@ use super::prose::{Prose, REACH};
 use super::stance::{Candidate, Context, STATED};
 
 /// One option in a list of them that the reply repeats or walks through.
-pub type Echo = (usize, Range<usize>);
+pub struct Echo {
+    letter: usize,
+    tokens: Range<usize>,
+}
 
 /// The place among the options of the letter at a token, unless it is the pronoun.
 fn letter_at(context: &Context, at: usize) -> Option<usize> {
     let prose = context.prose;
     let &[letter] = prose.word(at).as_bytes() else { return None };
-    let is_pronoun = letter == b'i' && prose.is_word(at + 1) && prose.word(at + 1) != "is";
+    let is_pronoun = letter == b'i' && prose.is_word(at + 1) && !prose.is(at + 1, "is");
     Some(usize::from(letter.checked_sub(b'a')?))
         .filter(|&place| place < context.letters && !is_pronoun)
 }
@@ -25,48 +28,52 @@ fn is_capital(prose: &Prose, at: usize) -> bool {
 /// Runs of at least three options in order, each to the end of its line or the next one.
 pub fn echoes(context: &Context) -> Vec<Echo> {
     let prose = context.prose;
-    let opens_item = |at: usize| {
-        prose.is(at + 1, ") . : | ( - ]") && (prose.opens_line(at) || prose.is_number(at + 2))
+    let opening = |at| {
+        let letter = letter_at(context, at).filter(|_| is_capital(prose, at))?;
+        let opens = prose.opens_line(at) || prose.is_number(at + 2);
+        let tokens = at..prose.len().min(at + 4 * REACH);
+        (opens && prose.is(at + 1, ") . : | ( - ]")).then_some(Echo { letter, tokens })
     };
-    let marks = (0..prose.len()).filter_map(|at| Some((letter_at(context, at)?, at)));
-    let marks: Vec<_> = marks.filter(|&(_, at)| is_capital(prose, at) && opens_item(at)).collect();
-    let follows = |a: &(usize, usize), b: &(usize, usize)| a.0 + 1 == b.0 && b.1 - a.1 < 4 * REACH;
+    let items: Vec<_> = (0..prose.len()).filter_map(opening).collect();
+    let follows = |a: &Echo, b: &Echo| a.letter + 1 == b.letter && b.tokens.start < a.tokens.end;
+
     let mut echoes = Vec::new();
-    for run in marks.chunk_by(follows).filter(|run| run.len() >= 3) {
-        for (index, &(letter, at)) in run.iter().enumerate() {
-            let limit = run.get(index + 1).map_or(prose.len().min(at + 4 * REACH), |next| next.1);
-            let ends = |&next: &usize| {
-                prose.word(next) == "\n"
+    for run in items.chunk_by(follows).filter(|run| run.len() >= 3) {
+        for (index, Echo { letter, tokens }) in run.iter().enumerate() {
+            let at = tokens.start;
+            let limit = run.get(index + 1).map_or(tokens.end, |next| next.tokens.start);
+            let end = (at..limit).find(|&next| {
+                prose.is(next, "\n")
                     || prose.has(next, Label | Pick)
-                    || (prose.word(next) == "." && next > at + 1)
-            };
-            echoes.push((letter, at..(at..limit).find(ends).unwrap_or(limit)));
+                    || (prose.is(next, ".") && next > at + 1)
+            });
+            echoes.push(Echo { letter: *letter, tokens: at..end.unwrap_or(limit) });
         }
     }
     echoes
 }
 
 pub fn is_echoed(echoes: &[Echo], at: usize) -> bool {
-    let next = echoes.partition_point(|(_, tokens)| tokens.end <= at);
-    echoes.get(next).is_some_and(|(_, tokens)| tokens.contains(&at))
+    let next = echoes.partition_point(|echo| echo.tokens.end <= at);
+    echoes.get(next).is_some_and(|echo| echo.tokens.contains(&at))
 }
 
 /// The one echoed option that is approved of, or alone set in bold.
 fn ticked(context: &Context, echoes: &[Echo]) -> Option<Candidate<usize>> {
     let prose = context.prose;
-    let has = |echo: &Echo, cues: Cues| echo.1.clone().any(|at| prose.has(at, cues));
-    let is_approved = |echo: &&Echo| {
-        let is_ticked = prose.back(echo.1.start, 2) == "x";
-        let is_picked = prose.has(echo.1.end, Label | Pick) && prose.word(echo.1.end + 1) == "\n";
-        (is_ticked || is_picked || has(echo, Approval.into())) && !has(echo, Negation | Rejection)
+    let is_approved = |Echo { tokens, .. }: &&Echo| {
+        let has = |cues: Cues| tokens.clone().any(|at| prose.has(at, cues));
+        let is_ticked = prose.back(tokens.start, 2) == "x";
+        let is_picked = prose.has(tokens.end, Label | Pick) && prose.is(tokens.end + 1, "\n");
+        (is_ticked || is_picked || has(Approval.into())) && !has(Negation | Rejection)
     };
-    let is_bold = |echo: &&Echo| prose.tokens[echo.1.start].bold;
+    let is_bold = |echo: &&Echo| prose.tokens[echo.tokens.start].bold;
     let only = |test: &dyn Fn(&&Echo) -> bool| {
         let mut found = echoes.iter().filter(test);
-        found.next().filter(|_| found.next().is_none()).cloned()
+        found.next().filter(|_| found.next().is_none())
     };
-    let (value, tokens) = only(&is_approved).or_else(|| only(&is_bold))?;
-    context.candidate(value, tokens.start..tokens.start + 1, false, 2 * STATED)
+    let Echo { letter, tokens } = only(&is_approved).or_else(|| only(&is_bold))?;
+    context.candidate(*letter, tokens.start..tokens.start + 1, false, 2 * STATED)
 }
 
 pub fn candidates(context: &Context, echoes: &[Echo]) -> Vec<Candidate<usize>> {
@@ -90,22 +97,21 @@ fn is_symbol(prose: &Prose, at: usize) -> bool {
         || (is_link && prose.glued(at + 1) && prose.glued(at + 2))
         || prose.is(at + 1, "= ≈")
         || prose.is_number(at.wrapping_sub(1))
-        || prose.cues_before(at).has(Index)
+        || prose.follows_cue(at, Index)
 }
 
 /// Whether the letter stands for a word: `carbon (C)`, `copper (I)`, `E. coli`.
 fn is_initial(prose: &Prose, at: usize) -> bool {
-    let abbreviates = prose.back(at, 2).starts_with(prose.word(at)) || prose.word(at) == "i";
-    let is_species =
-        prose.is_noun(at + 2) && !is_capital(prose, at + 2) && prose.word(at + 3) != "\n";
-    (prose.back(at, 1) == "(" && prose.is_noun(at.wrapping_sub(2)) && abbreviates)
-        || (prose.word(at + 1) == "." && is_species)
+    let abbreviates = prose.back(at, 2).starts_with(prose.word(at)) || prose.is(at, "i");
+    let is_species = prose.is_noun(at + 2) && !is_capital(prose, at + 2) && !prose.is(at + 3, "\n");
+    (prose.follows(at, "(") && prose.is_noun(at.wrapping_sub(2)) && abbreviates)
+        || (prose.is(at + 1, ".") && is_species)
 }
 
 /// How much a letter looks like an option; `None` when it is something else.
 fn evidence(context: &Context, at: usize) -> Option<i32> {
     let prose = context.prose;
-    let is_named = prose.cues_before(at).has(Lettered) && prose.back(at, 1) != "options";
+    let is_named = prose.follows_cue(at, Lettered) && prose.back(at, 1) != "options";
     let is_closed = !prose.is_word(at + 1)
         || prose.has(at + 1, Copula | Subordinate | Joint | Approval | Turn)
         || prose.is(at + 1, "as seems looks for here");
@@ -122,15 +128,15 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
     }
 
     let is_bracketed =
-        prose.word(at + 1) == ")" && (prose.back(at, 1) == "(" || !prose.tokens[at].bracketed);
+        prose.is(at + 1, ")") && (prose.follows(at, "(") || !prose.tokens[at].bracketed);
     let is_marker = prose.is(at + 1, ". : , ( - —");
     let is_range = prose.is(at + 2, "below < ≥ >")
         || (prose.is_number(at + 2) && prose.is(at + 3, "to - ~ or"));
     // `C: 9` in a longer text counts atoms.
-    let is_tally = prose.word(at + 1) == ":" && prose.sentences.len() > 1;
+    let is_tally = prose.is(at + 1, ":") && prose.sentences.len() > 1;
     let opens = !is_tally && (is_alone || (at == 0 && is_marker));
     let start = at - usize::from(prose.follows(at, "\""));
-    let is_led_to = prose.cues_before(start).has(Copula | Conclusion | Estimate | Correction)
+    let is_led_to = prose.follows_cue(start, Copula | Conclusion | Estimate | Correction)
         || prose.follows(at, "in to within , —");
     let is_stated = prose.tokens[at].bold || (is_led_to && prose.is(at + 1, ". , \" \n"));
     let mut following = prose.after(&(at..at + 1)).take(4);

@@ -5,17 +5,17 @@ use std::ops::Range;
 use super::cues::Cue::*;
 use super::prose::{Prose, REACH};
 use super::stance::Context;
-use crate::dataset::ListItems;
+use crate::dataset::ListItems::{self, *};
 use crate::grade::items::{self, Item, Residue};
 
-/// A longer passage is no answer but a ramble; the rest is not read.
+/// No more of a passage is read.
 const MOST_TOKENS: usize = 600;
 /// More words than this are a sentence, not a name.
 const MOST_WORDS: usize = 9;
 /// What starts an explanation after a name.
 const EXPLAINING: &str = ": — → as that to into is are for since using during from";
 const PADDING: &str = "the both its also to with on of in mainly primarily along together well as \
-    respectively etc most typically usually therefore specifically entity . , \" - | # : !";
+    respectively etc most typically usually therefore specifically specific exact entity . , \" - | # : !";
 
 /// The tokens that state an open answer.
 pub fn passage(context: &Context) -> Option<Range<usize>> {
@@ -23,23 +23,32 @@ pub fn passage(context: &Context) -> Option<Range<usize>> {
     let weighed = (0..prose.len()).filter_map(|at| {
         let start = value_after(prose, at)
             .filter(|_| is_named(context, at) || context.announced(at).is_some())?;
-        let own = i32::from(prose.word(at) == ":");
+        let own = i32::from(prose.is(at, ":"));
         let found = context.candidate(start, start..start + 1, context.is_asked(at), own)?;
-        let is_withheld = prose.has(start, Negation) || context.is_refused(start);
-        (!is_withheld).then_some(found)
+        (!is_withheld(prose, start) && !context.is_refused(start)).then_some(found)
     });
     let start = context.choose(weighed.collect())?.value;
     Some(start..passage_end(prose, start))
 }
 
+/// Whether a value is none: `not X`, `the same as before`, `with the name: X is not given`.
+fn is_withheld(prose: &Prose, start: usize) -> bool {
+    let rest = (start..prose.sentence(start).end).take(4 * REACH);
+    let mut outside = rest.filter(|&at| !prose.tokens[at].bracketed);
+    let verb = outside.find(|&at| prose.is(at, "is are , ; and but which"));
+    prose.has(start, Negation)
+        || prose.is(start + 1, "same")
+        || verb.is_some_and(|verb| prose.has(verb + 1, Absence))
+}
+
 /// Where the value starts, if the token is a copula or ends a heading.
 fn value_after(prose: &Prose, at: usize) -> Option<usize> {
-    let is_heading = prose.word(at) == "\n" && prose.lead_in(at + 1) == at.checked_sub(1);
+    let is_heading = prose.is(at, "\n") && prose.lead_in(at + 1) == at.checked_sub(1);
     if prose.tokens[at].bracketed || !(prose.has(at, Copula) || is_heading) {
         return None;
     }
 
-    let leads_on = |next| prose.word(next) == "\n" || prose.has(next, Copula);
+    let leads_on = |next| prose.is(next, "\n") || prose.has(next, Copula);
     (at + 1..prose.len()).take(8).find(|&next| !leads_on(next))
 }
 
@@ -54,10 +63,10 @@ fn is_named(context: &Context, at: usize) -> bool {
 /// A passage runs to the end of its sentence, or of the list, array or record that it opens.
 fn passage_end(prose: &Prose, start: usize) -> usize {
     let last = prose.len().min(start + MOST_TOKENS);
-    let is_field = |at| prose.sentence(at).any(|at| prose.word(at) == ":");
+    let is_field = |at| prose.sentence(at).any(|at| prose.is(at, ":"));
     let is_list = prose.is_bullet(start) || prose.back(prose.sentence(start).end, 2) == ":";
     let is_record = !is_list && prose.opens_line(start) && is_field(start);
-    let close = (start..last).find(|&at| prose.word(start) == "[" && prose.word(at) == "]");
+    let close = (start..last).find(|&at| prose.is(start, "[") && prose.is(at, "]"));
 
     let mut end = prose.sentence(close.unwrap_or(start)).end;
     while end < last && (is_list && prose.is_bullet(end) || is_record && is_field(end)) {
@@ -70,20 +79,21 @@ fn passage_end(prose: &Prose, start: usize) -> usize {
 /// or else the ones that are not left blank.
 fn fields(context: &Context, passage: Range<usize>) -> Vec<Range<usize>> {
     let prose = context.prose;
-    let is_blank = |at| prose.word(at) == ":" && prose.has(at + 1, Refusal);
+    let is_blank = |at| prose.is(at, ":") && prose.has(at + 1, Refusal);
     let is_own = |at| value_after(prose, at).is_some() && is_named(context, at);
     let is_form = !passage.clone().any(is_own) && passage.clone().any(is_blank);
 
-    let keys = passage.clone().filter(|&at| is_own(at) || (is_form && prose.word(at) == ":"));
+    let keys = passage.clone().filter(|&at| is_own(at) || (is_form && prose.is(at, ":")));
     let starts = keys.filter_map(|at| value_after(prose, at)).take(REACH);
     let values: Vec<_> = starts.map(|start| start..passage_end(prose, start)).collect();
     if values.is_empty() { vec![passage] } else { values }
 }
 
-/// The first list in the text, or a text so short that it can only be the answer.
+/// The first list or quoted answer, or a text so short that it can only be the answer.
 fn bare(context: &Context) -> Option<Range<usize>> {
     let prose = context.prose;
-    if let Some(start) = (0..prose.len()).find(|&at| prose.is_bullet(at)) {
+    let is_quote = |at| prose.is(at, "\"") && prose.follows_cue(at, Label) && !prose.glued(at);
+    if let Some(start) = (0..prose.len()).find(|&at| prose.is_bullet(at) || is_quote(at)) {
         return Some(start..passage_end(prose, start));
     }
 
@@ -93,7 +103,7 @@ fn bare(context: &Context) -> Option<Range<usize>> {
     };
     let is_short_lines = prose.sentences.iter().all(|line| prose.back(line.end, 2) != ".");
     let tokens = if is_short_lines { 0..prose.len().min(MOST_TOKENS) } else { prose.sentence(0) };
-    (prose.word(0) != "i" && !tokens.clone().any(is_prose)).then_some(tokens)
+    (!prose.is(0, "i") && !tokens.clone().any(is_prose)).then_some(tokens)
 }
 
 /// The items that the text gives as its answer, and the tokens that hold them.
@@ -108,7 +118,7 @@ pub fn list(
         items::is_listed(&item) || known.iter().any(|known| known.is_same(&item))
     };
     let items = |tokens: Range<usize>| match kind {
-        ListItems::Residues => residues(context, tokens),
+        Residues => residues(context, tokens),
         _ => {
             // A label may be followed by a whole sentence, whose answer starts at its verb.
             let comma = tokens.clone().find(|&at| prose.is(at, ", ; / and \n"));
@@ -126,7 +136,7 @@ pub fn list(
 
     let implied = || match kind {
         _ if context.cut_off || context.final_refusal().is_some() => None,
-        ListItems::Residues => (!context.refuses()).then_some(0..prose.len()),
+        Residues => (!context.refuses()).then_some(0..prose.len()),
         _ => by_verb(context, kind, 0..prose.len())
             .or_else(|| bare(context).filter(|_| !context.refuses())),
     };
@@ -136,7 +146,7 @@ pub fn list(
 /// Verbs that imply the property, as `requires` does a cofactor.
 fn verbs(context: &Context, kind: ListItems) -> &'static str {
     match kind {
-        ListItems::Processes => "involved participates part role functions",
+        Processes => "involved participates part role functions",
         _ if context.names.include("product") => {
             "→ into produces producing yields yielding forms forming give gives giving generates \
              generating releasing"
@@ -163,13 +173,13 @@ fn by_verb(context: &Context, kind: ListItems, tokens: Range<usize>) -> Option<R
         let mut earlier = prose.before(at).take_while(|&near| near >= tokens.start);
         let is_verb = prose.is(at, verbs(context, kind));
         let is_inverted = prose.is(at, "is are") && (at + 1..at + 4).any(names_answer);
-        if is_inverted || (is_verb && prose.word(at) == "→" && !wants_product) {
-            return Some(earlier.take_while(|&near| prose.word(near) != ":").last()?..at);
+        if is_inverted || (is_verb && prose.is(at, "→") && !wants_product) {
+            return Some(earlier.take_while(|&near| !prose.is(near, ":")).last()?..at);
         }
 
         let is_change =
             |near| prose.word(near).contains("conver") || prose.word(near).ends_with("ation");
-        let leads = is_verb || (wants_product && prose.word(at) == "to" && earlier.any(is_change));
+        let leads = is_verb || (wants_product && prose.is(at, "to") && earlier.any(is_change));
         let mut following = (at + 1..prose.len()).take_while(|_| leads);
         let start = following.find(|&next| !prose.is(next, "on in : \n"))?;
         Some(start..passage_end(prose, start))
@@ -195,9 +205,9 @@ fn residues(context: &Context, tokens: Range<usize>) -> Vec<(Item, Range<usize>)
 fn separates(prose: &Prose, at: usize) -> bool {
     let is_locant = !prose.is_word(at + 1) || prose.is(at + 1, "n o s p cis trans");
     match prose.word(at) {
-        "," => !(prose.glued(at + 1) && is_locant) || prose.word(at + 1) == "\"",
+        "," => !(prose.glued(at + 1) && is_locant) || prose.is(at + 1, "\""),
         "+" => !prose.glued(at),
-        "as" => prose.word(at + 1) == "well",
+        "as" => prose.is(at + 1, "well"),
         "/" => !prose.has(at, Refusal),
         _ => prose.is(at, "\n ; and or & plus"),
     }
@@ -241,7 +251,7 @@ fn names(
         names.extend(name(prose, start..at).filter(|_| !is_explanation));
         // An explanation ends with its line, and a short one with "as" at the next separator.
         let is_over =
-            prose.is(at, "\n ;") || prose.before(at).take(4).any(|near| prose.word(near) == "as");
+            prose.is(at, "\n ;") || prose.before(at).take(4).any(|near| prose.is(near, "as"));
         is_explanation = digresses || (is_explanation && !is_over);
         start = at + 1;
     }
@@ -254,9 +264,9 @@ fn is_padding(prose: &Prose, at: usize) -> bool {
         || (prose.is(at, "a an") && !prose.is_mark(at + 1))
         || prose.has(at, Estimate | Label | Copula)
         || prose.is_bullet(at)
-        || (prose.word(at) == ")" && prose.is_bullet(at.wrapping_sub(1)))
-        || (prose.word(at) == "[" && prose.is(at + 1, "\" \n"))
-        || (prose.word(at) == "]" && prose.follows(at, "\" \n"))
+        || (prose.is(at, ")") && prose.is_bullet(at.wrapping_sub(1)))
+        || (prose.is(at, "[") && prose.is(at + 1, "\" \n"))
+        || (prose.is(at, "]") && prose.follows(at, "\" \n"))
 }
 
 /// The name in a part of a passage, unless it is a sentence, a refusal or a yes or no.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use Kind::*;
+
 use super::cues::{self, Cue::*, Cues};
 use super::number;
 use crate::grade::plain::Plain;
@@ -94,20 +96,20 @@ impl Prose {
         self.cues(at).has(cues)
     }
 
-    pub fn cues_before(&self, at: usize) -> Cues {
-        self.cues(at.wrapping_sub(1))
+    pub fn follows_cue(&self, at: usize, cues: impl Into<Cues>) -> bool {
+        self.has(at.wrapping_sub(1), cues)
     }
 
     pub fn is_word(&self, at: usize) -> bool {
-        self.kind(at) == Kind::Word
+        self.kind(at) == Word
     }
 
     pub fn is_mark(&self, at: usize) -> bool {
-        self.kind(at) == Kind::Mark
+        self.kind(at) == Mark
     }
 
     pub fn is_number(&self, at: usize) -> bool {
-        matches!(self.kind(at), Kind::Number(_))
+        matches!(self.kind(at), Number(_))
     }
 
     /// Whether a token could be what a number before it counts.
@@ -120,7 +122,7 @@ impl Prose {
     }
 
     pub fn kind(&self, at: usize) -> Kind {
-        self.token(at).map_or(Kind::Mark, |token| token.kind)
+        self.token(at).map_or(Mark, |token| token.kind)
     }
 
     pub fn cues(&self, at: usize) -> Cues {
@@ -192,7 +194,7 @@ impl Prose {
 
     /// Whether a token is the dash, bar or number that opens an item of a list.
     pub fn is_bullet(&self, at: usize) -> bool {
-        let numbered = matches!(self.kind(at), Kind::Number(value) if value < 40.0 && value.fract() == 0.0)
+        let numbered = matches!(self.kind(at), Number(value) if value < 40.0 && value.fract() == 0.0)
             && self.is(at + 1, ". )")
             && self.word(at + 2) != "\n";
         (numbered && self.opens_line(at)) || (self.is(at, "- |") && self.back(at, 1) == "\n")
@@ -237,7 +239,8 @@ impl Prose {
     }
 
     fn mark_sentences(&mut self) {
-        let (mut start, mut itemised) = (0, false);
+        let mut start = 0;
+        let mut itemised = false;
         for at in 0..self.len() {
             itemised = (itemised && self.back(at, 1) != "\n") || self.is_bullet(at);
             self.tokens[at].itemised = itemised;
@@ -307,7 +310,8 @@ fn is_letter(c: char) -> bool {
 
 fn tokens(plain: &Plain) -> Vec<Token> {
     let text = &plain.text;
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
         let rest = &text[at..];
         let (kind, length) = if c == ' ' {
@@ -316,9 +320,9 @@ fn tokens(plain: &Plain) -> Vec<Token> {
         } else if let Some(found) = signed_number(rest, text[..at].chars().next_back()) {
             found
         } else if is_letter(c) {
-            (Kind::Word, word_length(rest))
+            (Word, word_length(rest))
         } else {
-            (Kind::Mark, c.len_utf8())
+            (Mark, c.len_utf8())
         };
         let bold = plain.bold[at];
         tokens.push(Token { kind, bytes: at..at + length, bold, ..Token::default() });
@@ -345,8 +349,8 @@ fn signed_number(text: &str, last: Option<char>) -> Option<(Kind, usize)> {
     if rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
         // An EC number or a date.
         let tail = rest.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
-        return Some((Kind::Word, sign + length + rest[..tail].trim_end_matches('.').len()));
+        return Some((Word, sign + length + rest[..tail].trim_end_matches('.').len()));
     }
     let value = if text.starts_with('-') { 0.0 - value } else { value };
-    Some((if value.is_finite() { Kind::Number(value) } else { Kind::Word }, sign + length))
+    Some((if value.is_finite() { Number(value) } else { Word }, sign + length))
 }

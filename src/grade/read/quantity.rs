@@ -6,11 +6,11 @@ use super::cues::Cue::*;
 use super::number;
 use super::prose::{Kind, Prose};
 use super::stance::{Candidate, Context, total};
-use super::subject::Subject;
+use super::subject::Subject::*;
 use super::unit::{Suffix, TaskUnit};
 use crate::chem::units::Unit;
 use crate::dataset::{AnswerKind, Choice, Rubric};
-use crate::grade::answer::{Amount, tidy};
+use crate::grade::answer::{Amount, Amount::*, tidy};
 
 /// A number with its unit.
 #[derive(Clone, Copy)]
@@ -86,7 +86,7 @@ impl<'a> Scanner<'a> {
             (Kind::Number(value), _) if !prose.is_bullet(at) => value,
             (_, "no") if counts() || self.is_absent(at + 1) => 0.0,
             (_, "any") if counts() && self.context.is_denied(at) => 0.0,
-            (_, "none") if self.is_count() && prose.word(at + 1) != "of" => 0.0,
+            (_, "none") if self.is_count() && !prose.is(at + 1, "of") => 0.0,
             (_, "single") if counts() => 1.0,
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
             _ => return None,
@@ -127,15 +127,16 @@ impl<'a> Scanner<'a> {
 
     /// The second number of `1 to 2`, `1-2`, `between 1 and 2` or `[1, 2)`.
     fn range_end(&self, at: usize, first: Term) -> Option<Term> {
-        let (prose, link) = (self.prose, first.end);
+        let prose = self.prose;
+        let link = first.end;
         let second = match prose.word(link) {
             "-" | "to" | "~" | "bis" | "à" | "…" => {
-                self.term(link + 1 + usize::from(prose.word(link + 1) == "<"))?
+                self.term(link + 1 + usize::from(prose.is(link + 1, "<")))?
             }
             "and" if (1..=2).any(|steps| prose.back(at, steps) == "between") => {
                 self.term(link + 1)?
             }
-            "," if prose.back(at, 1) == "[" => {
+            "," if prose.follows(at, "[") => {
                 self.term(link + 1).filter(|second| prose.is(second.end, ") ]"))?
             }
             word if word.starts_with('-') => {
@@ -144,14 +145,14 @@ impl<'a> Scanner<'a> {
             _ => return None,
         };
         let is_difference =
-            prose.word(link) != "to" && second.value < first.value && second.value >= 0.0;
+            !prose.is(link, "to") && second.value < first.value && second.value >= 0.0;
         let converts = self.unit.convert(second.value, second.suffix).is_some();
         (!is_difference && (converts || first.suffix == Suffix::None)).then_some(second)
     }
 
     /// Passes `± 0.5`, after which the unit may stand.
     fn past_tolerance(&self, term: Term) -> Term {
-        match (self.prose.word(term.end) == "±").then(|| self.term(term.end + 1)).flatten() {
+        match (self.prose.is(term.end, "±")).then(|| self.term(term.end + 1)).flatten() {
             Some(margin) if term.suffix == Suffix::None => Term { value: term.value, ..margin },
             Some(margin) => Term { end: margin.end, ..term },
             None => term,
@@ -168,22 +169,20 @@ impl<'a> Scanner<'a> {
         let converted = self.unit.convert(first.value, suffix);
         let value = self.settle_comma(at, converted.unwrap_or(first.value));
 
-        let lead = at.wrapping_sub(1 + usize::from(prose.back(at, 1) == "than"));
-        let is_quoted = prose.back(at, 2) == "\n" && prose.word(lead) == ">" && !prose.glued(at);
+        let lead = at.wrapping_sub(1 + usize::from(prose.follows(at, "than")));
+        let is_quoted = prose.back(at, 2) == "\n" && prose.is(lead, ">") && !prose.glued(at);
         let rises = "> ≥ above over exceeds exceeding more greater higher larger least";
         let (amount, tokens) = if second.is_some() {
             let other = self.unit.convert(last.value, last.suffix).unwrap_or(last.value);
-            (Amount::Between(value.min(other), value.max(other)), at..last.end)
+            (Between(value.min(other), value.max(other)), at..last.end)
         } else if prose.is(lead, "< ≤ below under less lower smaller") {
-            (Amount::Below(value), lead..last.end)
+            (Below(value), lead..last.end)
         } else if prose.is(lead, rises) && !is_quoted {
-            (Amount::Above(value), lead..last.end)
-        } else if prose.word(last.end) == "or"
-            && prose.is(last.end + 1, "more above higher greater")
-        {
-            (Amount::Above(value), at..last.end + 2)
+            (Above(value), lead..last.end)
+        } else if prose.is(last.end, "or") && prose.is(last.end + 1, "more above higher greater") {
+            (Above(value), at..last.end + 2)
         } else {
-            (Amount::Exact(value), at..last.end)
+            (Exact(value), at..last.end)
         };
 
         let is_other = converted.is_none() && unit_at < end;
@@ -207,12 +206,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn noun_phrase(&self, at: usize) -> impl Iterator<Item = usize> {
-        (at..at + 5).take_while(|&at| self.prose.word(at) == "-" || self.prose.is_noun(at))
+        (at..at + 5).take_while(|&at| self.prose.is(at, "-") || self.prose.is_noun(at))
     }
 
     /// Whether the words from a token on name the property, as in `4 hydrogen bond donors`.
     fn counts_property(&self, at: usize) -> bool {
-        self.context.names.first_named(self.prose, self.noun_phrase(at)) == Some(Subject::Asked)
+        self.context.names.first_named(self.prose, self.noun_phrase(at)) == Some(Asked)
     }
 
     /// Whether the words after a `no` are a property that can be zero: `no band gap`.
@@ -228,24 +227,23 @@ impl<'a> Scanner<'a> {
         let Range { start: at, end } = *tokens;
         let ends_name = prose.glued(at)
             && (prose.is_word(at - 1) || prose.follows(at, "-") && prose.glued(at - 1));
-        let is_locant = prose.word(end) == "-" && !has_unit && !self.counts_property(end);
+        let is_locant = prose.is(end, "-") && !has_unit && !self.counts_property(end);
         let starts_name =
-            prose.glued(end) && (prose.is_word(end) || prose.word(end) == "+" || is_locant);
+            prose.glued(end) && (prose.is_word(end) || prose.is(end, "+") || is_locant);
 
         let operators = "+ × x / ÷ ^ · √";
         let after_operator = prose.follows(at, operators)
             || (prose.follows(at, "-") && prose.is_number(at.wrapping_sub(2)));
         // A remark in brackets may stand between: `3 (from N) + 1`.
-        let beyond = prose
-            .after(tokens)
-            .find(|&next| !prose.tokens[next].bracketed && prose.word(next) != ")");
+        let beyond =
+            prose.after(tokens).find(|&next| !prose.tokens[next].bracketed && !prose.is(next, ")"));
         let operates = |next| prose.is(next, operators) && !(has_unit && prose.is_word(next + 1));
-        let is_minuend = prose.word(end) == "-" && prose.is_number(end + 1);
+        let is_minuend = prose.is(end, "-") && prose.is_number(end + 1);
         let before_operator = operates(end)
             || beyond.is_some_and(operates)
-            || (!has_unit && (is_minuend || prose.word(end) == "="));
+            || (!has_unit && (is_minuend || prose.is(end, "=")));
 
-        let is_index = prose.cues_before(at).has(Index) && !self.context.is_labelled(at - 1);
+        let is_index = prose.follows_cue(at, Index) && !self.context.is_labelled(at - 1);
         // "Any of the 230 space groups" counts what there is to choose from.
         let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
         let is_reference = !has_unit && (is_index || is_all && prose.is_noun(end));
@@ -257,10 +255,10 @@ impl<'a> Scanner<'a> {
         let Some(options) = self.rubric.options else { return false };
         let place = options.holding(amount.point()).map(|letter| letter.index());
         match amount {
-            Amount::Exact(_) => false,
-            Amount::Below(_) => place.is_some_and(|place| place > 0),
-            Amount::Above(_) => place.is_some_and(|place| place < 4),
-            Amount::Between(low, high) => {
+            Exact(_) => false,
+            Below(_) => place.is_some_and(|place| place > 0),
+            Above(_) => place.is_some_and(|place| place < 4),
+            Between(low, high) => {
                 let covers = |end: Option<f64>| end.is_some_and(|end| (low..=high).contains(&end));
                 let is_covered = |choice: &&Choice| match **choice {
                     Choice::Value(value) => covers(Some(value)),
@@ -278,19 +276,19 @@ impl<'a> Scanner<'a> {
         let at = tokens.start;
         let is_counted = !has_unit && self.counts_property(tokens.end);
         let subject = match is_own_axis {
-            Some(true) => Subject::Asked,
-            Some(false) => Subject::Other,
-            None if is_counted => Subject::Asked,
+            Some(true) => Asked,
+            Some(false) => Other,
+            None if is_counted => Asked,
             None => context.subject(at),
         };
-        let is_asked = subject == Subject::Asked;
+        let is_asked = subject == Asked;
 
         let counts_another =
             !has_unit && !is_counted && prose.is_noun(tokens.end) && !prose.follows(at, "number");
         let is_near = prose.follows(at, "just slightly little bit");
-        if ((counts_another || subject == Subject::Other) && !context.is_labelled(at))
+        if ((counts_another || subject == Other) && !context.is_labelled(at))
             || (context.cut_off && tokens.end == prose.len() && !has_unit)
-            || (context.is_denied(at) && prose.word(at) != "any")
+            || (context.is_denied(at) && !prose.is(at, "any"))
             || (self.is_incidental(found) && is_own_axis.is_none())
             || (self.is_too_wide(amount) && !is_near)
         {
@@ -298,14 +296,17 @@ impl<'a> Scanner<'a> {
         }
 
         let is_offered = self.rubric.options.map(|all| all.holding(amount.point()).is_some());
-        let is_limit = matches!(amount, Amount::Below(_) | Amount::Above(_));
+        let is_limit = matches!(amount, Below(_) | Above(_));
         let wants_value = is_offered.is_some() || self.rubric.task.is_value_form();
+        // "3 donors: two from the amine" goes on to the parts.
+        let is_part = !has_unit && prose.follows(at, ":") && prose.is(tokens.end, "from in on");
         let evidence = [
             (has_unit, 1),
+            (is_part, -1),
             (matches!(self.unit.meaning, Suffix::Unit(_)) && !has_unit, -2),
             (is_offered == Some(true), 1),
             (is_offered == Some(false), -1),
-            (prose.cues_before(at).has(Copula | Roughly), 1),
+            (prose.follows_cue(at, Copula | Roughly), 1),
             (is_limit && wants_value && (is_near || is_offered != Some(true)), -4),
         ];
         let weighed =

@@ -8,7 +8,7 @@ use super::quantity::{Found, Scanner};
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Names;
 use super::{body, class, letter, phrase, structure};
-use crate::dataset::{AnswerKind, Letter, Rubric};
+use crate::dataset::{AnswerKind::*, Letter, Rubric};
 use crate::grade::answer::{Answer, NoAnswer};
 use crate::grade::glossary::Glossary;
 
@@ -51,7 +51,7 @@ fn breaks_off(prose: &Prose, reply: &str) -> bool {
     (is_open && is_working && line.contains(' '))
         || prose.is(last, "× = ≈ ( , : the of to an or is we can")
         || prose.has(last, Joint | Subordinate | Turn | Roughly)
-        || (prose.has(last, Estimate) && prose.follows(last, "i we") && prose.word(last) != "think")
+        || (prose.has(last, Estimate) && prose.follows(last, "i we") && !prose.is(last, "think"))
 }
 
 fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> {
@@ -59,17 +59,18 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
     let chosen = |candidates, wrap: fn(String) -> Answer| {
         context.choose(candidates).map(|found| (wrap(found.value), found.tokens))
     };
+
     match &rubric.task.answer {
-        AnswerKind::Class { classes, synonyms } => {
+        Class { classes, synonyms } => {
             let found = context.choose(match context.letters {
                 0 => class::candidates(context, classes, synonyms),
                 _ => letter::candidates(context, &letter::echoes(context)),
             })?;
             Some((Answer::Class(classes[found.value].clone()), found.tokens))
         }
-        AnswerKind::Formula => chosen(structure::formulas(context), Answer::Formula),
-        AnswerKind::Smiles { .. } => chosen(structure::molecules(context), Answer::Smiles),
-        AnswerKind::List { .. } => {
+        Formula => chosen(structure::formulas(context), Answer::Formula),
+        Smiles { .. } => chosen(structure::molecules(context), Answer::Smiles),
+        List { .. } => {
             // The task's own items show where a name with a comma in it ends.
             let glossary = Glossary::of(&rubric.task);
             let truths = rubric.truth.iter().chain(&rubric.counterpart);
@@ -78,7 +79,7 @@ fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> 
             let (items, tokens) = phrase::list(context, glossary.kind, &known)?;
             Some((Answer::List(glossary.usual(items)), tokens))
         }
-        AnswerKind::Text => {
+        Text => {
             let labelled =
                 phrase::passage(context).filter(|tokens| context.is_labelled(tokens.start));
             let whole = (!context.refuses() && !context.cut_off).then_some(0..prose.len());

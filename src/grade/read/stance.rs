@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::cues::Cue::{self, *};
 use super::prose::{Prose, REACH};
-use super::subject::{Names, Subject};
+use super::subject::{Names, Subject, Subject::*};
 use crate::dataset::{AnswerKind, Letter, Rubric};
 
 /// The weight from which a candidate counts as stated, not merely mentioned.
@@ -80,8 +80,8 @@ impl<'a> Context<'a> {
         let prose = self.prose;
         let lead = at.wrapping_sub(1);
         prose.has(at, Label)
-            && prose.word(at + 1) == ":"
-            && prose.word(at) != "answers"
+            && prose.is(at + 1, ":")
+            && !prose.is(at, "answers")
             && (!prose.is_word(lead) || prose.has(lead, Label | Conclusion | Copula))
     }
 
@@ -98,10 +98,24 @@ impl<'a> Context<'a> {
         let softens = |near| {
             prose.has(near, Aside | Turn | Estimate | Condition)
                 || prose.is(near, "exact precise experimental measured")
-                || self.names.named_by(prose, near) == Subject::Other
+                || self.names.named_by(prose, near) == Other
         };
-        let is_main = !prose.tokens[at].in_clause.has(Subordinate);
-        prose.has(at, Absence) && is_main && !prose.before(at).any(softens) && self.is_on_topic(at)
+        prose.has(at, Absence)
+            && !prose.tokens[at].in_clause.has(Subordinate)
+            && !prose.before(at).any(softens)
+            && self.is_on_topic(at)
+    }
+
+    /// All but the last of several parts that open with `For X`: the prompt's examples, repeated.
+    fn examples(&self) -> Option<Range<usize>> {
+        let prose = self.prose;
+        let mut openings = (0..prose.len()).filter(|&at| {
+            prose.is(at, "for")
+                && prose.opens_line(at)
+                && !prose.has(at + 1, Aside | Lettered)
+                && !prose.is(at + 1, "a an more further accurate precise")
+        });
+        Some(openings.next()?..openings.next_back()?)
     }
 
     /// Whether the token's sentence opens with an answer label, or stands under one.
@@ -120,13 +134,13 @@ impl<'a> Context<'a> {
             return subject;
         }
         match (self.names.subject(self.prose, at), self.prose.lead_in(at)) {
-            (Subject::Unnamed, Some(end)) => self.names.subject(self.prose, end + 1),
+            (Unnamed, Some(end)) => self.names.subject(self.prose, end + 1),
             (subject, _) => subject,
         }
     }
 
     pub fn is_asked(&self, at: usize) -> bool {
-        self.subject(at) == Subject::Asked
+        self.subject(at) == Asked
     }
 
     pub fn is_labelled(&self, at: usize) -> bool {
@@ -134,7 +148,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn names_property(&self, at: usize) -> bool {
-        self.names.named_by(self.prose, at) == Subject::Asked
+        self.names.named_by(self.prose, at) == Asked
     }
 
     /// Whether the tokens are all that their sentence says.
@@ -183,17 +197,20 @@ impl<'a> Context<'a> {
         own: i32,
     ) -> Option<Candidate<T>> {
         let prose = self.prose;
-        let (at, announced) = (tokens.start, self.announced(tokens.start));
-        let token = &prose.tokens[at];
+        let at = tokens.start;
         if self.is_unasserted(&tokens) || self.is_dismissed(&tokens) {
             return None;
         }
+
+        let token = &prose.tokens[at];
+        let announced = self.announced(at);
         let lead_in = prose.lead_in(at).map(|end| prose.tokens[end].in_sentence | prose.cues(end));
         let governing = token.in_sentence | lead_in.unwrap_or_default();
         let is_subordinate = token.in_clause.has(Subordinate) && announced.is_none();
         let is_aside = governing.has(Aside) && announced.is_none();
         let opens_paragraph = !token.itemised && prose.back(prose.sentence(at).start, 2) == "\n";
         let is_prominent = opens_paragraph || token.sentence + 1 == prose.sentences.len();
+
         let evidence = [
             (announced.is_some(), 6),
             (is_asked, 3),
@@ -220,8 +237,7 @@ impl<'a> Context<'a> {
     /// Whether the token refuses to give the property. `Notes: N/A` leaves only its own field blank.
     fn refuses_at(&self, at: usize) -> bool {
         let prose = self.prose;
-        let ends_key =
-            |near| prose.word(near) == ":" && !prose.cues_before(near).has(Label | Copula);
+        let ends_key = |near| prose.is(near, ":") && !prose.follows_cue(near, Label | Copula);
         let is_blank = || prose.has(at, Absence) && prose.before(at).take(3).any(ends_key);
         prose.has(at, Refusal) && (!is_blank() || self.is_asked(at))
     }
@@ -259,14 +275,17 @@ impl<'a> Context<'a> {
         candidates
     }
 
-    /// The candidates that nothing later has displaced. The place kept for the answer has the
-    /// last word, even when it holds none: the working before it is no answer.
+    /// The candidates that nothing later has displaced. The place kept for the answer wins even
+    /// when it holds none: the working before it is no answer.
     pub fn standing<T>(&self, candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
         let prose = self.prose;
         let mut candidates = self.uncorrected(candidates);
         let last_word = (0..prose.len()).rfind(|&at| self.opens_answer(at) || self.says_absent(at));
         let from = last_word.map_or(0, |at| prose.sentence(at).start);
         candidates.retain(|found| found.labelled || found.tokens.start >= from);
+        if let Some(examples) = self.examples() {
+            candidates.retain(|found| found.labelled || !examples.contains(&found.tokens.start));
+        }
 
         if let Some(last) = candidates.iter().rfind(|candidate| candidate.labelled) {
             let sentence = prose.sentence(last.tokens.start);
@@ -321,18 +340,20 @@ impl<'a> Context<'a> {
         let prose = self.prose;
         let mut offered = vec![false; found.len()];
         for at in (1..found.len()).rev() {
-            let (first, second) = (&found[at - 1], &found[at]);
-            let gap = first.1.end..second.1.start;
+            let (one, first) = &found[at - 1];
+            let (other, second) = &found[at];
+            let gap = first.end..second.start;
             let has = |words| gap.clone().any(|at| prose.is(at, words));
             let is_link = |at| prose.is(at, "or and / , ( ) \" a an possibly maybe perhaps");
-            let ends_series = prose.is_word(first.1.start) && prose.is(second.1.end, ", . \n");
-            let is_series = offered[at] || (ends_series && !self.is_denied(first.1.start));
+            let ends_series = prose.is_word(first.start) && prose.is(second.end, ", . \n");
+            let is_series = offered[at] || (ends_series && !self.is_denied(first.start));
             let is_linked = has("or and /") || (has(",") && is_series);
-            if is_linked && gap.clone().all(is_link) && differ(&first.0, &second.0) {
+            if is_linked && gap.clone().all(is_link) && differ(one, other) {
                 offered[at - 1..=at].fill(true);
-                self.rivals.set(Some([first.1.clone(), second.1.clone()]));
+                self.rivals.set(Some([first.clone(), second.clone()]));
             }
         }
+
         let mut offered = offered.into_iter();
         found.retain(|_| offered.next() == Some(false));
     }

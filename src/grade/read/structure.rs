@@ -14,9 +14,8 @@ const LONGEST: usize = 600;
 fn runs(context: &Context) -> Vec<Range<usize>> {
     let prose = context.prose;
     let is_break = |at: usize| {
-        let word = prose.word(at);
-        matches!(word, "," | ";" | ":" | "\"" | "'" | "|" | "\n" | "?" | "!" | "<" | ">" | "_")
-            || (prose.is_mark(at) && !word.is_ascii() && !matches!(word, "·" | "⋅"))
+        prose.is(at, ", ; : \" ' | \n ? ! < > _")
+            || (prose.is_mark(at) && !prose.word(at).is_ascii() && !prose.is(at, "· ⋅"))
     };
     let tokens: Vec<_> = (0..prose.len()).collect();
     let runs = tokens.chunk_by(|&at, &next| prose.glued(next) && !is_break(at) && !is_break(next));
@@ -30,7 +29,8 @@ fn runs(context: &Context) -> Vec<Range<usize>> {
 fn trimmed(prose: &Prose, mut run: Range<usize>) -> Option<Range<usize>> {
     while !run.is_empty() {
         let count = |bracket: &str| run.clone().filter(|&at| prose.word(at) == bracket).count();
-        let (first, last) = (prose.word(run.start), prose.word(run.end - 1));
+        let first = prose.word(run.start);
+        let last = prose.word(run.end - 1);
         // A stray bracket is part of the run, unless it closes a remark.
         let closes = last == ")" && count(")") > count("(") && prose.tokens[run.start].bracketed;
         if last == "." || closes {
@@ -66,19 +66,22 @@ pub fn formulas(context: &Context) -> Vec<Candidate<String>> {
     for run in join_spaced(prose, runs(context)) {
         let written = prose.written(run.clone());
         let neutral = written.split('^').next().unwrap_or(written).replace(' ', "");
-        // A SMILES such as `CCO` also parses as a formula.
-        if let Ok(formula) = Formula::parse(&neutral)
-            && !written.starts_with(char::is_lowercase)
-            && (Notation::of(&neutral) == Notation::Formula || Notation::is_ambiguous(&neutral))
-        {
+        let Ok(formula) = Formula::parse(&neutral) else { continue };
+
+        // A SMILES such as `CCO` also parses as a formula, but it repeats its elements.
+        let is_formula = neutral.matches(char::is_uppercase).count() == formula.counts().len()
+            || Notation::of(&neutral) == Notation::Formula
+            || Notation::is_ambiguous(&neutral);
+        if is_formula && !written.starts_with(char::is_lowercase) {
             found.push((formula, run));
         }
     }
     context.drop_alternatives(&mut found, PartialEq::ne);
+
     let weighed = found.into_iter().filter_map(|(formula, run)| {
         let has_count = prose.written(run.clone()).contains(|c: char| c.is_ascii_digit());
         let is_unmistakable = has_count && formula.counts().len() > 1;
-        let is_term = prose.back(run.start, 1) == "+" || prose.word(run.end) == "+";
+        let is_term = prose.follows(run.start, "+") || prose.is(run.end, "+");
         if is_term || !(is_unmistakable || is_offered(context, &run)) {
             return None;
         }
@@ -155,7 +158,7 @@ fn weigh<T>(context: &Context, value: T, run: Range<usize>, own: i32) -> Option<
     let parts = "empirical salt fragment hydrochloride hydrate intermediate starting";
     let is_partial = prose.before(run.start).take(6).any(|at| prose.is(at, parts));
     let is_asked = context.is_asked(run.start) && !is_partial;
-    let is_result = prose.cues_before(run.start).has(Copula);
+    let is_result = prose.follows_cue(run.start, Copula);
     let is_denied = context.is_denied(run.start);
     context.candidate(value, run, is_asked, own + i32::from(is_result)).filter(|_| !is_denied)
 }

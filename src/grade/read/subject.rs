@@ -1,16 +1,15 @@
 //! Whether a statement is about the property that was asked for, or about another.
 
+use Subject::*;
+
 use super::cues::Cue::*;
 use super::prose::Prose;
 use crate::dataset::Task;
 
 /// Words that the names of different properties share, and that so name none.
-#[rustfmt::skip]
-const COMMON: &[&str] = &[
-    "of", "the", "per", "in", "is", "an", "or", "and", "above", "number", "count", "point", "hydrogen",
-    "bond", "bonds", "h", "energy", "total", "molecular", "molar", "water", "unit",
-    "value", "type", "group", "state", "crystal", "material", "molecule", "it", "has",
-];
+const COMMON: &str = "of the per in is an or and above number count point hydrogen bond bonds \
+    energy total molecular molar water unit value type group state crystal material molecule it \
+    has reaction";
 
 /// The lengths and angles of a cell, of which a task asks for one.
 const AXES: [&str; 6] = ["a", "b", "c", "α alpha", "β beta", "γ gamma"];
@@ -38,12 +37,14 @@ impl Names {
         let symbol = split(&task.name).pop().unwrap_or_default();
         let mut words: Vec<_> =
             task.aliases.iter().chain([&task.name]).flat_map(|name| split(name)).collect();
+
         // A solubility in log units is also "log S".
         if words.iter().chain(&task.unit).any(|word| word.starts_with("log")) {
             let initials = split(&task.name).into_iter().filter_map(|word| word.chars().next());
             words.extend(initials.map(|initial| format!("log{initial}")));
         }
-        words.retain(|word| !COMMON.contains(&word.as_str()));
+
+        words.retain(|word| COMMON.split(' ').all(|common| common != word));
         words.retain(|word| word.len() > 1 && axis(word).is_none());
         Self { words, axis: axis(&symbol) }
     }
@@ -64,21 +65,21 @@ impl Names {
     pub fn named_by(&self, prose: &Prose, at: usize) -> Subject {
         let word = prose.word(at);
         if !prose.is_word(at) {
-            return Subject::Unnamed;
+            return Unnamed;
         }
         if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
-            return if own == found { Subject::Asked } else { Subject::Other };
+            return if own == found { Asked } else { Other };
         }
         let is_halved = |first: usize| {
-            prose.word(first) == "log" && self.include(&format!("log{}", prose.word(first + 1)))
+            prose.is(first, "log") && self.include(&format!("log{}", prose.word(first + 1)))
         };
         let is_own_half = is_halved(at) || is_halved(at.wrapping_sub(1));
         if is_own_half || (word != "log" && self.include(word)) {
-            Subject::Asked
+            Asked
         } else if prose.has(at, Quantity) {
-            Subject::Other
+            Other
         } else {
-            Subject::Unnamed
+            Unnamed
         }
     }
 
@@ -88,7 +89,7 @@ impl Names {
         prose: &Prose,
         tokens: impl Iterator<Item = usize>,
     ) -> Option<Subject> {
-        tokens.map(|at| self.named_by(prose, at)).find(|named| *named != Subject::Unnamed)
+        tokens.map(|at| self.named_by(prose, at)).find(|named| *named != Unnamed)
     }
 
     /// What the statement at a token is about: the property named last before it.
@@ -96,14 +97,12 @@ impl Names {
         let outside = |&near: &usize| !prose.tokens[near].bracketed || prose.tokens[at].bracketed;
         let mut named =
             prose.before(at).filter(outside).map(|near| (near, self.named_by(prose, near)));
-        match named.find(|(_, subject)| *subject != Subject::Unnamed) {
-            Some((near, Subject::Other)) if self.is_chained(prose, near) => Subject::Asked,
+        match named.find(|(_, subject)| *subject != Unnamed) {
+            Some((near, Other)) if self.is_chained(prose, near) => Asked,
             // Another property governs no further than its own clause.
-            Some((near, Subject::Other)) if (near..at).any(|at| starts_anew(prose, at)) => {
-                Subject::Unnamed
-            }
+            Some((near, Other)) if (near..at).any(|at| starts_anew(prose, at)) => Unnamed,
             Some((_, subject)) => subject,
-            None => Subject::Unnamed,
+            None => Unnamed,
         }
     }
 
@@ -112,16 +111,16 @@ impl Names {
         let is_link = |at: usize| prose.is(at, "= ≈ , and /");
         let chain = prose
             .before(at)
-            .take_while(|&near| is_link(near) || self.named_by(prose, near) != Subject::Unnamed);
+            .take_while(|&near| is_link(near) || self.named_by(prose, near) != Unnamed);
         let mut linked = chain.filter(|&near| is_link(near + 1));
-        linked.any(|near| self.named_by(prose, near) == Subject::Asked)
+        linked.any(|near| self.named_by(prose, near) == Asked)
     }
 }
 
 fn starts_anew(prose: &Prose, at: usize) -> bool {
     prose.is(at, "; so therefore giving gives →")
         || prose.has(at, Pick | Turn | Label)
-        || (prose.word(at) == "," && prose.is_word(at + 1))
+        || (prose.is(at, ",") && prose.is_word(at + 1))
 }
 
 fn axis(word: &str) -> Option<usize> {
@@ -131,13 +130,13 @@ fn axis(word: &str) -> Option<usize> {
 /// The axis that a token stands for, unless it is the article or an element.
 fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
     let found = axis(prose.word(at))?;
-    let is_article = prose.word(at) == "a"
+    let is_article = prose.is(at, "a")
         && !prose.is_mark(at + 1)
         && !prose.has(at + 1, Copula | Joint | Roughly)
         && !prose.is(at + 1, "axis parameter of should would");
     let is_capital = matches!(prose.written(at..at + 1), "A" | "B" | "C");
     // The α of α-quartz names a phase.
-    let is_prefix = prose.word(at + 1) == "-"
+    let is_prefix = prose.is(at + 1, "-")
         && prose.glued(at + 1)
         && prose.is_word(at + 2)
         && !prose.is(at + 2, "axis parameter angle length value lattice edge");

@@ -26,7 +26,7 @@ pub struct TaskUnit {
 
 /// The characters that tell one spelling of a unit from another unit.
 fn squeezed(unit: &str) -> String {
-    unit.replace([' ', '·', '⋅', '^', '('], "").replace(')', "")
+    unit.replace([' ', '·', '⋅', '^', '(', ')'], "")
 }
 
 impl TaskUnit {
@@ -41,12 +41,12 @@ impl TaskUnit {
 
     /// The longest unit at a token, and the token after it.
     pub fn suffix(&self, prose: &Prose, at: usize) -> (Suffix, usize) {
-        let log = at + usize::from(prose.word(at) == "(");
+        let log = at + usize::from(prose.is(at, "("));
         if prose.is(log, "log log10 logs") && !self.written.is_empty() {
-            let inner = log + 1 + usize::from(prose.word(log + 1) == "(");
+            let inner = log + 1 + usize::from(prose.is(log + 1, "("));
             let (unit, end) = known(prose, inner).unzip();
             let end = end.unwrap_or(log + 1 + usize::from(prose.is(log + 1, "unit units s")));
-            return (Suffix::Log(unit), end + usize::from(prose.word(end) == ")"));
+            return (Suffix::Log(unit), end + usize::from(prose.is(end, ")")));
         }
 
         let own = squeezed(&self.written);
