@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::batch::print_dry_run;
 use super::progress::{Meter, stop_on_signal};
-use super::run::print_dry_run;
 use super::shared::LimitFlags;
 use super::{Exit, Shared, out};
 use crate::engine::ablate::{Ablation, Contribution, Part, Subject};
@@ -21,10 +21,10 @@ const AGAIN: &str = "the same command goes on, and takes what was asked from the
 pub struct Args {
     #[command(flatten)]
     limits: LimitFlags,
-    /// Only show the most that it can take in requests, tokens and dollars
+    /// Only show the most requests, tokens and dollars that it can take
     #[arg(long)]
     dry_run: bool,
-    /// Make the prompt without the parts that hurt a revision, and the session's draft
+    /// Remove the parts that hurt, and save the result as a revision and as the session's draft
     #[arg(long, conflicts_with = "dry_run")]
     apply: bool,
 }
@@ -33,7 +33,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let [task] = &shared.select.task[..] else {
         return Err(bad_input!("name one task, as in `chemprompt ablate --task logp`").into());
     };
-    let (engine, workspace) = shared.workplace()?;
+    let (engine, workspace) = shared.engine_and_workspace()?;
     let subject = Subject {
         task: task.clone(),
         strategy: shared.one_strategy()?,

@@ -11,9 +11,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::progress::stop_on_signal;
 use super::{Exit, Shared, out};
-use crate::engine::Engine;
 use crate::engine::dialogue::{Dialogue, Pace, comparison_table};
-use crate::engine::{Detail, RunId, Session};
+use crate::engine::{Detail, Engine, RunId, Session};
 use crate::error::bad_input;
 use crate::text;
 use revise::Revisions;
@@ -32,7 +31,7 @@ pub struct Args {
 enum Action {
     /// List the cases and the recorded dialogues
     List,
-    /// Show a dialogue with its checkpoints, or with --live put its turns to the model
+    /// Show a dialogue with its checkpoints, or with --live ask the model its turns
     Replay(Replay),
     /// Edit a turn and ask the model from there, as a new branch
     Fork {
@@ -82,7 +81,7 @@ struct Replay {
     /// Run with and without the knowledge, and show both by checkpoint
     #[arg(long, requires = "live", conflicts_with = "no_knowledge")]
     compare: bool,
-    /// Ask the turns that a recorded dialogue has left
+    /// Ask the turns that a recorded dialogue has not answered yet
     #[arg(long, conflicts_with_all = ["no_knowledge", "compare"])]
     resume: bool,
 }
@@ -107,7 +106,8 @@ enum Format {
     Toml,
 }
 
-struct Desk<'a> {
+/// The session's dialogues, and how to print them.
+struct Cases<'a> {
     shared: &'a Shared,
     engine: Engine,
     session: Session,
@@ -117,37 +117,38 @@ struct Desk<'a> {
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let engine = shared.engine()?;
     let session = shared.session(&engine)?;
-    let desk = Desk { shared, engine, session, pictures: !args.no_pictures };
+    let cases = Cases { shared, engine, session, pictures: !args.no_pictures };
+
     match args.action.unwrap_or(Action::List) {
-        Action::Replay(replay) => return desk.replay(replay).await,
+        Action::Replay(replay) => return cases.replay(replay).await,
         Action::Fork { name, turn, user, knowledge, revisions } => {
-            let parent = desk.find(&name)?;
+            let parent = cases.find(&name)?;
             let mut branch =
                 parent.fork(turn as usize - 1, knowledge.as_deref(), user.as_deref())?;
-            revisions.settle(&mut branch, shared.yes)?;
-            return desk.live(vec![with_open_turns(branch)]).await;
+            revisions.apply(&mut branch, shared.yes)?;
+            return cases.run_live(vec![with_open_turns(branch)]).await;
         }
         Action::Ask(follow_up) => {
-            let (dialogue, turn) = desk.continued(&follow_up)?.follow_up(&follow_up.question)?;
-            return desk.live(vec![(dialogue, vec![turn])]).await;
+            let (dialogue, turn) = cases.continued(&follow_up)?.follow_up(&follow_up.question)?;
+            return cases.run_live(vec![(dialogue, vec![turn])]).await;
         }
-        Action::List => desk.list()?,
-        Action::Compare { names } => {
-            desk.compare(&names.iter().map(|name| desk.find(name)).collect::<Result<Vec<_>>>()?)?
-        }
+
+        Action::List => cases.list()?,
+        Action::Compare { names } => cases
+            .compare(&names.iter().map(|name| cases.find(name)).collect::<Result<Vec<_>>>()?)?,
         Action::Save { name, new_name } => {
-            let saved = desk.engine.save_case(&desk.session, &desk.find(&name)?, &new_name)?;
+            let saved = cases.engine.save_case(&cases.session, &cases.find(&name)?, &new_name)?;
             out::note(format!("saved the case {}", saved.name));
         }
         Action::Export { name, format } => out::write(&match format {
-            Format::Md => desk.find(&name)?.to_markdown(),
-            Format::Toml => desk.find(&name)?.to_case().to_toml()?,
+            Format::Md => cases.find(&name)?.to_markdown(),
+            Format::Toml => cases.find(&name)?.to_case().to_toml()?,
         })?,
         Action::Delete { name } => {
-            let dialogue = desk.find(&name)?;
+            let dialogue = cases.find(&name)?;
             dialogue.check_deletable()?;
             shared.confirm(&format!("Delete {}?", dialogue.name))?;
-            desk.engine.delete_dialogue(&desk.session, &dialogue)?;
+            cases.engine.delete_dialogue(&cases.session, &dialogue)?;
         }
     }
     Ok(Exit::Done)
@@ -158,7 +159,7 @@ fn with_open_turns(dialogue: Dialogue) -> (Dialogue, Vec<usize>) {
     (dialogue, turns)
 }
 
-impl Desk<'_> {
+impl Cases<'_> {
     fn find(&self, name: &str) -> Result<Dialogue> {
         self.engine.dialogue(&self.session, name)
     }
@@ -168,15 +169,14 @@ impl Desk<'_> {
         if self.shared.json {
             return Ok(all.iter().try_for_each(|dialogue| out::json(&json::heading(dialogue)))?);
         }
+
         let mut rows =
             vec![["name", "turns", "score", "replies", "title"].map(String::from).to_vec()];
         rows.extend(all.iter().map(|dialogue| {
-            let (turns, score) =
-                (dialogue.case.turns.len().to_string(), dialogue.tally().to_string());
             vec![
                 dialogue.name.clone(),
-                turns,
-                score,
+                dialogue.case.turns.len().to_string(),
+                dialogue.tally().to_string(),
                 dialogue.summary(),
                 dialogue.case.title.clone(),
             ]
@@ -195,19 +195,19 @@ impl Desk<'_> {
             Replay { compare: true, .. } => dialogue.with_and_without()?.into(),
             Replay { live: true, .. } => vec![dialogue.afresh(!replay.no_knowledge)],
             _ if self.shared.json => {
-                return Ok(out::json(&json::whole(&dialogue)).map(|()| Exit::Done)?);
+                out::json(&json::whole(&dialogue))?;
+                return Ok(Exit::Done);
             }
             _ => {
-                return Ok(Transcript::new(self.pictures)
-                    .replay(&dialogue)
-                    .map(|()| Exit::Done)?);
+                Transcript::new(self.pictures).replay(&dialogue)?;
+                return Ok(Exit::Done);
             }
         };
-        self.live(runs.into_iter().map(with_open_turns).collect()).await
+        self.run_live(runs.into_iter().map(with_open_turns).collect()).await
     }
 
-    /// Holds each dialogue in turn. It has failed if any turn got no reply.
-    async fn live(&self, runs: Vec<(Dialogue, Vec<usize>)>) -> Result<Exit> {
+    /// Asks one dialogue after another. It has failed if any turn got no reply.
+    async fn run_live(&self, runs: Vec<(Dialogue, Vec<usize>)>) -> Result<Exit> {
         let settings = self.shared.settings(&self.engine)?;
         let talk =
             self.shared.consent(self.engine.prepare_talk(&self.session, runs, &settings)?)?;
@@ -218,10 +218,10 @@ impl Desk<'_> {
         let listener = |dialogue: &Dialogue, event| {
             follower.lock().unwrap_or_else(PoisonError::into_inner).show(dialogue, event);
         };
-        let held = self.engine.converse(talk, Pace::InTurn, &stop, &listener).await?;
+        let dialogues = self.engine.converse(talk, Pace::InTurn, &stop, &listener).await?;
         let has_gaps = follower.into_inner().unwrap_or_else(PoisonError::into_inner).has_gaps;
 
-        match &held[..] {
+        match &dialogues[..] {
             [dialogue] if self.shared.json => out::json(&json::whole(dialogue))?,
             [_] => {}
             several => self.compare(several)?,
@@ -234,13 +234,11 @@ impl Desk<'_> {
         if self.shared.json {
             return Ok(out::json(&json::comparison(&dialogues))?);
         }
+
+        let mut summaries = vec![String::new()];
+        summaries.extend(dialogues.iter().map(|one| one.summary()));
         let mut rows = comparison_table(&dialogues);
-        rows.insert(
-            1,
-            std::iter::once(String::new())
-                .chain(dialogues.iter().map(|one| one.summary()))
-                .collect(),
-        );
+        rows.insert(1, summaries);
         Ok(out::write(&text::columns(&rows))?)
     }
 
@@ -249,11 +247,13 @@ impl Desk<'_> {
         if let Some(name) = &follow_up.dialogue {
             return self.find(name);
         }
+
         let select = &self.shared.select;
         let run = match follow_up.run {
             Some(run) => self.engine.run(run)?.id,
             None => self.engine.newest_run(&self.session)?,
         };
+
         let is_among = |wanted: &[String], name: &str| {
             wanted.is_empty() || wanted.iter().any(|one| one.eq_ignore_ascii_case(name))
         };
@@ -264,6 +264,7 @@ impl Desk<'_> {
                 && is_among(&self.shared.strategy, &answer.trial.strategy)
                 && answer.repeat == 0
         });
+
         let [answer] = &answers[..] else {
             let found = text::count(answers.len(), "such answer");
             bail!(bad_input!(

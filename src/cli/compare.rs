@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::run::{follow, start};
+use super::batch::{follow, start};
 use super::{Exit, Shared, out, report};
 use crate::engine::{Detail, Engine, Run, RunId, RunKind, Withheld};
 use crate::error::{BadInput, bad_input};
@@ -10,10 +10,10 @@ use crate::report::{Paired, Report, Series};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The run before. Where it holds several: RUN:STRATEGY, RUN:MODEL or RUN:STRATEGY:MODEL
+    /// The first run. If it has several strategies or models: RUN:STRATEGY, RUN:MODEL or RUN:STRATEGY:MODEL
     #[arg(value_parser = pick)]
     before: Pick,
-    /// The run after, named in the same way
+    /// The second run, named in the same way
     #[arg(value_parser = pick)]
     after: Pick,
     /// First run the prompt of BEFORE on the questions of AFTER, under its conditions
@@ -41,11 +41,12 @@ fn names(series: &Series) -> [String; 3] {
 
 impl Pick {
     fn among<'a>(&self, report: &'a Report) -> Result<&'a Series, BadInput> {
-        let (run, own) =
-            (self.run, || report.series.iter().filter(|series| series.run == self.run));
+        let run = self.run;
+        let own = || report.series.iter().filter(|series| series.run == run);
         let called = |name: Option<&String>| -> Vec<_> {
             own().filter(|series| name.is_none_or(|name| names(series).contains(name))).collect()
         };
+
         let problem = match (&called(self.part.as_ref())[..], &self.part) {
             (&[only], _) => return Ok(only),
             _ if own().next().is_none() => {
@@ -54,6 +55,7 @@ impl Pick {
             ([], Some(part)) => format!("has no strategy or model \"{part}\""),
             _ => "holds several strategies or models".to_owned(),
         };
+
         let shortest =
             |series| names(series).into_iter().find(|name| called(Some(name)).len() == 1);
         let picks: Vec<_> =
@@ -82,7 +84,8 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         out::note(format!("warning: run {} is no batch; `chemprompt runs` lists those", run.id));
     }
 
-    let (before, after) = (before.among(&report)?, after.among(&report)?);
+    let before = before.among(&report)?;
+    let after = after.among(&report)?;
     let offer = "add --rerun to run the first prompt on the second's questions and conditions";
     let paired = Paired::new(before, after).map_err(|why| bad_input!("{why}; {offer}"))?;
     if shared.json {

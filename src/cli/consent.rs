@@ -12,7 +12,7 @@ use crate::text::dollars;
 
 const LEAKS_SHOWN: usize = 5;
 
-/// Tells of the preview's notes and leaks.
+/// Prints the preview's notes and leaks.
 pub fn warn(preview: &Preview) {
     preview.notes.iter().for_each(out::note);
 
@@ -57,7 +57,9 @@ impl Shared {
             self.confirm(&format!("Download {download} from Hugging Face? {others}"))?;
         }
         // A script has nobody to ask, and limits what it spends with --budget.
-        if let Some(cost) = preview.dear().filter(|_| std::io::stdin().is_terminal()) {
+        if std::io::stdin().is_terminal()
+            && let Some(cost) = preview.dear()
+        {
             self.confirm(&format!("Spend about {}?", dollars(cost)))?;
         }
         Ok(prepared.agree())

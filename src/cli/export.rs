@@ -41,6 +41,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         (None, false) => extension.is_some_and(|extension| extension.eq_ignore_ascii_case("csv")),
         (format, _) => format == Some(Format::Csv),
     };
+
     let report =
         report::load(&shared.reading_engine()?, args.run.as_slice(), Detail::Replies, shared)?;
     report.warnings().iter().for_each(out::note);
@@ -49,6 +50,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         answers.sort_by_key(|answer| (&answer.question.id, answer.repeat));
         answers.into_iter().map(record)
     });
+
     let text = if is_csv {
         csv(&CSV_FIELDS.split_whitespace().collect::<Vec<_>>(), records.map(with_plain_replies))?
     } else {

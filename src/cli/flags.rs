@@ -4,7 +4,7 @@
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
 
-const PLACE: &str = "db config session";
+const STORAGE: &str = "db config session";
 const DATA: &str = "data form";
 const MODEL: &str = "model base-url temperature max-tokens reasoning seed no-cache yes";
 const JUDGE: &str = "judge judge-all";
@@ -16,35 +16,38 @@ const SELECT: &str = "domain task material split";
 fn used(words: &[&str]) -> Vec<&'static str> {
     let groups: &[&str] = match words {
         [] => &[
-            PLACE,
+            STORAGE,
             DATA,
             MODEL,
             JUDGE,
             EXPERTS,
             "reflect-model strategy prompt task material split",
         ],
-        ["ask"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "json"],
-        ["suggest"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model json"],
-        ["optimize"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model task json"],
-        ["ablate"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "limit task json"],
-        ["race"] => &[PLACE, DATA, MODEL, JUDGE, EXPERTS, "strategy limit task json"],
-        ["run"] => &[PLACE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, SELECT, "limit json"],
-        ["predict"] => &[PLACE, MODEL, JUDGE, PROMPT, EXPERTS, "data task json"],
-        ["questions"] => &[PLACE, DATA, SELECT, "limit seed json"],
-        ["rescore"] => &[PLACE, JUDGE, "data base-url max-tokens no-cache yes json"],
+        ["ask"] => &[STORAGE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "json"],
+        ["suggest"] => &[STORAGE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model json"],
+        ["optimize"] => &[STORAGE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "reflect-model task json"],
+        ["ablate"] => &[STORAGE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, "limit task json"],
+        ["race"] => &[STORAGE, DATA, MODEL, JUDGE, EXPERTS, "strategy limit task json"],
+        ["run"] => &[STORAGE, DATA, MODEL, JUDGE, PROMPT, EXPERTS, SELECT, "limit json"],
+        ["predict"] => &[STORAGE, MODEL, JUDGE, PROMPT, EXPERTS, "data task json"],
+
+        ["questions"] => &[STORAGE, DATA, SELECT, "limit seed json"],
+        ["rescore"] => &[STORAGE, JUDGE, "data base-url max-tokens no-cache yes json"],
         ["grade"] => &[DATA, JUDGE, "db config base-url max-tokens no-cache yes json"],
-        ["report" | "export"] => &[PLACE, SELECT, "strategy model json"],
-        ["compare"] => &[PLACE, SELECT, "strategy model data base-url yes json"],
-        ["override"] => &[PLACE, "strategy model"],
-        ["runs", ..] => &[PLACE, "yes json"],
-        ["prompt", "export"] => &[PLACE, DATA, MODEL, PROMPT, SELECT, "quick direct pool json"],
-        ["prompt", ..] => &[PLACE, PROMPT, "data task json"],
-        ["case", "ask"] => &[PLACE, MODEL, "strategy task material json"],
-        ["case", "replay" | "fork"] => &[PLACE, MODEL, "json"],
-        ["case", ..] => &[PLACE, "yes json"],
-        ["material", ..] => &[PLACE, "data json"],
+        ["report" | "export"] => &[STORAGE, SELECT, "strategy model json"],
+        ["compare"] => &[STORAGE, SELECT, "strategy model data base-url yes json"],
+        ["override"] => &[STORAGE, "strategy model"],
+        ["runs", ..] => &[STORAGE, "yes json"],
+
+        ["prompt", "export"] => &[STORAGE, DATA, MODEL, PROMPT, SELECT, "quick direct pool json"],
+        ["prompt", ..] => &[STORAGE, PROMPT, "data task json"],
+        ["case", "ask"] => &[STORAGE, MODEL, "strategy task material json"],
+        ["case", "replay" | "fork"] => &[STORAGE, MODEL, "json"],
+        ["case", ..] => &[STORAGE, "yes json"],
+        ["material", ..] => &[STORAGE, "data json"],
         ["sessions", ..] => &["db config yes json"],
-        ["similar"] => &[PLACE, "data pool limit json"],
+
+        ["similar"] => &[STORAGE, "data pool limit json"],
         ["facts"] => &["data json"],
         ["data", ..] => &["data seed json"],
         ["models"] => &["config model base-url json"],

@@ -88,6 +88,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let dataset = shared.dataset()?;
     let file = args.file.as_deref().filter(|path| *path != Path::new("-"));
     let source = file.map_or("standard input".into(), Path::to_string_lossy);
+
     let unreadable = |error: io::Error| bad_input!("cannot read {source}: {error}");
     let input: Box<dyn BufRead> = match file {
         Some(path) => Box::new(BufReader::new(File::open(path).map_err(unreadable)?)),
@@ -99,28 +100,33 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         }
         None => Box::new(io::stdin().lock()),
     };
-    let (judge, mut exit) = (judge(shared)?, Exit::Done);
+
+    let judge = judge(shared)?;
+    let mut exit = Exit::Done;
     for (line, number) in input.split(b'\n').zip(1..) {
-        match entry(&line.map_err(unreadable)?, number, &dataset) {
-            Ok(Some(entry)) => {
-                let rule = grade::grade(&entry.rubric, &entry.reply, entry.cut_off);
-                let verdict = match &judge {
-                    Some(judge) => judge.grade(&entry.rubric, &entry.reply, &rule).await,
-                    None => Ok(None),
-                };
-                match verdict {
-                    Ok(verdict) => out::json(&Graded::new(&entry.id, &rule, verdict.as_ref()))?,
-                    Err(fault) if fault.stops_the_run() => return Err(fault.into()),
-                    Err(fault) => {
-                        out::note(format!("{source}, line {number}: {fault}"));
-                        exit = if exit == Exit::Done { Exit::Failed } else { exit };
-                    }
-                }
-            }
-            Ok(None) => {}
+        let entry = match entry(&line.map_err(unreadable)?, number, &dataset) {
+            Ok(Some(entry)) => entry,
+            Ok(None) => continue,
             Err(cause) => {
                 out::note(format!("{source}, line {number}: {cause}"));
                 exit = Exit::BadInput;
+                continue;
+            }
+        };
+
+        let rule = grade::grade(&entry.rubric, &entry.reply, entry.cut_off);
+        let verdict = match &judge {
+            Some(judge) => judge.grade(&entry.rubric, &entry.reply, &rule).await,
+            None => Ok(None),
+        };
+        match verdict {
+            Ok(verdict) => out::json(&Graded::new(&entry.id, &rule, verdict.as_ref()))?,
+            Err(fault) if fault.stops_the_run() => return Err(fault.into()),
+            Err(fault) => {
+                out::note(format!("{source}, line {number}: {fault}"));
+                if exit == Exit::Done {
+                    exit = Exit::Failed;
+                }
             }
         }
     }
@@ -149,6 +155,7 @@ fn entry(line: &[u8], number: usize, dataset: &Dataset) -> Result<Option<Entry>,
     }
     let line: Line = serde_json::from_str(&nan_as_null(line))
         .map_err(|error| BadInput(error.to_string().replace("at line 1 column", "at column")))?;
+
     let (_, task) = dataset.task(&line.task)?;
     let options = line.options.map(options).transpose()?;
     let truth = truth(task, line.truth)?;
@@ -158,16 +165,21 @@ fn entry(line: &[u8], number: usize, dataset: &Dataset) -> Result<Option<Entry>,
         counterpart: line.counterpart.map(with_slashes),
         options,
     };
-    if let Some(truth) =
-        rubric.truth.as_ref().filter(|_| options.is_some() && rubric.key().is_none())
+    if let Some(truth) = &rubric.truth
+        && options.is_some()
+        && rubric.key().is_none()
     {
         return Err(bad_input!(
             "no option holds the truth \"{truth}\"; correct the truth or the options"
         ));
     }
-    let id = line.id.unwrap_or(number.into());
-    let (reply, cut_off) = (line.reply.unwrap_or_default(), line.cut_off.unwrap_or(false));
-    Ok(Some(Entry { id, rubric, reply, cut_off }))
+
+    Ok(Some(Entry {
+        id: line.id.unwrap_or(number.into()),
+        rubric,
+        reply: line.reply.unwrap_or_default(),
+        cut_off: line.cut_off.unwrap_or(false),
+    }))
 }
 
 /// Python writes a missing number as `NaN`, which is no JSON.
@@ -202,6 +214,7 @@ fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
     if truth.is_empty() || truth.eq_ignore_ascii_case("n/a") {
         return Ok(None);
     }
+
     let (fits, wanted) = match &task.answer {
         AnswerKind::List { .. } => return Ok(Some(with_slashes(truth))),
         AnswerKind::Text => return Ok(Some(truth)),
@@ -217,7 +230,9 @@ fn truth(task: &Task, value: Value) -> Result<Option<String>, BadInput> {
         ),
         _ => (truth.parse().is_ok_and(f64::is_finite), "a plain number, such as -1.5".to_owned()),
     };
-    let shown = text::fit(&truth, 60);
-    fits.then_some(Some(truth))
-        .ok_or_else(|| bad_input!("the truth of {} must be {wanted}, not \"{shown}\"", task.id))
+    if !fits {
+        let shown = text::fit(&truth, 60);
+        return Err(bad_input!("the truth of {} must be {wanted}, not \"{shown}\"", task.id));
+    }
+    Ok(Some(truth))
 }

@@ -12,8 +12,10 @@ use crate::tui;
 
 pub fn run(shared: &Shared) -> Result<Exit> {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
-        return Err(bad_input!("the TUI needs a terminal (over SSH, use ssh -t); `chemprompt --help` lists the commands").into());
+        let advice = "`chemprompt --help` lists the commands";
+        return Err(bad_input!("the TUI needs a terminal (over SSH, use ssh -t); {advice}").into());
     }
+
     let engine = shared.engine()?;
     let names_strategy = !shared.strategy.is_empty();
     let opening = Opening {
@@ -26,6 +28,7 @@ pub fn run(shared: &Shared) -> Result<Exit> {
         prompt: shared.prompt.as_deref().map(Engine::read_prompt).transpose()?,
         choices: shared.one_model()?,
     };
+
     tui::run(engine, opening, shared.yes)?.iter().for_each(out::note);
     Ok(Exit::Done)
 }

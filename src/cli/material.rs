@@ -16,7 +16,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Add a material; what can be computed becomes its truths
+    /// Add a material; its computed properties become its truths
     Add {
         /// A SMILES, a formula, or an EC number with or without the enzyme's name
         text: String,
@@ -53,20 +53,23 @@ enum Action {
         #[arg(default_value = "", hide_default_value = true, allow_hyphen_values = true)]
         answer: String,
     },
-    /// List what the session has of its own
+    /// List what you have added to this session
     List,
-    /// Forget an own material, or what was added to a known one
+    /// Remove a material that you added, or what you added to one of the dataset
     Remove { name: String },
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, Workspace { session, dataset, .. }) = shared.workplace()?;
+    let (engine, Workspace { session, dataset, .. }) = shared.engine_and_workspace()?;
+
     match args.action {
         Action::Add { text, name, cell, z } => {
             let own = Own::identify(&text, &name, &cell, &z)?;
             own.check_new(&dataset)?;
             engine.amend(&session, own.clone())?;
-            own.remark().into_iter().for_each(out::note);
+            if let Some(remark) = own.remark() {
+                out::note(remark);
+            }
             print(&[own], shared.json)?;
         }
         Action::Truth { material, task, value } => {
@@ -96,17 +99,14 @@ fn named(dataset: &Dataset, name: &str) -> Result<Own> {
 
 fn print(materials: &[Own], as_json: bool) -> std::io::Result<()> {
     for own in materials {
+        if as_json {
+            out::json(own)?;
+            continue;
+        }
         let values =
             own.values.iter().map(|(column, value)| vec![format!("  {column}"), value.clone()]);
-        match as_json {
-            true => out::json(own)?,
-            false => out::write(&format!(
-                "{} ({})\n{}",
-                own.name,
-                own.domain,
-                text::columns(&values.collect::<Vec<_>>())
-            ))?,
-        }
+        let table = text::columns(&values.collect::<Vec<_>>());
+        out::write(&format!("{} ({})\n{table}", own.name, own.domain))?;
     }
     Ok(())
 }

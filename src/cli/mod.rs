@@ -2,6 +2,7 @@
 
 mod ablate;
 mod ask;
+mod batch;
 mod case;
 mod compare;
 mod consent;
@@ -67,7 +68,7 @@ enum Command {
     Questions,
     /// Ask the selected questions as a batch
     Run(run::Args),
-    /// Apply the prompt to a table with no truths
+    /// Predict values for a table of new materials
     Predict(predict::Args),
     /// List, watch, pause, cancel or delete batches
     Runs(runs::Args),
@@ -77,17 +78,17 @@ enum Command {
     Compare(compare::Args),
     /// Grade a run's stored replies again
     Rescore(rescore::Args),
-    /// Put your own score on an answer
+    /// Replace an answer's score with your own
     Override(overrule::Args),
     /// Print every answer of a run
     Export(export::Args),
     /// Show, export or set a prompt, or list, name and star its revisions
     Prompt(prompt::Args),
-    /// After a miss, have a model propose a change to the knowledge
+    /// After a wrong answer, ask a model to propose a change to the prompt's knowledge
     Suggest(suggest::Args),
     /// Measure what each part of a prompt contributes
     Ablate(ablate::Args),
-    /// Race two to four revisions, strategies or models; clear losers stop early
+    /// Compare two to four revisions, strategies or models; clearly worse ones stop early
     Race(race::Args),
     /// Search for a better prompt for a task
     #[command(alias = "optimise")]
@@ -102,11 +103,11 @@ enum Command {
     Grade(grade::Args),
     /// Show the computed properties and the picture of a SMILES or formula
     Facts(facts::Args),
-    /// List the measured materials that are most like one, with their values
+    /// List the measured materials most similar to a given one, with their values
     Similar(similar::Args),
     /// List the tools that a prompt can offer, with those of the config's MCP servers
     Tools,
-    /// Check, start or fetch a dataset
+    /// Check a dataset, draft its task file, or download the paper's data
     Data(data::Args),
     /// List the embedded models, the providers, or what a server offers
     Models(models::Args),
@@ -114,7 +115,7 @@ enum Command {
     Doctor(doctor::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
-    /// List the keys of the TUI, with the names that rebind them
+    /// List the keys of the TUI, with their names in the config
     Keys,
     /// Print the man page
     Man,
@@ -202,7 +203,8 @@ fn run(Cli { command, shared, name, ignored }: Cli) -> Result<Exit> {
                 Ok(())
             }),
             Command::Keys => {
-                Ok(out::write(&crate::tui::keys(&shared.config()?)?).map(|()| Exit::Done)?)
+                out::write(&crate::tui::keys(&shared.config()?)?)?;
+                Ok(Exit::Done)
             }
             Command::Man => {
                 print_generated(|page| clap_mangen::Man::new(Cli::command()).render(page))

@@ -65,6 +65,7 @@ fn list_all(config: &Config, as_json: bool) -> Result<()> {
     let embedded: Vec<_> = llm::presets().into_iter().map(describe).collect::<Result<_>>()?;
     let providers = config.providers();
     let default = config.model.as_deref().unwrap_or(llm::DEFAULT_MODEL);
+
     if as_json {
         let listing = json!({"default": default, "embedded": embedded, "providers": providers});
         return Ok(out::json(&listing)?);
@@ -94,11 +95,7 @@ fn provider_row(provider: &Provider) -> [String; 3] {
 }
 
 fn table<T, const N: usize>(head: [&str; N], items: &[T], row: fn(&T) -> [String; N]) -> String {
-    let rows: Vec<_> = [head.map(String::from)].into_iter().chain(items.iter().map(row)).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0) + 2;
-    let line = |row: &[String; N]| {
-        let cells: String = (0..N).map(|column| text::pad(&row[column], width(column))).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
+    let mut rows = vec![head.map(String::from).to_vec()];
+    rows.extend(items.iter().map(|item| row(item).to_vec()));
+    text::columns(&rows)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::progress::{Meter, stop_on_signal};
@@ -22,7 +22,7 @@ pub struct Args {
     max_requests: Option<u64>,
     #[command(flatten)]
     limits: LimitFlags,
-    /// Go on with the task's latest search
+    /// Continue the task's latest search
     #[arg(long)]
     resume: bool,
     /// Make the best prompt the session's draft
@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, workspace) = shared.workplace()?;
+    let (engine, workspace) = shared.engine_and_workspace()?;
     let prepared = prepare(&engine, &workspace, &args, shared)?;
     if let Some(path) = &args.output {
         file::check_writable(path, Mode::Replace)?;
@@ -42,31 +42,44 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
 
     let Search { task, steps, .. } = &prepared.work().search;
     let again = format!("`chemprompt optimize --task {task} --resume` goes on");
-    let shown = Mutex::new((Meter::default(), steps.len()));
+    let progress = Mutex::new(Progress { meter: Meter::default(), steps_shown: steps.len() });
     let searching = shared.consent(prepared)?;
 
     let stop = CancellationToken::new();
     stop_on_signal(&stop)?;
     let listener = |search: &Search, doing: &str| {
-        let (meter, told) = &mut *shown.lock().unwrap_or_else(PoisonError::into_inner);
-        for step in search.steps.iter().skip(std::mem::replace(told, search.steps.len())) {
-            meter.tell(&step.to_string());
-        }
-        if !doing.is_empty() {
-            meter.show(search.requests, search.max_requests.unwrap_or(u64::MAX), || {
-                format!("{}: {doing}", search.spending())
-            });
-        }
+        progress.lock().unwrap_or_else(PoisonError::into_inner).show(search, doing);
     };
     let search = engine.optimize(searching, &stop, &listener).await;
-    drop(shown);
+    drop(progress);
     let search = search.inspect_err(|_| out::note(&again))?;
+
     deliver(&engine, &workspace, &search, &args, shared.json)?;
     if search.conclusion.is_none() {
         out::note(format!("stopped; {again}"));
         return Ok(Exit::Failed);
     }
     Ok(Exit::Done)
+}
+
+/// Prints each new step, above a bar of the requests used.
+struct Progress {
+    meter: Meter,
+    steps_shown: usize,
+}
+
+impl Progress {
+    fn show(&mut self, search: &Search, doing: &str) {
+        for step in search.steps.iter().skip(self.steps_shown) {
+            self.meter.print_above(&step.to_string());
+        }
+        self.steps_shown = search.steps.len();
+
+        if !doing.is_empty() {
+            let total = search.max_requests.unwrap_or(u64::MAX);
+            self.meter.show(search.requests, total, || format!("{}: {doing}", search.spending()));
+        }
+    }
 }
 
 /// The search to work on: a new one, or the latest under the limits now given.
@@ -84,8 +97,8 @@ fn prepare(
     let flags = args.limits.added_to(shared.one_model()?);
 
     if args.resume {
-        let latest =
-            engine.searches(&workspace.session, &workspace.dataset.task(task)?.1.id)?.pop();
+        let (_, known) = workspace.dataset.task(task)?;
+        let latest = engine.searches(&workspace.session, &known.id)?.pop();
         let search = latest.ok_or_else(|| bad_input!("there is no search on {task} to resume"))?;
         return engine.prepare_search_resume(workspace, search, &flags, args.max_requests);
     }
@@ -100,6 +113,7 @@ fn prepare(
     engine.prepare_search(workspace, goal)
 }
 
+/// Prints the search, and saves or adopts its best prompt as the flags say.
 fn deliver(
     engine: &Engine,
     workspace: &Workspace,
@@ -111,45 +125,11 @@ fn deliver(
     let best = search.best().map_or(search.start, |best| best.revision);
     let text = engine.revision(&id, best)?.text;
     if as_json {
-        let candidates = search.candidates.iter().map(|one| {
-            json!({"revision": one.revision, "parent": one.parent, "change": one.change, "validation": one.mean()})
-        });
-        out::json(&json!({
-            "search": search.name,
-            "state": if search.conclusion.is_some() { "done" } else { "stopped" },
-            "task": search.task,
-            "strategy": search.strategy,
-            "model": search.conditions.model.name,
-            "metric": search.metric,
-        "requests": search.requests,
-            "dollars": search.dollars,
-            "start": search.start,
-            "best": best,
-            "prompt": text,
-            "materials": search.parts,
-            "candidates": candidates.collect::<Vec<_>>(),
-            "steps": search.steps,
-            "test": search.conclusion,
-            "summary": search.verdict(),
-        }))?;
+        out::json(&search_json(search, best, &text))?;
     } else {
-        let mut rows = vec![
-            ["revision", "from", &format!("validation {}", search.figure_name()), "change"]
-                .map(String::from)
-                .to_vec(),
-        ];
-        rows.extend(search.candidates.iter().map(|one| {
-            let parent = one.parent.map(|parent| format!("r{parent}")).unwrap_or_default();
-            vec![
-                format!("r{}", one.revision),
-                parent,
-                format!("{:.2}", one.mean()),
-                one.change.clone(),
-            ]
-        }));
-        out::line(format!("{}\nused {}", crate::text::columns(&rows), search.spending()))?;
-        search.verdict().map(out::line).transpose()?;
+        print_candidates(search)?;
     }
+
     if let Some(path) = &args.output {
         crate::report::save(&text, path)?;
     }
@@ -160,6 +140,55 @@ fn deliver(
             "`chemprompt prompt set {} --strategy {} --revision {best}` adopts it",
             id.task, id.strategy
         ));
+    }
+    Ok(())
+}
+
+fn search_json(search: &Search, best: u32, prompt: &str) -> Value {
+    let candidates = search.candidates.iter().map(|one| {
+        json!({
+            "revision": one.revision,
+            "parent": one.parent,
+            "change": one.change,
+            "validation": one.mean(),
+        })
+    });
+
+    json!({
+        "search": search.name,
+        "state": if search.conclusion.is_some() { "done" } else { "stopped" },
+        "task": search.task,
+        "strategy": search.strategy,
+        "model": search.conditions.model.name,
+        "metric": search.metric,
+        "requests": search.requests,
+        "dollars": search.dollars,
+        "start": search.start,
+        "best": best,
+        "prompt": prompt,
+        "materials": search.parts,
+        "candidates": candidates.collect::<Vec<_>>(),
+        "steps": search.steps,
+        "test": search.conclusion,
+        "summary": search.verdict(),
+    })
+}
+
+fn print_candidates(search: &Search) -> std::io::Result<()> {
+    let figure = format!("validation {}", search.figure_name());
+    let mut rows = vec![["revision", "from", &figure, "change"].map(String::from).to_vec()];
+    for one in &search.candidates {
+        rows.push(vec![
+            format!("r{}", one.revision),
+            one.parent.map(|parent| format!("r{parent}")).unwrap_or_default(),
+            format!("{:.2}", one.mean()),
+            one.change.clone(),
+        ]);
+    }
+
+    out::line(format!("{}\nused {}", crate::text::columns(&rows), search.spending()))?;
+    if let Some(verdict) = search.verdict() {
+        out::line(verdict)?;
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ pub struct Args {
     /// From 0 to 1
     #[arg(required_unless_present = "clear", value_parser = |text: &str| number_within(text, 0.0, 1.0))]
     score: Option<f64>,
-    /// Why
+    /// Your reason
     #[arg(long, default_value = "")]
     note: String,
     /// Remove the override
@@ -34,6 +34,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         Some(run) => vec![engine.run(run)?.id],
         None => engine.runs_of_task(&args.about.task, shared.named_session(&engine)?.as_ref())?,
     };
+
     let allows = |names: &[String], name: &String| names.is_empty() || names.contains(name);
     let is_meant = |answer: &Answer| {
         let material = &answer.question.material;
@@ -43,6 +44,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             && allows(&shared.strategy, &answer.trial.strategy)
             && allows(shared.named_models(), &answer.trial.conditions.model.name)
     };
+
     let about = format!("{} for {}", args.about.task, args.about.material);
     for run in runs {
         let mut answers = engine.answers(run, Detail::Grades)?;
@@ -58,6 +60,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
                 .into());
             }
         }
+
         let whose = if args.clear { "the graders' again" } else { "yours" };
         out::note(format!("run {run}: the grade of {about} is {whose}"));
         return Ok(Exit::Done);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::run::{finish, print_dry_run, resume, start};
+use super::batch::{finish, print_dry_run, resume, start};
 use super::shared::LimitFlags;
 use super::{Exit, Shared};
 use crate::engine::{Prediction, RunId};
@@ -23,10 +23,10 @@ pub struct Args {
     repeats: u32,
     #[command(flatten)]
     limits: LimitFlags,
-    /// Go on in the background, also after the terminal closes
+    /// Run in the background, also after the terminal closes
     #[arg(long)]
     detach: bool,
-    /// Ask what a run has not answered, and write its file again
+    /// Continue a run: ask its unanswered rows, and write its file again
     #[arg(long, value_name = "RUN", conflicts_with_all = ["file", "output", "repeats", "dry_run"])]
     resume: Option<Option<RunId>>,
     /// Only show the requests, tokens and dollars
@@ -47,7 +47,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         return Err(bad_input!("--detach needs a file to write: add -o FILE").into());
     }
 
-    let (engine, workspace) = shared.workplace()?;
+    let (engine, workspace) = shared.engine_and_workspace()?;
     let mut tasks = workspace.dataset.domains.iter().flat_map(|domain| &domain.tasks);
     let task = match (&shared.select.task[..], tasks.next(), tasks.next()) {
         ([named], ..) => named.clone(),

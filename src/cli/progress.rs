@@ -14,10 +14,11 @@ use crate::text::{dollars, duration};
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
-/// Makes Ctrl+C and a scheduler's SIGTERM stop the work in good order.
+/// Makes Ctrl+C and a scheduler's SIGTERM stop the work cleanly.
 pub fn stop_on_signal(stop: &CancellationToken) -> std::io::Result<()> {
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signals, stop) = (signal(kind)?, stop.clone());
+        let mut signals = signal(kind)?;
+        let stop = stop.clone();
         tokio::spawn(async move {
             signals.recv().await;
             stop.cancel();
@@ -35,8 +36,11 @@ pub struct Meter {
 
 impl Meter {
     /// Writes a line that stays, above the bar.
-    pub fn tell(&self, line: &str) {
-        self.bar.as_ref().map_or_else(|| out::note(line), |bar| bar.suspend(|| out::note(line)));
+    pub fn print_above(&self, line: &str) {
+        match &self.bar {
+            Some(bar) => bar.suspend(|| out::note(line)),
+            None => out::note(line),
+        }
     }
 
     pub fn show(&mut self, done: u64, total: u64, message: impl FnOnce() -> String) {
@@ -58,7 +62,9 @@ impl Meter {
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }
 
@@ -95,13 +101,12 @@ pub struct Tally {
 impl Tally {
     /// Errors start at none, since they are asked again.
     pub fn new(run: Run) -> Self {
-        let (meter, preparation) = (Meter::default(), Preparation::default());
         Self {
             run: Run { errors: 0, mae: None, ..run },
             since: Instant::now(),
             shows_accuracy: true,
-            meter,
-            preparation,
+            meter: Meter::default(),
+            preparation: Preparation::default(),
         }
     }
 
@@ -111,19 +116,20 @@ impl Tally {
             // The share of answers within the tolerance is not what this run is measured by.
             self.shows_accuracy = false;
         }
-        run.count(answer, std::mem::replace(&mut self.since, Instant::now()).elapsed());
+        run.count(answer, self.since.elapsed());
+        self.since = Instant::now();
         self.set(run);
     }
 
     pub fn set(&mut self, run: Run) {
         self.preparation.clear();
         self.meter
-            .show(run.finished() as u64, run.total as u64, || standing(&run, self.shows_accuracy));
+            .show(run.finished() as u64, run.total as u64, || summary(&run, self.shows_accuracy));
         self.run = run;
     }
 }
 
-fn standing(run: &Run, shows_accuracy: bool) -> String {
+fn summary(run: &Run, shows_accuracy: bool) -> String {
     let mae = run.mae.map(|mae| format!("MAE {}", crate::text::amount(mae)));
     let accuracy =
         run.accuracy.filter(|_| shows_accuracy).map(|share| format!("accuracy {share:.2}"));

@@ -10,7 +10,7 @@ use crate::dataset::Selection;
 use crate::engine::{Engine, Order, Plan, Prepared, PromptChoice, PromptId, Workspace};
 use crate::error::bad_input;
 use crate::file::{self, Mode};
-use crate::prompt::{DEFAULT_STRATEGY, Message, Prompt, Rendered};
+use crate::prompt::{DEFAULT_STRATEGY, Prompt};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ enum Action {
     },
     /// List a prompt's revisions
     History(Which),
-    /// Make a revision, the file given by --prompt, or the --original the session's draft
+    /// Replace the session's draft with a --revision, a --prompt file or the --original
     Set(Which),
     /// Name or star a revision, by default the latest
     Mark {
@@ -93,6 +93,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
             export(&find(which, shared)?, format, output, shared)?
         }
         Action::History(which) => history(&find(which, shared)?, shared.json)?,
+
         Action::Mark { which, name, star, unstar } => {
             let number = which.revision;
             mark(&find(which, shared)?, number, name, (star || unstar).then_some(star))?
@@ -113,11 +114,13 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
 }
 
 fn find(which: Which, shared: &Shared) -> Result<Found> {
-    let (engine, workspace) = shared.workplace()?;
+    let (engine, workspace) = shared.engine_and_workspace()?;
     let task = which.task.or_else(|| shared.select.task.first().cloned());
     let task =
         task.ok_or_else(|| bad_input!("name a task, as in `chemprompt prompt show hbond_donors`"))?;
-    let id = workspace.prompt_id(&workspace.dataset.task(&task)?.1.id, &shared.one_strategy()?);
+    let (_, task) = workspace.dataset.task(&task)?;
+
+    let id = workspace.prompt_id(&task.id, &shared.one_strategy()?);
     let text = match which.revision {
         Some(number) => engine.revision(&id, number)?.text,
         None => engine.prompt(&id, &workspace.dataset, &shared.prompt_choice()?)?,
@@ -132,20 +135,24 @@ fn export(
     shared: &Shared,
 ) -> Result<()> {
     let names_python = output.as_deref().is_some_and(|path| file::has_extension(path, &["py"]));
-    let content =
-        match format.unwrap_or(if names_python { Format::Python } else { Format::Messages }) {
-            Format::File => found.text.clone(),
-            Format::Messages if output.is_none() => {
-                return print_requests(&plan_one(found, shared)?, true);
+    let format = format.unwrap_or(if names_python { Format::Python } else { Format::Messages });
+
+    let content = match format {
+        Format::File => found.text.clone(),
+        Format::Messages if output.is_none() => {
+            return print_requests(&plan_one(found, shared)?, true);
+        }
+        Format::Messages => format!("{:#}\n", requests_json(&plan_one(found, shared)?)?),
+        Format::Python => {
+            let python =
+                found.engine.python_file(&found.workspace, plan_one(found, shared)?.work())?;
+            if let Some(note) = &python.note {
+                out::note(note);
             }
-            Format::Messages => format!("{:#}\n", requests_json(&plan_one(found, shared)?)?),
-            Format::Python => {
-                let python =
-                    found.engine.python_file(&found.workspace, plan_one(found, shared)?.work())?;
-                python.note.iter().for_each(out::note);
-                python.text
-            }
-        };
+            python.text
+        }
+    };
+
     match output {
         Some(path) => file::write(&path, content, Mode::Replace),
         None => Ok(out::write(&content)?),
@@ -205,10 +212,7 @@ fn history(found: &Found, as_json: bool) -> Result<()> {
 }
 
 fn requests_json(prepared: &Prepared<Plan>) -> Result<Value> {
-    let message =
-        |message: &Message| json!({"role": message.role.name(), "content": message.text()});
-    let request = |Rendered { expert, messages }: Rendered| json!({"expert": expert, "messages": messages.iter().map(message).collect::<Value>()});
-    let requests: Value = prepared.work().first_requests()?.into_iter().map(request).collect();
+    let requests = prepared.work().first_requests()?;
     let tools = prepared.work().first_tools();
     Ok(json!({"requests": requests, "tools": tools, "leaks": prepared.preview.leaks}))
 }

@@ -9,11 +9,13 @@ use crate::text;
 pub fn run(shared: &Shared) -> Result<Exit> {
     // Listing makes no database.
     let dataset = if shared.db_path()?.exists() {
-        shared.workplace()?.1.dataset
+        let (_, workspace) = shared.engine_and_workspace()?;
+        workspace.dataset
     } else {
         shared.dataset()?
     };
     let questions = dataset.select(&shared.select.selection(), shared.seed)?;
+
     if shared.json {
         for question in &questions {
             out::json(&json!({
@@ -30,6 +32,7 @@ pub fn run(shared: &Shared) -> Result<Exit> {
         }
         return Ok(Exit::Done);
     }
+
     let mut rows = vec![["material", "task", "split", "key", "truth"].map(String::from).to_vec()];
     rows.extend(questions.iter().map(|question| {
         vec![

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::batch::print_dry_run;
 use super::progress::{Meter, stop_on_signal};
-use super::run::print_dry_run;
 use super::shared::LimitFlags;
 use super::{Exit, Shared, out};
 use crate::engine::Lineup;
@@ -23,7 +23,7 @@ pub struct Args {
     variants: Vec<String>,
     #[command(flatten)]
     limits: LimitFlags,
-    /// Only show the most that it can take in requests, tokens and dollars
+    /// Only show the most requests, tokens and dollars that it can take
     #[arg(long)]
     dry_run: bool,
 }
@@ -32,8 +32,9 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     let [task] = &shared.select.task[..] else {
         return Err(bad_input!("name one task, as in `chemprompt race r1 r2 --task logp`").into());
     };
-    let (engine, workspace) = shared.workplace()?;
-    let id = workspace.prompt_id(&workspace.dataset.task(task)?.1.id, &shared.one_strategy()?);
+    let (engine, workspace) = shared.engine_and_workspace()?;
+    let (_, task) = workspace.dataset.task(task)?;
+    let id = workspace.prompt_id(&task.id, &shared.one_strategy()?);
     let variants = args.variants.iter().map(|word| engine.variant(&workspace, &id, word));
     let variants = variants.collect::<Result<_>>()?;
     let settings = engine.settings(&args.limits.added_to(shared.one_model()?))?;

@@ -7,8 +7,10 @@ use clap::{ArgAction, Command};
 /// Moves repeatable flags behind the command's name. clap would keep only one side's values.
 pub fn gather(root: &Command, args: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut args = args.into_iter();
-    let (mut front, mut moved) = (Vec::from_iter(args.next()), Vec::new());
+    let mut front = Vec::from_iter(args.next());
+    let mut moved = Vec::new();
     let mut command = root;
+
     while let Some(arg) = args.next() {
         let word = arg.to_string_lossy();
         let (name, joined) = word.split_once('=').map_or((&*word, false), |(name, _)| (name, true));
@@ -16,6 +18,7 @@ pub fn gather(root: &Command, args: impl IntoIterator<Item = OsString>) -> Vec<O
             flag.get_long().is_some_and(|long| name.strip_prefix("--") == Some(long))
                 || flag.get_short().is_some_and(|short| name == format!("-{short}"))
         });
+
         if let Some(action) = flag.map(clap::Arg::get_action) {
             let side = if matches!(action, ArgAction::Append) { &mut moved } else { &mut front };
             side.push(arg);

@@ -26,13 +26,13 @@ pub struct Args {
     /// Draw one metric as bars [default: accuracy]
     #[arg(long, value_name = "METRIC", num_args = 0..=1, default_missing_value = "accuracy", ignore_case = true)]
     chart: Option<Metric>,
-    /// Show what was answered against what was true on this task
+    /// Show this task's confusion matrix: answers against truths
     #[arg(long, value_name = "TASK")]
     confusion: Option<String>,
     /// Show the score of each material on each task
     #[arg(long, alias = "heatmap")]
     heat_map: bool,
-    /// List the groups of dev materials on which the prompt errs most, or in one direction
+    /// List the groups of dev materials with the largest errors, or with errors in one direction
     #[arg(long)]
     weak_spots: bool,
     /// List the N worst answers
@@ -43,14 +43,16 @@ pub struct Args {
     parity: bool,
 }
 
-pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let format = match (args.format, shared.json) {
+/// The format that the flags choose, if it can hold what they ask for.
+fn chosen_format(args: &Args, as_json: bool) -> Result<Format> {
+    let format = match (args.format, as_json) {
         (None | Some(Format::Json), true) => Format::Json,
         (_, true) => return Err(bad_input!("--json means --format json; give only one").into()),
         (named, _) => {
             named.or_else(|| Format::of_file(args.output.as_ref()?)).unwrap_or(Format::Table)
         }
     };
+
     let tables = [
         args.confusion.is_some(),
         args.heat_map,
@@ -62,6 +64,11 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         let flags = "--confusion, --heat-map, --parity, --weak-spots or --worst";
         return Err(bad_input!("CSV holds one table; give {flags}").into());
     }
+    Ok(format)
+}
+
+pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
+    let format = chosen_format(&args, shared.json)?;
     let report = load(&shared.reading_engine()?, &args.runs, format.detail(), shared)?;
     if args.parity && report.series.iter().all(|series| series.parities().is_empty()) {
         return Err(bad_input!(
@@ -70,6 +77,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         )
         .into());
     }
+
     let named: Vec<&str> = args.by.iter().flat_map(|list| Grouping::ids(list)).collect();
     let ids = if named.is_empty() { vec!["all"] } else { named };
     let breakdowns = ids.iter().map(|id| report.grouping(id).map(|by| report.breakdown(&by)));
@@ -82,6 +90,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         worst: args.worst.map(usize::from),
         parity: args.parity,
     };
+
     if format != Format::Table || args.output.is_some() {
         report.warnings().iter().for_each(out::note);
     }

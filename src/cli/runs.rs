@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::progress::Tally;
-use super::{Exit, Shared, out, run::conclude};
+use super::{Exit, Shared, batch::print_outcome, out};
 use crate::engine::{Engine, Run, RunId, RunState};
 use crate::text;
 
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,9 +24,9 @@ enum Action {
     List,
     /// Follow a run to its end and print its results
     Watch { run: Option<RunId> },
-    /// Let what is in flight finish, then stop
+    /// Stop when the requests that were already sent have finished
     Pause { run: Option<RunId> },
-    /// Stop at once; `run --resume` can still go on
+    /// Stop at once; `run --resume` can continue it later
     #[command(alias = "stop")]
     Cancel { run: Option<RunId> },
     /// Delete a run, and the replies that only it uses
@@ -43,7 +43,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
         }
         Action::Watch { run } => {
             let ended = watch(&engine, shared.job(&engine, run)?)?;
-            return conclude(&engine, &ended, None, shared);
+            return print_outcome(&engine, &ended, None, shared);
         }
         Action::Pause { run } => stop(&engine, shared.job(&engine, run)?, RunState::Paused)?,
         Action::Cancel { run } => stop(&engine, shared.job(&engine, run)?, RunState::Cancelled)?,
@@ -58,7 +58,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<Exit> {
 fn watch(engine: &Engine, mut run: Run) -> Result<Run> {
     let mut tally = Tally::new(run.clone());
     while run.state == RunState::Running {
-        std::thread::sleep(LOOK_EVERY);
+        std::thread::sleep(POLL_INTERVAL);
         run = engine.run(run.id)?;
         tally.set(run.clone());
     }
@@ -77,33 +77,38 @@ fn stop(engine: &Engine, run: Run, state: RunState) -> Result<()> {
 fn list(runs: &[Run], as_json: bool) -> Result<()> {
     if as_json {
         for run in runs {
-            out::json(&json!({
-                "run": run.id,
-                "state": run.state,
-                "session": run.session.name,
-                "label": run.label,
-                "total": run.total,
-                "graded": run.graded,
-                "errors": run.errors,
-                "accuracy": run.accuracy,
-            "mae": run.mae,
-                "leaky": run.leaky,
-                "dollars": run.spent,
-                "seconds": run.seconds,
-                "created": run.created.to_string(),
-                "message": run.message,
-                "kind": run.kind,
-            "sample": run.sample,
-            }))?;
+            out::json(&run_json(run))?;
         }
     } else if runs.is_empty() {
         out::note("no batch yet; `chemprompt run` starts one");
     } else {
         let head = ["run", "started", "session", "state", "done", "score", "cost", "what"];
-        let rows = [head.map(String::from).to_vec()].into_iter().chain(runs.iter().map(row));
-        out::write(&text::columns(&rows.collect::<Vec<_>>()))?;
+        let mut rows = vec![head.map(String::from).to_vec()];
+        rows.extend(runs.iter().map(row));
+        out::write(&text::columns(&rows))?;
     }
     Ok(())
+}
+
+fn run_json(run: &Run) -> Value {
+    json!({
+        "run": run.id,
+        "state": run.state,
+        "session": run.session.name,
+        "label": run.label,
+        "total": run.total,
+        "graded": run.graded,
+        "errors": run.errors,
+        "accuracy": run.accuracy,
+        "mae": run.mae,
+        "leaky": run.leaky,
+        "dollars": run.spent,
+        "seconds": run.seconds,
+        "created": run.created.to_string(),
+        "message": run.message,
+        "kind": run.kind,
+        "sample": run.sample,
+    })
 }
 
 fn row(run: &Run) -> Vec<String> {

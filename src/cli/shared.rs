@@ -26,7 +26,7 @@ pub struct Shared {
     /// The config file [default: in your config folder]
     #[arg(long, global = true, env = "CHEMPROMPT_CONFIG", value_name = "PATH")]
     pub config: Option<PathBuf>,
-    /// The session, created if need be [default: the current one]
+    /// The session, created if it is new [default: the current one]
     #[arg(long, global = true, value_name = "NAME")]
     pub session: Option<String>,
     /// The model; `run` takes several [default: local:smollm2-1.7b]
@@ -35,10 +35,10 @@ pub struct Shared {
     /// The server's address, such as http://localhost:8000/v1
     #[arg(long, global = true, value_name = "URL")]
     pub base_url: Option<String>,
-    /// A model that aligns unreadable replies and scores open answers
+    /// A model that reads the replies which the rules cannot, and scores free-text answers
     #[arg(long, global = true, value_name = "MODEL")]
     pub judge: Option<String>,
-    /// Send all alignment and all verbal tasks through the judge, as the paper did
+    /// Let the judge read every reply and score every verbal task, as the paper did
     #[arg(long, global = true)]
     pub judge_all: bool,
     /// The model that rewrites prompts in `suggest` and `optimize` [default: the answering one]
@@ -59,13 +59,13 @@ pub struct Shared {
     /// Ask for the answer alone: one request, with no reasoning and no experts
     #[arg(long, global = true, conflicts_with = "reasoning")]
     pub direct: bool,
-    /// Further measured materials for analogues, which are never scored; can be repeated
+    /// More measured materials to take analogues from; they are never scored. Can be repeated
     #[arg(long, global = true, value_name = "PATH")]
     pub pool: Vec<PathBuf>,
     /// After an unreadable or cut-off reply, ask once more for the answer line
     #[arg(long, global = true)]
     pub clarify: bool,
-    /// Ask numerical tasks with five `options`, or for the bare `value` [default: the task's own]
+    /// Ask numerical tasks with five `options`, or for the `value` itself [default: the task's own]
     #[arg(long, global = true, value_name = "FORM")]
     pub form: Option<Form>,
     /// Your own data: a table, a task file, a folder of them, or `paper`
@@ -80,7 +80,7 @@ pub struct Shared {
     /// How much a model may think first: off, low, medium or high [default: its own]
     #[arg(long, global = true, value_name = "LEVEL")]
     pub reasoning: Option<Reasoning>,
-    /// Seeds sampling, the order of a batch and the place of the truth among the options
+    /// The seed for sampling, the order of a batch and the position of the right option
     #[arg(long, global = true, default_value_t = 0, value_name = "N")]
     pub seed: u64,
     /// Ask the model even where the cache has the reply
@@ -109,7 +109,7 @@ pub struct Selectors {
     /// Only this material, by name, id or formula; can be repeated
     #[arg(long, global = true, value_name = "NAME")]
     pub material: Vec<String>,
-    /// Which materials [default: dev, or where --material is]
+    /// The split to use [default: dev, or that of --material]
     #[arg(long, global = true, value_parser = ["dev", "test", "all"])]
     pub split: Vec<String>,
     /// A seeded sample of at most this many questions
@@ -170,7 +170,9 @@ impl Shared {
             (&self.prompt, "your prompt"),
             (&self.config, "your config"),
         ];
-        self.pool.iter().for_each(|path| file::protect(path, "your pool"));
+        for path in &self.pool {
+            file::protect(path, "your pool");
+        }
         for (path, role) in inputs {
             if let Some(path) = path.as_ref().filter(|path| path.exists()) {
                 file::protect(path, role);
@@ -231,7 +233,7 @@ impl Shared {
     }
 
     /// The engine, and the session with its data.
-    pub fn workplace(&self) -> Result<(Engine, Workspace)> {
+    pub fn engine_and_workspace(&self) -> Result<(Engine, Workspace)> {
         // Bad data makes no database.
         let source = self.source()?;
         let engine = self.engine()?;
@@ -279,7 +281,7 @@ impl Shared {
     /// The choices of a command that takes one model.
     pub fn one_model(&self) -> Result<Choices> {
         if !self.model.is_empty() {
-            only(self.model.clone(), "--model")?;
+            only(&self.model, "--model")?;
         }
         Ok(self.choices())
     }
@@ -320,7 +322,7 @@ impl Shared {
 
     /// The strategy, for a command that takes one.
     pub fn one_strategy(&self) -> Result<String> {
-        only(self.strategies()?, "--strategy")
+        only(&self.strategies()?, "--strategy")
     }
 
     pub fn prompt_choice(&self) -> Result<PromptChoice> {
@@ -338,10 +340,10 @@ impl Shared {
 /// The flags that limit a run.
 #[derive(Debug, Clone, Copy, clap::Args)]
 pub struct LimitFlags {
-    /// Requests in flight at once [default: what suits the model]
+    /// How many requests to send at the same time [default: what suits the model]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     concurrency: Option<u16>,
-    /// Stop before this many dollars would be passed
+    /// Stop before the cost exceeds this many dollars
     #[arg(long, value_name = "USD", value_parser = |text: &str| number_within(text, 0.0, 1e6))]
     budget: Option<f64>,
 }
@@ -354,9 +356,11 @@ impl LimitFlags {
     }
 }
 
-fn only(mut values: Vec<String>, flag: &str) -> Result<String> {
-    let last = values.pop().filter(|_| values.is_empty());
-    last.ok_or_else(|| {
-        bad_input!("this command takes one {flag}; `chemprompt run` takes several").into()
-    })
+fn only(values: &[String], flag: &str) -> Result<String> {
+    match values {
+        [value] => Ok(value.clone()),
+        _ => {
+            Err(bad_input!("this command takes one {flag}; `chemprompt run` takes several").into())
+        }
+    }
 }

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(Args { about }: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, workspace) = shared.workplace()?;
+    let (engine, workspace) = shared.engine_and_workspace()?;
     let question = workspace.dataset.question(&about.material, &about.task, shared.seed)?;
     let count = shared.select.limit.map_or(NEIGHBOURS, |limit| limit as usize);
     let Similar { nearest, rows, warnings } =

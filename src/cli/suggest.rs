@@ -21,11 +21,12 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let (engine, workspace) = shared.workplace()?;
+    let (engine, workspace) = shared.engine_and_workspace()?;
     let question = ask::prepare(&engine, &workspace, &args.about, false, shared)?;
     let miss = ask::answer(&engine, question, true, shared).await?;
 
-    let (trial, settings) = (miss.trial.clone(), shared.settings(&engine)?);
+    let trial = miss.trial.clone();
+    let settings = shared.settings(&engine)?;
     let score = miss.score();
     let prepared =
         engine.prepare_suggestion(&workspace, &trial.prompt, miss, &settings, args.attempt)?;
@@ -41,13 +42,17 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
         .header("prompt", "suggestion")
         .to_string();
     if shared.json {
-        out::json(
-            &json!({"score": score, "prompt": suggestion.after, "diff": diff, "leaks": suggestion.leaks}),
-        )?;
+        out::json(&json!({
+            "score": score,
+            "prompt": suggestion.after,
+            "diff": diff,
+            "leaks": suggestion.leaks,
+        }))?;
     } else {
         out::write(&diff)?;
     }
     suggestion.leaks.iter().for_each(|leak| out::note(format!("warning: leak on {leak}")));
+
     if args.apply {
         engine
             .replace_draft(&workspace.prompt_id(&trial.task, &trial.strategy), &suggestion.after)?;

@@ -45,7 +45,8 @@ pub fn comparison(dialogues: &[&Dialogue]) -> Value {
 }
 
 fn turn(dialogue: &Dialogue, index: usize, script: &Turn) -> Value {
-    let (outcome, said) = (dialogue.outcomes.get(&index), dialogue.said(index));
+    let outcome = dialogue.outcomes.get(&index);
+    let said = dialogue.said(index);
     let (state, error) = match outcome {
         Some(Outcome::Replied(_)) => ("replied", None),
         Some(Outcome::Cancelled { .. }) => ("cancelled", None),
@@ -57,6 +58,7 @@ fn turn(dialogue: &Dialogue, index: usize, script: &Turn) -> Value {
         Speaker::Prompt => "prompt",
         Speaker::Model(model) => model,
     });
+
     json!({
         "turn": index + 1,
         "knowledge": dialogue.knowledge(script),

@@ -23,7 +23,7 @@ pub struct Revisions {
     drop: Vec<Which>,
 }
 
-/// The checkpoints that a flag is about. `Rest` sorts last, so that it is settled last.
+/// The checkpoints that a flag is about. `Rest` sorts last, so that it is applied last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Which {
     Turn(usize),
@@ -49,7 +49,7 @@ fn new_truth(text: &str) -> Result<(usize, String), &'static str> {
 
 impl Revisions {
     /// What the flags leave open is asked, unless `--yes` is given or nobody is there.
-    pub fn settle(self, branch: &mut Dialogue, yes: bool) -> Result<()> {
+    pub fn apply(self, branch: &mut Dialogue, yes: bool) -> Result<()> {
         for (which, revision) in self.decisions()? {
             let turns = match which {
                 Which::Turn(turn) => vec![turn],

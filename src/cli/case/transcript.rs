@@ -102,8 +102,10 @@ impl Transcript {
     }
 
     fn question(&mut self, dialogue: &Dialogue, turn: usize) -> io::Result<()> {
-        let (case, script) = (&dialogue.case, &dialogue.case.turns[turn]);
-        if !std::mem::replace(&mut self.has_heading, true) {
+        let case = &dialogue.case;
+        let script = &case.turns[turn];
+        if !self.has_heading {
+            self.has_heading = true;
             out::line(&case.title)?;
             passage("system", if turn == 0 { &case.system } else { "" })?;
         }
@@ -121,10 +123,13 @@ impl Transcript {
         if !(streamed + rest).ends_with('\n') {
             out::line("")?;
         }
+
         let said = dialogue.said(turn);
-        let cached = said.is_some_and(|said| said.cached).then_some("cached");
-        for remark in outcome.remark().into_iter().chain(cached) {
+        if let Some(remark) = outcome.remark() {
             out::line(format!("({remark})"))?;
+        }
+        if said.is_some_and(|said| said.cached) {
+            out::line("(cached)")?;
         }
         if said.is_some_and(|said| said.by != Speaker::Reference) {
             passage(&dialogue.label(&Speaker::Reference), &dialogue.case.turns[turn].reference)?;

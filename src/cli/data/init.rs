@@ -23,7 +23,7 @@ pub struct Args {
     /// The wording of the question
     #[arg(long, value_name = "TEXT", requires = "target")]
     question: Option<String>,
-    /// A further column that the question states, such as a temperature; can be repeated
+    /// Another column to state in the question, such as a temperature; can be repeated
     #[arg(long, value_name = "COLUMN", requires = "target")]
     given: Vec<String>,
     /// The columns that say what the material is, in place of those proposed; can be repeated
@@ -32,7 +32,7 @@ pub struct Args {
     /// Measure errors between the logarithms of the values, as for IC50
     #[arg(long, requires = "target")]
     log: bool,
-    /// Set a fifth of the materials aside as the test split
+    /// Reserve a fifth of the materials as the test split
     #[arg(long, value_name = "scaffold|random")]
     hold_out: Option<HoldOutBy>,
 }
