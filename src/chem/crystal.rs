@@ -20,14 +20,14 @@ impl std::str::FromStr for Cell {
     /// Three lengths, then three angles unless all are 90°.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parts = text.split([',', ' ']).filter(|part| !part.is_empty());
-        let cell =
-            match parts.map(str::parse).collect::<Result<Vec<f64>, _>>().unwrap_or_default()[..] {
-                [a, b, c] => Self { lengths: [a, b, c], angles: [90.0; 3] },
-                [a, b, c, alpha, beta, gamma] => {
-                    Self { lengths: [a, b, c], angles: [alpha, beta, gamma] }
-                }
-                _ => return Err("give three or six numbers, such as 2.816,2.816,14.054,90,90,120"),
-            };
+        let numbers: Result<Vec<f64>, _> = parts.map(str::parse).collect();
+        let cell = match numbers.unwrap_or_default()[..] {
+            [a, b, c] => Self { lengths: [a, b, c], angles: [90.0; 3] },
+            [a, b, c, alpha, beta, gamma] => {
+                Self { lengths: [a, b, c], angles: [alpha, beta, gamma] }
+            }
+            _ => return Err("give three or six numbers, such as 2.816,2.816,14.054,90,90,120"),
+        };
         cell.volume().map(|_| cell).ok_or("no cell has these lengths and angles")
     }
 }

@@ -97,7 +97,9 @@ fn blocks(text: &str) -> Vec<Block<'_>> {
             }
             item => item,
         };
-        block.items.extend(item.map(|(tag, value)| (tag.to_lowercase(), value)));
+        if let Some((tag, value)) = item {
+            block.items.insert(tag.to_lowercase(), value);
+        }
     }
     blocks
 }
@@ -222,11 +224,11 @@ fn whole(number: f64) -> Option<f64> {
 
 /// The greatest number that divides every count, or 1 where some site is partly filled.
 fn common_factor(content: &Content) -> f64 {
-    fn divisor(one: f64, other: f64) -> f64 {
-        if other == 0.0 { one } else { divisor(other, one % other) }
+    fn gcd(one: f64, other: f64) -> f64 {
+        if other == 0.0 { one } else { gcd(other, one % other) }
     }
     let counts = content.iter().map(|(_, count)| whole(*count).unwrap_or(1.0));
-    counts.reduce(divisor).unwrap_or(1.0)
+    counts.reduce(gcd).unwrap_or(1.0)
 }
 
 /// How many formula units the content is. Hydrogens do not count, since X-rays often miss them.

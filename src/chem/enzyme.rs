@@ -16,12 +16,15 @@ pub fn ec_class(ec: &str) -> Option<&'static str> {
     let number = ec.trim().trim_start_matches(['E', 'e', 'C', 'c', '.', ':', ' ']);
     let mut levels = number.split([';', ',', ' ']).next()?.split('.');
     let class: usize = levels.next()?.parse().ok()?;
+
     // A dash is an open level, and `n3` or `B3` a preliminary number.
     let is_level =
         |level: &str| level == "-" || level.trim_start_matches(['n', 'B']).parse::<u16>().is_ok();
     let rest: Vec<_> = levels.collect();
-    let valid = rest.len() <= 3 && rest.into_iter().all(is_level);
-    CLASSES.get(class.checked_sub(1)?).copied().filter(|_| valid)
+    if rest.len() > 3 || !rest.into_iter().all(is_level) {
+        return None;
+    }
+    CLASSES.get(class.checked_sub(1)?).copied()
 }
 
 #[cfg(test)]

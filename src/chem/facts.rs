@@ -8,11 +8,12 @@ use super::{Cell, Formula, Group, Molecule, ec_class, fixed};
 /// What cannot be computed from them is absent. Values carry no unit.
 pub fn facts(inputs: &BTreeMap<String, String>) -> BTreeMap<String, String> {
     let input = |id: &str| inputs.get(id).map(|value| value.trim());
-    let mut facts = Vec::new();
     let molecule = input("smiles").and_then(|smiles| Molecule::parse(smiles).ok());
     let written = ["formula", "molecular_formula"]
         .into_iter()
         .find_map(|id| Some((input(id)?, Formula::parse(input(id)?).ok()?)));
+
+    let mut facts = Vec::new();
     if let Some(molecule) = &molecule {
         facts.extend(of_molecule(molecule));
         facts.extend(of_structure(molecule));
@@ -22,6 +23,7 @@ pub fn facts(inputs: &BTreeMap<String, String>) -> BTreeMap<String, String> {
         facts.extend(formula.electronegativities().map(|all| ("electronegativities", all)));
         facts.extend(formula.oxidation_states().map(|all| ("oxidation_states", all)));
     }
+
     if let Some(cell) = Cell::of(inputs) {
         let formula = written.map(|(_, formula)| formula).or_else(|| Some(molecule?.formula()));
         let z = input("z").and_then(|z| z.parse().ok());

@@ -24,6 +24,7 @@ impl Formula {
         let plain: Vec<char> =
             without_charge(without_state(&written)).iter().copied().map(plain).collect();
         let mut reader = Reader { text: &plain, at: 0 };
+
         let mut counts = Counts::new();
         loop {
             reader.skip_spaces();
@@ -31,7 +32,7 @@ impl Formula {
                 // `3CaO·SiO2` is a compound, but `2H2O` is an amount of one.
                 1.0
             } else {
-                reader.share()?
+                reader.coefficient()?
             };
             add(&mut counts, reader.group(0)?, times, reader.at)?;
             match reader.peek() {
@@ -44,7 +45,9 @@ impl Formula {
     }
 
     pub(super) fn of(mut counts: Counts) -> Self {
-        counts.values_mut().for_each(|count| *count = tidy(*count));
+        for count in counts.values_mut() {
+            *count = tidy(*count);
+        }
         counts.retain(|_, count| *count > 0.0);
         Self(counts)
     }
@@ -122,31 +125,29 @@ fn without_state(text: &[char]) -> &[char] {
 /// Drops a final charge: `NH4+`, `Fe3+`, `SO4^2-`, `SO₄²⁻`, `SO4 2-`, `SO4-2`, `[Fe(CN)6]4-`.
 fn without_charge(text: &[char]) -> &[char] {
     let is_sign = |c: &char| matches!(c, '+' | '-' | '−' | '–' | '⁺' | '⁻');
-    let mut body = text;
-    match text {
-        [rest @ .., sign, '1'..='9' | '²' | '³' | '⁴'] if is_sign(sign) => body = rest,
-        [rest @ .., '^', '{', sign, '}'] | [rest @ .., '(', sign, ')'] if is_sign(sign) => {
-            body = rest;
-        }
+    let body = match text {
+        [rest @ .., sign, '1'..='9' | '²' | '³' | '⁴'] if is_sign(sign) => rest,
+        [rest @ .., '^', '{', sign, '}'] | [rest @ .., '(', sign, ')'] if is_sign(sign) => rest,
         [rest @ .., '^', '{', '1'..='9', sign, '}'] | [rest @ .., '(', '1'..='9', sign, ')']
             if is_sign(sign) =>
         {
-            body = rest;
+            rest
         }
-        [rest @ .., sign] if is_sign(sign) => {
-            body = match rest {
-                [rest @ .., third, again] if again == sign && third == sign => rest,
-                [rest @ .., again] if again == sign => rest,
-                [rest @ .., '¹' | '²' | '³' | '⁴'..='⁹'] => rest,
-                [rest @ .., '1'..='9'] if *sign != '⁺' && *sign != '⁻' && ends_a_body(rest) => {
-                    rest
-                }
-                _ => rest,
-            };
-        }
-        _ => return body,
-    }
+        [rest @ .., sign] if is_sign(sign) => without_charge_size(rest, *sign),
+        _ => return text,
+    };
     body.strip_suffix(&['^']).unwrap_or(body)
+}
+
+/// Drops what tells a charge's size before its last sign: more signs, or a digit.
+fn without_charge_size(text: &[char], sign: char) -> &[char] {
+    match text {
+        [rest @ .., third, second] if *second == sign && *third == sign => rest,
+        [rest @ .., second] if *second == sign => rest,
+        [rest @ .., '¹' | '²' | '³' | '⁴'..='⁹'] => rest,
+        [rest @ .., '1'..='9'] if sign != '⁺' && sign != '⁻' && ends_a_body(rest) => rest,
+        _ => text,
+    }
 }
 
 /// Whether a digit between this text and a sign is the charge, and not the last count.
@@ -215,6 +216,7 @@ impl Reader<'_> {
                 Some(c) => return Err(self.error(format!("expected an element, not {c:?}"))),
                 None => return Err(self.error("expected an element")),
             };
+
             let times = self.count()?;
             add(&mut counts, part, times, self.at)?;
         }
@@ -269,7 +271,7 @@ impl Reader<'_> {
     }
 
     /// How many of an adduct: `5`, `0.5`, `1/2` or `½`.
-    fn share(&mut self) -> Result<f64, ParseError> {
+    fn coefficient(&mut self) -> Result<f64, ParseError> {
         let whole = self.number(false)?;
         if self.take('½') {
             return Ok(whole.unwrap_or(0.0) + 0.5);
@@ -287,6 +289,7 @@ impl Reader<'_> {
         if end == self.at {
             return Ok(None);
         }
+
         let is_zero = self.text[self.at..end] == ['0'];
         let decimals = self.run(end + 1, char::is_ascii_digit);
         if self.text.get(end) == Some(&'.')
@@ -295,6 +298,7 @@ impl Reader<'_> {
         {
             end += 1 + decimals;
         }
+
         let digits: String = self.text[self.at..end].iter().collect();
         // `C02` is a mistyped `CO2`, not two carbons.
         let padded = digits.starts_with('0') && !is_zero;

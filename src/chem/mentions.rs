@@ -1,5 +1,7 @@
 //! Finds the structures that prose mentions.
 
+use std::collections::BTreeSet;
+
 use super::{Molecule, syntax};
 
 /// Bounds the work on a long text: no more candidates than this reach the chemistry library.
@@ -25,17 +27,28 @@ pub fn mentioned_smiles(text: &str) -> Vec<String> {
         announced =
             (is_cue && !word.ends_with('.')) || (announced && matches!(bare, "" | "is" | "string"));
     }
-    let mut seen = std::collections::BTreeSet::new();
-    candidates.retain(|smiles| Molecule::parse(smiles).is_ok_and(|m| seen.insert(m.canonical())));
-    candidates.into_iter().map(str::to_owned).collect()
+
+    let mut seen = BTreeSet::new();
+    let mut found = Vec::new();
+    for smiles in candidates {
+        if let Ok(molecule) = Molecule::parse(smiles)
+            && seen.insert(molecule.canonical())
+        {
+            found.push(smiles.to_owned());
+        }
+    }
+    found
 }
 
 /// The word without the punctuation and brackets of its sentence.
 fn bare(word: &str) -> &str {
     let mut word = word.trim_matches(|c| "`.:!?_<=".contains(c)).trim_start_matches(['(', '`']);
     let mut surplus = word.matches(')').count().saturating_sub(word.matches('(').count());
-    while let Some(rest) = word.strip_suffix(')').filter(|_| surplus > 0) {
-        (word, surplus) = (rest.trim_end_matches(['`', '.']), surplus - 1);
+    while surplus > 0
+        && let Some(rest) = word.strip_suffix(')')
+    {
+        word = rest.trim_end_matches(['`', '.']);
+        surplus -= 1;
     }
     word
 }

@@ -4,6 +4,9 @@ use chematic::{mol, smiles};
 
 use super::guard::guarded;
 
+/// Hydrogens included. It keeps the library's recursion shallow.
+const MAX_ATOMS: usize = 999;
+
 /// The canonical SMILES of a V2000 or V3000 block, with its stereochemistry, or why it has none.
 /// A block without atoms gives an empty SMILES.
 pub fn smiles_of_mol_block(block: &str) -> Result<String, String> {
@@ -23,6 +26,3 @@ pub fn smiles_of_mol_block(block: &str) -> Result<String, String> {
     };
     guarded(work).unwrap_or_else(|| Err("it is not supported".into()))
 }
-
-/// Hydrogens included. It keeps the library's recursion shallow.
-const MAX_ATOMS: usize = 999;

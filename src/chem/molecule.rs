@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use chematic::core::{Molecule as Graph, implicit_hcount};
+use chematic::core::{AtomIdx, Molecule as Graph, implicit_hcount};
 use chematic::smiles::{self, RdkitSmilesParams, SmilesError, SmilesParseLimits};
 
 use super::guard::guarded;
-use super::profile::hydrogens;
 use super::{Formula, ParseError, syntax, tidy};
 
 /// No atom has more neighbours than the metal of a sandwich compound.
@@ -55,11 +54,6 @@ impl Molecule {
         }
 
         let polar = || graph.atoms().filter(|(_, atom)| matches!(atom.element.symbol(), "N" | "O"));
-        // The rule that the question states. RDKit's own leaves out water and H2S.
-        let is_donor = |(index, atom): &(_, &chematic::core::Atom)| {
-            matches!(atom.element.symbol(), "N" | "O" | "S") && hydrogens(&graph, *index) > 0
-        };
-
         let flat = RdkitSmilesParams { isomeric: false, ..RdkitSmilesParams::default() };
         Some(Self {
             canonical: smiles::rdkit_canonical_smiles(written).ok()?,
@@ -67,7 +61,7 @@ impl Molecule {
             formula: Formula::of(counts),
             charge: graph.atoms().map(|(_, atom)| i32::from(atom.charge)).sum(),
             weight: tidy(chematic::chem::rdkit_molecular_weight(written)),
-            donors: graph.atoms().filter(is_donor).count(),
+            donors: donors(&graph),
             acceptors: chematic::chem::rdkit_hba_count(written),
             polar_atoms: polar().count(),
             polar_hydrogens: polar().map(|(index, _)| hydrogens(&graph, index)).sum(),
@@ -143,7 +137,7 @@ impl Molecule {
         guarded(|| chematic::chem::rdkit_tpsa(&self.graph))
     }
 
-    /// How many of Lipinski's four limits it passes beyond, by his counts of NH + OH and N + O.
+    /// How many of Lipinski's four limits it exceeds, by his counts of NH + OH and N + O.
     pub fn rule_of_five_violations(&self) -> usize {
         let beyond =
             [self.weight > 500.0, self.logp > 5.0, self.polar_hydrogens > 5, self.polar_atoms > 10];
@@ -167,6 +161,23 @@ impl Molecule {
         // A structure that the library cannot cut down is a scaffold of its own.
         guarded(work).flatten().unwrap_or_else(|| self.flat.clone())
     }
+}
+
+pub(super) fn symbol(graph: &Graph, atom: AtomIdx) -> &'static str {
+    graph.atom(atom).element.symbol()
+}
+
+/// On an atom, whether they are written as atoms or not.
+pub(super) fn hydrogens(graph: &Graph, atom: AtomIdx) -> usize {
+    let written = graph.neighbors(atom).filter(|(other, _)| symbol(graph, *other) == "H");
+    usize::from(implicit_hcount(graph, atom)) + written.count()
+}
+
+/// Hydrogen-bond donors by the rule that the question states. RDKit's own leaves out water and H2S.
+pub(super) fn donors(graph: &Graph) -> usize {
+    let is_donor =
+        |atom| matches!(symbol(graph, atom), "N" | "O" | "S") && hydrogens(graph, atom) > 0;
+    graph.atoms().filter(|(index, _)| is_donor(*index)).count()
 }
 
 fn unsupported() -> ParseError {
@@ -208,6 +219,7 @@ fn checked_graph(text: &str, places: &[usize]) -> Result<Graph, ParseError> {
         }
         Err(error) => return Err(explain(&error, text, places)),
     };
+
     for (index, atom) in graph.atoms() {
         if atom.wildcard {
             return Err(at_atom(index.0 as usize, "a wildcard in place of an atom".into()));
@@ -217,6 +229,7 @@ fn checked_graph(text: &str, places: &[usize]) -> Result<Graph, ParseError> {
             return Err(at_atom(index.0 as usize, cause));
         }
     }
+
     let problems = smiles::rdkit_detect_chemistry_problems(&graph).unwrap_or_default();
     // The library mends some problems as it goes, such as the valence of a ligand.
     let Some(problem) = problems.first().filter(|_| smiles::rdkit_num_atoms(&graph).is_err())
@@ -225,14 +238,12 @@ fn checked_graph(text: &str, places: &[usize]) -> Result<Graph, ParseError> {
     };
     let atom = problem.atoms.first().copied().unwrap_or_default();
     let symbol = graph.atoms().nth(atom).map_or("an atom", |(_, atom)| atom.element.symbol());
-    Err(at_atom(
-        atom,
-        match problem.kind.as_str() {
-            "AtomValenceException" => format!("too many bonds to {symbol}"),
-            "AtomKekulizeException" => format!("aromatic (lower-case) {symbol} outside a ring"),
-            _ => "a ring that cannot be aromatic (a pyrrole-type nitrogen is [nH])".into(),
-        },
-    ))
+    let cause = match problem.kind.as_str() {
+        "AtomValenceException" => format!("too many bonds to {symbol}"),
+        "AtomKekulizeException" => format!("aromatic (lower-case) {symbol} outside a ring"),
+        _ => "a ring that cannot be aromatic (a pyrrole-type nitrogen is [nH])".into(),
+    };
+    Err(at_atom(atom, cause))
 }
 
 fn explain(error: &SmilesError, text: &str, places: &[usize]) -> ParseError {

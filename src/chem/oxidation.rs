@@ -47,7 +47,8 @@ struct Ion {
 
 /// On Pauling's scale.
 pub fn electronegativity(symbol: &str) -> Option<f64> {
-    ELEMENTS.iter().find(|element| element.0 == symbol).map(|element| element.1)
+    let (_, electronegativity, _) = ELEMENTS.iter().find(|(known, ..)| *known == symbol)?;
+    Some(*electronegativity)
 }
 
 impl Formula {
@@ -55,7 +56,7 @@ impl Formula {
     fn ions(&self) -> Option<Vec<Ion>> {
         let ion = |(symbol, count): (&&str, &f64)| {
             let &(symbol, electronegativity, states) =
-                ELEMENTS.iter().find(|own| own.0 == *symbol)?;
+                ELEMENTS.iter().find(|(known, ..)| known == symbol)?;
             Some(Ion { symbol, count: *count, electronegativity, states })
         };
         let mut ions: Vec<Ion> =
@@ -95,9 +96,10 @@ fn choices(ions: &[Ion]) -> Vec<Vec<f64>> {
         let mut longer = Vec::new();
         for (rarity, states) in &choices {
             let after_anion = states.last().is_some_and(|last| *last < 0.0);
-            for (rank, state) in
-                ion.states.iter().enumerate().filter(|(_, state)| **state < 0 || !after_anion)
-            {
+            for (rank, state) in ion.states.iter().enumerate() {
+                if after_anion && *state >= 0 {
+                    continue;
+                }
                 // Only oxygen and fluorine take a late 3d metal beyond +3.
                 let is_forced = *state > 3 && ["Mn", "Fe", "Co", "Ni"].contains(&ion.symbol);
                 if is_forced && !ions.iter().any(|other| ["O", "F"].contains(&other.symbol)) {

@@ -7,7 +7,7 @@ use chematic::core::{AtomIdx, BondOrder, Molecule as Graph, implicit_hcount};
 use chematic::{chem, smiles};
 
 use super::guard::guarded;
-use super::molecule::read_graph;
+use super::molecule::{donors, hydrogens, read_graph, symbol};
 
 /// Organic acids, bases and solvents that drugs are crystallised with.
 #[rustfmt::skip]
@@ -52,15 +52,12 @@ impl Profile {
                 || graph.atoms().map(|(_, atom)| atom).filter(|atom| atom.element.symbol() != "H");
             let share = |count: usize| count as f64 / atoms().count().max(1) as f64;
             let is_halogen = |symbol| matches!(symbol, "F" | "Cl" | "Br" | "I");
-            let is_donor = |(index, atom): &(AtomIdx, &chematic::core::Atom)| {
-                matches!(atom.element.symbol(), "N" | "O" | "S") && hydrogens(&graph, *index) > 0
-            };
 
             Some(Self {
                 logp: smiles::rdkit_crippen_logp_mr(&written)?.0,
                 weight: chem::rdkit_molecular_weight(&written),
                 tpsa: chem::rdkit_tpsa(&graph),
-                donors: graph.atoms().filter(is_donor).count(),
+                donors: donors(&graph),
                 rings: chem::rdkit_num_rings(&graph),
                 rotatable_bonds: chem::rotatable_bond_count(&graph),
                 aromatic_share: share(atoms().filter(|atom| atom.aromatic).count()),
@@ -74,17 +71,7 @@ impl Profile {
     }
 }
 
-/// On an atom, whether they are written as atoms or not.
-pub(super) fn hydrogens(graph: &Graph, atom: AtomIdx) -> usize {
-    let written = graph.neighbors(atom).filter(|(other, _)| symbol(graph, *other) == "H");
-    usize::from(implicit_hcount(graph, atom)) + written.count()
-}
-
-fn symbol(graph: &Graph, atom: AtomIdx) -> &'static str {
-    graph.atom(atom).element.symbol()
-}
-
-/// One well-mixed number for several, in their order.
+/// A hash of the numbers, in their order.
 pub fn mixed(numbers: impl IntoIterator<Item = u64>) -> u64 {
     numbers.into_iter().fold(0, |state: u64, number| {
         let state =
@@ -111,11 +98,10 @@ fn widened(
 
 fn fragments(graph: &Graph) -> Vec<u64> {
     let label = |(index, atom): (AtomIdx, &chematic::core::Atom)| {
-        let (bonds, hydrogens) = (graph.degree(index) as u64, hydrogens(graph, index) as u64);
         mixed([
             atom.element.atomic_number().into(),
-            bonds,
-            hydrogens,
+            graph.degree(index) as u64,
+            hydrogens(graph, index) as u64,
             atom.charge as u64,
             atom.aromatic.into(),
         ])
@@ -199,11 +185,12 @@ fn parts(graph: &Graph) -> Vec<Part> {
         let mut next = 0;
         while let Some(&atom) = atoms.get(next) {
             next += 1;
-            let others =
-                graph.neighbors(atom).map(|(other, _)| other).filter(|other| is_linked(*other));
-            atoms.extend(
-                others.filter(|other| !std::mem::replace(&mut seen[other.0 as usize], true)),
-            );
+            for (other, _) in graph.neighbors(atom) {
+                if is_linked(other) && !seen[other.0 as usize] {
+                    seen[other.0 as usize] = true;
+                    atoms.push(other);
+                }
+            }
         }
 
         let skeleton = atoms.iter().map(|atom| labels[atom.0 as usize]).fold(0, u64::wrapping_add);

@@ -28,11 +28,13 @@ pub fn atom_places(smiles: &str) -> Result<Vec<usize>, ParseError> {
     if smiles.len() > MAX_LENGTH {
         return Err(ParseError::new(MAX_LENGTH, format!("more than {MAX_LENGTH} characters")));
     }
+
     let mut scan = Scan::default();
     let mut at = 0;
     while at < smiles.len() {
         at += scan.token(&smiles[at..], at).map_err(|cause| ParseError::new(at, cause))?;
     }
+
     if let Some(Opening { at: open, .. }) = scan.branches.pop() {
         return Err(ParseError::new(open, "unclosed branch"));
     }
@@ -79,6 +81,7 @@ impl Scan {
                 (Last::Close, 1)
             }
             [b'.', ..] if after_atom => (Last::Nothing, 1),
+
             // A doubled backslash is an escape that someone's program left in.
             [b'-', b'>', ..] | [b'<', b'-', ..] | [b'\\', b'\\', ..]
                 if after_atom || self.last == Last::Open =>
@@ -93,6 +96,7 @@ impl Scan {
             [b'0'..=b'9' | b'%', ..] if after_atom || self.last == Last::Bond => {
                 (Last::Atom, self.ring(rest, at)?)
             }
+
             _ if self.atoms.len() == MAX_ATOMS => {
                 return Err(format!("more than {MAX_ATOMS} atoms"));
             }
@@ -117,9 +121,10 @@ impl Scan {
             [digit @ b'0'..=b'9', ..] => (digit - b'0', 1),
             _ => return Err("expected two digits after '%'".into()),
         };
+
         match self.rings.iter().position(|(open, _)| *open == number) {
             Some(index) => {
-                let other = self.rings.remove(index).1.atom;
+                let (_, Opening { atom: other, .. }) = self.rings.remove(index);
                 let bond = [other.min(self.current), other.max(self.current)];
                 if other == self.current || self.bonds.contains(&bond) {
                     return Err(format!("fewer than three atoms in ring {number}"));
@@ -129,6 +134,7 @@ impl Scan {
             }
             None => self.rings.push((number, Opening { at, atom: self.current })),
         }
+
         if self.closed > MAX_RINGS {
             return Err(format!("more than {MAX_RINGS} rings"));
         }

@@ -23,8 +23,8 @@ impl Prompt {
             let follows = |marker: &Marker| !matches!(marker, Marker::System | Marker::Note);
             return self.with_inserted(&format!("--- knowledge\n{}\n", body.trim()), follows);
         };
-        let (before, after) =
-            (&self.source()[..section.body.start], &self.source()[section.body.end..]);
+        let before = &self.source()[..section.body.start];
+        let after = &self.source()[section.body.end..];
         format!("{}\n{}\n{after}", before.trim_end_matches('\n'), body.trim())
     }
 

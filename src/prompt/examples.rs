@@ -38,6 +38,7 @@ impl Examples {
                 _ => {}
             }
         }
+
         if let Ok((domain, _)) = dataset.task(task) {
             examples.columns = domain.column_ids().map(str::to_owned).collect();
             if wanted > 0 {
@@ -70,19 +71,24 @@ fn candidates(domain: &Domain, task: &str) -> Vec<Question> {
         let known = domain.materials.iter().filter(|m| m.split == split && m.truth(task).is_some());
         known.take(CANDIDATES).map(|material| domain.question(material, task, 0)).collect()
     };
-    Some(of(Split::Example)).filter(|found| !found.is_empty()).unwrap_or_else(|| of(Split::Dev))
+    let examples = of(Split::Example);
+    if examples.is_empty() { of(Split::Dev) } else { examples }
 }
 
 /// Takes every different answer once before it takes any twice, since models copy the commonest.
 fn varied(mut questions: Vec<Question>, count: usize) -> Vec<Question> {
     questions.sort_by_cached_key(|question| seed::number(0, &[&question.id]));
-    let mut seen = HashMap::new();
-    let mut turn = |question: &Question| {
+
+    let mut seen: HashMap<_, usize> = HashMap::new();
+    let mut ranked = Vec::new();
+    for question in questions {
         let rubric = &question.rubric;
         let answer = rubric.key().map(|key| key.to_string()).or_else(|| rubric.truth.clone());
-        *seen.entry(answer).and_modify(|times| *times += 1).or_insert(0)
-    };
-    let mut ranked: Vec<_> = questions.into_iter().map(|q| (turn(&q), q)).collect();
-    ranked.sort_by_key(|(turn, _)| *turn);
+        let times = seen.entry(answer).or_default();
+        *times += 1;
+        ranked.push((*times, question));
+    }
+
+    ranked.sort_by_key(|(times, _)| *times);
     ranked.into_iter().take(count).map(|(_, question)| question).collect()
 }

@@ -36,14 +36,16 @@ impl Prompt {
         if source.trim().is_empty() {
             return Err(PromptError::new(1, "the prompt is empty; {{ question }} is the least"));
         }
+
         let sections = sections(source)?;
         let mut templates = sandbox::environment();
         let mut variables = Vec::new();
         for (index, section) in sections.iter().enumerate() {
             let is_sent = !matches!(section.marker, Marker::Note | Marker::Tools);
             let body = if is_sent { &source[section.body.clone()] } else { "" };
-            let body = sandbox::admit(body)
+            let body = sandbox::checked_source(body)
                 .map_err(|error| PromptError::new(section.line + error.line, error.cause))?;
+
             let name = index.to_string();
             let compiled = templates.add_template_owned(name.clone(), body);
             let template = compiled.and_then(|()| templates.get_template(&name));
@@ -81,9 +83,7 @@ impl Prompt {
             return Some("--- tools names no tool; `chemprompt tools` lists them");
         }
 
-        let is_turn =
-            |section: &Section| matches!(section.marker, Marker::User | Marker::Assistant);
-        let last = &self.sections[self.sections.iter().rposition(is_turn)?];
+        let last = &self.sections[self.last_turn()?];
         let mut others =
             self.sections.iter().zip(&self.variables).filter(|(section, _)| {
                 !section.marker.is_example() && section.marker != Marker::Given
@@ -92,6 +92,13 @@ impl Prompt {
             && !self.body(last).trim().is_empty()
             && others.all(|(_, used)| used.is_empty());
         omits.then_some("the prompt never asks the question; add {{ question }}")
+    }
+
+    /// The index of the last `--- user` or `--- assistant` section.
+    fn last_turn(&self) -> Option<usize> {
+        self.sections
+            .iter()
+            .rposition(|section| matches!(section.marker, Marker::User | Marker::Assistant))
     }
 
     /// How many analogues it shows, and the line that says so.
@@ -148,9 +155,7 @@ impl Rendering<'_> {
         let scope = self.scope(question)?;
         let is_other = |example: &&Question| !example.material.same_as(&question.material);
         let mut pool = examples.pool.iter().filter(is_other);
-        let is_turn =
-            |section: &Section| matches!(section.marker, Marker::User | Marker::Assistant);
-        let last_turn = prompt.sections.iter().rposition(is_turn);
+        let last_turn = prompt.last_turn();
 
         let mut system = Vec::new();
         let mut turns = Vec::new();
@@ -191,7 +196,8 @@ impl Rendering<'_> {
         let mut ask = ask.filter(|text| !text.is_empty()).unwrap_or(scope.question);
         if is_direct {
             // Where turns show the form, it is said once, in the part that all questions share.
-            let instruction = direct::instruction(question.text_and_form().1);
+            let (_, form) = question.text_and_form();
+            let instruction = direct::instruction(form);
             match turns.is_empty() {
                 true => ask = format!("{ask}\n{instruction}"),
                 false => system.push(instruction),
@@ -227,7 +233,8 @@ impl Rendering<'_> {
     fn scope(&self, question: &Question) -> Result<Scope, PromptError> {
         let mut scope = Scope::of(question, &self.examples.columns, self.prompt.is_tool_assisted());
         if self.is_direct {
-            scope.question = question.text_and_form().0.to_owned();
+            let (text, _) = question.text_and_form();
+            scope.question = text.to_owned();
         }
         self.with_givens(scope)
     }
@@ -259,12 +266,14 @@ struct Scope {
 
 impl Scope {
     fn of(question: &Question, columns: &[String], with_facts: bool) -> Self {
-        let (task, rubric) = (question.task(), &question.rubric);
+        let task = question.task();
+        let rubric = &question.rubric;
         let mut values = question.material.values.clone();
         // A column that this material lacks is empty, so that one prompt serves every material.
         for column in columns.iter().chain(&task.givens) {
             values.entry(column.clone()).or_default();
         }
+
         let own = [
             ("material", Some(question.material.name.clone())),
             ("domain", Some(question.domain.clone())),
@@ -276,6 +285,7 @@ impl Scope {
             ("letter", rubric.key().map(|key| key.to_string())),
         ];
         values.extend(own.map(|(name, value)| (name.to_owned(), value.unwrap_or_default())));
+
         let facts =
             if with_facts { chem::facts(&question.input_values()) } else { BTreeMap::new() };
         Self { question: question.text.clone(), values, facts }

@@ -23,12 +23,14 @@ pub fn environment() -> Environment<'static> {
     static SYNTAX: LazyLock<SyntaxConfig> = LazyLock::new(|| {
         SyntaxConfig::builder().comment_delimiters("{\0", "\0}").build().unwrap_or_default()
     });
+
     let mut env = Environment::empty();
     env.set_syntax(SYNTAX.clone());
     env.set_undefined_behavior(UndefinedBehavior::Strict);
     env.set_auto_escape_callback(|_| AutoEscape::None);
     env.set_fuel(Some(FUEL));
     env.set_debug(true);
+
     env.add_filter("lower", filters::lower);
     env.add_filter("upper", filters::upper);
     env.add_filter("capitalize", filters::capitalize);
@@ -45,6 +47,7 @@ pub fn environment() -> Environment<'static> {
     env.add_filter("abs", filters::abs);
     env.add_filter("replace", replace);
     env.add_filter("join", join);
+
     env.add_test("defined", tests::is_defined);
     env.add_test("undefined", tests::is_undefined);
     env.add_test("startingwith", tests::is_startingwith);
@@ -95,9 +98,10 @@ impl Write for Bounded {
 }
 
 /// The body as minijinja takes it, or why it is refused. The error's line counts within the body.
-pub fn admit(body: &str) -> Result<String, PromptError> {
+pub fn checked_source(body: &str) -> Result<String, PromptError> {
     // In `\boxed{{{ x }}}` the first brace is LaTeX's.
     let body = body.replace("{{{", "{{ '{' }}{{");
+
     let mut bound_growth = 1.0;
     let mut at = 0;
     let mut raw = false;
@@ -108,6 +112,7 @@ pub fn admit(body: &str) -> Result<String, PromptError> {
             Some(b'%') => "%}",
             _ => continue,
         };
+
         let (code, length) = code_of(&body[at + 1..], end);
         let refuse = |cause: &str| PromptError::new(body[..start].matches('\n').count() + 1, cause);
         let statement = words(&code).next().filter(|_| end == "%}");
@@ -116,6 +121,7 @@ pub fn admit(body: &str) -> Result<String, PromptError> {
         }
         at += 1 + length;
         raw = statement == Some("raw");
+
         check_statement(statement, &code).map_err(refuse)?;
         let growth = bound_growth * growth(&code).map_err(refuse)?;
         if growth > MOST_GROWTH {

@@ -63,10 +63,12 @@ pub struct Section {
 pub fn marker_of(line: &str) -> Option<Result<Marker, String>> {
     let rest = line.strip_prefix("--- ")?;
     let (word, argument) = rest.split_once(':').unwrap_or((rest, ""));
-    let (word, argument) = (word.trim().to_lowercase(), argument.trim());
+    let word = word.trim().to_lowercase();
+    let argument = argument.trim();
     if word.is_empty() || !word.chars().all(|c| c.is_ascii_alphabetic()) {
         return None;
     }
+
     let named = |marker: fn(String) -> Marker| match argument {
         "" => Err(format!("this marker needs a name, as in \"--- {word}: NAME\"")),
         name => Ok(marker(name.to_owned())),
@@ -75,6 +77,7 @@ pub fn marker_of(line: &str) -> Option<Result<Marker, String>> {
         Ok(count @ 1..=MOST_EXAMPLES) => Ok(marker(count)),
         _ => Err(format!("give a count from 1 to {MOST_EXAMPLES}, as in \"--- {word}: 3\"")),
     };
+
     Some(match word.as_str() {
         "system" => Ok(Marker::System),
         "knowledge" => Ok(Marker::Knowledge),
@@ -120,8 +123,8 @@ pub fn sections(source: &str) -> Result<Vec<Section>, PromptError> {
 fn check_expert(marker: &Marker, earlier: &[Section]) -> Result<(), String> {
     let Marker::Expert(name) = marker else { return Ok(()) };
     let experts = earlier.iter().filter(|section| matches!(section.marker, Marker::Expert(_)));
-    if let Some(twin) = earlier.iter().find(|section| section.marker == *marker) {
-        Err(format!("the expert \"{name}\" is already on line {}", twin.line))
+    if let Some(first) = earlier.iter().find(|section| section.marker == *marker) {
+        Err(format!("the expert \"{name}\" is already on line {}", first.line))
     } else if experts.count() >= MOST_EXPERTS {
         Err(format!("a prompt has at most {MOST_EXPERTS} experts"))
     } else {
@@ -132,7 +135,7 @@ fn check_expert(marker: &Marker, earlier: &[Section]) -> Result<(), String> {
 fn check_similar(marker: &Marker, earlier: &[Section]) -> Result<(), String> {
     let is_similar = |marker: &Marker| matches!(marker, Marker::Similar(_));
     match earlier.iter().find(|section| is_similar(marker) && is_similar(&section.marker)) {
-        Some(twin) => Err(format!("the analogues are already on line {}", twin.line)),
+        Some(first) => Err(format!("the analogues are already on line {}", first.line)),
         None => Ok(()),
     }
 }

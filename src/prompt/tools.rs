@@ -35,14 +35,16 @@ fn split(line: &str) -> (&str, &str) {
 
 /// The names on one line of the section, which commas or spaces divide.
 pub fn tool_names(line: &str) -> impl Iterator<Item = &str> {
-    let words = split(line).1.split(|c: char| c == ',' || c.is_whitespace());
+    let (_, list) = split(line);
+    let words = list.split(|c: char| c == ',' || c.is_whitespace());
     words.filter(|word| !word.is_empty())
 }
 
 /// One line of the section without these names.
 pub fn without_tools(line: &str, names: &[&str]) -> String {
     let kept: Vec<&str> = tool_names(line).filter(|name| !names.contains(name)).collect();
-    format!("{} {}", split(line).0, kept.join(", ")).trim().to_owned()
+    let (marker, _) = split(line);
+    format!("{marker} {}", kept.join(", ")).trim().to_owned()
 }
 
 #[cfg(test)]

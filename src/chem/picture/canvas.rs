@@ -137,8 +137,13 @@ impl Canvas {
         let steep = along.y.abs() > along.x.abs();
         let (start, span, pitch) =
             if steep { (from.y, along.y, 4.0) } else { (from.x, along.x, 2.0) };
-        let [start, span] = [(start + 0.5) / pitch - 0.5, span / pitch];
-        let (low, high) = (start.min(start + span), start.max(start + span));
+
+        // From here on, in cells.
+        let start = (start + 0.5) / pitch - 0.5;
+        let span = span / pitch;
+        let low = start.min(start + span);
+        let high = start.max(start + span);
+
         for cell in (low - 0.1).ceil() as i32..=(high + 0.1).floor() as i32 {
             let share = if span == 0.0 { 0.0 } else { (f64::from(cell) - start) / span };
             let dot = from + along * share;
@@ -153,6 +158,7 @@ impl Canvas {
                 (false, 3) => '.',
                 (false, _) => '-',
             };
+
             let place = place_of(dot);
             let taken = self.marks.contains_key(&place) && (!steep || ink == Ink::Dim);
             if !taken {
@@ -170,7 +176,7 @@ impl Canvas {
 
     pub fn centred(self, width: u16, height: u16) -> Vec<Vec<Run>> {
         let ((top, left), (bottom, right)) = self.corners();
-        let (width, height) = (i32::from(width), i32::from(height));
+        let [width, height] = [width, height].map(i32::from);
         let top = top - (height - (bottom - top + 1)).max(0) / 2;
         let left = left - (width - (right - left + 1)) / 2;
         (top..=bottom.min(top + height - 1)).map(|row| self.row(row, left, left + width)).collect()
@@ -189,6 +195,7 @@ impl Canvas {
             if *column < next || end > right {
                 continue;
             }
+
             let mut text = " ".repeat((column - next) as usize);
             // A mark has a background, which must not fill the gap before it.
             if *ink == Ink::Marked && !text.is_empty() {

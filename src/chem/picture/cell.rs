@@ -9,9 +9,13 @@ use crate::chem::{Cell, Site, trimmed};
 
 const AXES: [(&str, Ink); 3] = [("a", Ink::Oxygen), ("b", Ink::Halogen), ("c", Ink::Nitrogen)];
 const ANGLES: [&str; 3] = ["α", "β", "γ"];
+/// The directions in degrees that are tried for the axis that runs away from the viewer.
+const SLANTS: [f64; 6] = [35.0, 145.0, 55.0, 125.0, -35.0, -145.0];
 
 /// The edges a, b and c as they fall on the page.
-struct View([Point; 3]);
+struct View {
+    axes: [Point; 3],
+}
 
 /// An edge along an axis, from a corner whose bits tell which axes lead to it.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,47 +27,58 @@ struct Edge {
 impl View {
     /// The view that fills the room best without squashing a face. It prefers c upright.
     fn best(cell: &Cell, room: Point) -> Self {
-        let views = (0..3).flat_map(|across| {
-            [35.0, 145.0, 55.0, 125.0, -35.0, -145.0]
-                .map(|slant| (across, Self::new(cell, across, slant)))
-        });
-        let merit = |(across, view): &(usize, Self)| {
-            let [a, b, c] = view.0.map(Point::unit);
-            let thinnest = a.cross(b).abs().min(b.cross(c).abs()).min(c.cross(a).abs());
-            let size = scale_to_fit(&view.corners(), room);
-            // Depth is halved, which would hide how long a long cell is.
-            let [width, depth, height] = [0, 1, 2].map(|step| cell.lengths[(across + step) % 3]);
-            let honesty = (1.3 * width.max(height) / depth).min(1.0).powi(2);
-            // A slant can also cancel the lean of the axis that runs away.
-            let seen = view.0[(across + 1) % 3].length() / view.0[*across].length() * width / depth;
-            size * honesty
-                * seen.min(0.45)
-                * thinnest.min(0.45)
-                * if *across == 0 { 1.6 } else { 1.0 }
-        };
-        let best =
-            views.reduce(|best, view| if merit(&view) > merit(&best) * 1.02 { view } else { best });
-        let view = best.map_or_else(|| Self::new(cell, 0, 35.0), |(_, view)| view);
-        let scale = scale_to_fit(&view.corners(), room);
-        Self(view.0.map(|axis| axis * scale))
+        let mut best = Self::new(cell, 0, SLANTS[0]);
+        let mut best_merit = best.merit(cell, 0, room);
+        for across in 0..3 {
+            for slant in SLANTS {
+                let view = Self::new(cell, across, slant);
+                let merit = view.merit(cell, across, room);
+                if merit > best_merit * 1.02 {
+                    best = view;
+                    best_merit = merit;
+                }
+            }
+        }
+
+        let scale = scale_to_fit(&best.corners(), room);
+        Self { axes: best.axes.map(|axis| axis * scale) }
+    }
+
+    /// How large and how undistorted the cell looks, with this axis `across` the page.
+    fn merit(&self, cell: &Cell, across: usize, room: Point) -> f64 {
+        let [a, b, c] = self.axes.map(Point::unit);
+        let thinnest = a.cross(b).abs().min(b.cross(c).abs()).min(c.cross(a).abs());
+        let size = scale_to_fit(&self.corners(), room);
+
+        // Depth is halved, which would hide how long a long cell is.
+        let [width, depth, height] = [0, 1, 2].map(|step| cell.lengths[(across + step) % 3]);
+        let proportion = (1.3 * width.max(height) / depth).min(1.0).powi(2);
+        // A slant can also cancel the lean of the axis that runs away.
+        let seen =
+            self.axes[(across + 1) % 3].length() / self.axes[across].length() * width / depth;
+
+        let upright = if across == 0 { 1.6 } else { 1.0 };
+        size * proportion * seen.min(0.45) * thinnest.min(0.45) * upright
     }
 
     /// One axis runs across the page, the next away at `slant` degrees, and the last upwards.
     fn new(cell: &Cell, across: usize, slant: f64) -> Self {
-        let (away, up) = ((across + 1) % 3, (across + 2) % 3);
+        let away = (across + 1) % 3;
+        let up = (across + 2) % 3;
         let cos = cell.angles.map(|angle| angle.to_radians().cos());
         let sin = cell.angles[away].to_radians().sin();
         let rise = (cos[across] - cos[up] * cos[away]) / sin;
         let depth = (1.0 - cos[up].powi(2) - rise.powi(2)).max(0.0).sqrt();
+
         let mut axes = [point(1.0, 0.0); 3];
         axes[up] = point(cos[away], -sin);
         axes[away] = point(cos[up], -rise) + point(depth / 2.0, 0.0).turned(-slant.to_radians());
         let longest = cell.lengths.into_iter().fold(0.0, f64::max);
-        Self([0, 1, 2].map(|axis| axes[axis] * (cell.lengths[axis] / longest)))
+        Self { axes: [0, 1, 2].map(|axis| axes[axis] * (cell.lengths[axis] / longest)) }
     }
 
     fn corners(&self) -> [Point; 8] {
-        let [a, b, c] = self.0;
+        let [a, b, c] = self.axes;
         let corners = [Point::default(), a, b, a + b, c, a + c, b + c, a + b + c];
         let (origin, _) = bounds(&corners);
         corners.map(|corner| corner - origin)
@@ -80,25 +95,33 @@ impl View {
 
     /// The corner behind the cell: it lies on each face that is turned away.
     fn hidden_corner(&self) -> usize {
-        let turned_away = |axis: &usize| self.0[(axis + 1) % 3].cross(self.0[(axis + 2) % 3]) > 0.0;
+        let turned_away =
+            |axis: &usize| self.axes[(axis + 1) % 3].cross(self.axes[(axis + 2) % 3]) > 0.0;
         (0..3).filter(turned_away).map(|axis| 1 << axis).sum()
     }
 
     /// The outermost edge along an axis, below or beside the cell, and the way out from it.
     fn outer_edge(&self, axis: usize) -> (Edge, Point) {
-        let normal = self.0[axis].normal();
+        let normal = self.axes[axis].normal();
         let downwards = if normal.y.abs() > 0.2 { normal.y } else { -normal.x };
         let out = normal * downwards.signum();
-        let corner = (0..3).filter(|other| *other != axis && self.0[*other].dot(out) > 0.0);
+        let corner = (0..3).filter(|other| *other != axis && self.axes[*other].dot(out) > 0.0);
         (Edge { axis, corner: corner.map(|other| 1 << other).sum() }, out)
     }
 
     /// Every edge with its ink, the named ones first and the hidden ones last.
     fn lines(&self) -> Vec<([Point; 2], Ink)> {
-        let ink = |edge: Edge| match edge {
-            _ if edge == self.outer_edge(edge.axis).0 => AXES[edge.axis].1,
-            _ if edge.corner == self.hidden_corner() & !(1 << edge.axis) => Ink::Dim,
-            _ => Ink::Line,
+        let ink = |edge: Edge| {
+            let (named, _) = self.outer_edge(edge.axis);
+            let (_, axis_ink) = AXES[edge.axis];
+            let is_hidden = edge.corner == self.hidden_corner() & !(1 << edge.axis);
+            if edge == named {
+                axis_ink
+            } else if is_hidden {
+                Ink::Dim
+            } else {
+                Ink::Line
+            }
         };
         let mut lines: Vec<_> = Self::edges().map(|edge| (self.ends(edge), ink(edge))).collect();
         lines.sort_by_key(|(_, ink)| (*ink == Ink::Dim, *ink == Ink::Line));
@@ -119,7 +142,8 @@ impl View {
 }
 
 fn length(cell: &Cell, axis: usize) -> String {
-    format!("{} = {} Å", AXES[axis].0, trimmed(cell.lengths[axis], 3))
+    let (name, _) = AXES[axis];
+    format!("{name} = {} Å", trimmed(cell.lengths[axis], 3))
 }
 
 /// Three named values on a line, from the fullest way to write them to the tersest.
@@ -139,14 +163,16 @@ pub fn draw(cell: &Cell, sites: &[Site], canvas: &mut Canvas) {
     if !roomy {
         captions.insert(0, legends(AXES.map(|(name, _)| name), cell.lengths, 3, " Å"));
     }
+
     if canvas.rows >= 6 && canvas.columns >= 10 {
         let spare_rows = 3 + i32::from(roomy && !sites.is_empty());
         let view = View::best(cell, canvas.room(if roomy { 32 } else { 8 }, spare_rows));
-        let atoms = Projected::new(sites, view.0, &view.corners());
+        let atoms = Projected::new(sites, view.axes, &view.corners());
         atoms.draw(canvas);
         for (ends, ink) in view.lines() {
             canvas.line(ends, ink);
         }
+
         for (axis, (name, ink)) in AXES.into_iter().enumerate() {
             let words = if roomy { length(cell, axis) } else { name.to_owned() };
             let (at, anchor) = view.name_place(axis, 4.0);
@@ -159,6 +185,7 @@ pub fn draw(cell: &Cell, sites: &[Site], canvas: &mut Canvas) {
         }
         atoms.draw_key(canvas);
     }
+
     let (row, column) = canvas.foot();
     for (row, [fuller @ .., tersest]) in (row + i32::from(roomy)..).zip(captions) {
         let fits = |words: &String| canvas.width_of(words) < canvas.columns - 1;
@@ -174,7 +201,8 @@ pub fn svg(cell: &Cell, sites: &[Site], svg: &mut Svg) {
     let spare = if roomy { point(240.0, 70.0) } else { point(90.0, 46.0) };
     let view = View::best(cell, room - spare);
 
-    let (corners, front) = (view.corners(), view.hidden_corner() ^ 7);
+    let corners = view.corners();
+    let front = view.hidden_corner() ^ 0b111;
     for (one, other, shade) in [(1, 2, 0.04), (2, 4, 0.14), (4, 1, 0.08)] {
         let face = [0, one, one | other, other].map(|step| corners[front ^ step]);
         svg.polygon(&face, Ink::Nitrogen, shade);
@@ -183,9 +211,10 @@ pub fn svg(cell: &Cell, sites: &[Site], svg: &mut Svg) {
         svg.line(ends, ink);
     }
 
-    let atoms = Projected::new(sites, view.0, &corners);
+    let atoms = Projected::new(sites, view.axes, &corners);
     atoms.svg(svg);
-    atoms.svg_key(point(bounds(&corners).1.x + 30.0, 0.0), svg);
+    let (_, size) = bounds(&corners);
+    atoms.svg_key(point(size.x + 30.0, 0.0), svg);
 
     for (axis, (name, ink)) in AXES.into_iter().enumerate() {
         let (at, anchor) = view.name_place(axis, if roomy { 22.0 } else { 12.0 });

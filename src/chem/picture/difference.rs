@@ -17,7 +17,8 @@ const NEIGHBOURS: usize = 2 * SHELL;
 pub fn compare(answer: &mut Skeleton, truth: &mut Skeleton) {
     let pairs = paired(answer, truth);
     let is_twin = |&&(ours, theirs): &&(usize, usize)| {
-        let (one, other) = (&answer.atoms[ours], &truth.atoms[theirs]);
+        let one = &answer.atoms[ours];
+        let other = &truth.atoms[theirs];
         let has_twin = |neighbour: &usize| {
             other.neighbours.iter().any(|theirs| pairs.contains(&(*neighbour, *theirs)))
         };

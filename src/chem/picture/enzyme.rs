@@ -72,15 +72,18 @@ impl Enzyme {
             let items = items.map(str::trim).filter(|item| !item.is_empty());
             items.take(MAX_ITEMS).map(|item| text::fit(item, 120)).collect()
         };
+
         let site = list("active_site", &['/', ';', ',', '|']);
         let mut site: Vec<_> = site.iter().filter_map(|text| Residue::parse(text)).collect();
         site.sort();
         site.dedup();
+
         let sides = ["substrate", "product"].map(|id| list(id, &['/', ';', '|']));
         let length = values.get("amino_acids").and_then(|n| n.trim().parse::<f64>().ok());
         let length = length.filter(|n| *n >= 1.0).map(|n| n as u32);
         let ec =
             list("ec", &[';']).first().map(|ec| format!("EC {}", ec.trim_start_matches("EC ")));
+
         let enzyme = Self { sides, ec, site, length };
         (enzyme.has_reaction() || enzyme.has_chain()).then_some(enzyme)
     }
@@ -108,12 +111,15 @@ impl Enzyme {
     fn lane(&self, lane: usize, lanes: usize, span: f64, pitch: f64) -> Vec<(&Residue, f64)> {
         let residues = self.site.iter().skip(lane).step_by(lanes);
         let wanted: Vec<_> = residues.map(|r| (r, self.share(r) * span)).collect();
-        let (mut rightwards, mut leftwards) = (wanted.clone(), wanted);
+
+        let mut rightwards = wanted.clone();
+        let mut leftwards = wanted;
         push_apart(rightwards.iter_mut(), f64::MIN, pitch);
         push_apart(leftwards.iter_mut().rev(), f64::MAX, -pitch);
+
         let both = rightwards.into_iter().zip(leftwards);
         let mut names: Vec<_> =
-            both.map(|(right, left)| (right.0, right.1.midpoint(left.1))).collect();
+            both.map(|((residue, right), (_, left))| (residue, right.midpoint(left))).collect();
         push_apart(names.iter_mut(), 0.0, pitch);
         push_apart(names.iter_mut().rev(), span, -pitch);
         names
@@ -129,6 +135,7 @@ impl Enzyme {
             _ if self.has_reaction() => 0,
             _ => 3,
         };
+
         let mut row = 0;
         if self.has_reaction() {
             for (line, ink) in self.reaction(width as usize, (canvas.rows - chain_rows) as usize) {
@@ -148,6 +155,7 @@ impl Enzyme {
         let spare = rows.saturating_sub(1).max(2);
         let above =
             substrates.len().min(spare.div_ceil(2).max(spare.saturating_sub(products.len())));
+
         let cut = |mut lines: Vec<String>, keep: usize| {
             if lines.len() > keep {
                 let rest = lines.split_off(keep - 1).join(" ");
@@ -174,9 +182,11 @@ impl Enzyme {
         };
         let fits = |name| pitch(name) * (self.site.len().div_ceil(2) as i32 - 1) <= span;
         let name = if width >= 40 && fits(Residue::long) { Residue::long } else { Residue::short };
+
         let reach = if canvas.rows - top >= 6 { 2 } else { 1 };
         let row = if self.site.is_empty() { top } else { top + reach };
         canvas.write((row, 0), &format!("N {} C", "━".repeat(span as usize + 3)), Ink::Dim);
+
         let column = |along: f64| 3 + (along + 1e-6).round() as i32;
         for lane in 0..lanes {
             let names = self.lane(lane, lanes, span.into(), pitch(name).into());
@@ -198,8 +208,10 @@ impl Enzyme {
                 }
             }
         }
+
         if let Some(caption) = self.caption() {
-            canvas.write_centred((canvas.foot().0, width / 2), &caption, Ink::Dim);
+            let (below, _) = canvas.foot();
+            canvas.write_centred((below, width / 2), &caption, Ink::Dim);
         }
     }
 
@@ -231,10 +243,12 @@ impl Enzyme {
         let pitch = LETTER * 7.5;
         let span = (pitch * self.site.len().div_ceil(2) as f64).max(560.0);
         let start = point(-span / 2.0, svg.foot().y + 84.0);
+
         let bar = [(0.0, -3.0), (span, -3.0), (span, 3.0), (0.0, 3.0)];
         svg.polygon(&bar.map(|(x, y)| start + point(x, y)), Ink::Dim, 0.5);
         svg.text(start - point(10.0, 0.0), Anchor::End, "N", Ink::Dim);
         svg.text(start + point(span + 10.0, 0.0), Anchor::Start, "C", Ink::Dim);
+
         for (lane, way) in [(0, -1.0), (1, 1.0)] {
             for (residue, middle) in self.lane(lane, 2, span, pitch) {
                 let mark = start + point(self.share(residue) * span, 0.0);
@@ -248,6 +262,7 @@ impl Enzyme {
                 );
             }
         }
+
         if let Some(caption) = self.caption() {
             svg.text(point(0.0, svg.foot().y + 22.0), Anchor::Middle, &caption, Ink::Dim);
         }
@@ -268,12 +283,12 @@ fn wrap(side: &[String], width: usize) -> Vec<String> {
     for (index, item) in side.iter().enumerate() {
         let term = if index == 0 { item.clone() } else { format!("+ {item}") };
         let whole = term.width() <= width;
-        for part in term.split_inclusive(|c| !whole && matches!(c, ' ' | '-')).enumerate() {
-            let gap = if part.0 == 0 { " " } else { "" };
-            match lines.last_mut().filter(|line| line.width() + gap.len() + part.1.width() <= width)
-            {
-                Some(line) => *line += &format!("{gap}{}", part.1),
-                None => lines.push(part.1.to_owned()),
+        let parts = term.split_inclusive(|c| !whole && matches!(c, ' ' | '-'));
+        for (at, part) in parts.enumerate() {
+            let gap = if at == 0 { " " } else { "" };
+            match lines.last_mut().filter(|line| line.width() + gap.len() + part.width() <= width) {
+                Some(line) => *line += &format!("{gap}{part}"),
+                None => lines.push(part.to_owned()),
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Lays a molecule out in the plane: RDKit's depiction, retried and eased where atoms crowd.
+//! Lays a molecule out in the plane: RDKit's depiction, retried and relaxed where atoms crowd.
 
 use chematic::core::{BondOrder, Molecule as Graph, implicit_hcount};
 use chematic::smiles::{self, RdkitSmilesParams};
@@ -23,14 +23,15 @@ pub fn of(molecule: &Molecule) -> Option<Skeleton> {
     let graph = guarded(|| smiles::parse(&molecule.canonical()))?.ok()?;
     let size = graph.atom_count();
     let attempts = (EFFORT / size.max(1)).clamp(1, size.clamp(1, 10));
+
     let mut best: Option<(f64, Skeleton)> = None;
     for attempt in 0..attempts {
         let Some(mut skeleton) = guarded(|| depict(&graph, attempt * size / attempts)).flatten()
         else {
             continue;
         };
-        ease(&mut skeleton);
-        let total = untidiness(&skeleton);
+        relax(&mut skeleton);
+        let total = strain(&skeleton);
         if best.as_ref().is_none_or(|(least, _)| total < *least) {
             best = Some((total, skeleton));
         }
@@ -38,6 +39,7 @@ pub fn of(molecule: &Molecule) -> Option<Skeleton> {
             break;
         }
     }
+
     let (_, mut skeleton) = best?;
     place_double_bonds(&mut skeleton);
     if skeleton.smiles.contains(['@', '/', '\\']) {
@@ -58,6 +60,7 @@ fn depict(graph: &Graph, root: usize) -> Option<Skeleton> {
     if places.len() != graph.atom_count() || !places.as_flattened().iter().all(|x| x.abs() < 1e4) {
         return None;
     }
+
     let atoms = graph.atoms().zip(places).map(|((index, _), [x, y])| Atom {
         at: point(x, -y) * (1.0 / RDKIT_BOND),
         label: label(&graph, index),
@@ -65,6 +68,7 @@ fn depict(graph: &Graph, root: usize) -> Option<Skeleton> {
         hydrogens: implicit_hcount(&graph, index),
         ..Atom::default()
     });
+
     let wedges = wedges(&graph);
     let bonds = graph.bonds().map(|(_, bond)| {
         let atoms = [bond.atom1, bond.atom2].map(|atom| atom.0 as usize);
@@ -103,14 +107,19 @@ fn label(graph: &Graph, index: chematic::core::AtomIdx) -> Option<Label> {
     let orders: Vec<_> = graph.neighbors(index).map(|(_, bond)| graph.bond(bond).order).collect();
     let hydrogens = implicit_hcount(graph, index);
     let valence = orders.iter().map(|order| order.order_int()).sum::<u8>() + hydrogens;
+
     // A corner stands for an ordinary carbon. Two atoms, or the middle of an allene, make none.
     let is_corner = (symbol, atom.charge, atom.isotope, valence) == ("C", 0, None, 4)
         && !orders.is_empty()
         && graph.atom_count() > 2
         && orders != [BondOrder::Double; 2];
+    if is_corner {
+        return None;
+    }
+
     let raised = |n: u16| script(n, "⁰¹²³⁴⁵⁶⁷⁸⁹");
     let sign = if atom.charge > 0 { "⁺" } else { "⁻" };
-    (!is_corner).then(|| Label {
+    Some(Label {
         symbol: atom.isotope.map(raised).unwrap_or_default() + symbol,
         hydrogens: match hydrogens {
             0 => String::new(),
@@ -131,10 +140,10 @@ fn script(number: u16, digits: &str) -> String {
 }
 
 /// Crowded atoms and stretched bonds; 0 for a clean layout.
-fn untidiness(skeleton: &Skeleton) -> f64 {
+fn strain(skeleton: &Skeleton) -> f64 {
     let ends = skeleton.bonds.iter().map(|bond| skeleton.ends(bond));
-    let strain = ends.map(|[from, to]| ((to - from).length() - 1.0).powi(2));
-    (0..skeleton.atoms.len()).map(|atom| crowding(skeleton, atom)).chain(strain).sum()
+    let stretch = ends.map(|[from, to]| ((to - from).length() - 1.0).powi(2));
+    (0..skeleton.atoms.len()).map(|atom| crowding(skeleton, atom)).chain(stretch).sum()
 }
 
 /// How much an atom and its bonds get in the way of the others; 0 when they are clear.
@@ -151,6 +160,7 @@ fn crowding(skeleton: &Skeleton, index: usize) -> f64 {
             if atom.label.is_some() { 0.8 } else { 0.65 },
             atom.at.distance_to([from, to]),
         );
+
         for other in atom.neighbours.iter().filter(|other| !bond.atoms.contains(other)) {
             let end = skeleton.atoms[*other].at;
             let splits = |a: Point, b: Point, c: Point, d: Point| {
@@ -164,9 +174,10 @@ fn crowding(skeleton: &Skeleton, index: usize) -> f64 {
 }
 
 /// Moves crowded atoms a little: an end atom swings about its neighbour, and any other shifts.
-fn ease(skeleton: &mut Skeleton) {
+fn relax(skeleton: &mut Skeleton) {
     for index in (0..skeleton.atoms.len()).cycle().take(2 * skeleton.atoms.len()) {
-        let (atom, crowded) = (&skeleton.atoms[index], crowding(skeleton, index));
+        let atom = &skeleton.atoms[index];
+        let crowded = crowding(skeleton, index);
         let moves: Vec<_> = match atom.neighbours[..] {
             [parent] if crowded > 0.01 => {
                 let arm = atom.at - skeleton.atoms[parent].at;
@@ -194,19 +205,27 @@ fn take_best_move(skeleton: &mut Skeleton, index: usize, moves: &[(Point, f64)])
     let ends = skeleton.atoms[index].neighbours.iter().copied().filter(is_end);
     let group: Vec<_> = ends.chain([index]).map(|atom| (atom, skeleton.atoms[atom].at)).collect();
     let before = turns(skeleton, index);
-    let mut cost_of = |shift: Point| {
-        group.iter().for_each(|(atom, home)| skeleton.atoms[*atom].at = *home + shift);
-        // While no bond crosses the line of another, wedges still mean the same stereoisomer.
-        let faithful =
-            before.iter().zip(turns(skeleton, index)).all(|(old, new)| old * new > -1e-6);
-        faithful.then(|| group.iter().map(|(atom, _)| crowding(skeleton, *atom)).sum::<f64>())
+    let shift_group = |skeleton: &mut Skeleton, shift: Point| {
+        for (atom, start) in &group {
+            skeleton.atoms[*atom].at = *start + shift;
+        }
     };
-    let best = moves
-        .iter()
-        .chain([&(Point::default(), 0.0)])
-        .filter_map(|(shift, price)| Some((cost_of(*shift)? + price, *shift)))
-        .min_by(|a, b| a.0.total_cmp(&b.0));
-    cost_of(best.map(|(_, shift)| shift).unwrap_or_default());
+
+    let stay = (Point::default(), 0.0);
+    let mut candidates = Vec::new();
+    for &(shift, price) in moves.iter().chain([&stay]) {
+        shift_group(skeleton, shift);
+        // While no bond crosses the line of another, wedges still mean the same stereoisomer.
+        let keeps_stereo =
+            before.iter().zip(turns(skeleton, index)).all(|(old, new)| old * new > -1e-6);
+        if keeps_stereo {
+            let cost: f64 = group.iter().map(|(atom, _)| crowding(skeleton, *atom)).sum();
+            candidates.push((cost + price, shift));
+        }
+    }
+
+    let best = candidates.into_iter().min_by(|(one, _), (other, _)| one.total_cmp(other));
+    shift_group(skeleton, best.map(|(_, shift)| shift).unwrap_or_default());
 }
 
 /// Which way each pair of bonds turns, at an atom and at its neighbours.
@@ -233,6 +252,7 @@ fn place_double_bonds(skeleton: &mut Skeleton) {
         if !is_double(bond) || ends.iter().any(|atom| atom.neighbours.len() == 1) {
             continue;
         }
+
         let mut lean = 0.0;
         for end in bond.atoms {
             for other in skeleton.atoms[end].neighbours.iter().filter(|n| !bond.atoms.contains(n)) {

@@ -48,7 +48,7 @@ impl Charset {
         // SSH often passes no locale at all, to terminals that do speak UTF-8.
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(&variable);
         let ascii = match variable("CHEMPROMPT_ASCII") {
-            Some(wish) => !matches!(wish.as_str(), "0" | "false" | "no"),
+            Some(setting) => !matches!(setting.as_str(), "0" | "false" | "no"),
             None => {
                 variable("TERM").is_some_and(plain_terminal)
                     || locale.is_some_and(|locale| !locale.to_lowercase().contains("utf"))
@@ -58,7 +58,7 @@ impl Charset {
     }
 }
 
-/// What a part of a picture is, for a face to colour.
+/// What a part of a picture is, for the CLI or TUI to colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ink {
     Line,
@@ -130,9 +130,12 @@ impl Drawing {
         if molecule.stereocentres() > 0 {
             formula += &format!(", {}", text::count(molecule.stereocentres(), "stereocentre"));
         }
-        let groups = Some(named_groups(molecule)).filter(|groups| groups != "none");
 
-        let summary = std::iter::once(formula).chain(groups).collect();
+        let mut summary = vec![formula];
+        let groups = named_groups(molecule);
+        if groups != "none" {
+            summary.push(groups);
+        }
         Self { subject: Subject::Molecule(layout::or_formula(molecule)), summary }
     }
 

@@ -1,7 +1,7 @@
 //! Several molecules in one picture: a reaction, or an answer beside the truth.
 
 use super::point::{Point, bounds, point};
-use super::skeleton::{Atom, Bond, Fit, Skeleton, Stance, Style};
+use super::skeleton::{Atom, Bond, Fit, Orientation, Skeleton, Style};
 use super::{Ink, difference, layout};
 use crate::chem::{Molecule, Reaction};
 use crate::text;
@@ -13,7 +13,7 @@ const LETTER: f64 = 0.4;
 /// What is left of an arrangement's merit for each line that it takes.
 const LINE_BREAK: f64 = 0.8;
 /// The shape that a molecule is turned to fit.
-const LYING: Point = point(16.0, 10.0);
+const LANDSCAPE: Point = point(16.0, 10.0);
 
 /// Parts that follow each other like words, on as many lines as make them largest.
 #[derive(Debug, Clone)]
@@ -21,22 +21,24 @@ pub struct Scheme(Vec<Skeleton>);
 
 impl Scheme {
     pub fn of_reaction(reaction: &Reaction) -> Self {
+        let plus = words("+", Ink::Label);
+        let arrow = arrow(reaction);
+
+        // A sign shares its part with the molecule after it, so that it never ends a line.
         let mut parts = Vec::new();
-        for (lead, side) in
-            [(None, &reaction.reactants), (Some(arrow(reaction)), &reaction.products)]
-        {
-            let signs =
-                std::iter::once(lead).chain(std::iter::repeat(Some(words("+", Ink::Label))));
-            for (sign, molecule) in signs.zip(side) {
-                // A sign never ends a line.
-                parts.push(line(sign.iter().chain([&lying(molecule)])));
-            }
+        for (at, molecule) in reaction.reactants.iter().enumerate() {
+            let molecule = landscape(molecule);
+            parts.push(if at == 0 { line([&molecule]) } else { line([&plus, &molecule]) });
+        }
+        for (at, molecule) in reaction.products.iter().enumerate() {
+            let sign = if at == 0 { &arrow } else { &plus };
+            parts.push(line([sign, &landscape(molecule)]));
         }
         Self(parts)
     }
 
     pub fn of_answer(answer: &Molecule, truth: &Molecule) -> Self {
-        let mut true_one = lying(truth);
+        let mut true_one = landscape(truth);
         let said = if answer.canonical() == truth.canonical() {
             true_one.clone()
         } else {
@@ -77,7 +79,7 @@ impl Scheme {
 }
 
 impl Fit for Scheme {
-    fn fitted(&self, room: Point, longest: f64, _: Stance) -> (Skeleton, f64) {
+    fn fitted(&self, room: Point, longest: f64, _: Orientation) -> (Skeleton, f64) {
         let one_line: f64 = self.0.iter().map(|part| size(part).x + GAP.x).sum();
         let candidates = (1..=21).map(|twentieths| {
             let lines = self.wrapped(one_line * f64::from(twentieths) / 20.0);
@@ -88,13 +90,14 @@ impl Fit for Scheme {
             (scale * LINE_BREAK.powi(lines.len() as i32), whole, scale)
         });
 
-        let (_, whole, scale) = candidates.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let best = candidates.max_by(|(merit, ..), (other, ..)| merit.total_cmp(other));
+        let (_, whole, scale) = best.unwrap_or_default();
         (whole.moved(|at| at * scale), scale)
     }
 }
 
-fn lying(molecule: &Molecule) -> Skeleton {
-    let (turned, bond) = layout::or_formula(molecule).fitted(LYING, 1.0, Stance::OnCorner);
+fn landscape(molecule: &Molecule) -> Skeleton {
+    let (turned, bond) = layout::or_formula(molecule).fitted(LANDSCAPE, 1.0, Orientation::OnCorner);
     turned.moved(|at| at * (1.0 / bond))
 }
 
@@ -136,7 +139,8 @@ fn frame(skeleton: &Skeleton) -> (Point, Point) {
 }
 
 fn size(skeleton: &Skeleton) -> Point {
-    frame(skeleton).1
+    let (_, size) = frame(skeleton);
+    size
 }
 
 fn centred(skeleton: &Skeleton, middle: Point) -> Skeleton {

@@ -35,7 +35,7 @@ impl<'a> Projected<'a> {
                 atoms.push((depth, (at, element.unwrap_or_default())));
             }
         }
-        atoms.sort_by(|a, b| b.0.total_cmp(&a.0));
+        atoms.sort_by(|(depth, _), (other, _)| other.total_cmp(depth));
 
         let (_, size) = bounds(corners);
         let spacing = (size.x * size.y / atoms.len().max(1) as f64).sqrt();
@@ -76,7 +76,8 @@ impl<'a> Projected<'a> {
     pub fn svg(&self, svg: &mut Svg) {
         let radius = (self.spacing / 6.0).clamp(2.5, 13.0);
         for (at, element) in &self.atoms {
-            svg.disc(*at, radius, self.elements[*element].1);
+            let (_, ink) = self.elements[*element];
+            svg.disc(*at, radius, ink);
         }
     }
 

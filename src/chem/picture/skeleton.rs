@@ -85,18 +85,18 @@ pub enum Side {
 /// What is drawn as one skeleton.
 pub trait Fit {
     /// Arranged to fill a box best, and the length of its bonds there, which is at most `longest`.
-    fn fitted(&self, room: Point, longest: f64, stance: Stance) -> (Skeleton, f64);
+    fn fitted(&self, room: Point, longest: f64, orientation: Orientation) -> (Skeleton, f64);
 }
 
-/// How hexagons had best stand.
+/// Whether hexagons should stand on a corner or on a side.
 #[derive(Clone, Copy)]
-pub enum Stance {
+pub enum Orientation {
     OnCorner,
     /// Then every bond is one of the strokes that ASCII has.
     OnSide,
 }
 
-impl Stance {
+impl Orientation {
     fn weight(self) -> f64 {
         match self {
             Self::OnCorner => -0.03,
@@ -177,7 +177,9 @@ impl Skeleton {
 
     pub fn moved(&self, to: impl Fn(Point) -> Point) -> Self {
         let mut moved = self.clone();
-        moved.atoms.iter_mut().for_each(|atom| atom.at = to(atom.at));
+        for atom in &mut moved.atoms {
+            atom.at = to(atom.at);
+        }
         moved
     }
 
@@ -223,25 +225,29 @@ impl Skeleton {
 
 impl Fit for Skeleton {
     /// Bonds that stand upright or at 30° look as a chemist draws them, which is worth some size.
-    fn fitted(&self, room: Point, longest: f64, stance: Stance) -> (Self, f64) {
+    fn fitted(&self, room: Point, longest: f64, orientation: Orientation) -> (Self, f64) {
         let angles: Vec<_> =
             self.bonds.iter().map(|bond| self.ends(bond)).map(|[a, b]| (b - a).angle()).collect();
         let harmonic = |order: f64| {
             let each = angles.iter().map(|angle| point(1.0, 0.0).turned(angle * order));
             each.fold(Point::default(), |sum, p| sum + p) * (1.0 / angles.len().max(1) as f64)
         };
-        let (grid, upright) = (harmonic(12.0), harmonic(6.0));
+        let grid = harmonic(12.0);
+        let upright = harmonic(6.0);
+
         let points = self.points();
-        let judge = |step: u8| {
+        let rate = |step: u8| {
             let turn = (f64::from(step) * 5.0).to_radians() - grid.angle() / 12.0;
             let turned: Vec<_> = points.iter().map(|p| p.turned(turn)).collect();
             let scale = scale_to_fit(&turned, room);
-            let neat =
-                0.08 * grid.turned(turn * 12.0).x + stance.weight() * upright.turned(turn * 6.0).x;
-            let lying = 0.25 / (1.0 + 2.0 * bounds(&turned).1.y) - 1e-6 * turn;
-            (scale.min(longest).ln() + neat + lying, turn, scale.min(longest))
+            let neat = 0.08 * grid.turned(turn * 12.0).x
+                + orientation.weight() * upright.turned(turn * 6.0).x;
+            let (_, size) = bounds(&turned);
+            let flat = 0.25 / (1.0 + 2.0 * size.y) - 1e-6 * turn;
+            (scale.min(longest).ln() + neat + flat, turn, scale.min(longest))
         };
-        let best = (0..36).map(judge).max_by(|a, b| a.0.total_cmp(&b.0));
+
+        let best = (0..36).map(rate).max_by(|(merit, ..), (other, ..)| merit.total_cmp(other));
         let (_, turn, scale) = best.unwrap_or_default();
         (self.moved(|p| p.turned(turn) * scale), scale)
     }

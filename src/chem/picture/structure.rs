@@ -2,7 +2,7 @@
 
 use super::canvas::{Canvas, Place, centre_of, place_of};
 use super::point::{Point, bounds, point};
-use super::skeleton::{Atom, Bond, Fit, Label, Side, Skeleton, Stance, Style};
+use super::skeleton::{Atom, Bond, Fit, Label, Orientation, Side, Skeleton, Style};
 use super::{Charset, Ink};
 
 /// Lengths of a bond in dots: the longest drawn, and the shortest with room for each detail.
@@ -13,8 +13,9 @@ const FOR_LABELS: f64 = 4.0;
 
 /// Arranged on the canvas's grid, with the length of a bond there.
 fn fit(subject: &impl Fit, canvas: &Canvas, room: Point, longest: f64) -> (Skeleton, f64) {
-    let stance = if canvas.charset == Charset::Ascii { Stance::OnSide } else { Stance::OnCorner };
-    let (fitted, bond) = subject.fitted(room, longest, stance);
+    let orientation =
+        if canvas.charset == Charset::Ascii { Orientation::OnSide } else { Orientation::OnCorner };
+    let (fitted, bond) = subject.fitted(room, longest, orientation);
     (on_grid(&fitted, canvas.room(0, 0).y), bond)
 }
 
@@ -63,7 +64,8 @@ fn write_descriptor(skeleton: &Skeleton, atom: &Atom, canvas: &mut Canvas) {
     };
 
     let is_possible = |place: &Place| {
-        is_free(canvas, (place.0, place.1 - 1), 3)
+        let (row, column) = *place;
+        is_free(canvas, (row, column - 1), 3)
             && (covered(*place) == 0 || canvas.charset == Charset::Ascii)
             && skeleton.atoms.iter().all(|other| distance(*place, other) >= distance(*place, atom))
     };
@@ -80,7 +82,11 @@ fn labels_touch(skeleton: &Skeleton) -> bool {
     let labelled = skeleton.atoms.iter().filter(|atom| atom.label.is_some());
     let mut places: Vec<_> = labelled.map(|atom| place_of(atom.at)).collect();
     places.sort_unstable();
-    places.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[1].1 - pair[0].1 < 2)
+    places.windows(2).any(|pair| {
+        let (row, column) = pair[0];
+        let (next_row, next_column) = pair[1];
+        row == next_row && next_column - column < 2
+    })
 }
 
 /// Moved to where its labels lie nearest to the middle of their rows.
@@ -105,6 +111,7 @@ fn write_labels(skeleton: &mut Skeleton, canvas: &mut Canvas) {
         let side = skeleton.free_side(atom);
         let width = canvas.width_of(&label.symbol);
         let (row, column) = place_of(atom.at);
+
         // `Cl` grows away from its bond, and a caption both ways.
         let back = match side {
             Side::Left => width - 1,
@@ -115,11 +122,13 @@ fn write_labels(skeleton: &mut Skeleton, canvas: &mut Canvas) {
         let free =
             |(down, right): &Place| is_free(canvas, (row + down, column + right - back), width);
         let (down, right) = choices.find(free).unwrap_or_default();
+
         let start = (row + down, column + right - back);
         canvas.write(start, &label.symbol, label.ink);
         skeleton.atoms[index].at = centre_of((row + down, column + right));
         written.push((start, label, side));
     }
+
     for (start, label, side) in written {
         write_hydrogens_and_charge(canvas, start, &label, side);
     }
@@ -143,6 +152,7 @@ fn write_hydrogens_and_charge(
         Side::Above => (row - 1, column),
         Side::Below => (row + 1, column),
     };
+
     let sides = [side, Side::Right, Side::Left, Side::Above, Side::Below];
     // Hydrogens that touch the next symbol could belong to either.
     let clear = |side: &Side| {
@@ -159,11 +169,13 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, canvas: &mut Canvas)
     let [from, to] = skeleton.ends(bond);
     let ink = skeleton.ink_of(bond);
     let labels = bond.atoms.map(|atom| skeleton.atoms[atom].label.as_ref());
+
     // A line stops where it would touch the cell of a label.
     let along = (to - from).unit();
     let reach = (1.6 / along.x.abs()).min(2.5 / along.y.abs()) + (length - 9.0).max(0.0) / 10.0;
     let [skip_from, skip_to] = labels.map(|label| along * (reach * f64::from(label.is_some())));
     let ends = [from + skip_from, to - skip_to];
+
     let sign = match bond.style {
         Style::Double(_) => Some('='),
         Style::Triple => Some('#'),

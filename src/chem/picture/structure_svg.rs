@@ -2,7 +2,7 @@
 
 use super::Ink;
 use super::point::{Point, point};
-use super::skeleton::{Atom, Bond, Fit, Label, Side, Skeleton, Stance, Style};
+use super::skeleton::{Atom, Bond, Fit, Label, Orientation, Side, Skeleton, Style};
 use super::svg::{Anchor, FONT_SIZE, Svg};
 
 /// Lengths of a bond: the usual one, the shortest with room for `(R)`, and the shortest of all.
@@ -15,7 +15,7 @@ const FILE_ROOM: Point = point(24.0 * BOND, 15.0 * BOND);
 /// On a small screen the bonds shrink before the letters do.
 pub fn draw(subject: &impl Fit, svg: &mut Svg) {
     let room = svg.room.map_or(FILE_ROOM, |room| room - point(2.0, 1.0) * FONT_SIZE);
-    let (fitted, fitting) = subject.fitted(room, BOND, Stance::OnCorner);
+    let (fitted, fitting) = subject.fitted(room, BOND, Orientation::OnCorner);
     let length = if svg.room.is_some() { fitting.max(SHORTEST) } else { BOND };
     let placed = fitted.moved(|at| at * (length / fitting));
 
@@ -72,7 +72,9 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, svg: &mut Svg) {
         let label = skeleton.atoms[atom].label.as_ref();
         along * label.map_or(0.0, |label| 10.0 + (half_width(label) - 6.0).max(0.0) * along.x.abs())
     });
-    let (from, to) = (from + skip_from, to - skip_to);
+    let from = from + skip_from;
+    let to = to - skip_to;
+
     let flare = along.normal() * 3.8;
     match bond.style {
         Style::Wedge => svg.polygon(&[from, to + flare, to - flare], Ink::Line, 1.0),
@@ -93,7 +95,9 @@ fn draw_bond(skeleton: &Skeleton, bond: &Bond, length: f64, svg: &mut Svg) {
 
 fn draw_label(label: &Label, at: Point, side: Side, svg: &mut Svg) {
     svg.text(at, Anchor::Middle, &label.symbol, label.ink);
-    let (half, line) = (half_width(label), FONT_SIZE * 0.95);
+
+    let half = half_width(label);
+    let line = FONT_SIZE * 0.95;
     let (offset, anchor) = match side {
         Side::Right => (point(half, 0.0), Anchor::Start),
         Side::Left => (point(-half, 0.0), Anchor::End),

@@ -217,9 +217,12 @@ fn scripts(words: &str) -> String {
         '⁰' | '¹' | '²' | '³' | '⁴'..='⁻' => -6,
         _ => 0,
     };
-    let (mut markup, mut level) = (String::new(), 0);
+
+    let mut markup = String::new();
+    let mut level = 0;
     for run in words.chars().collect::<Vec<_>>().chunk_by(|a, b| shift(a) == shift(b)) {
-        let (next, run) = (shift(&run[0]), run.iter().copied());
+        let next = shift(&run[0]);
+        let run = run.iter().copied();
         let _ = match (next - level, next) {
             (0, _) => write!(markup, "{}", String::from_iter(run)),
             (dy, 0) => write!(markup, r#"<tspan dy="{dy}">{}</tspan>"#, String::from_iter(run)),

@@ -5,7 +5,7 @@ use super::{Basis, Unit};
 use crate::chem::tidy;
 
 /// No unit is longer than this many characters, so reading takes constant time.
-const REACH: usize = 64;
+const MAX_LENGTH: usize = 64;
 /// Alone, these are more often a word, an option or an element than a unit.
 const NOT_IN_PROSE: [&str; 8] = ["d", "D", "S", "N", "W", "Ha", "AA", "second"];
 /// These count as units only where no sentence or option goes on from them.
@@ -14,15 +14,17 @@ const DOUBTFUL: [&str; 5] = ["A", "C", "F", "u", "molar"];
 /// Where the text comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Context {
-    /// It is known to be a unit, as in a header, so letter case may be careless.
+    /// It is known to be a unit, as in a header, so its letter case may be wrong.
     Alone,
     Prose,
 }
 
 /// The longest unit at the start of the text, and its length in bytes.
 pub fn read(text: &str, context: Context) -> Option<(Unit, usize)> {
-    let (mut chars, mut ends) = (Vec::new(), Vec::new());
-    for (at, c) in text.char_indices().take(REACH) {
+    let mut chars = Vec::new();
+    // For each of `chars`, the byte of the text after it.
+    let mut ends = Vec::new();
+    for (at, c) in text.char_indices().take(MAX_LENGTH) {
         if c == '\u{30a}' && chars.pop_if(|last| *last == 'A').is_some() {
             ends.pop();
             chars.push('Å');
@@ -31,13 +33,16 @@ pub fn read(text: &str, context: Context) -> Option<(Unit, usize)> {
         }
         ends.resize(chars.len(), at + c.len_utf8());
     }
+
     let reader = Reader { text: &chars, context };
     let start = reader.spaces(0);
     let (mut unit, mut end) = reader.first(start)?;
     let first_end = end;
     while let Some((product, next)) = reader.next(unit, end) {
-        (unit, end) = (product, next);
+        unit = product;
+        end = next;
     }
+
     if context == Context::Prose && end == first_end && reader.is_no_unit(start, end) {
         return None;
     }
@@ -55,6 +60,7 @@ fn plain(c: char, out: &mut Vec<char>) {
         '\u{212a}' => out.push('K'),
         '\u{212b}' => out.push('Å'),
         '−' | '–' | '‑' => out.push('-'),
+
         '⁻' => out.extend(['^', '-']),
         '¹' | '²' | '³' => {
             if !out.ends_with(&['^', '-']) {
@@ -66,6 +72,7 @@ fn plain(c: char, out: &mut Vec<char>) {
                 _ => '3',
             });
         }
+
         '⋅' | '∙' | '•' | '*' => out.push('·'),
         '∕' | '⁄' => out.push('/'),
         '_' | '\t' | '\u{a0}' | '\u{2009}' | '\u{202f}' => out.push(' '),
@@ -148,10 +155,12 @@ impl Reader<'_> {
         at += usize::from(bracketed);
         for (digits, size) in [("1000", 1e3), ("100", 1e2), ("10", 1e1)] {
             if let Some(after) = self.word(at, digits) {
-                (unit.scale, at) = (unit.scale / size, after);
+                unit.scale /= size;
+                at = after;
                 break;
             }
         }
+
         let mut factor = self.factor(at, Joint::Per)?;
         loop {
             // `g/cm-3` is a common slip for `g/cm3`.
@@ -174,12 +183,13 @@ impl Reader<'_> {
             .into_iter()
             .find_map(|(word, power)| Some((self.word(at, word)?, power)));
         let (at, power) = worded.unwrap_or((at, 1));
+
         let spellings = symbols::starting_with(*self.text.get(at)?);
-        let longest = |careless: bool| {
+        let longest = |ignore_case: bool| {
             let mut found: Vec<_> = spellings
                 .iter()
                 .filter_map(|spelling| {
-                    let end = self.spelt(at, spelling, careless)?;
+                    let end = self.spelt(at, spelling, ignore_case)?;
                     self.raised(Factor { unit: spelling.unit, power, end }, joint)
                 })
                 .collect();
@@ -187,16 +197,17 @@ impl Reader<'_> {
             let best = found.pop()?;
             // Without letter case, `MM` could be millimetres or millimolar.
             let rival = found.iter().any(|other| other.end == best.end && other.unit != best.unit);
-            (!(careless && rival)).then_some(best)
+            (!(ignore_case && rival)).then_some(best)
         };
-        let careless = self.context == Context::Alone && self.rest(at).len() > 1;
-        let factor = longest(false).or_else(|| longest(careless || joint == Joint::Per))?;
+
+        let ignore_case = self.context == Context::Alone && self.rest(at).len() > 1;
+        let factor = longest(false).or_else(|| longest(ignore_case || joint == Joint::Per))?;
         (joint != Joint::Beside || factor.power < 0).then_some(factor)
     }
 
     /// Where the spelling ends, if it stands here.
-    fn spelt(&self, mut at: usize, spelling: &Spelling, careless: bool) -> Option<usize> {
-        let any_case = spelling.is_name || (careless && !spelling.text.starts_with(&['M', 'g']));
+    fn spelt(&self, mut at: usize, spelling: &Spelling, ignore_case: bool) -> Option<usize> {
+        let any_case = spelling.is_name || (ignore_case && !spelling.text.starts_with(&['M', 'g']));
         for wanted in &spelling.text {
             match self.text.get(at) {
                 Some(c) if c == wanted || (any_case && lower(*c) == lower(*wanted)) => at += 1,
@@ -219,6 +230,7 @@ impl Reader<'_> {
             Joint::Per => is_length && power == -3,
             Joint::Times | Joint::Beside => true,
         };
+
         let at = factor.end;
         let (power, end) = match self.rest(at) {
             ['^', '(', ..] => self
@@ -232,6 +244,7 @@ impl Reader<'_> {
                 .or_else(|| self.word(at, " cubed").map(|_| (3, at + " cubed".len())))
                 .unwrap_or((factor.power, at)),
         };
+
         let within_word = match self.rest(end) {
             ['\'' | '’', next, ..] => next.is_alphabetic(),
             [next, ..] => next.is_alphanumeric() && end == at,

@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use std::sync::LazyLock;
 
 use super::{Basis, Dimension, Unit};
+use crate::chem::tidy;
 
 pub const NUMBER: Dimension = [0; 8];
 pub const LENGTH: Dimension = [0, 1, 0, 0, 0, 0, 0, 0];
@@ -104,7 +105,8 @@ const TABLE: &[(&str, &str, &str, f64, Dimension)] = &[
     ("%", "per cent", "", 1e-2, NUMBER),
 ];
 
-const SCALES: [(&str, &str, f64, f64); 2] =
+/// Letter, names, kelvins for a degree, and the degrees from absolute zero to the scale's zero.
+const TEMPERATURE_SCALES: [(&str, &str, f64, f64); 2] =
     [("C", "celsius|centigrade", 1.0, 273.15), ("F", "fahrenheit", 5.0 / 9.0, 459.67)];
 
 const BASES: [(&str, Basis); 3] = [
@@ -149,11 +151,14 @@ fn spellings() -> Vec<Spelling> {
         }
     };
     let unit = |scale, dimension| Unit { dimension, scale, offset: 0.0, basis: Basis::Unsaid };
+
     for &(symbols, names, prefixes, scale, dimension) in TABLE {
         add("", symbols, false, unit(scale, dimension));
         add("", names, true, unit(scale, dimension));
-        for (letter, word, times) in PREFIXES.iter().filter(|prefix| prefixes.contains(prefix.0)) {
-            let scaled = unit(super::super::tidy(scale * times), dimension);
+        for (letter, word, times) in
+            PREFIXES.iter().filter(|(letter, ..)| prefixes.contains(*letter))
+        {
+            let scaled = unit(tidy(scale * times), dimension);
             add(&letter.to_string(), symbols, false, scaled);
             add(word, names, true, scaled);
             if *letter == 'µ' {
@@ -162,7 +167,8 @@ fn spellings() -> Vec<Spelling> {
             }
         }
     }
-    for (letter, names, scale, offset) in SCALES {
+
+    for (letter, names, scale, offset) in TEMPERATURE_SCALES {
         let scale = Unit { offset, ..unit(scale, TEMPERATURE) };
         add("", letter, false, scale);
         add("o", letter, false, scale);
@@ -171,6 +177,7 @@ fn spellings() -> Vec<Spelling> {
             add(degrees, &format!("{letter}|{names}"), true, scale);
         }
     }
+
     for (names, basis) in BASES {
         add("", names, true, Unit { basis, ..unit(1.0, NUMBER) });
     }
