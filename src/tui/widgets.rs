@@ -1,14 +1,14 @@
-//! Styles and small pieces that views draw with. Colours come from the terminal's own palette,
-//! and each has a symbol or word beside it.
+//! Styles and small pieces that views draw with.
 
 mod list;
+mod style;
 mod wrap;
 
 use std::ops::Range;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Modifier, Style, Stylize};
+use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Paragraph, Widget};
 use similar::{ChangeTag, TextDiff};
@@ -17,22 +17,8 @@ use crate::chem::picture::{Charset, Drawing, Ink};
 use crate::grade::Verdict;
 use crate::text;
 pub use list::{Table, Viewport, clicked_row, wheel, window};
+pub use style::{ACCENT, BAD, BEHIND_DIALOG, CODE, DIM, GOOD, PLAIN, READ, SELECTED, WARN};
 pub use wrap::{CONTINUED, hanging, wrap};
-
-pub const PLAIN: Style = Style::new();
-pub const DIM: Style = Style::new().dim();
-pub const ACCENT: Style = Style::new().fg(Color::Cyan);
-pub const GOOD: Style = Style::new().fg(Color::Green);
-pub const WARN: Style = Style::new().fg(Color::Yellow);
-pub const BAD: Style = Style::new().fg(Color::Red);
-pub const SELECTED: Style = Style::new().reversed();
-/// Code in a reply, and markers and variables in a prompt.
-pub const CODE: Style = Style::new().fg(Color::Magenta);
-/// Mutes the view, so that only the dialog looks in focus.
-pub const BEHIND_DIALOG: Style =
-    DIM.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
-/// The words that the grader read.
-pub const READ: Style = Style::new().bold().underlined();
 
 /// A titled frame. The focused one has a heavy border.
 pub fn pane(title: &str, focused: bool) -> Block<'static> {

@@ -10,7 +10,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::{DIM, PLAIN, SELECTED};
+use super::style::{DIM, PLAIN, SELECTED};
 use crate::text;
 use crate::tui::action::moved;
 
