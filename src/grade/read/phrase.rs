@@ -43,7 +43,8 @@ fn is_withheld(prose: &Prose, start: usize) -> bool {
 
 /// Where the value starts, if the token is a copula or ends a heading.
 fn value_after(prose: &Prose, at: usize) -> Option<usize> {
-    let is_heading = prose.is(at, "\n") && prose.lead_in(at + 1) == at.checked_sub(1);
+    let is_heading =
+        prose.is(at, "\n") && !prose.is(at + 1, "\n") && prose.lead_in(at + 1).is_some();
     if prose.tokens[at].bracketed || !(prose.has(at, Copula) || is_heading) {
         return None;
     }

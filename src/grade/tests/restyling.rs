@@ -80,6 +80,15 @@ proptest! {
     }
 
     #[test]
+    fn a_list_is_read_whatever_its_markup_and_separator(
+        style in styles().prop_filter("a list needs a label, a verb or a line of its own", |style| !style.contains("would")),
+        separator in select(&[", ", "; ", " and ", " / ", " + "][..]),
+    ) {
+        let reply = style.replace('@', &format!("pyruvate{separator}ATP"));
+        prop_assert_eq!(read("product", "null", &reply), Some("pyruvate / ATP".into()), "{}", reply);
+    }
+
+    #[test]
     fn a_smiles_is_read_whatever_its_markup(
         style in styles(),
         smiles in select(&["CC(=O)O", "c1ccncc1", "C[C@H](N)C#N", "C/C=C\\C", "[Na+].[Cl-]"][..]),
