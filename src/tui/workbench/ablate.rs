@@ -2,7 +2,7 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::state::{Measuring, Workbench};
+use super::state::{RunningAblation, Workbench};
 use crate::engine::ablate::{Ablating, Ablation, Contribution, Subject};
 use crate::engine::{Agreed, PromptChoice};
 use crate::tui::action::WorkbenchAction;
@@ -20,6 +20,7 @@ impl Workbench {
         if !models::is_ready(cx, WorkbenchAction::Ablate) {
             return;
         }
+
         let workspace = cx.setup.workspace.clone();
         let subject = Subject {
             task: cx.setup.task.clone(),
@@ -47,7 +48,8 @@ impl Workbench {
 
     fn measure(&mut self, ablating: Agreed<Ablating>, cx: &mut Cx) {
         let stop = CancellationToken::new();
-        self.measuring = Some(Measuring { stop: stop.clone(), asked: 0, doing: String::new() });
+        self.measuring =
+            Some(RunningAblation { stop: stop.clone(), asked: 0, doing: String::new() });
 
         let inbox = self.inbox.clone();
         cx.spawn(async move |engine, post| {
@@ -73,21 +75,23 @@ impl Workbench {
     fn progressed(&mut self, asked: usize, doing: String, cx: &mut Cx) {
         let Some(measuring) = &mut self.measuring else { return };
         measuring.doing = doing;
-        if std::mem::replace(&mut measuring.asked, asked) != asked {
+        if measuring.asked != asked {
+            measuring.asked = asked;
             self.answered(cx);
         }
     }
 
     /// Whether the editor's text has a part that is known to hurt.
     pub(super) fn has_harmful_part(&self) -> bool {
-        let measured = self.figures.measured(&self.editor).filter(|one| one.is_current);
+        let Some(measured) = self.scores.measured(&self.editor) else { return false };
         let text = self.editor.text();
-        let mut placed = measured.into_iter().flat_map(|one| one.ablation.placed_in(&text));
-        placed.any(|one| one.part.verdict == Contribution::Hurts && !one.is_edited)
+        let placed = measured.ablation.placed_in(&text);
+        measured.is_current
+            && placed.iter().any(|one| one.part.verdict == Contribution::Hurts && !one.is_edited)
     }
 
     pub(super) fn drop_harmful(&mut self, cx: &mut Cx) {
-        let measured = self.figures.measured(&self.editor).filter(|_| self.has_harmful_part());
+        let measured = self.scores.measured(&self.editor).filter(|_| self.has_harmful_part());
         let Some(ablation) = measured.map(|measured| measured.ablation.clone()) else {
             let key = cx.keymap.label(WorkbenchAction::Ablate);
             return cx.say(format!("No part is known to hurt. {key} measures them."));

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use super::state::{Live, Workbench};
+use super::scores::Batch;
+use super::state::{LiveRun, Workbench};
 use super::stream::{Expert, Stream};
-use super::tuning::Batch;
 use crate::engine::{Draft, Event, Plan, Prepared, PromptId, Run, RunId, Work};
 use crate::tui::action::WorkbenchAction;
 use crate::tui::context::Cx;
@@ -20,7 +20,7 @@ pub enum Sample {
 impl Workbench {
     fn draft_to_run(&mut self, cx: &mut Cx) -> Draft {
         self.editor.save(cx);
-        self.figures.pinned = None;
+        self.scores.pinned = None;
         self.draft(cx)
     }
 
@@ -30,9 +30,11 @@ impl Workbench {
             Sample::Quick => WorkbenchAction::QuickRun,
             Sample::Fresh => WorkbenchAction::FreshRun,
         };
-        let Some(question) = self.question.clone().filter(|_| models::is_ready(cx, action)) else {
+        let Some(question) = self.question.clone() else { return };
+        if !models::is_ready(cx, action) {
             return;
-        };
+        }
+
         let was_quick = self.answer().is_some_and(|answer| answer.trial.conditions.quick);
         let quick = sample == Sample::Quick || (sample == Sample::Fresh && was_quick);
         let draft = self.draft_to_run(cx);
@@ -56,7 +58,7 @@ impl Workbench {
 
     fn begin(&mut self, work: Work, question: String, prompt: PromptId, cx: &mut Cx) {
         let run = work.run.id;
-        let live = Live {
+        let live = LiveRun {
             run,
             question,
             prompt,
@@ -73,7 +75,7 @@ impl Workbench {
         cx.spawn(async move |engine, post| {
             let outcome = engine
                 .work(work, &|event| {
-                    post.send(inbox.update(move |bench, cx| bench.hear(run, event, cx)))
+                    post.send(inbox.update(move |bench, cx| bench.receive(run, event, cx)))
                 })
                 .await;
             post.send(inbox.update(move |bench, _| bench.end(run, outcome)));
@@ -81,9 +83,10 @@ impl Workbench {
         });
     }
 
-    fn hear(&mut self, run: RunId, event: Event, cx: &mut Cx) {
+    fn receive(&mut self, run: RunId, event: Event, cx: &mut Cx) {
         let Some(live) = self.live.as_mut().filter(|live| live.run == run) else { return };
         let experts = &mut live.stream.experts;
+
         match event {
             Event::Asked { experts: names, .. } => {
                 *experts = names.into_iter().map(Expert::asked).collect()
@@ -111,9 +114,12 @@ impl Workbench {
     /// A run that gave a grade has already made way for its stored answer.
     fn end(&mut self, run: RunId, outcome: Result<Run>) {
         let Some(live) = self.live.as_mut().filter(|live| live.run == run) else { return };
-        live.failure = outcome
-            .map_or_else(|error| Some(format!("{error:#}")), |run| run.message)
-            .or(live.failure.take());
+        match outcome {
+            Err(error) => live.failure = Some(format!("{error:#}")),
+            Ok(Run { message: Some(message), .. }) => live.failure = Some(message),
+            Ok(_) => {}
+        }
+
         let why = if live.failure.is_some() { "failed" } else { "cancelled" };
         for expert in &mut live.stream.experts {
             expert.reply_view.break_off(why);
@@ -137,7 +143,7 @@ impl Workbench {
 
     fn start_batch(&mut self, prepared: Prepared<Plan>, prompt: PromptId, cx: &mut Cx) {
         let text = prepared.work().first_prompt().to_owned();
-        if let Some(earlier) = self.figures.batch.as_ref().filter(|batch| batch.prompt == prompt)
+        if let Some(earlier) = self.scores.batch.as_ref().filter(|batch| batch.prompt == prompt)
             && let Some(active) = cx.active.get(&earlier.run)
         {
             if earlier.text == text {
@@ -151,8 +157,8 @@ impl Workbench {
         let inbox = self.inbox.clone();
         let started = move |run, cx: &mut Cx| {
             let note = inbox.update(move |bench, cx| {
-                bench.figures.batch = Some(Batch { prompt, text, run });
-                bench.live.take_if(|live| live.stop.is_cancelled());
+                bench.scores.batch = Some(Batch { prompt, text, run });
+                bench.live.take_if(|live| !live.is_running());
                 bench.refresh(cx);
             });
             note(cx);

@@ -9,11 +9,11 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::entry::{Entry, Pick, entries, pick, resolve};
+use super::entry::{Entry, Pick, entries};
 use super::filter::Filter;
 use super::nearest::NearestList;
 use super::overall::mark_figure;
-use super::portrait::Portrait;
+use super::picture::Picture;
 use crate::dataset::{Dataset, Question, Split, Task};
 use crate::engine::{Mark, Setup};
 use crate::text;
@@ -21,47 +21,52 @@ use crate::tui::action::{WorkbenchAction, moved};
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, ACCENT, DIM, PLAIN, SELECTED, WARN};
 
-pub type Step = fn(&Browser, isize, &Setup) -> Option<Pick>;
-
 #[derive(Default)]
 pub struct Browser {
-    /// What `entries` was made from.
-    listed: Option<(Arc<Dataset>, Split)>,
+    listed: Option<Listed>,
     entries: Vec<Entry>,
     selected: usize,
     top: usize,
     list: Rect,
     pub filter: Option<Filter>,
-    pub portrait: Portrait,
+    pub picture: Picture,
     pub nearest: NearestList,
+}
+
+/// What the entries were made from.
+struct Listed {
+    dataset: Arc<Dataset>,
+    split: Split,
 }
 
 impl Browser {
     /// Catches up with the dataset and the selected question.
     pub fn follow(&mut self, question: Option<&Question>, cx: &mut Cx) {
         let setup = &cx.setup;
-        if !self.listed.as_ref().is_some_and(|(dataset, split)| {
-            Arc::ptr_eq(dataset, &setup.workspace.dataset) && *split == setup.split
-        }) {
+        let dataset = &setup.workspace.dataset;
+        let is_current =
+            |listed: &Listed| Arc::ptr_eq(&listed.dataset, dataset) && listed.split == setup.split;
+        if !self.listed.as_ref().is_some_and(is_current) {
             self.entries = entries(setup);
             self.filter = None;
-            self.listed = Some((setup.workspace.dataset.clone(), setup.split));
+            self.listed = Some(Listed { dataset: dataset.clone(), split: setup.split });
         }
-        let is_asked = |entry: &Entry| {
-            question
-                .is_some_and(|question| std::ptr::eq(resolve(*entry, setup).1, &*question.material))
-        };
-        self.selected = self.entries.iter().position(is_asked).unwrap_or(0);
-        self.portrait.show(question.map(|question| question.material.clone()), cx);
+
+        let place = question.and_then(|question| {
+            let is_asked =
+                |entry: &Entry| std::ptr::eq(entry.material_in(setup), &*question.material);
+            self.entries.iter().position(is_asked)
+        });
+        self.selected = place.unwrap_or(0);
+
+        self.picture.show(question.map(|question| question.material.clone()), cx);
         self.nearest.follow(question, cx);
     }
 
     /// The selected material's tasks, and the place of the selected one among them.
     fn tasks<'a>(&self, setup: &'a Setup) -> (&'a [Arc<Task>], usize) {
-        let tasks = self
-            .entries
-            .get(self.selected)
-            .map_or(&[][..], |entry| &resolve(*entry, setup).0.tasks);
+        let tasks =
+            self.entries.get(self.selected).map_or(&[][..], |entry| &entry.domain_in(setup).tasks);
         (tasks, tasks.iter().position(|task| task.id == setup.task).unwrap_or(0))
     }
 
@@ -71,24 +76,23 @@ impl Browser {
         if let Some(task) = at.checked_add_signed(rows).and_then(|at| tasks.get(at)) {
             return Some(Pick { material: setup.material.clone(), task: task.id.clone() });
         }
-        let entry = *self.entries.get(self.selected.checked_add_signed(rows)?)?;
-        let tasks = &resolve(entry, setup).0.tasks;
-        Some(pick(entry, &if rows < 0 { tasks.last() } else { tasks.first() }?.id, setup))
+
+        let entry = self.entries.get(self.selected.checked_add_signed(rows)?)?;
+        let tasks = &entry.domain_in(setup).tasks;
+        let task = if rows < 0 { tasks.last()? } else { tasks.first()? };
+        Some(entry.pick(&task.id, setup))
     }
 
     pub fn by_materials(&self, count: isize, setup: &Setup) -> Option<Pick> {
-        Some(pick(
-            *self.entries.get(moved(self.selected, count, self.entries.len()))?,
-            &setup.task,
-            setup,
-        ))
+        let entry = self.entries.get(moved(self.selected, count, self.entries.len()))?;
+        Some(entry.pick(&setup.task, setup))
     }
 
-    pub fn by_domains(&self, _: isize, setup: &Setup) -> Option<Pick> {
-        let (domain, _) = self.entries.get(self.selected)?;
-        let next =
-            self.entries.iter().find(|(other, _)| other > domain).or(self.entries.first())?;
-        Some(pick(*next, &setup.task, setup))
+    /// The first material of the next domain, or of the first domain after the last.
+    pub fn next_domain(&self, setup: &Setup) -> Option<Pick> {
+        let domain = self.entries.get(self.selected)?.domain;
+        let later = self.entries.iter().find(|entry| entry.domain > domain);
+        Some(later.or(self.entries.first())?.pick(&setup.task, setup))
     }
 
     /// The entry of a row, and its task if it is one of the selected material's.
@@ -105,12 +109,13 @@ impl Browser {
 
     pub fn clicked(&self, mouse: MouseEvent, setup: &Setup) -> Option<Pick> {
         let (entry, task) = self.row(self.top + widgets::clicked_row(mouse, self.list)?, setup)?;
-        Some(pick(entry, task.map_or(&setup.task, |task| &task.id), setup))
+        Some(entry.pick(task.map_or(&setup.task, |task| &task.id), setup))
     }
 
-    fn line(&self, row: usize, scores: &HashMap<String, Mark>, cx: &Cx) -> Option<Line<'static>> {
+    fn line(&self, row: usize, marks: &HashMap<String, Mark>, cx: &Cx) -> Option<Line<'static>> {
         let (entry, task) = self.row(row, &cx.setup)?;
-        let (domain, material) = resolve(entry, &cx.setup);
+        let domain = entry.domain_in(&cx.setup);
+        let material = entry.material_in(&cx.setup);
         let id = task.map_or(&cx.setup.task, |task| &task.id);
         let (label, style) = match task {
             Some(task) if task.id == cx.setup.task => (format!(" ▸ {}", task.label()), SELECTED),
@@ -123,7 +128,7 @@ impl Browser {
             None => (format!("  {}", material.name), PLAIN),
         };
 
-        let mark = scores.get(&format!("{}/{}/{id}", domain.id, material.name));
+        let mark = marks.get(&format!("{}/{}/{id}", domain.id, material.name));
         let mark = mark.filter(|_| row != self.selected);
         let leaky = Span::styled(if mark.is_some_and(|mark| mark.leaky) { "L" } else { " " }, WARN);
         let figure = match mark {
@@ -135,53 +140,62 @@ impl Browser {
         Some(Line::from(vec![Span::styled(text::pad(&label, room), style), leaky, figure]))
     }
 
+    pub fn title(&self, setup: &Setup) -> String {
+        match self.entries.get(self.selected) {
+            Some(entry) if self.filter.is_none() => {
+                format!("Dataset · {}", entry.domain_in(setup).id)
+            }
+            _ => "Dataset".to_owned(),
+        }
+    }
+
+    /// Draws the inside of the pane. Zoomed, the picture takes the list's room.
     pub fn draw(
         &mut self,
         area: Rect,
         buffer: &mut Buffer,
-        (focused, zoomed): (bool, bool),
-        scores: &HashMap<String, Mark>,
+        zoomed: bool,
+        marks: &HashMap<String, Mark>,
         cx: &Cx,
     ) -> Option<Position> {
-        let domain = self.entries.get(self.selected).map(|entry| &resolve(*entry, &cx.setup).0.id);
-        let title = domain
-            .filter(|_| self.filter.is_none())
-            .map_or("Dataset".to_owned(), |domain| format!("Dataset · {domain}"));
-        let inner = widgets::framed(widgets::pane(&title, focused), area, buffer);
-        self.list = Rect::ZERO;
         if let Some(filter) = &mut self.filter {
-            return filter.draw(inner, buffer);
+            self.list = Rect::ZERO;
+            return filter.draw(area, buffer);
         }
-        let nearest = NearestList::height(inner.height);
-        let picture = if zoomed {
-            inner.height - nearest
-        } else if inner.height < 14 {
-            0
-        } else {
-            inner.height * 2 / 5
+
+        let nearest = NearestList::height(area.height);
+        let picture = match area.height {
+            height if zoomed => height - nearest,
+            ..14 => 0,
+            height => height * 2 / 5,
         };
         let heights =
             [Constraint::Fill(1), Constraint::Length(picture), Constraint::Length(nearest)];
-        let [list, picture, nearest] = Layout::vertical(heights).areas(inner);
-        self.nearest.draw(nearest, buffer);
-        self.portrait.draw(picture, buffer, cx);
+        let [list, picture, nearest] = Layout::vertical(heights).areas(area);
+
         self.list = list;
-        let (tasks, at) = self.tasks(&cx.setup);
-        // The material's own row shows too, where there is room.
-        self.top = self.top.min(self.selected);
-        let rows = widgets::window(
-            &mut self.top,
-            self.selected + 1 + at,
-            self.entries.len() + tasks.len(),
-            list.height,
-        );
-        let mut lines: Vec<Line> = rows.filter_map(|row| self.line(row, scores, cx)).collect();
+        self.draw_list(buffer, marks, cx);
+        self.picture.draw(picture, buffer, cx);
+        self.nearest.draw(nearest, buffer);
+        None
+    }
+
+    fn draw_list(&mut self, buffer: &mut Buffer, marks: &HashMap<String, Mark>, cx: &Cx) {
         if self.entries.is_empty() {
             let key = cx.keymap.label(WorkbenchAction::SwitchSplit);
             let advice = format!("No {} material. {key} shows the other split.", cx.setup.split);
-            lines = widgets::wrap([Line::styled(advice, DIM)], list.width);
+            let lines = widgets::wrap([Line::styled(advice, DIM)], self.list.width);
+            return Paragraph::new(lines).render(self.list, buffer);
         }
-        Paragraph::new(lines).render(list, buffer);
-        None
+
+        let (tasks, at) = self.tasks(&cx.setup);
+        let cursor = self.selected + 1 + at;
+        let length = self.entries.len() + tasks.len();
+        // The material's own row shows too, where there is room.
+        self.top = self.top.min(self.selected);
+        let rows = widgets::window(&mut self.top, cursor, length, self.list.height);
+
+        let lines: Vec<Line> = rows.filter_map(|row| self.line(row, marks, cx)).collect();
+        Paragraph::new(lines).render(self.list, buffer);
     }
 }

@@ -11,9 +11,8 @@ use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
 use super::margin;
-use crate::engine::PromptId;
 use crate::engine::ablate::Measured;
-use crate::engine::{PromptChoice, Review};
+use crate::engine::{PromptChoice, PromptId, Review};
 use crate::prompt::{DEFAULT_STRATEGY, Marker, PromptError, sections};
 use crate::text::fit;
 use crate::tui::action::AppAction;
@@ -79,7 +78,7 @@ impl Editor {
         cx.query_first(move |engine| {
             let read = |id: &PromptId, choice| engine.prompt(id, &dataset, &choice);
             let original = read(&id, PromptChoice::Original).ok();
-            let (text, trouble) = match engine.open_draft(&id, &dataset) {
+            let (text, failure) = match engine.open_draft(&id, &dataset) {
                 Ok(text) => (text, None),
                 Err(error) => {
                     let usual = PromptId { strategy: DEFAULT_STRATEGY.into(), ..id.clone() };
@@ -87,7 +86,7 @@ impl Editor {
                 }
             };
             Ok(inbox.update(move |editor, cx| {
-                if let Some(error) = trouble {
+                if let Some(error) = failure {
                     cx.complain(error);
                 }
                 editor.loaded(id, &text, original, cx);
@@ -132,33 +131,42 @@ impl Editor {
     }
 
     fn edited(&mut self, cx: &mut Cx) {
-        if !std::mem::replace(&mut self.dirty, true) {
+        if !self.dirty {
+            self.dirty = true;
             cx.after(SAVE_WITHIN, self.inbox.update(|editor, cx| editor.save(cx)));
         }
         self.check(cx);
     }
 
     pub fn save(&mut self, cx: &mut Cx) {
-        if let Some(id) = self.id.clone().filter(|_| std::mem::take(&mut self.dirty)) {
+        if self.dirty
+            && let Some(id) = self.id.clone()
+        {
+            self.dirty = false;
             self.unsaved.insert(id, self.text());
         }
+
         for (id, text) in self.unsaved.clone() {
             let inbox = self.inbox.clone();
             cx.query(move |engine| {
                 let outcome = engine.save_draft(&id, &text);
                 Ok(inbox.update(move |editor, cx| match outcome {
-                    Ok(kept) => {
-                        editor.unsaved.retain(|known, newest| *known != id || *newest != text);
-                        if let Some(revision) = kept {
-                            let history = cx.keymap.label(AppAction::ShowHistory);
-                            let kept =
-                                format!("That text is kept as r{revision} in History ({history}).");
-                            cx.complain(format!("This prompt was also changed elsewhere. {kept}"));
-                        }
-                    }
+                    Ok(kept) => editor.saved(&id, &text, kept, cx),
                     Err(error) => editor.save_failed(&error, cx),
                 }))
             });
+        }
+    }
+
+    /// `kept` is the revision that now holds what another process had written meanwhile.
+    fn saved(&mut self, id: &PromptId, text: &str, kept: Option<u32>, cx: &mut Cx) {
+        if self.unsaved.get(id).is_some_and(|newest| newest == text) {
+            self.unsaved.remove(id);
+        }
+        if let Some(revision) = kept {
+            let history = cx.keymap.label(AppAction::ShowHistory);
+            let kept = format!("That text is kept as r{revision} in History ({history}).");
+            cx.complain(format!("This prompt was also changed elsewhere. {kept}"));
         }
     }
 
@@ -180,6 +188,7 @@ impl Editor {
         if !self.checking.begin() {
             return;
         }
+
         let text = self.text();
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
@@ -266,28 +275,30 @@ impl Editor {
         label: String,
         measured: Option<&Measured>,
     ) -> Option<Position> {
-        if std::mem::replace(&mut self.area, area) != area {
+        if self.area != area {
+            self.area = area;
             self.text.scroll_back();
         }
+
         let task = self.id.as_ref().map_or("", |id| &id.task);
         let room = usize::from(widgets::inside(area).width);
         let task = fit(task, room.saturating_sub("Prompt · ".width() + label.width()));
         let frame = widgets::pane(&format!("Prompt · {task}{label}"), focused);
         let inner = widgets::framed(frame, area, buffer);
 
-        let trouble = match (&self.error, &self.warning) {
+        let problem = match (&self.error, &self.warning) {
             (Some(error), _) => widgets::lines(&format!("✗ {error}"), BAD),
             (None, Some(warning)) => widgets::lines(&format!("! {warning}"), WARN),
             (None, None) => Vec::new(),
         };
-        let trouble = widgets::wrap(trouble, inner.width);
+        let problem = widgets::wrap(problem, inner.width);
         let heights = [
             Constraint::Min(1),
-            Constraint::Length(trouble.len().min(2) as u16),
+            Constraint::Length(problem.len().min(2) as u16),
             Constraint::Length(self.search.is_some().into()),
         ];
         let [text, below, search] = Layout::vertical(heights).areas(inner);
-        Paragraph::new(trouble).render(below, buffer);
+        Paragraph::new(problem).render(below, buffer);
 
         let marks = measured.map(|measured| margin::marks(measured, &self.text()));
         let cursor = self.text.draw_with_margin(&marks.unwrap_or_default(), text, buffer);

@@ -3,8 +3,12 @@
 use crate::dataset::{Domain, Material};
 use crate::engine::Setup;
 
-/// The indexes of a domain and of a material in it.
-pub type Entry = (usize, usize);
+/// The index of a domain, and of a material in it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entry {
+    pub domain: usize,
+    material: usize,
+}
 
 /// A question, by its material's name and its task's id.
 pub struct Pick {
@@ -14,31 +18,33 @@ pub struct Pick {
 
 /// The materials of the chosen split.
 pub fn entries(setup: &Setup) -> Vec<Entry> {
-    let domains = setup
-        .workspace
-        .dataset
-        .domains
-        .iter()
-        .enumerate()
-        .filter(|(_, domain)| !domain.tasks.is_empty());
-    let in_split = |(at, domain): (usize, &Domain)| {
-        let materials = domain.materials.iter().enumerate();
-        materials
-            .filter(|(_, material)| material.split == setup.split)
-            .map(|(index, _)| (at, index))
-            .collect::<Vec<_>>()
-    };
-    domains.flat_map(in_split).collect()
+    let mut entries = Vec::new();
+    for (at, domain) in setup.workspace.dataset.domains.iter().enumerate() {
+        if domain.tasks.is_empty() {
+            continue;
+        }
+        for (index, material) in domain.materials.iter().enumerate() {
+            if material.split == setup.split {
+                entries.push(Entry { domain: at, material: index });
+            }
+        }
+    }
+    entries
 }
 
-pub fn resolve((domain, material): Entry, setup: &Setup) -> (&Domain, &Material) {
-    let domain = &setup.workspace.dataset.domains[domain];
-    (domain, &domain.materials[material])
-}
+impl Entry {
+    pub fn domain_in(self, setup: &Setup) -> &Domain {
+        &setup.workspace.dataset.domains[self.domain]
+    }
 
-/// The material with this task, or with its domain's first.
-pub fn pick(entry: Entry, task: &str, setup: &Setup) -> Pick {
-    let (domain, material) = resolve(entry, setup);
-    let task = domain.task(task).unwrap_or(&domain.tasks[0]);
-    Pick { material: material.name.clone(), task: task.id.clone() }
+    pub fn material_in(self, setup: &Setup) -> &Material {
+        &self.domain_in(setup).materials[self.material]
+    }
+
+    /// The material with this task, or with its domain's first.
+    pub fn pick(self, task: &str, setup: &Setup) -> Pick {
+        let domain = self.domain_in(setup);
+        let task = domain.task(task).unwrap_or(&domain.tasks[0]);
+        Pick { material: self.material_in(setup).name.clone(), task: task.id.clone() }
+    }
 }

@@ -87,25 +87,37 @@ impl Filter {
     }
 
     pub fn input(&mut self, input: Input, cx: &mut Cx) {
-        let code = if let Input::Key(key) = &input { key.code } else { KeyCode::Null };
-        let rows = match code {
-            KeyCode::Up => -1,
-            KeyCode::Down => 1,
-            KeyCode::Enter => 0,
-            _ if self.text.input(input) => return self.search(cx),
-            _ => return,
-        };
-        let act = move |filter: &mut Self| {
-            filter.selected = moved(filter.selected, rows, filter.found.count());
-            if code == KeyCode::Enter {
-                filter.chosen = filter.index.pick(&filter.found, filter.selected);
+        match &input {
+            Input::Key(key) if key.code == KeyCode::Up => {
+                self.on_matches(|filter| filter.step(-1), cx)
             }
-        };
+            Input::Key(key) if key.code == KeyCode::Down => {
+                self.on_matches(|filter| filter.step(1), cx)
+            }
+            Input::Key(key) if key.code == KeyCode::Enter => self.on_matches(Self::choose, cx),
+            _ => {
+                let has_changed = self.text.input(input);
+                if has_changed {
+                    self.search(cx);
+                }
+            }
+        }
+    }
+
+    fn step(&mut self, rows: isize) {
+        self.selected = moved(self.selected, rows, self.found.count());
+    }
+
+    fn choose(&mut self) {
+        self.chosen = self.index.pick(&self.found, self.selected);
+    }
+
+    /// A key that was typed ahead is meant for the matches of the whole text, so it waits for them.
+    fn on_matches(&mut self, act: fn(&mut Self), cx: &mut Cx) {
         if self.is_current() {
             return act(self);
         }
 
-        // A key that was typed ahead is meant for the matches of the whole text.
         let text = self.text.text();
         let index = self.index.clone();
         let inbox = self.inbox.clone();

@@ -22,9 +22,15 @@ pub fn title(bench: &Workbench) -> String {
 
     let mut parts = vec!["Grading", &revision];
     parts.extend(Marks::of([answer]).names());
-    parts.extend(conditions.quick.then_some("one expert"));
-    parts.extend(conditions.direct.then_some("direct"));
-    parts.extend(bench.figures.pinned.map(|_| answer.trial.model()));
+    if conditions.quick {
+        parts.push("one expert");
+    }
+    if conditions.direct {
+        parts.push("direct");
+    }
+    if bench.scores.pinned.is_some() {
+        parts.push(answer.trial.model());
+    }
     parts.join(" · ")
 }
 
@@ -44,7 +50,7 @@ pub fn lines(bench: &Workbench, detail: Detail, cx: &Cx) -> Vec<Line<'static>> {
     let run = cx.keymap.label(WorkbenchAction::Run);
 
     let graded_by = answer.map_or(&question.rubric, |answer| &answer.question.rubric);
-    if bench.figures.pinned.is_none() && graded_by.truth != question.rubric.truth {
+    if bench.scores.pinned.is_none() && graded_by.truth != question.rubric.truth {
         let advice = format!("{run} grades it against the new truth");
         return vec![truth(&question.rubric, None, cx), Line::styled(advice, WARN)];
     }
@@ -54,7 +60,7 @@ pub fn lines(bench: &Workbench, detail: Detail, cx: &Cx) -> Vec<Line<'static>> {
     if detail == Detail::Full || !answer.is_some_and(is_plain_value) {
         lines.push(truth(graded_by, answer.and_then(Answer::grade), cx));
     }
-    lines.extend(doubt_about_unit(question, cx));
+    lines.extend(unit_warning(question, cx));
 
     let failure = match bench.live() {
         Some(live) => live.failure.as_ref(),
@@ -78,16 +84,16 @@ pub fn lines(bench: &Workbench, detail: Detail, cx: &Cx) -> Vec<Line<'static>> {
 }
 
 /// Says so where the table does not state the unit of the truths.
-fn doubt_about_unit(question: &Question, cx: &Cx) -> Option<Line<'static>> {
+fn unit_warning(question: &Question, cx: &Cx) -> Option<Line<'static>> {
     let domain = cx.setup.workspace.dataset.domain(&question.domain)?;
     let task = &question.task().id;
     let unit = text::fit(domain.assumed_unit(task)?, 20);
     let key = cx.keymap.label(AppAction::SetUpTable);
-    let doubt = match domain.unit_contradiction(task) {
+    let warning = match domain.unit_contradiction(task) {
         Some(_) => format!("not scored: its unit is unknown; {key} sets it"),
         None => format!("{unit} is assumed; {key} confirms or changes it"),
     };
-    Some(Line::styled(doubt, WARN))
+    Some(Line::styled(warning, WARN))
 }
 
 /// The options with the chosen one in brackets and the true one ticked; without any, the truth.
@@ -143,9 +149,18 @@ fn brief_verdict(answer: &Answer) -> Vec<Line<'static>> {
     lines
 }
 
+/// What was read and its score, then each grader's reason.
 pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
-    let (Some(grades), Some(grade)) = (&answer.grades, answer.grade()) else { return Vec::new() };
-    let panel = grades.standing();
+    let Some(summary) = summary(answer) else { return Vec::new() };
+    let mut lines = vec![summary];
+    lines.extend(reasons(answer));
+    lines
+}
+
+/// `vote B (2 of 3)  score 1.0  experts B, B, C`.
+fn summary(answer: &Answer) -> Option<Line<'static>> {
+    let grade = answer.grade()?;
+    let panel = answer.grades.as_ref()?.standing();
     let read = text::fit(&panel.grade().map(reading).unwrap_or_default(), 60);
     let mut line = match panel.experts.len() {
         1 => Line::from(vec!["answer ".dim(), read.bold()]),
@@ -169,7 +184,11 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
             panel.experts.iter().map(|grade| text::fit(&reading(grade), 12)).collect();
         line.extend(["  experts ".dim(), each.join(", ").into()]);
     }
+    Some(line)
+}
 
+fn reasons(answer: &Answer) -> Vec<Line<'static>> {
+    let Some(grades) = &answer.grades else { return Vec::new() };
     let graders = [
         ("rule", grades.rule.grade()),
         ("judge", grades.judge.as_ref().and_then(|judge| judge.grade())),
@@ -190,5 +209,5 @@ pub fn verdict(answer: &Answer) -> Vec<Line<'static>> {
             format!(" {}", text::fit(&grade.why, 400)).into(),
         ]),
     };
-    std::iter::once(line).chain(graders.iter().map(why)).collect()
+    graders.iter().map(why).collect()
 }

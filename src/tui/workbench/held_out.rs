@@ -1,8 +1,9 @@
 //! The fair test: running the prompt on the hold-out, and its line in Grading.
 
 use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
+use super::overall::cautions;
 use super::state::Workbench;
 use crate::dataset::Split;
 use crate::engine::{HeldOut, Overall};
@@ -10,7 +11,6 @@ use crate::report::Headline;
 use crate::text::count;
 use crate::tui::action::{AppAction, WorkbenchAction};
 use crate::tui::context::{Cx, to_cx};
-use crate::tui::widgets::WARN;
 use crate::tui::{batches, models};
 
 impl Workbench {
@@ -37,20 +37,12 @@ impl Workbench {
 
 /// `r7 on hold-out 226  MAE 0.81  2 looks`.
 pub fn line(HeldOut { overall, total, looks }: &HeldOut) -> Line<'static> {
-    let Overall { revision, metrics, materials, leaky, .. } = overall;
+    let Overall { revision, metrics, materials, .. } = overall;
     let on = if materials < total { format!("{materials} of {total}") } else { total.to_string() };
 
     let mut line = Line::from(format!("r{revision} on hold-out {on}  ").dim());
     line.extend(Headline::of(metrics).map(|headline| headline.text().bold()));
     line.push_span(format!("  {}", count(*looks, "look")).dim());
-
-    let cautions = [
-        (metrics.errors, count(metrics.errors, "error")),
-        (metrics.charged, format!("{} unanswered", metrics.charged)),
-        (*leaky, format!("{leaky} leaky")),
-    ];
-    for (_, caution) in cautions.into_iter().filter(|(n, _)| *n > 0) {
-        line.push_span(Span::styled(format!("  {caution}"), WARN));
-    }
+    line.extend(cautions(overall));
     line
 }

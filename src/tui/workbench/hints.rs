@@ -1,6 +1,6 @@
 //! The keys that matter in the workbench just now, the most useful first.
 
-use super::state::{Pane, Workbench};
+use super::state::{LiveRun, Pane, Workbench};
 use crate::engine::Answer;
 use crate::tui::action::{Action, AppAction, Hint, Move, WorkbenchAction, hint};
 use crate::tui::context::Cx;
@@ -10,7 +10,7 @@ pub fn offered(bench: &Workbench, cx: &Cx) -> Vec<Hint> {
         return vec![labelled(Move::Open, "choose"), labelled(AppAction::Cancel, "close")];
     }
 
-    let is_asking = bench.live.as_ref().is_some_and(|live| !live.stop.is_cancelled());
+    let is_asking = bench.live.as_ref().is_some_and(LiveRun::is_running);
     let is_busy = is_asking
         || bench.suggesting.is_some()
         || bench.measuring.is_some()
@@ -36,8 +36,8 @@ fn in_dataset(bench: &Workbench) -> Vec<Option<Hint>> {
     vec![
         always(WorkbenchAction::Run),
         always(WorkbenchAction::RunAll),
-        when(bench.figures.tuning.trouble.got_worse, WorkbenchAction::NextWorse),
-        when(bench.weakness.spot().is_some(), WorkbenchAction::NextWeak),
+        when(bench.scores.tuning.trouble.got_worse, WorkbenchAction::NextWorse),
+        when(bench.weak_spot.spot().is_some(), WorkbenchAction::NextWeak),
         always(AppAction::NextPane),
         always(WorkbenchAction::Filter),
         always(WorkbenchAction::Zoom),
@@ -47,7 +47,7 @@ fn in_dataset(bench: &Workbench) -> Vec<Option<Hint>> {
 }
 
 fn in_prompt(bench: &Workbench) -> Vec<Option<Hint>> {
-    let tuning = &bench.figures.tuning;
+    let tuning = &bench.scores.tuning;
     let is_miss = bench.answer().and_then(Answer::score).is_some_and(|score| score < 1.0);
     vec![
         always(WorkbenchAction::Run),
@@ -55,7 +55,7 @@ fn in_prompt(bench: &Workbench) -> Vec<Option<Hint>> {
         when(bench.has_harmful_part(), WorkbenchAction::DropHarmful),
         when(tuning.trouble.got_worse, WorkbenchAction::NextWorse),
         when(tuning.overall.is_some(), WorkbenchAction::Ablate),
-        when(bench.weakness.spot().is_some(), WorkbenchAction::NextWeak),
+        when(bench.weak_spot.spot().is_some(), WorkbenchAction::NextWeak),
         when(is_miss, WorkbenchAction::Suggest),
         always(AppAction::NextPane),
         always(WorkbenchAction::Preview),
@@ -80,14 +80,14 @@ fn in_stream(bench: &Workbench, cx: &Cx) -> Vec<Option<Hint>> {
 }
 
 fn in_grading(bench: &Workbench) -> Vec<Option<Hint>> {
-    let tuning = &bench.figures.tuning;
+    let tuning = &bench.scores.tuning;
     let is_measured = tuning.overall.is_some();
     vec![
         when(bench.answer().is_none() && !is_measured, WorkbenchAction::Run),
         when(!is_measured, WorkbenchAction::RunAll),
         when(is_measured, WorkbenchAction::Predict),
         when(is_measured, WorkbenchAction::RunHeldOut),
-        when(bench.weakness.spot().is_some(), WorkbenchAction::NextWeak),
+        when(bench.weak_spot.spot().is_some(), WorkbenchAction::NextWeak),
         when(tuning.trouble.got_worse, WorkbenchAction::NextWorse),
         when(bench.answer().is_some(), WorkbenchAction::Override),
         always(AppAction::NextPane),

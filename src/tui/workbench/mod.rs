@@ -4,8 +4,10 @@ mod ablate;
 mod asking;
 mod browser;
 mod dialogs;
+mod draw;
 mod editor;
 mod entry;
+mod export;
 mod filter;
 mod grading;
 mod held_out;
@@ -15,29 +17,27 @@ mod margin;
 mod nearest;
 mod overall;
 mod own;
-mod portrait;
+mod picture;
+mod preview;
 mod refresh;
+mod scores;
 mod search;
 mod state;
+mod stepping;
 mod stream;
 mod suggest;
 mod tabs;
-mod tuning;
 mod weak_spot;
 
 use crossterm::event::{MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Position, Rect};
-use ratatui::text::Line;
-use ratatui::widgets::{Block, Widget};
+use ratatui::layout::{Position, Rect};
 
 use asking::Sample;
-use browser::Browser;
 use entry::Pick;
-use grading::Detail;
 pub use grading::verdict;
 pub use state::Workbench;
-use state::{Live, PANES, Pane};
+use state::{LiveRun, PANES, Pane};
 use stream::Stream;
 pub use stream::reading;
 
@@ -67,8 +67,8 @@ impl Workbench {
             WorkbenchAction::Edit => self.focus_on(Pane::Prompt),
             WorkbenchAction::OneExpert => self.stream_mut().toggle(),
             WorkbenchAction::OpenCalls => self.stream().open_calls(cx),
-            WorkbenchAction::Zoom => self.zoomed ^= true,
-            WorkbenchAction::Picture => self.browser.portrait.enlarge(cx),
+            WorkbenchAction::Zoom => self.zoomed = !self.zoomed,
+            WorkbenchAction::Picture => self.browser.picture.enlarge(cx),
             WorkbenchAction::NextWorse => self.next_worse(cx),
             WorkbenchAction::NextWeak => self.next_weak(cx),
             WorkbenchAction::Ablate => self.ablate(cx),
@@ -77,17 +77,16 @@ impl Workbench {
             WorkbenchAction::Preview => self.preview(cx),
             WorkbenchAction::Override => self.override_grade(cx),
             WorkbenchAction::FollowUp => self.follow_up(cx),
-            WorkbenchAction::Copy | WorkbenchAction::SaveReply => {
-                self.take_reply(action == WorkbenchAction::Copy, cx)
-            }
+            WorkbenchAction::Copy => self.copy_reply(cx),
+            WorkbenchAction::SaveReply => self.save_reply(cx),
             WorkbenchAction::ExportPrompt => self.export_prompt(cx),
             WorkbenchAction::Filter => {
                 self.focus = Pane::Dataset;
                 self.browser.filter = Some(filter::Filter::open(cx));
             }
-            WorkbenchAction::PreviousMaterial => self.step(Browser::by_materials, -1, cx),
-            WorkbenchAction::NextMaterial => self.step(Browser::by_materials, 1, cx),
-            WorkbenchAction::NextDomain => self.step(Browser::by_domains, 1, cx),
+            WorkbenchAction::PreviousMaterial => self.step_materials(-1, cx),
+            WorkbenchAction::NextMaterial => self.step_materials(1, cx),
+            WorkbenchAction::NextDomain => self.next_domain(cx),
             WorkbenchAction::Mark => {
                 if !cx.marked.remove(&cx.setup.material) {
                     cx.marked.insert(cx.setup.material.clone());
@@ -142,7 +141,7 @@ impl Workbench {
         }
 
         cx.setup = setup;
-        self.figures.pinned = Some(answer.id);
+        self.scores.pinned = Some(answer.id);
         self.focus = Pane::Prompt;
         cx.request(Request::Show(ViewId::Workbench));
     }
@@ -152,7 +151,7 @@ impl Workbench {
 
         cx.setup.material = pick.material;
         cx.setup.task = pick.task;
-        self.figures.pinned = None;
+        self.scores.pinned = None;
         self.grading_top = 0;
 
         sessions::remember_selection(cx);
@@ -160,7 +159,7 @@ impl Workbench {
     }
 
     /// The ask in progress or that failed, if it is about the question that shows.
-    fn live(&self) -> Option<&Live> {
+    fn live(&self) -> Option<&LiveRun> {
         self.live.as_ref().filter(|live| live.is_about(self.question.as_ref(), self.editor.id()))
     }
 
@@ -170,7 +169,10 @@ impl Workbench {
 
     fn stream_mut(&mut self) -> &mut Stream {
         let is_live = self.live().is_some();
-        self.live.as_mut().filter(|_| is_live).map_or(&mut self.stream, |live| &mut live.stream)
+        match &mut self.live {
+            Some(live) if is_live => &mut live.stream,
+            _ => &mut self.stream,
+        }
     }
 
     fn focus_on(&mut self, pane: Pane) {
@@ -181,22 +183,16 @@ impl Workbench {
 
     fn scroll(&mut self, pane: Pane, rows: isize, cx: &mut Cx) {
         match pane {
-            Pane::Dataset if rows.unsigned_abs() > 1 => self.step(Browser::by_materials, rows, cx),
-            Pane::Dataset => self.step(Browser::by_rows, rows, cx),
+            Pane::Dataset if rows.unsigned_abs() > 1 => self.step_materials(rows, cx),
+            Pane::Dataset => self.step_rows(rows, cx),
             Pane::Stream => self.stream_mut().scroll(rows),
             Pane::Grading => self.grading_top = self.grading_top.saturating_add_signed(rows),
             Pane::Prompt => {}
         }
     }
 
-    fn step(&mut self, by: browser::Step, count: isize, cx: &mut Cx) {
-        if let Some(pick) = by(&self.browser, count, &cx.setup) {
-            self.select(pick, cx);
-        }
-    }
-
     /// A click or a turn of the wheel acts on the pane under the pointer.
-    fn point(&mut self, mouse: MouseEvent, cx: &mut Cx) {
+    fn use_mouse(&mut self, mouse: MouseEvent, cx: &mut Cx) {
         let place = Position::new(mouse.column, mouse.row);
         let Some(at) = self.areas.iter().position(|area| area.contains(place)) else { return };
         let pane = PANES[at];
@@ -221,37 +217,12 @@ impl Workbench {
     }
 
     fn leave_filter_if_done(&mut self, cx: &mut Cx) {
-        if let Some(pick) = self.browser.filter.as_mut().and_then(|filter| filter.chosen.take()) {
+        if let Some(filter) = &mut self.browser.filter
+            && let Some(pick) = filter.chosen.take()
+        {
             self.browser.filter = None;
             self.select(pick, cx);
         }
-    }
-
-    /// Places the panes, and gives as much of Grading's text as suits its place.
-    fn arrange(&mut self, area: Rect, cx: &Cx) -> Vec<Line<'static>> {
-        let mut lines = Vec::new();
-        for detail in [Detail::Full, Detail::Brief] {
-            lines = grading::lines(self, detail, cx);
-            let rows = |width| widgets::wrap(lines.iter().cloned(), width).len();
-            self.areas = layout::panes(area, self.focus, self.zoomed, rows);
-
-            let inner = widgets::inside(self.areas[Pane::Grading as usize]);
-            if self.focus == Pane::Grading || rows(inner.width) <= inner.height.into() {
-                break;
-            }
-        }
-        lines
-    }
-
-    fn draw_grading(&mut self, lines: &[Line<'static>], area: Rect, buffer: &mut Buffer) {
-        let inner = widgets::inside(area);
-        let rows = widgets::wrap(lines.iter().cloned(), inner.width);
-        widgets::scrolled(&rows, &mut self.grading_top, inner, buffer);
-
-        let below = rows.len().saturating_sub(self.grading_top + usize::from(inner.height));
-        let remark = if below > 0 { format!("↓ {below} more") } else { String::new() };
-        let frame = widgets::pane(&grading::title(self), self.focus == Pane::Grading);
-        widgets::footnote(frame, &remark).render(area, buffer);
     }
 }
 
@@ -283,19 +254,19 @@ impl View for Workbench {
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
-        let guess = self.answer().and_then(portrait::Guess::of);
-        self.browser.portrait.compare(guess, cx);
+        let answer = self.answer().and_then(picture::SmilesAnswer::of);
+        self.browser.picture.compare(answer, cx);
 
         if self.browser.filter.as_mut().is_some_and(|filter| filter.deliver(cx)) {
             self.leave_filter_if_done(cx);
             return true;
         }
-        if self.weakness.deliver(cx) {
+        if self.weak_spot.deliver(cx) {
             self.mark_weak_spot(cx);
             return true;
         }
         self.editor.deliver(cx)
-            || self.browser.portrait.deliver(cx)
+            || self.browser.picture.deliver(cx)
             || self.browser.nearest.deliver(cx)
             || self.inbox.clone().deliver(self, cx)
     }
@@ -321,9 +292,11 @@ impl View for Workbench {
         if self.editor.end_search() || self.browser.filter.take().is_some() {
             return;
         }
-        let asking = self.live.as_ref().map(|live| &live.stop).filter(|stop| !stop.is_cancelled());
-        if let Some(stop) = self.suggesting.take().as_ref().or(asking) {
+
+        if let Some(stop) = self.suggesting.take() {
             stop.cancel();
+        } else if let Some(live) = self.live.as_ref().filter(|live| live.is_running()) {
+            live.stop.cancel();
         } else if self.zoomed {
             self.zoomed = false;
         } else if let Some(active) = cx.active.values().next_back() {
@@ -337,7 +310,7 @@ impl View for Workbench {
 
     fn input(&mut self, input: Input, cx: &mut Cx) {
         match (input, &mut self.browser.filter) {
-            (Input::Mouse(mouse), _) => self.point(mouse, cx),
+            (Input::Mouse(mouse), _) => self.use_mouse(mouse, cx),
             (input, Some(filter)) => {
                 filter.input(input, cx);
                 self.leave_filter_if_done(cx);
@@ -357,41 +330,10 @@ impl View for Workbench {
 
     fn leave(&mut self, cx: &mut Cx) {
         self.editor.save(cx);
-        self.figures.pinned = None;
+        self.scores.pinned = None;
     }
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
-        let grading = self.arrange(area, cx);
-        let focus = self.focus;
-        let mut cursor = None;
-        for (pane, area) in PANES.into_iter().zip(self.areas).filter(|(_, area)| !area.is_empty()) {
-            let focused = pane == focus;
-            match pane {
-                Pane::Dataset => {
-                    cursor = self.browser.draw(
-                        area,
-                        buffer,
-                        (focused, self.zoomed),
-                        &self.figures.tuning.marks,
-                        cx,
-                    )
-                }
-                Pane::Prompt => {
-                    let label = self.figures.label(&self.editor);
-                    let measured = self.figures.measured(&self.editor);
-                    cursor = self.editor.draw(area, buffer, focused, label, measured).or(cursor);
-                    if let Some(measuring) = &self.measuring {
-                        let edge = area.inner(Margin::new(1, 0));
-                        widgets::footnote(Block::new(), &measuring.doing).render(edge, buffer);
-                    }
-                }
-                Pane::Stream => {
-                    let question = self.question.clone();
-                    self.stream_mut().draw(area, buffer, focused, question.as_ref(), cx);
-                }
-                Pane::Grading => self.draw_grading(&grading, area, buffer),
-            }
-        }
-        cursor
+        self.draw_panes(area, buffer, cx)
     }
 }

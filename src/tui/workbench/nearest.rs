@@ -77,27 +77,26 @@ impl NearestList {
             return;
         }
         let width = usize::from(area.width);
-        let unit = self.unit.as_ref().map(|unit| format!(" · {unit}")).unwrap_or_default();
-        let fits = |caption: &String| caption.width() + 2 <= width;
-        let (caption, style) = match &self.found {
-            Some(Ok(Similar { nearest, .. })) if nearest.is_unlike => {
-                (format!("none is near{unit}"), WARN)
-            }
-            _ => match format!("nearest measured{unit}") {
-                whole if fits(&whole) => (whole, PLAIN),
-                _ => (format!("nearest{unit}"), PLAIN),
-            },
-        };
-
         let rows = match &self.found {
             None => vec![Line::styled("searching…", DIM)],
             Some(Err(error)) => widgets::wrap(widgets::lines(&error.0, BAD), area.width),
             Some(Ok(similar)) => rows(similar, width),
         };
-        let caption = format!(" {} ", text::fit(&caption, width.saturating_sub(2)));
-        let lines = [Line::styled("─".repeat(width), DIM)].into_iter().chain(rows);
-        Paragraph::new(lines.collect::<Vec<_>>()).render(area, buffer);
-        Line::from(Span::styled(caption, style)).centered().render(area, buffer);
+        let mut lines = vec![Line::styled("─".repeat(width), DIM)];
+        lines.extend(rows);
+        Paragraph::new(lines).render(area, buffer);
+        self.caption(width.saturating_sub(2)).centered().render(area, buffer);
+    }
+
+    fn caption(&self, room: usize) -> Line<'static> {
+        let unit = self.unit.as_ref().map(|unit| format!(" · {unit}")).unwrap_or_default();
+        let whole = format!("nearest measured{unit}");
+        let (caption, style) = match &self.found {
+            Some(Ok(similar)) if similar.nearest.is_unlike => (format!("none is near{unit}"), WARN),
+            _ if whole.width() <= room => (whole, PLAIN),
+            _ => (format!("nearest{unit}"), PLAIN),
+        };
+        Span::styled(format!(" {} ", text::fit(&caption, room)), style).into()
     }
 }
 

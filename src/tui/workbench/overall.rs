@@ -16,7 +16,7 @@ use crate::tui::widgets::{self, DIM, WARN};
 const REVISIONS_SHOWN: usize = 5;
 
 pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
-    let tuning = &bench.figures.tuning;
+    let tuning = &bench.scores.tuning;
     let mut lines = Vec::new();
     if let Some(overall) = &tuning.overall {
         lines.push(score(overall, bench, cx));
@@ -29,7 +29,7 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     }
 
     // A small pane may show only the first. The footer also offers what got worse.
-    let mut hints = [next_step(bench, cx), bench.weakness.line()];
+    let mut hints = [next_step(bench, cx), bench.weak_spot.line()];
     if tuning.trouble.got_worse {
         hints.reverse();
     }
@@ -39,42 +39,50 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
 }
 
 /// Keeps a label on one row with its figure.
-fn joined(text: String) -> String {
+fn unbreakable(text: String) -> String {
     text.replace(' ', "\u{a0}")
 }
 
 /// `r7 on all 90  MAE 0.74 (neighbours 0.81, constant 1.62)  2 errors`.
 fn score(overall: &Overall, bench: &Workbench, cx: &Cx) -> Line<'static> {
-    let Overall { revision, metrics, materials, leaky, .. } = overall;
+    let Overall { revision, metrics, materials, .. } = overall;
     if let Some(mismatch) = &overall.mismatch {
         return Line::styled(format!("r{revision} has no score now: {mismatch}"), WARN);
     }
 
-    let total = bench.figures.tuning.total;
+    let total = bench.scores.tuning.total;
     let on =
         if *materials < total { format!("{materials} of {total}") } else { format!("all {total}") };
     let mut line = Line::from(format!("r{revision} on {on}  ").dim());
     if let Some(headline) = Headline::of(metrics) {
-        line.push_span(joined(headline.text()).bold());
+        line.push_span(unbreakable(headline.text()).bold());
         if let Some(baselines) = headline.baselines() {
             // A row may end before the brackets, or after their comma.
-            line.push_span(format!(" ({})", joined(baselines).replace(",\u{a0}", ", ")));
+            line.push_span(format!(" ({})", unbreakable(baselines).replace(",\u{a0}", ", ")));
         }
     }
 
-    let cautions = [
-        (metrics.errors, count(metrics.errors, "error")),
-        (metrics.charged, format!("{} unanswered", metrics.charged)),
-        (*leaky, format!("{leaky} leaky")),
-    ];
-    for (_, caution) in cautions.into_iter().filter(|(n, _)| *n > 0) {
-        line.push_span(Span::styled(format!("  {}", joined(caution)), WARN));
-    }
+    line.extend(cautions(overall));
 
-    let batch = bench.figures.batch.as_ref();
+    let batch = bench.scores.batch.as_ref();
     let left = batch.and_then(|batch| cx.active.get(&batch.run)?.run.seconds_left());
     line.extend(left.map(|left| format!("  {} left", duration(left)).dim()));
     line
+}
+
+/// `  2 errors  1 unanswered  3 leaky`, without those that are none.
+pub fn cautions(Overall { metrics, leaky, .. }: &Overall) -> Vec<Span<'static>> {
+    let mut texts = Vec::new();
+    if metrics.errors > 0 {
+        texts.push(count(metrics.errors, "error"));
+    }
+    if metrics.charged > 0 {
+        texts.push(format!("{} unanswered", metrics.charged));
+    }
+    if *leaky > 0 {
+        texts.push(format!("{leaky} leaky"));
+    }
+    texts.into_iter().map(|text| Span::styled(format!("  {}", unbreakable(text)), WARN)).collect()
 }
 
 fn comparison(against: &Against, overall: &Overall) -> Line<'static> {
@@ -112,7 +120,9 @@ fn trail(trail: &[(u32, Mark)]) -> Option<Line<'static>> {
     for (revision, mark) in &trail[trail.len().saturating_sub(REVISIONS_SHOWN)..] {
         line.push_span(format!("  r{revision}\u{a0}").dim());
         line.push_span(mark_figure(mark));
-        line.extend(mark.leaky.then(|| Span::styled(" leaky", WARN)));
+        if mark.leaky {
+            line.push_span(Span::styled(" leaky", WARN));
+        }
     }
     (!trail.is_empty()).then_some(line)
 }
@@ -129,13 +139,13 @@ fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
     if !cx.active.is_empty() {
         return None;
     }
-    let tuning = &bench.figures.tuning;
+    let tuning = &bench.scores.tuning;
     let run_all = cx.keymap.label(WorkbenchAction::RunAll);
     let answered = tuning.overall.as_ref().map_or(0, |overall| overall.materials);
     let total = tuning.total;
     let has_result = total > 1 && (tuning.overall.is_some() || bench.answer().is_some());
 
-    let hint = match bench.figures.next_for(&bench.editor.text()) {
+    let hint = match bench.scores.next_for(&bench.editor.text()) {
         Some(NextBatch::Earlier { revision, .. }) => {
             return Some(Line::styled(
                 format!("{run_all} again runs r{revision} to compare"),

@@ -3,13 +3,12 @@
 use anyhow::Result;
 
 use crate::dataset::{Question, Split};
-use crate::engine::Setup;
-use crate::engine::{Engine, Own};
+use crate::engine::{Engine, Own, Setup};
 use crate::tui::context::{Cx, Update, to_cx};
 use crate::tui::dialog::{Fields, Form, Picker};
 
 /// Stores something, then goes to that material and, if one is given, that task.
-fn keep(
+fn store_and_select(
     material: String,
     task: Option<String>,
     store: impl FnOnce(&Engine, &Setup) -> Result<()> + Send + 'static,
@@ -54,6 +53,7 @@ pub fn add_material(pasted: &str, cx: &mut Cx) {
         )
         .map_err(|error| error.0)?;
         own.check_new(&dataset).map_err(|error| error.0)?;
+
         // A question that has a truth can be graded at once.
         let computed = own.computed().map(str::to_owned).min_by_key(|computed| *computed != task);
         let remark = own.remark();
@@ -81,7 +81,9 @@ pub fn amend(question: Option<&Question>, dialog: fn(Own, &Question, &mut Cx), c
 }
 
 fn save(own: Own, task: Option<String>) -> Update {
-    keep(own.name.clone(), task, |engine, setup| engine.amend(&setup.workspace.session, own))
+    store_and_select(own.name.clone(), task, |engine, setup| {
+        engine.amend(&setup.workspace.session, own)
+    })
 }
 
 pub fn set_truth(own: Own, question: &Question, cx: &mut Cx) {
@@ -117,7 +119,7 @@ pub fn add_question(own: Own, _: &Question, cx: &mut Cx) {
 pub fn forget(own: Own, _: &Question, cx: &mut Cx) {
     let name = own.name;
     let question = format!("Forget what you added about {name}? Its runs stay.");
-    let forget = keep(name.clone(), None, move |engine, setup| {
+    let forget = store_and_select(name.clone(), None, move |engine, setup| {
         engine.forget(&setup.workspace.session, &name)
     });
     cx.open(Picker::confirm(&question, "forget it", forget));

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use super::entry::Pick;
-use super::state::{Pane, Workbench};
-use crate::engine::Answer;
-use crate::engine::{Draft, Engine, PromptId, Trouble, Tuning};
+use super::state::Workbench;
+use crate::engine::{Answer, Draft, Engine, PromptId, Tuning};
 use crate::tui::context::Cx;
 
 /// A batch may answer faster than its figures can be worked out.
@@ -17,25 +15,24 @@ impl Workbench {
         let is_asked = |answer: &&Answer| {
             self.question.as_ref().is_some_and(|question| question.id == answer.question.id)
         };
-        self.figures.tuning.answer.as_ref().filter(is_asked).filter(|_| self.live().is_none())
+        self.scores.tuning.answer.as_ref().filter(is_asked).filter(|_| self.live().is_none())
     }
 
     pub(super) fn show_answer(&mut self, answer: Option<Answer>) {
-        if self.figures.tuning.answer.as_ref().map(|shown| shown.id)
-            != answer.as_ref().map(|answer| answer.id)
-        {
+        let shown = self.scores.tuning.answer.as_ref().map(|shown| shown.id);
+        if shown != answer.as_ref().map(|answer| answer.id) {
             self.stream.show(answer.as_ref());
         }
-        self.figures.tuning.answer = answer;
+        self.scores.tuning.answer = answer;
     }
 
     /// A batch has stored an answer.
     pub fn answered(&mut self, cx: &mut Cx) {
-        if self.figures.waiting.begin() {
+        if self.scores.waiting.begin() {
             cx.after(
                 WHILE_ANSWERING,
                 self.inbox.update(|bench, cx| {
-                    bench.figures.waiting.end();
+                    bench.scores.waiting.end();
                     bench.refresh(cx);
                 }),
             );
@@ -43,17 +40,17 @@ impl Workbench {
     }
 
     pub fn refresh(&mut self, cx: &mut Cx) {
-        if !self.figures.reading.begin() {
+        if !self.scores.reading.begin() {
             return;
         }
         let setup = cx.setup.clone();
         let draft = self.draft(cx);
-        let pinned = self.figures.pinned;
+        let pinned = self.scores.pinned;
         let inbox = self.inbox.clone();
         let work = move |engine: &Engine| {
             let found = engine.tuning(&setup, &draft, pinned);
             Ok(inbox.update(move |bench, cx| {
-                let is_due_again = bench.figures.reading.end();
+                let is_due_again = bench.scores.reading.end();
                 match found {
                     Ok(tuning) => bench.show_tuning(tuning, setup.prompt_id(), is_due_again, cx),
                     Err(error) => cx.complain(error),
@@ -79,11 +76,11 @@ impl Workbench {
         if prompt != cx.setup.prompt_id() && is_due_again {
             return;
         }
-        let found = std::mem::replace(&mut tuning.answer, self.figures.tuning.answer.take());
-        self.weakness.follow(&prompt, std::mem::take(&mut tuning.counted), cx);
+        let found = std::mem::replace(&mut tuning.answer, self.scores.tuning.answer.take());
+        self.weak_spot.follow(&prompt, std::mem::take(&mut tuning.counted), cx);
         self.mark_weak_spot(cx);
-        self.figures.tuning = tuning;
-        self.figures.prompt = Some(prompt);
+        self.scores.tuning = tuning;
+        self.scores.prompt = Some(prompt);
 
         // An answer that came during the read is newer than what the read found.
         let shown = self.answer().map(|answer| answer.id);
@@ -94,46 +91,13 @@ impl Workbench {
     }
 
     pub(super) fn draft(&self, cx: &Cx) -> Draft {
-        Draft { text: self.editor.text(), base: self.figures.base(&cx.setup.prompt_id()) }
-    }
-
-    pub(super) fn next_worse(&mut self, cx: &mut Cx) {
-        let Trouble { materials, got_worse } = &self.figures.tuning.trouble;
-        let at = next_among(materials, &cx.setup.material);
-        let Some(material) = materials.get(at).cloned() else {
-            return cx.say("Nothing got worse, and nothing was missed.");
-        };
-        cx.say(format!(
-            "{material}: {} of {} that {}.",
-            at + 1,
-            materials.len(),
-            if *got_worse { "got worse" } else { "were missed" }
-        ));
-        self.focus_on(Pane::Prompt);
-        self.select(Pick { material, task: cx.setup.task.clone() }, cx);
-    }
-
-    pub(super) fn next_weak(&mut self, cx: &mut Cx) {
-        let Some(spot) = self.weakness.spot() else {
-            return cx.say("No group of dev materials does worse than chance explains.");
-        };
-        let at = next_among(&spot.materials, &cx.setup.material);
-        let material = spot.materials[at].clone();
-
-        cx.say(format!("{material}: {} of {} in {}.", at + 1, spot.n, spot.group));
-        self.select(Pick { material, task: cx.setup.task.clone() }, cx);
+        Draft { text: self.editor.text(), base: self.scores.base(&cx.setup.prompt_id()) }
     }
 
     pub(super) fn mark_weak_spot(&mut self, cx: &mut Cx) {
-        let pattern = self.weakness.pattern_of(&cx.setup.material);
-        self.browser.portrait.mark(pattern, cx);
+        let pattern = self.weak_spot.pattern_of(&cx.setup.material);
+        self.browser.picture.mark(pattern, cx);
     }
-}
-
-/// The place of the material after the selected one, or of the first.
-fn next_among(materials: &[String], selected: &str) -> usize {
-    let at = materials.iter().position(|name| name == selected);
-    at.map_or(0, |at| (at + 1) % materials.len())
 }
 
 #[cfg(test)]
@@ -161,7 +125,7 @@ mod tests {
         first()(&mut cx);
         bench.deliver(&mut cx);
 
-        assert!(bench.figures.tuning.total > 0, "the first read was dropped");
+        assert!(bench.scores.tuning.total > 0, "the first read was dropped");
         assert_eq!(cx.effects.len(), 1, "the second read did not begin");
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::entry::{Entry, Pick, entries, pick, resolve};
+use super::entry::{Entry, Pick, entries};
 use crate::dataset::Domain;
 use crate::engine::Setup;
 use crate::tui::dialog::ranked;
@@ -66,13 +66,13 @@ impl Index {
 
     /// The question at this place among what a search found.
     pub fn pick(&self, found: &Found, at: usize) -> Option<Pick> {
-        let entry @ (domain, _) = *found.entries.get(at)?;
-        Some(pick(entry, &found.tasks.get(&domain)?.id, &self.setup))
+        let entry = found.entries.get(at)?;
+        Some(entry.pick(&found.tasks.get(&entry.domain)?.id, &self.setup))
     }
 
     fn names(&self) -> &[(Entry, String)] {
         let with_names = |entry: Entry| {
-            let (_, material) = resolve(entry, &self.setup);
+            let material = entry.material_in(&self.setup);
             let others = ALSO_KNOWN_BY.iter().filter_map(|column| material.value(column));
             (entry, others.fold(material.name.clone(), |names, other| names + " " + other))
         };
@@ -87,17 +87,17 @@ impl Index {
             }
         }
         let possible: Vec<_> =
-            self.names().iter().filter(|((domain, _), _)| tasks.contains_key(domain)).collect();
+            self.names().iter().filter(|(entry, _)| tasks.contains_key(&entry.domain)).collect();
 
         let mut ranks = Vec::new();
         for (index, score) in ranked(material, possible.iter().map(|(_, names)| names)) {
-            let (entry @ (domain, _), _) = *possible[index];
-            let name = &resolve(entry, &self.setup).1.name;
+            let (entry, _) = *possible[index];
+            let name = &entry.material_in(&self.setup).name;
             // Without a material's name, the selected one stays.
             let is_other = *name != self.setup.material;
             ranks.push(Rank {
                 is_inexact: !name.eq_ignore_ascii_case(material),
-                score: Reverse(score + tasks[&domain].score),
+                score: Reverse(score + tasks[&entry.domain].score),
                 tie: if material.is_empty() { is_other.into() } else { name.len() },
                 entry,
             });

@@ -5,9 +5,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::browser::Browser;
 use super::editor::Editor;
+use super::scores::Scores;
 use super::stream::Stream;
-use super::tuning::Figures;
-use super::weak_spot::Weakness;
+use super::weak_spot::WeakSpotSearch;
 use crate::dataset::Question;
 use crate::engine::{PromptId, RunId};
 use crate::tui::inbox::Inbox;
@@ -34,17 +34,17 @@ pub struct Workbench {
     pub(super) editor: Editor,
     /// The stored answer's replies.
     pub(super) stream: Stream,
-    pub(super) live: Option<Live>,
-    pub(super) figures: Figures,
-    pub(super) weakness: Weakness,
+    pub(super) live: Option<LiveRun>,
+    pub(super) scores: Scores,
+    pub(super) weak_spot: WeakSpotSearch,
     pub(super) grading_top: usize,
     pub(super) suggesting: Option<CancellationToken>,
-    pub(super) measuring: Option<Measuring>,
+    pub(super) measuring: Option<RunningAblation>,
     pub(super) inbox: Inbox<Self>,
 }
 
 /// An ablation in progress.
-pub struct Measuring {
+pub struct RunningAblation {
     pub stop: CancellationToken,
     /// How many materials its stored findings are about.
     pub asked: usize,
@@ -52,7 +52,7 @@ pub struct Measuring {
 }
 
 /// One question being asked, or whose asking came to no grade.
-pub struct Live {
+pub struct LiveRun {
     pub run: RunId,
     pub question: String,
     pub prompt: PromptId,
@@ -62,7 +62,11 @@ pub struct Live {
     pub failure: Option<String>,
 }
 
-impl Live {
+impl LiveRun {
+    pub fn is_running(&self) -> bool {
+        !self.stop.is_cancelled()
+    }
+
     pub fn is_about(&self, question: Option<&Question>, prompt: Option<&PromptId>) -> bool {
         question.is_some_and(|question| question.id == self.question)
             && prompt == Some(&self.prompt)

@@ -29,8 +29,8 @@ const TITLE: &str = "Stream";
 #[derive(Default)]
 pub struct Stream {
     pub experts: Vec<Expert>,
-    /// How many rows above the end it shows.
-    back: usize,
+    /// How far it is scrolled up from the end.
+    rows_below: usize,
     current: usize,
     /// Whether the user wants tabs even where columns would fit.
     prefers_tabs: bool,
@@ -112,12 +112,12 @@ impl Stream {
                 self.experts.push(Expert::replied(ballot.clone(), grade));
             }
         }
-        self.back = 0;
+        self.rows_below = 0;
         self.turn(0);
     }
 
     pub fn scroll(&mut self, rows: isize) {
-        self.back = self.back.saturating_add_signed(rows.saturating_neg());
+        self.rows_below = self.rows_below.saturating_add_signed(rows.saturating_neg());
     }
 
     pub fn turn(&mut self, by: isize) {
@@ -184,7 +184,7 @@ impl Stream {
 
         if count == 0 {
             widgets::pane(TITLE, focused).render(area, buffer);
-            let lines = invitation(question, cx);
+            let lines = placeholder(question, cx);
             return Paragraph::new(widgets::wrap(lines, inner.width)).render(inner, buffer);
         }
 
@@ -238,13 +238,13 @@ impl Stream {
 
         let hidden =
             replies.iter().map(|rows| rows.len().saturating_sub(height)).max().unwrap_or(0);
-        self.back = self.back.min(hidden);
+        self.rows_below = self.rows_below.min(hidden);
         for ((rows, column), expert) in replies.into_iter().zip(columns).zip(shown) {
-            let mut top = rows.len().saturating_sub(height + self.back);
+            let mut top = rows.len().saturating_sub(height + self.rows_below);
             widgets::scrolled(rows, &mut top, column, buffer);
             self.windows.push(Window { expert, area: column, top });
         }
-        hidden - self.back
+        hidden - self.rows_below
     }
 
     /// `↑ 12 · cached · 310 tokens`.
@@ -255,16 +255,29 @@ impl Stream {
         let speed: f64 = replies().filter_map(ReplyView::speed).sum();
         let cached = replies().any(ReplyView::is_cached);
 
-        let parts = [
-            (above > 0).then(|| format!("↑ {above}")),
-            (self.back > 0).then(|| format!("↓ {}", self.back)),
-            is_raw.then(|| "raw".to_owned()),
-            cached.then(|| "cached".to_owned()),
-            (tokens > 0).then(|| text::count(tokens as usize, "token")),
-            (reasoning > 0).then(|| format!("{reasoning} reasoning")),
-            (speed > 0.0 && !cached).then(|| format!("{speed:.1} tok/s")),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        let mut parts = Vec::new();
+        if above > 0 {
+            parts.push(format!("↑ {above}"));
+        }
+        if self.rows_below > 0 {
+            parts.push(format!("↓ {}", self.rows_below));
+        }
+        if is_raw {
+            parts.push("raw".to_owned());
+        }
+        if cached {
+            parts.push("cached".to_owned());
+        }
+        if tokens > 0 {
+            parts.push(text::count(tokens as usize, "token"));
+        }
+        if reasoning > 0 {
+            parts.push(format!("{reasoning} reasoning"));
+        }
+        if speed > 0.0 && !cached {
+            parts.push(format!("{speed:.1} tok/s"));
+        }
+        parts.join(" · ")
     }
 }
 
@@ -276,7 +289,7 @@ fn columns(count: usize, area: Rect) -> Vec<Rect> {
     Layout::horizontal(vec![Constraint::Fill(1); count]).spacing(GUTTER).split(area).to_vec()
 }
 
-fn invitation(question: Option<&Question>, cx: &Cx) -> Vec<Line<'static>> {
+fn placeholder(question: Option<&Question>, cx: &Cx) -> Vec<Line<'static>> {
     let Some(question) = question else {
         return vec![Line::styled("Choose a material in Dataset to ask about it.", DIM)];
     };

@@ -2,8 +2,8 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::state::Workbench;
-use crate::engine::{Agreed, Consultation, Suggestion};
+use super::state::{Pane, Workbench};
+use crate::engine::{Agreed, Answer, Consultation, Suggestion};
 use crate::llm::Delta;
 use crate::text::count;
 use crate::tui::action::WorkbenchAction;
@@ -14,9 +14,8 @@ use crate::tui::{consent, models};
 
 impl Workbench {
     pub(super) fn suggest(&mut self, attempt: u32, cx: &mut Cx) {
-        let Some(miss) =
-            self.answer().filter(|answer| answer.score().is_some_and(|score| score < 1.0)).cloned()
-        else {
+        let is_miss = |answer: &&Answer| answer.score().is_some_and(|score| score < 1.0);
+        let Some(miss) = self.answer().filter(is_miss).cloned() else {
             return cx.complain(
                 "a suggestion needs a miss; run the prompt on a material that it gets wrong",
             );
@@ -24,19 +23,17 @@ impl Workbench {
         if !models::is_ready(cx, WorkbenchAction::Suggest) {
             return;
         }
+
         let text = self.editor.text();
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         cx.query_first(move |engine| {
-            let prepared = engine.prepare_suggestion(
-                &setup.workspace,
-                &text,
-                miss,
-                setup.settings(),
-                attempt,
-            )?;
+            let settings = setup.settings();
+            let prepared =
+                engine.prepare_suggestion(&setup.workspace, &text, miss, settings, attempt)?;
             Ok(consent::ask(prepared, move |consultation, cx| {
-                inbox.update(move |bench, cx| bench.consult(consultation, attempt, cx))(cx)
+                let start = inbox.update(move |bench, cx| bench.consult(consultation, attempt, cx));
+                start(cx);
             }))
         });
     }
@@ -63,9 +60,9 @@ impl Workbench {
                     }
                 }));
             };
-            if let Some(outcome) =
-                stop.run_until_cancelled(engine.suggest(consultation, &mut sink)).await
-            {
+
+            let asking = engine.suggest(consultation, &mut sink);
+            if let Some(outcome) = stop.run_until_cancelled(asking).await {
                 post.send(inbox.update(move |bench, cx| {
                     bench.suggesting = None;
                     cx.notice = None;
@@ -85,34 +82,32 @@ impl Workbench {
                 "the prompt changed meanwhile, so the suggestion no longer fits; ask again",
             );
         }
-        let leaks =
-            leaks.iter().flat_map(|leak| widgets::lines(&format!("! leak on {leak}"), WARN));
-        let accept = |edit: bool| {
+
+        let mut lines = Vec::new();
+        for leak in leaks {
+            lines.extend(widgets::lines(&format!("! leak on {leak}"), WARN));
+        }
+        lines.extend(widgets::diff(&before, &after));
+
+        let accept = |focus: Pane| {
             let after = after.clone();
-            self.inbox.update(move |bench, cx| {
-                let focus = bench.focus;
-                bench.replace_prompt(&after, cx);
-                bench.editor.go_to_knowledge();
-                bench.focus = if edit { bench.focus } else { focus };
-                cx.say(format!(
-                    "{} tests it on all materials.",
-                    cx.keymap.label(WorkbenchAction::RunAll)
-                ));
-            })
+            self.inbox.update(move |bench, cx| bench.accept(&after, focus, cx))
         };
-        cx.open(
-            Pager::new(
-                "Suggestion, model-written",
-                leaks.chain(widgets::diff(&before, &after)).collect(),
-            )
-            .choice("a", "accept", accept(false))
-            .choice("e", "edit", accept(true))
+        let another = self.inbox.update(move |bench, cx| bench.suggest(attempt + 1, cx));
+        let pager = Pager::new("Suggestion, model-written", lines)
+            .choice("a", "accept", accept(self.focus))
+            .choice("e", "edit", accept(Pane::Prompt))
             .choice("r", "reject", to_cx(|_| ()))
-            .choice(
-                "n",
-                "another",
-                self.inbox.update(move |bench, cx| bench.suggest(attempt + 1, cx)),
-            ),
-        );
+            .choice("n", "another", another);
+        cx.open(pager);
+    }
+
+    fn accept(&mut self, text: &str, focus: Pane, cx: &mut Cx) {
+        self.replace_prompt(text, cx);
+        self.editor.go_to_knowledge();
+        self.focus = focus;
+
+        let key = cx.keymap.label(WorkbenchAction::RunAll);
+        cx.say(format!("{key} tests it on all materials."));
     }
 }

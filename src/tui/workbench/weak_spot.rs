@@ -11,7 +11,7 @@ use crate::tui::latest::Latest;
 use crate::tui::widgets::WARN;
 
 #[derive(Default)]
-pub struct Weakness {
+pub struct WeakSpotSearch {
     /// The prompt and revision that the answers are of.
     about: Option<(PromptId, u32)>,
     answers: Vec<Answer>,
@@ -20,7 +20,7 @@ pub struct Weakness {
     inbox: Inbox<Self>,
 }
 
-impl Weakness {
+impl WeakSpotSearch {
     pub fn deliver(&mut self, cx: &mut Cx) -> bool {
         self.inbox.clone().deliver(self, cx)
     }
@@ -61,12 +61,12 @@ impl Weakness {
         cx.spawn(async move |_, post| {
             let search = move || weak_spots(&scored(&answers), &[], 1).into_iter().next();
             let spot = tokio::task::spawn_blocking(search).await?;
-            post.send(inbox.update(move |weakness, cx| {
-                if weakness.about == about {
-                    weakness.spot = spot;
+            post.send(inbox.update(move |weak_spot, cx| {
+                if weak_spot.about == about {
+                    weak_spot.spot = spot;
                 }
-                if weakness.searching.end() {
-                    weakness.search(cx);
+                if weak_spot.searching.end() {
+                    weak_spot.search(cx);
                 }
             }));
             Ok(())

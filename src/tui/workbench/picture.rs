@@ -21,12 +21,12 @@ use crate::tui::widgets::DIM;
 
 /// A SMILES that a model gave, and the true one.
 #[derive(Clone, PartialEq)]
-pub struct Guess {
+pub struct SmilesAnswer {
     answer: String,
     truth: String,
 }
 
-impl Guess {
+impl SmilesAnswer {
     pub fn of(answer: &Answer) -> Option<Self> {
         let rubric = &answer.question.rubric;
         if !matches!(rubric.task.answer, AnswerKind::Smiles { .. }) {
@@ -44,12 +44,12 @@ impl Guess {
 }
 
 #[derive(Default)]
-pub struct Portrait {
+pub struct Picture {
     material: Option<Arc<Material>>,
     /// The SMARTS of the atoms to mark.
     pattern: Option<String>,
-    guess: Option<Guess>,
-    /// The guess beside the truth, then the material. The pane has the first.
+    answer: Option<SmilesAnswer>,
+    /// The answer beside the truth, then the material. The pane has the first.
     figures: Vec<Figure>,
     laying_out: Latest,
     /// The whole screen was asked for before the figures were ready.
@@ -57,7 +57,7 @@ pub struct Portrait {
     inbox: Inbox<Self>,
 }
 
-impl Portrait {
+impl Picture {
     pub fn deliver(&mut self, cx: &mut Cx) -> bool {
         self.inbox.clone().deliver(self, cx)
     }
@@ -78,9 +78,9 @@ impl Portrait {
         }
     }
 
-    pub fn compare(&mut self, guess: Option<Guess>, cx: &mut Cx) {
-        if self.guess != guess {
-            self.guess = guess;
+    pub fn compare(&mut self, answer: Option<SmilesAnswer>, cx: &mut Cx) {
+        if self.answer != answer {
+            self.answer = answer;
             self.lay_out(cx);
         }
     }
@@ -94,21 +94,24 @@ impl Portrait {
     }
 
     fn lay_out(&mut self, cx: &mut Cx) {
-        let Some(material) = self.material.clone().filter(|_| self.laying_out.begin()) else {
+        let Some(material) = self.material.clone() else { return };
+        if !self.laying_out.begin() {
             return;
-        };
+        }
 
         let pattern = self.pattern.clone();
-        let guess = self.guess.clone();
+        let answer = self.answer.clone();
         let draw = move || {
-            let compared = guess.and_then(|guess| guess.figure());
-            compared.into_iter().chain(figure_of(&material, pattern.as_deref())).collect()
+            let mut figures = Vec::new();
+            figures.extend(answer.and_then(|answer| answer.figure()));
+            figures.extend(figure_of(&material, pattern.as_deref()));
+            figures
         };
 
         let inbox = self.inbox.clone();
         cx.spawn(async move |_, post| {
             let figures = tokio::task::spawn_blocking(draw).await?;
-            post.send(inbox.update(|portrait, cx| portrait.take(figures, cx)));
+            post.send(inbox.update(|picture, cx| picture.take(figures, cx)));
             Ok(())
         });
     }
@@ -126,7 +129,7 @@ impl Portrait {
 
     pub fn draw(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         let Some(material) = self.material.as_ref().filter(|_| !area.is_empty()) else { return };
-        let [heading, picture] =
+        let [heading, body] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
 
         let name =
@@ -136,7 +139,7 @@ impl Portrait {
         Line::from(format!(" {name} ")).centered().render(heading, buffer);
 
         if let Some(figure) = self.figures.first_mut() {
-            figure.draw(picture, buffer, cx, &figure::advice(WorkbenchAction::Picture, cx));
+            figure.draw(body, buffer, cx, &figure::advice(WorkbenchAction::Picture, cx));
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::engine::{NextBatch, PromptId, RunId, Tuning};
 use crate::tui::latest::Latest;
 
 #[derive(Default)]
-pub struct Figures {
+pub struct Scores {
     pub tuning: Tuning,
     /// The prompt that `tuning` is about.
     pub prompt: Option<PromptId>,
@@ -25,7 +25,7 @@ pub struct Batch {
     pub run: RunId,
 }
 
-impl Figures {
+impl Scores {
     /// The revision that the editor's text is known to come from.
     pub fn base(&self, prompt: &PromptId) -> Option<u32> {
         let revision =
