@@ -1,10 +1,15 @@
 //! Every dialog at the smallest usual size, and at a large one.
 
 use regex::Regex;
+use serde_json::json;
 
+use super::failures::with_molecules;
 use super::tables::{like_esol, open};
 use super::{Harness, teachable_model};
+use crate::llm::Config;
 use crate::mock::{Mock, Response};
+use crate::tui::context::{Message, to_cx};
+use crate::tui::data::tell_notes;
 
 /// The box with this title, and the footer. The view behind it has snapshots of its own.
 fn cropped(screen: &str, title: &str) -> String {
@@ -86,6 +91,9 @@ fn the_dialogs_of_the_embedded_model() {
 
     tui.choose(|choices| choices.judge = Some("local:nobody/nothing".into()));
     each(&mut tui, &[["ctrl+r", "download", "Are you sure"]]);
+
+    tui.choose(|choices| choices.models = vec!["local:nobody/nothing".into()]);
+    each(&mut tui, &[["ctrl+r home enter", "offer_direct", "What to ask for"]]);
 }
 
 #[test]
@@ -173,4 +181,67 @@ fn the_dialogs_of_a_search() {
     snapshot(tui.press("f6 n"), "new_search", "Optimise hbond");
     tui.type_text("100").press("enter").wait_for("The search found");
     each(&mut tui, &[["enter", "candidate", "r2, against"]]);
+}
+
+#[test]
+fn the_dialogs_of_history_and_variants() {
+    let mock = Mock::replying("Answer: 1");
+    let mut tui = with_molecules(&mock);
+    tui.replace_prompt("Be brief. {{ question }}").press("ctrl+r").wait_for("Grading · r2");
+    let dialogs = [
+        ["f5 n", "name_revision", "Name r2"],
+        ["V", "choose_variants", "Side by side"],
+        ["V end space enter", "another_model", "Another model"],
+        ["V enter r", "race", "Race on all"],
+    ];
+    each(&mut tui, &dialogs);
+}
+
+#[test]
+fn the_dialogs_of_servers_and_tools() {
+    let mock = Mock::start(|request| match request.path.ends_with("/models") {
+        true => Response::json(200, json!({"data": [{"id": "small"}, {"id": "large"}]})),
+        false if request.tool_results().is_empty() => {
+            Response::calling(&[("calculate", r#"{"expression":"3+1"}"#)])
+        }
+        false => Response::text("Answer: 4"),
+    });
+    let mut tui = Harness::zero_shot(&mock);
+    tui.replace_prompt("--- tools\ncalculate\n--- user\n{{ question }}");
+    tui.press("ctrl+r").wait_for("score 1.0");
+    let dialogs = [
+        ["tab space", "tool_calls", "1 tool call"],
+        ["m t h i s space s e r v e r enter", "server_models", "Models of"],
+    ];
+    each(&mut tui, &dialogs);
+}
+
+#[test]
+fn the_dialogs_of_files() {
+    let mut tui = Harness::new(&Mock::replying(""));
+    tui.press("tab ctrl+s").name_file("db");
+    snapshot(&mut tui, "replace_file", "Are you sure");
+
+    let notes =
+        ["row 2 has no name", "row 5 is row 4 again", "row 9 has no value"].map(String::from);
+    tui.press("esc").send(Message::Update(to_cx(move |cx| tell_notes(&notes, cx))));
+    snapshot(&mut tui, "notes", "Notes on your data");
+}
+
+#[test]
+fn the_dialog_of_a_run_that_is_over_its_budget() {
+    let mock = Mock::replying("Answer: 4");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let price = "price = { input = 1000, output = 1000 }";
+    std::fs::write(&file, format!("[endpoints.lab]\nbase_url = \"{}\"\n{price}", mock.url()))
+        .unwrap();
+
+    let mut tui = Harness::with_config(&mock, Config::load(Some(file.path())).unwrap());
+    tui.choose(|choices| {
+        choices.models = vec!["lab:mock".into()];
+        choices.base_url = None;
+        choices.limits.budget = Some(0.01);
+    });
+    tui.press("ctrl+g enter").wait_for("over budget");
+    each(&mut tui, &[["f3 r", "raise_budget", "Resume"]]);
 }

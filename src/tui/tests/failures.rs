@@ -60,3 +60,23 @@ fn the_margin_marks_each_part_until_its_line_or_the_conditions_change() {
     tui.press("backspace").wait_for("▲2.00 Good.");
     tui.choose(|choices| choices.clarify = true).wait_for("△ Good.");
 }
+
+#[test]
+fn escape_stops_an_ablation_and_no_part_is_marked() {
+    let mock = Mock::start(|_| Response::text("Hm").stalled());
+    let mut tui = with_molecules(&mock);
+    tui.replace_prompt("--- knowledge\nGood.\nBad.\n--- user\n{{ question }}");
+    tui.press("f12").wait_for("2 parts on 36 dev").press("y").wait_for("Esc cancel");
+
+    let screen = tui.press("esc").wait_for("Stopped. F12 or A goes on from here.").screen();
+    assert!(screen.contains("┃ Good.") && !screen.contains("Esc cancel"), "{screen}");
+    tui.press("f12").wait_for("2 parts on 36 dev");
+}
+
+#[test]
+fn the_parity_page_says_why_it_has_no_point() {
+    let mock = Mock::replying("It depends.");
+    let mut tui = with_molecules(&mock);
+    tui.press("ctrl+g").wait_for("Run 1 done").press("f3 enter");
+    tui.wait_for("no point to plot among 36 replies; 36 had no readable value.");
+}

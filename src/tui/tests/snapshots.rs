@@ -63,6 +63,7 @@ fn the_views_before_any_run() {
     snapshot(&mut tui, "empty_workbench");
     snapshot(tui.press("/").type_text("acid logp").wait_for("    logp "), "filter");
     snapshot(tui.press("esc f3"), "empty_runs");
+    snapshot(tui.press("f5"), "empty_history");
     snapshot(tui.press("f6"), "empty_optimize");
     snapshot(tui.press("C"), "empty_table_setup");
 }
