@@ -68,7 +68,7 @@ fn escape_stops_an_ablation_and_no_part_is_marked() {
     tui.replace_prompt("--- knowledge\nGood.\nBad.\n--- user\n{{ question }}");
     tui.press("f12").wait_for("2 parts on 36 dev").press("y").wait_for("Esc cancel");
 
-    let screen = tui.press("esc").wait_for("Stopped. F12 or A goes on from here.").screen();
+    let screen = tui.press("esc").wait_for("Stopped. F12 goes on from here.").screen();
     assert!(screen.contains("┃ Good.") && !screen.contains("Esc cancel"), "{screen}");
     tui.press("f12").wait_for("2 parts on 36 dev");
 }
