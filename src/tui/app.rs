@@ -35,6 +35,8 @@ pub struct App {
     showing: ViewId,
     /// Input that waits for a query.
     waiting: VecDeque<Waiting>,
+    /// An action that its view was not ready for.
+    postponed: Option<Action>,
     tabs: Vec<(Rect, AppAction)>,
     pub quitting: bool,
 }
@@ -108,6 +110,7 @@ impl App {
             views: Views::default(),
             showing: ViewId::Workbench,
             waiting: VecDeque::new(),
+            postponed: None,
             tabs: Vec::new(),
             quitting: false,
         };
@@ -141,9 +144,9 @@ impl App {
         sessions::remember_selection(&mut self.cx);
     }
 
-    /// Whether keys are waiting for a query, or would have to.
+    /// Whether keys are waiting for a query or a read, or would have to.
     pub fn is_held(&self) -> bool {
-        self.cx.holds > 0
+        self.cx.holds > 0 || self.postponed.is_some()
     }
 
     pub fn receive(&mut self, event: Event) {
@@ -198,12 +201,17 @@ impl App {
     fn process_pending(&mut self) {
         loop {
             while self.views.deliver(&mut self.cx) {}
-            if self.is_held() {
+            if self.cx.holds > 0 {
                 return;
             }
 
             if let Some(request) = self.cx.requests.pop_front() {
                 self.handle_request(request);
+            } else if let Some(action) = self.postponed.take() {
+                self.act(action);
+                if self.postponed.is_some() {
+                    return;
+                }
             } else if !self.quitting
                 && let Some(input) = self.waiting.pop_front()
             {
@@ -348,6 +356,10 @@ impl App {
             if self.showing == view {
                 self.cx.request(Request::Act(action));
             }
+            return;
+        }
+        if !self.views.get(self.showing).is_ready_for(action, &self.cx) {
+            self.postponed = Some(action);
             return;
         }
 

@@ -1,7 +1,8 @@
 //! What all views share: the user's choices, and the queues of what they ask for.
 //!
-//! Work is deferred in three ways: [`Cx::query`] for what blocks, [`Cx::spawn`] for what waits on
-//! a model or a clock, and [`Cx::request`] for what the app or another view must do.
+//! [`Cx::query`] defers a short use of the database, and [`Cx::read`] a long one. [`Cx::compute`]
+//! defers a calculation, [`Cx::spawn`] what waits on a model or a clock, and [`Cx::request`] what
+//! the app or another view must do.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::mpsc::Sender;
@@ -133,6 +134,8 @@ pub struct Cx {
     pub(super) requests: VecDeque<Request>,
     /// How many queries the next key must wait for.
     pub(super) holds: usize,
+    /// How many reads are not back yet.
+    pub(super) reads: usize,
 }
 
 impl Cx {
@@ -158,6 +161,7 @@ impl Cx {
             effects: Vec::new(),
             requests: VecDeque::new(),
             holds: 0,
+            reads: 0,
         }
     }
 
@@ -200,6 +204,28 @@ impl Cx {
                 cx.holds -= 1;
                 update(cx);
             }))
+        });
+    }
+
+    /// Reads what a view shows, once the earlier queries are done. Later queries and keys do not
+    /// wait for it, except the actions that the view is not ready for.
+    pub fn read(&mut self, work: impl FnOnce(&Engine) -> Update + Send + 'static) {
+        self.reads += 1;
+        let counted = |engine: &Engine| {
+            let update = work(engine);
+            to_cx(|cx| {
+                cx.reads -= 1;
+                update(cx);
+            })
+        };
+        self.query(|_| Ok(to_cx(|cx| cx.compute(counted))));
+    }
+
+    /// Does work on a thread of its own, in no order, and then the update that it gives.
+    pub fn compute(&mut self, work: impl FnOnce(&Engine) -> Update + Send + 'static) {
+        self.spawn(async move |engine, post| {
+            post.send(tokio::task::spawn_blocking(move || work(&engine)).await?);
+            Ok(())
         });
     }
 

@@ -17,6 +17,8 @@ use crate::chem::guarded;
 
 /// Streams are drawn at most this often; keys are drawn at once.
 const FRAME: Duration = Duration::from_millis(33);
+/// A frame waits this long for a query or a read, so that a quick one costs no second frame.
+const GRACE: Duration = Duration::from_millis(6);
 /// How long the last writes may take before the draft goes to a file instead.
 const LAST_WRITES: Duration = Duration::from_millis(1200);
 
@@ -95,6 +97,7 @@ fn serve(
         };
 
         let by_user = !matches!(message, Message::Update(_)) || app.is_held();
+        let was_reading = app.cx.reads > 0;
         match message {
             Message::Terminal(Event::Resize(..)) => screen.forget(),
             Message::Terminal(event) => app.receive(event),
@@ -106,13 +109,10 @@ fn serve(
         }
 
         let now = Instant::now();
-        let next = if app.is_held() {
-            now + FRAME
-        } else if by_user {
-            now
-        } else {
-            now.max(drawn + FRAME)
-        };
+        // A key does not wait for a read that began before it.
+        let awaits_read = app.cx.reads > 0 && !(by_user && was_reading);
+        let ready = if app.is_held() || awaits_read { now + GRACE } else { now };
+        let next = if by_user { ready } else { ready.max(drawn + FRAME) };
         due = Some(due.map_or(next, |due| due.min(next)));
     }
     Ok(Ending::Quit)
@@ -120,11 +120,9 @@ fn serve(
 
 fn encode_missing_picture(cx: &mut Cx) {
     let Some(job) = cx.pixels.next_job() else { return };
-    cx.spawn(async move |_, post| {
-        let work = job.clone();
-        let picture = tokio::task::spawn_blocking(move || guarded(|| work.encode())).await?;
-        post.send(to_cx(|cx| cx.pixels.deliver(job, picture.flatten())));
-        Ok(())
+    cx.compute(move |_| {
+        let picture = guarded(|| job.encode());
+        to_cx(|cx| cx.pixels.deliver(job, picture.flatten()))
     });
 }
 

@@ -1,6 +1,6 @@
 //! What a full-screen view is to the app.
 
-use super::action::{AppAction, Hint, Move};
+use super::action::{Action, AppAction, Hint, Move};
 use super::context::Cx;
 use super::input::Input;
 use super::request::{Request, ViewId};
@@ -28,6 +28,11 @@ pub trait View {
     /// Whether an editor of many lines has the focus.
     fn is_editing(&self) -> bool {
         false
+    }
+
+    /// False while the action needs what is still being read. It then waits, with the keys after it.
+    fn is_ready_for(&self, _action: Action, _cx: &Cx) -> bool {
+        true
     }
 
     /// Makes the changes that wait in its inboxes, and says whether there were any.

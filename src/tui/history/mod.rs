@@ -2,12 +2,15 @@
 
 mod rows;
 
+use anyhow::Result;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
-use super::action::{AppAction, HISTORY, Hint, HistoryAction, Move, WorkbenchAction, hint, moved};
+use super::action::{
+    Action, AppAction, HISTORY, Hint, HistoryAction, Move, WorkbenchAction, hint, moved,
+};
 use super::context::{Cx, to_cx};
 use super::dialog::Form;
 use super::inbox::Inbox;
@@ -15,7 +18,7 @@ use super::input::Input;
 use super::request::{Request, ViewId};
 use super::view::View;
 use super::widgets::{self, DIM, PLAIN, Viewport};
-use crate::engine::{PromptChoice, Revision, Setup};
+use crate::engine::{Engine, PromptChoice, Revision, Setup};
 use rows::{Entry, Row};
 
 #[derive(Default)]
@@ -30,6 +33,7 @@ pub struct History {
     whole: bool,
     reading: bool,
     text_top: usize,
+    is_loading: bool,
     inbox: Inbox<Self>,
 }
 
@@ -41,6 +45,25 @@ impl History {
             HistoryAction::Star => self.star(cx),
             HistoryAction::Name => self.name(cx),
         }
+    }
+
+    /// The selected prompt's revisions, with the cursor on the one in the editor.
+    fn load(engine: &Engine, setup: &Setup) -> Result<Self> {
+        let standing = engine.standing(setup)?;
+        let entry = |revision: &Revision| Entry {
+            revision: revision.clone(),
+            overall: standing.overall(revision.number),
+        };
+        let entries: Vec<Entry> = standing.revisions.iter().rev().map(entry).collect();
+
+        let dataset = &setup.workspace.dataset;
+        let draft = engine.prompt(&setup.prompt_id(), dataset, &PromptChoice::Session)?;
+        let in_editor = entries.iter().position(|entry| entry.revision.text == draft);
+        let current = in_editor.map(|at| entries[at].revision.number);
+
+        let rows = rows::folded(&entries, current);
+        let selected = rows.iter().position(|row| Some(row) == in_editor.map(Row::One).as_ref());
+        Ok(Self { entries, rows, current, selected: selected.unwrap_or(0), ..Self::default() })
     }
 
     /// `None` also on a row of several candidates.
@@ -159,6 +182,10 @@ impl View for History {
         ]
     }
 
+    fn is_ready_for(&self, action: Action, _: &Cx) -> bool {
+        !self.is_loading || matches!(action, Action::App(_))
+    }
+
     fn deliver(&mut self, cx: &mut Cx) -> bool {
         self.inbox.clone().deliver(self, cx)
     }
@@ -185,35 +212,20 @@ impl View for History {
     }
 
     fn enter(&mut self, cx: &mut Cx) {
+        // With a new inbox, no earlier read arrives.
+        *self = Self { is_loading: true, ..Self::default() };
+
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
-        cx.query_first(move |engine| {
-            let standing = engine.standing(&setup)?;
-            let entry = |revision: &Revision| Entry {
-                revision: revision.clone(),
-                overall: standing.overall(revision.number),
-            };
-            let entries: Vec<Entry> = standing.revisions.iter().rev().map(entry).collect();
-
-            let dataset = &setup.workspace.dataset;
-            let draft = engine.prompt(&setup.prompt_id(), dataset, &PromptChoice::Session)?;
-            let in_editor = entries.iter().position(|entry| entry.revision.text == draft);
-            let current = in_editor.map(|at| entries[at].revision.number);
-            let rows = rows::folded(&entries, current);
-            let selected =
-                rows.iter().position(|row| Some(row) == in_editor.map(Row::One).as_ref());
-            let selected = selected.unwrap_or(0);
-
-            Ok(inbox.update(move |history, _| {
-                *history = Self {
-                    entries,
-                    rows,
-                    current,
-                    selected,
-                    inbox: history.inbox.clone(),
-                    ..Self::default()
+        cx.read(move |engine| {
+            let loaded = Self::load(engine, &setup);
+            inbox.update(|history, cx| {
+                history.is_loading = false;
+                match loaded {
+                    Ok(loaded) => *history = loaded,
+                    Err(error) => cx.complain(error),
                 }
-            }))
+            })
         });
     }
 
@@ -225,10 +237,13 @@ impl View for History {
         let title = format!("{HISTORY} · {task} · scores on {split} under today's conditions");
         self.list.area = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
         let Some(row) = self.rows.get(self.selected) else {
-            let hint = format!(
-                "No revision yet. Every run ({}) of a changed prompt makes one.",
-                cx.keymap.label(WorkbenchAction::Run)
-            );
+            let run = cx.keymap.label(WorkbenchAction::Run);
+            let hint = match self.is_loading {
+                true => "Reading…".to_owned(),
+                false => {
+                    format!("No revision yet. Every run ({run}) of a changed prompt makes one.")
+                }
+            };
             Line::styled(hint, DIM).render(self.list.area, buffer);
             return None;
         };

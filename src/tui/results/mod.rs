@@ -17,17 +17,18 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::action::{AppAction, Hint, Move, RESULTS, ResultsAction, hint, moved};
+use super::action::{Action, AppAction, Hint, Move, RESULTS, ResultsAction, hint, moved};
 use super::batches;
 use super::context::Cx;
 use super::dialog::{Item, Picker};
 use super::files::save_as;
 use super::inbox::Inbox;
 use super::input::Input;
+use super::latest::Latest;
 use super::request::{Request, ViewId};
 use super::view::View;
 use super::widgets::{self, DIM, PLAIN, SELECTED, WARN};
-use crate::engine::{Choices, Detail, RunId};
+use crate::engine::{Choices, Detail, Engine, RunId};
 use crate::error::bad_input;
 use crate::report::{Contents, Format, Grouping, Metric, Report};
 use heat_map::Cell;
@@ -36,6 +37,8 @@ use page::{Content, PAGES, Page, Shown, pairs};
 #[derive(Default)]
 pub struct Results {
     report: Option<Arc<Report>>,
+    is_opening: bool,
+    title: String,
     page: Page,
     metric: Metric,
     /// For each page, which of its subjects shows. Chart and table share the first.
@@ -43,6 +46,7 @@ pub struct Results {
     /// The subjects of this page.
     names: Vec<String>,
     shown: Shown,
+    working: Latest,
     /// A cursor, or how far a text is scrolled.
     at: Cell,
     top: Cell,
@@ -72,26 +76,35 @@ impl Results {
 
     /// Whether no run has been opened yet.
     pub fn is_empty(&self) -> bool {
-        self.report.is_none()
+        self.report.is_none() && !self.is_opening
     }
 
-    pub fn open(&self, runs: Vec<RunId>, cx: &mut Cx) {
+    pub fn open(&mut self, runs: Vec<RunId>, cx: &mut Cx) {
+        // With a new inbox, nothing that was asked for earlier runs arrives.
+        let empty = Self { is_opening: true, title: RESULTS.into(), ..Self::default() };
+        let earlier = std::mem::replace(self, empty).report;
+        cx.request(Request::Show(ViewId::Results));
+
         let inbox = self.inbox.clone();
-        cx.query_first(move |engine| {
-            let runs = runs.iter().map(|id| engine.run(*id)).collect::<Result<_>>()?;
-            let mut report = Report::load(engine, runs, Detail::Grades)?;
-            // A revision that was run later only to be compared with is still the earlier one.
-            if report.series.iter().all(|series| series.strategy == report.series[0].strategy) {
-                report.series.sort_by_key(|series| {
-                    series.answers.iter().map(|answer| answer.trial.revision).max()
-                });
-            }
-            Ok(inbox.update(|view, cx| view.show(report, cx)))
+        cx.read(move |engine| {
+            // Freeing a large report takes longer than a frame may.
+            drop(earlier);
+            let loaded = load(engine, &runs);
+            inbox.update(|view, cx| {
+                view.is_opening = false;
+                match loaded {
+                    Ok((report, title)) => view.show(report, title, cx),
+                    Err(error) => {
+                        cx.complain(error);
+                        cx.request(Request::Show(ViewId::Runs));
+                    }
+                }
+            })
         });
     }
 
     /// Starts on the page, metric and grouping that suit the report.
-    fn show(&mut self, report: Report, cx: &mut Cx) {
+    fn show(&mut self, report: Report, title: String, cx: &mut Cx) {
         let has_values = report.answers().all(|answer| answer.question.rubric.is_value_form());
         let page = match report.runs.len() {
             2 => Page::Compare,
@@ -101,16 +114,11 @@ impl Results {
         let by_task = report.groupings().iter().position(|by| *by == Grouping::Task);
         let grouping = if report.series.len() < 3 { by_task.unwrap_or(0) } else { 0 };
 
-        *self = Self {
-            report: Some(Arc::new(report)),
-            page,
-            metric: if has_values { Metric::Mae } else { Metric::Accuracy },
-            subjects: [grouping, 0, 0, 0, 0, 0],
-            inbox: self.inbox.clone(),
-            ..Self::default()
-        };
+        self.report = Some(Arc::new(report));
+        self.title = title;
+        self.metric = if has_values { Metric::Mae } else { Metric::Accuracy };
+        self.subjects[0] = grouping;
         self.turn_to(page, cx);
-        cx.request(Request::Show(ViewId::Results));
     }
 
     fn subject(&mut self) -> &mut usize {
@@ -119,19 +127,34 @@ impl Results {
 
     fn turn_to(&mut self, page: Page, cx: &mut Cx) {
         self.page = page;
-        let Some(report) = self.report.clone() else { return };
-        let subject = *self.subject();
+        self.names.clear();
+        self.shown = Shown::Nothing;
+        self.at = Cell::default();
+        self.top = Cell::default();
 
+        let Some(report) = self.report.clone() else { return };
+        if !self.working.begin() {
+            return;
+        }
+        let subject = *self.subject();
         let inbox = self.inbox.clone();
-        cx.query_first(move |_| {
-            let Content { names, shown } = page.content(&report, subject)?;
-            Ok(inbox.update(|view, _| {
-                view.names = names;
-                view.shown = shown;
-                view.at = Cell::default();
-                view.top = Cell::default();
-            }))
+        cx.read(move |_| {
+            let content = page.content(&report, subject);
+            inbox.update(|view, cx| view.receive(content, cx))
         });
+    }
+
+    fn receive(&mut self, content: Result<Content>, cx: &mut Cx) {
+        if self.working.end() {
+            return self.turn_to(self.page, cx);
+        }
+        match content {
+            Ok(Content { names, shown }) => {
+                self.names = names;
+                self.shown = shown;
+            }
+            Err(error) => cx.complain(error),
+        }
     }
 
     fn choose(&mut self, subject: usize, cx: &mut Cx) {
@@ -236,6 +259,21 @@ impl Results {
     }
 }
 
+/// The report of these runs, and its title.
+fn load(engine: &Engine, runs: &[RunId]) -> Result<(Report, String)> {
+    let runs = runs.iter().map(|id| engine.run(*id)).collect::<Result<_>>()?;
+    let mut report = Report::load(engine, runs, Detail::Grades)?;
+
+    // A revision that was run later only to be compared with is still the earlier one.
+    if report.series.iter().all(|series| series.strategy == report.series[0].strategy) {
+        report
+            .series
+            .sort_by_key(|series| series.answers.iter().map(|answer| answer.trial.revision).max());
+    }
+    let title = format!("{} · {}", report.name(), report.subject());
+    Ok((report, title))
+}
+
 impl View for Results {
     fn tab(&self) -> AppAction {
         AppAction::ShowRuns
@@ -263,6 +301,14 @@ impl View for Results {
         hints.extend(own.iter().copied().map(hint));
         hints.extend([hint(ResultsAction::ExportReport), hint(AppAction::ShowRuns)]);
         hints
+    }
+
+    fn is_ready_for(&self, action: Action, _: &Cx) -> bool {
+        match action {
+            Action::App(AppAction::NextPane | AppAction::PreviousPane) => !self.is_opening,
+            Action::App(_) => true,
+            _ => !self.is_opening && self.working == Latest::Idle,
+        }
     }
 
     fn deliver(&mut self, cx: &mut Cx) -> bool {
@@ -300,9 +346,11 @@ impl View for Results {
     }
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, _: &Cx) -> Option<Position> {
-        let report = self.report.clone()?;
-        let title = format!("{} · {}", report.name(), report.subject());
-        let inner = widgets::framed(widgets::pane(&title, true), area, buffer);
+        let inner = widgets::framed(widgets::pane(&self.title, true), area, buffer);
+        let Some(report) = self.report.clone() else {
+            Line::styled("Reading…", DIM).render(inner, buffer);
+            return None;
+        };
 
         let head = self.head(&report, inner.width);
         let heights = [Constraint::Length(head.len() as u16), Constraint::Fill(1)];
@@ -327,6 +375,9 @@ impl View for Results {
                     parity::draw(plot, figures, self.at.row, &mut self.top.row, body, buffer);
             }
             Shown::Failures(failures) => failures.draw(self.at.row, body, buffer),
+            Shown::Nothing if self.working != Latest::Idle => {
+                Line::styled("Calculating…", DIM).render(body, buffer)
+            }
             Shown::Nothing => {}
         }
         None

@@ -175,6 +175,14 @@ impl Harness {
         self
     }
 
+    /// Presses keys without waiting for anything between or after them.
+    pub fn press_ahead(&mut self, keys: &str) -> &mut Self {
+        for key in keys.split(' ') {
+            self.post(Message::Terminal(Event::Key(Key::parse(key).unwrap().event())));
+        }
+        self
+    }
+
     pub fn type_text(&mut self, text: &str) -> &mut Self {
         for character in text.chars() {
             self.post(Message::Terminal(Event::Key(KeyCode::Char(character).into())));
@@ -183,7 +191,7 @@ impl Harness {
         self
     }
 
-    /// Sends the message, and waits for the queries that keys would wait for.
+    /// Sends the message, and waits for the queries and reads that keys might wait for.
     pub fn send(&mut self, message: Message) -> &mut Self {
         self.post(message);
         self.settle();
@@ -269,7 +277,7 @@ impl Harness {
     }
 
     fn settle(&self) {
-        while self.look(|cx| cx.holds > 0) {
+        while self.look(|cx| cx.holds + cx.reads > 0) {
             self.running().frames.recv_timeout(PATIENCE).unwrap();
         }
     }

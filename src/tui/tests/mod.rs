@@ -5,6 +5,7 @@ mod failures;
 mod harness;
 mod pictures;
 mod reading;
+mod reads;
 mod snapshots;
 mod tables;
 mod tools;

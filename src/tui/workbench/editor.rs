@@ -183,7 +183,8 @@ impl Editor {
         }
     }
 
-    fn check(&mut self, cx: &mut Cx) {
+    /// Looks for errors and leaks, with the selected question.
+    pub fn check(&mut self, cx: &mut Cx) {
         self.text.mark_syntax(self.error.as_ref().map(|error| error.line));
         if !self.checking.begin() {
             return;
@@ -193,19 +194,17 @@ impl Editor {
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
         // Not a query, since a long check must never hold up the saving of the draft.
-        cx.spawn(async move |engine, post| {
-            let check =
-                move || setup.question().map(|question| engine.review(&setup, &text, &question));
-            let found = tokio::task::spawn_blocking(check).await?.transpose();
-            post.send(inbox.update(|editor, cx| {
+        cx.compute(move |engine| {
+            let found = setup.question().map(|question| engine.review(&setup, &text, &question));
+            let found = found.transpose();
+            inbox.update(|editor, cx| {
                 editor.warning = found.as_ref().ok().and_then(Option::as_ref).and_then(warning);
                 editor.error = found.err();
                 editor.text.mark_syntax(editor.error.as_ref().map(|error| error.line));
                 if editor.checking.end() {
                     editor.check(cx);
                 }
-            }));
-            Ok(())
+            })
         });
     }
 

@@ -65,18 +65,16 @@ impl Filter {
         let text = self.text.text();
         let index = self.index.clone();
         let inbox = self.inbox.clone();
-        cx.spawn(async move |_, post| {
-            let search = move || (index.search(&text), text);
-            let (found, text) = tokio::task::spawn_blocking(search).await?;
-            post.send(inbox.update(|filter, cx| {
+        cx.compute(move |_| {
+            let found = index.search(&text);
+            inbox.update(|filter, cx| {
                 if !filter.is_current() {
                     filter.show(found, text);
                 }
                 if filter.searching.end() {
                     filter.search(cx);
                 }
-            }));
-            Ok(())
+            })
         });
     }
 

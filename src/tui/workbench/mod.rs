@@ -44,7 +44,7 @@ pub use stream::reading;
 use super::{models, predict, sessions, settings, widgets};
 
 use super::action::{
-    AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction,
+    Action, AppAction, DATASET, GRADING, Hint, Move, PROMPT, STREAM, WORKBENCH, WorkbenchAction,
 };
 use super::context::Cx;
 use super::input::Input;
@@ -155,7 +155,13 @@ impl Workbench {
         self.grading_top = 0;
 
         sessions::remember_selection(cx);
-        self.enter(cx);
+        // Keys wait while a prompt loads, so only another one is loaded.
+        if self.editor.id() != Some(&cx.setup.prompt_id()) {
+            return self.enter(cx);
+        }
+        self.follow_selection(cx);
+        self.editor.check(cx);
+        self.refresh(cx);
     }
 
     /// The ask in progress or that failed, if it is about the question that shows.
@@ -253,6 +259,10 @@ impl View for Workbench {
         self.focus == Pane::Prompt && self.browser.filter.is_none() && !self.editor.is_searching()
     }
 
+    fn is_ready_for(&self, action: Action, cx: &Cx) -> bool {
+        !matches!(action, Action::Workbench(action) if self.awaits_scores(action, cx))
+    }
+
     fn deliver(&mut self, cx: &mut Cx) -> bool {
         let answer = self.answer().and_then(picture::SmilesAnswer::of);
         self.browser.picture.compare(answer, cx);
@@ -322,9 +332,7 @@ impl View for Workbench {
     }
 
     fn enter(&mut self, cx: &mut Cx) {
-        self.question = cx.setup.question();
-        self.browser.follow(self.question.as_ref(), cx);
-        self.mark_weak_spot(cx);
+        self.follow_selection(cx);
         self.editor.load(self.inbox.update(Self::refresh), cx);
     }
 

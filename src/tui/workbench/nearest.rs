@@ -58,17 +58,14 @@ impl NearestList {
         }
         let setup = cx.setup.clone();
         let inbox = self.inbox.clone();
-        cx.spawn(async move |engine, post| {
-            let search = move || {
-                let paths = &setup.settings().conditions.pool_paths;
-                Some(engine.similar(&setup.workspace, paths, &setup.question()?, NEIGHBOURS))
-            };
-            let found = tokio::task::spawn_blocking(search).await?;
-            post.send(inbox.update(|list, cx| match list.searching.end() {
+        cx.compute(move |engine| {
+            let paths = &setup.settings().conditions.pool_paths;
+            let search = |question| engine.similar(&setup.workspace, paths, &question, NEIGHBOURS);
+            let found = setup.question().map(search);
+            inbox.update(|list, cx| match list.searching.end() {
                 true => list.search(cx),
                 false => list.found = found,
-            }));
-            Ok(())
+            })
         });
     }
 

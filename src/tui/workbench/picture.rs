@@ -101,18 +101,12 @@ impl Picture {
 
         let pattern = self.pattern.clone();
         let answer = self.answer.clone();
-        let draw = move || {
+        let inbox = self.inbox.clone();
+        cx.compute(move |_| {
             let mut figures = Vec::new();
             figures.extend(answer.and_then(|answer| answer.figure()));
             figures.extend(figure_of(&material, pattern.as_deref()));
-            figures
-        };
-
-        let inbox = self.inbox.clone();
-        cx.spawn(async move |_, post| {
-            let figures = tokio::task::spawn_blocking(draw).await?;
-            post.send(inbox.update(|picture, cx| picture.take(figures, cx)));
-            Ok(())
+            inbox.update(|picture, cx| picture.take(figures, cx))
         });
     }
 

@@ -121,7 +121,9 @@ impl Stream {
     }
 
     pub fn turn(&mut self, by: isize) {
-        self.current = moved(self.current, by, self.experts.len());
+        if !self.experts.is_empty() {
+            self.current = moved(self.current, by, self.experts.len());
+        }
     }
 
     pub fn click(&mut self, mouse: MouseEvent, cx: &mut Cx) {

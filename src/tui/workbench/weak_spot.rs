@@ -7,17 +7,26 @@ use crate::grade::{WeakSpot, weak_spots};
 use crate::text::fit;
 use crate::tui::context::Cx;
 use crate::tui::inbox::Inbox;
-use crate::tui::latest::Latest;
 use crate::tui::widgets::WARN;
 
 #[derive(Default)]
 pub struct WeakSpotSearch {
     /// The prompt and revision that the answers are of.
     about: Option<(PromptId, u32)>,
-    answers: Vec<Answer>,
+    grades: Vec<Graded>,
+    /// Answers that wait for the search in progress to end.
+    next: Option<Vec<Answer>>,
+    is_searching: bool,
     spot: Option<WeakSpot>,
-    searching: Latest,
     inbox: Inbox<Self>,
+}
+
+/// As much of an answer as tells whether it has changed.
+#[derive(PartialEq)]
+struct Graded {
+    id: i64,
+    score: Option<f64>,
+    error: Option<f64>,
 }
 
 impl WeakSpotSearch {
@@ -37,39 +46,42 @@ impl WeakSpotSearch {
 
     /// Catches up with a revision's answers.
     pub fn follow(&mut self, prompt: &PromptId, answers: Vec<Answer>, cx: &mut Cx) {
-        let graded = |answer: &Answer| (answer.id, answer.score(), answer.off_by());
-        if answers.iter().map(graded).eq(self.answers.iter().map(graded)) {
-            return;
-        }
-
         let about = answers.first().map(|answer| (prompt.clone(), answer.trial.revision));
         if about != self.about {
-            self.spot = None;
+            // With a new inbox, the search in progress never arrives.
+            *self = Self { about, ..Self::default() };
         }
-        self.about = about;
-        self.answers = answers;
-        self.search(cx);
+
+        if self.is_searching {
+            self.next = Some(answers);
+        } else if !answers.is_empty() {
+            self.search(answers, cx);
+        }
     }
 
-    fn search(&mut self, cx: &mut Cx) {
-        if !self.searching.begin() {
-            return;
-        }
-        let about = self.about.clone();
-        let answers = self.answers.clone();
+    /// The answers are compared and freed off this thread too, since they may be many.
+    fn search(&mut self, answers: Vec<Answer>, cx: &mut Cx) {
+        self.is_searching = true;
+        let earlier = std::mem::take(&mut self.grades);
+        let mut spot = self.spot.clone();
+
         let inbox = self.inbox.clone();
-        cx.spawn(async move |_, post| {
-            let search = move || weak_spots(&scored(&answers), &[], 1).into_iter().next();
-            let spot = tokio::task::spawn_blocking(search).await?;
-            post.send(inbox.update(move |weak_spot, cx| {
-                if weak_spot.about == about {
-                    weak_spot.spot = spot;
+        cx.compute(move |_| {
+            let graded =
+                |one: &Answer| Graded { id: one.id, score: one.score(), error: one.off_by() };
+            let grades: Vec<Graded> = answers.iter().map(graded).collect();
+            if grades != earlier {
+                spot = weak_spots(&scored(&answers), &[], 1).into_iter().next();
+            }
+
+            inbox.update(|search, cx| {
+                search.is_searching = false;
+                search.grades = grades;
+                search.spot = spot;
+                if let Some(answers) = search.next.take() {
+                    search.search(answers, cx);
                 }
-                if weak_spot.searching.end() {
-                    weak_spot.search(cx);
-                }
-            }));
-            Ok(())
+            })
         });
     }
 
