@@ -102,7 +102,25 @@ pub fn amount(value: f64) -> String {
     }
 }
 
-/// The same with its sign: `+0.47`.
+/// Drops the noise of binary arithmetic from the decimals in a text: `-4.5760000000000005 K` gives
+/// `-4.576 K`. Shorter numbers stay as they were written.
+pub fn tidy_numbers(text: &str) -> String {
+    const DIGITS: usize = 12;
+    let tidy = |word: &str| {
+        let digits = word.chars().filter(char::is_ascii_digit).count();
+        if digits <= DIGITS || !word.contains('.') || word.contains(['e', 'E']) {
+            return None;
+        }
+        let value: f64 = word.parse().ok()?;
+        let rounded: f64 = format!("{value:.*e}", DIGITS - 1).parse().ok()?;
+        Some(rounded.to_string())
+    };
+    let words: Vec<String> =
+        text.split(' ').map(|word| tidy(word).unwrap_or(word.into())).collect();
+    words.join(" ")
+}
+
+/// An [`amount`] with its sign: `+0.47`.
 pub fn signed(value: f64) -> String {
     format!("{}{}", if value < 0.0 { "" } else { "+" }, amount(value + 0.0))
 }
@@ -152,6 +170,15 @@ pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_noise_of_a_long_decimal_is_dropped() {
+        assert_eq!(tidy_numbers("-4.5760000000000005 log mol/L"), "-4.576 log mol/L");
+        assert_eq!(tidy_numbers("-3.6719999999999997"), "-3.672");
+        for same in ["1.50 eV", "1234567890123456", "1.1.1.1", "6.0221407600000e23", "CC.O"] {
+            assert_eq!(tidy_numbers(same), same);
+        }
+    }
 
     #[test]
     fn escape_sequences_become_visible() {

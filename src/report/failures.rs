@@ -10,7 +10,7 @@ use super::{Contents, Report, Series};
 use crate::chem::Smarts;
 use crate::engine::{Answer, scored};
 use crate::grade::{self, WeakSpot};
-use crate::text::{fit, signed};
+use crate::text::{fit, signed, tidy_numbers};
 
 /// How many of the worst answers Results and the HTML page list.
 pub const WORST_LISTED: usize = 10;
@@ -56,7 +56,7 @@ impl Miss {
     pub const HEADING: [&str; 5] = ["worst answers", "answer", "truth", "result", "task"];
 
     pub fn cells(&self) -> Vec<String> {
-        let short = |text: Option<&str>| fit(text.unwrap_or("none"), 16);
+        let short = |text: Option<&str>| fit(&tidy_numbers(text.unwrap_or("none")), 16);
         let result = match self.error {
             Some(error) => format!("off by {}", signed(error)),
             None => format!("score {:.2}", self.score),
