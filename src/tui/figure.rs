@@ -141,7 +141,7 @@ impl Dialog for Gallery {
             text::fit(&format!("{place}{}", figure.caption), over.width.saturating_sub(4).into());
 
         Clear.render(over, buffer);
-        let inner = widgets::framed(widgets::pane(&title, true), over, buffer);
+        let inner = widgets::framed(&title, true, over, buffer);
         if !self.pixels.reserve(&figure.drawing, inner, buffer) {
             let advice = "It is too large for this window. `chemprompt facts --svg` saves it.";
             let rows = figure.rows(inner.as_size(), self.charset, advice);

@@ -150,13 +150,13 @@ impl Keymap {
         self.keys(action).find(|key| !(typing && key.is_typed())).map(|key| key.label("^"))
     }
 
-    /// The first key, for a sentence: `Ctrl+R`.
+    /// A key for a sentence, if possible one that also works in the editor: `Ctrl+R`.
     pub fn label(&self, action: impl Into<Action>) -> String {
         let action = action.into();
-        self.keys(action).next().map_or_else(
-            || format!("the command \"{}\"", action.row().name),
-            |key| key.label("Ctrl+"),
-        )
+        match self.keys(action).min_by_key(|key| key.is_typed()) {
+            Some(key) => key.label("Ctrl+"),
+            None => format!("the command \"{}\"", action.row().name),
+        }
     }
 
     /// All keys, for lists.

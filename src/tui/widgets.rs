@@ -42,9 +42,10 @@ pub fn inside(area: Rect) -> Rect {
 }
 
 /// Draws the frame and gives its inside.
-pub fn framed(block: Block, area: Rect, buffer: &mut Buffer) -> Rect {
-    block.render(area, buffer);
-    inside(area)
+pub fn framed(title: &str, focused: bool, area: Rect, buffer: &mut Buffer) -> Rect {
+    let inner = inside(area);
+    pane(&text::fit(title, inner.width.into()), focused).render(area, buffer);
+    inner
 }
 
 /// The frame with a remark at the right of its lower edge, unless that is empty.
@@ -57,7 +58,7 @@ pub fn footnote(block: Block<'static>, remark: &str) -> Block<'static> {
 
 /// A view that has nothing to show yet, and says what to do.
 pub fn empty_view(title: &str, advice: &str, area: Rect, buffer: &mut Buffer) {
-    let inner = framed(pane(title, true), area, buffer);
+    let inner = framed(title, true, area, buffer);
     Paragraph::new(wrap(lines(advice, PLAIN), inner.width.min(90))).render(inner, buffer);
 }
 

@@ -37,8 +37,7 @@ fn draw_lists(view: &mut Cases, area: Rect, buffer: &mut Buffer) {
     let points = checkpoints(view, &view.columns(), area.width.saturating_sub(4));
     let heights = [Constraint::Min(5), Constraint::Length(points.len() as u16 + 2)];
     let [list, below] = Layout::vertical(heights).areas(area);
-    Paragraph::new(points)
-        .render(widgets::framed(widgets::pane("Checkpoints", false), below, buffer), buffer);
+    Paragraph::new(points).render(widgets::framed("Checkpoints", false, below, buffer), buffer);
 
     let cells = |at: usize| {
         let one = &view.all[at];
@@ -49,7 +48,7 @@ fn draw_lists(view: &mut Cases, area: Rect, buffer: &mut Buffer) {
             score.unwrap_or_default(),
         ]
     };
-    let inner = widgets::framed(widgets::pane(CASES, !view.reading), list, buffer);
+    let inner = widgets::framed(CASES, !view.reading, list, buffer);
     let table = widgets::Table {
         heading: &[],
         length: view.all.len(),

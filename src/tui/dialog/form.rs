@@ -15,7 +15,7 @@ use crate::text;
 use crate::tui::context::{Dialog, Outcome, Update};
 use crate::tui::input::Input;
 use crate::tui::textarea::TextBox;
-use crate::tui::widgets::{self, ACCENT, BAD, DIM, PLAIN};
+use crate::tui::widgets::{self, BAD, DIM, PLAIN};
 
 const WIDTH: u16 = 74;
 
@@ -39,7 +39,7 @@ impl Field {
     ) -> Option<Position> {
         let label = text::pad(&self.label, labels);
         let label = match is_current {
-            true => Span::styled(format!("{label} › "), ACCENT.bold()),
+            true => Span::styled(format!("{label} › "), PLAIN.bold()),
             false => Span::styled(format!("{label}   "), PLAIN),
         };
         let widths = [Constraint::Length(label.width() as u16), Constraint::Fill(1)];

@@ -26,5 +26,5 @@ pub fn open_box(title: &str, over: Rect, width: u16, height: usize, buffer: &mut
     let area = Rect { x: over.x + over.width.saturating_sub(width) / 2, y, width, height }
         .intersection(over);
     Clear.render(area, buffer);
-    widgets::framed(widgets::pane(title, true), area, buffer)
+    widgets::framed(title, true, area, buffer)
 }

@@ -21,6 +21,9 @@ use super::widgets::{self, DIM, PLAIN, Viewport};
 use crate::engine::{Engine, PromptChoice, Revision, Setup};
 use rows::{Entry, Row};
 
+/// On a narrower screen, dates would push the verdicts out of sight.
+const ROOM_FOR_DATES: u16 = 110;
+
 #[derive(Default)]
 pub struct History {
     /// Newest first.
@@ -235,7 +238,7 @@ impl View for History {
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         let Setup { task, split, .. } = &cx.setup;
         let title = format!("{HISTORY} · {task} · scores on {split} under today's conditions");
-        self.list.area = widgets::framed(widgets::pane(&title, !self.reading), above, buffer);
+        self.list.area = widgets::framed(&title, !self.reading, above, buffer);
         let Some(row) = self.rows.get(self.selected) else {
             let run = cx.keymap.label(WorkbenchAction::Run);
             let hint = match self.is_loading {
@@ -249,7 +252,7 @@ impl View for History {
         };
 
         let (title, lines) = self.text(row);
-        let inner = widgets::framed(widgets::pane(&title, self.reading), below, buffer);
+        let inner = widgets::framed(&title, self.reading, below, buffer);
         widgets::scrolled(&widgets::wrap(lines, inner.width), &mut self.text_top, inner, buffer);
 
         let table = widgets::Table {
@@ -258,7 +261,8 @@ impl View for History {
             selected: self.selected,
             top: self.list.top,
         };
-        let cells = |at| rows::cells(&self.rows[at], &self.entries, self.current);
+        let with_date = area.width >= ROOM_FOR_DATES;
+        let cells = |at| rows::cells(&self.rows[at], &self.entries, self.current, with_date);
         self.list = table.draw(cells, self.list.area, buffer);
         None
     }

@@ -54,28 +54,31 @@ pub fn folded(entries: &[Entry], current: Option<u32>) -> Vec<Row> {
     rows
 }
 
-pub fn cells(row: &Row, entries: &[Entry], current: Option<u32>) -> Vec<String> {
+pub fn cells(row: &Row, entries: &[Entry], current: Option<u32>, with_date: bool) -> Vec<String> {
     let Entry { revision, overall } = &entries[row.entries()[0]];
-    let made = text::moment(revision.made());
-    if let Row::Candidates(all) = row {
-        let oldest = all.iter().map(|&at| entries[at].revision.number).min().unwrap_or_default();
-        let label = format!("r{oldest}–r{}", revision.number);
-        return vec![label, made, format!("{} optimiser candidates", all.len())];
-    }
+    let mut cells = match row {
+        Row::Candidates(all) => {
+            let oldest =
+                all.iter().map(|&at| entries[at].revision.number).min().unwrap_or_default();
+            let label = format!("r{oldest}–r{}", revision.number);
+            vec![label, format!("{} optimiser candidates", all.len())]
+        }
+        Row::One(_) => {
+            let mut label = text::fit(&revision.label(), 22);
+            if current == Some(revision.number) {
+                label += " now";
+            }
+            let against = overall.against.as_ref().map(comparison);
+            let mismatch = overall.mismatch.as_ref().map(ToString::to_string);
+            let verdict = against.or(mismatch).unwrap_or_default();
+            vec![label, score(overall), verdict, revision.note.clone()]
+        }
+    };
 
-    let mut label = text::fit(&revision.label(), 22);
-    if current == Some(revision.number) {
-        label += " now";
+    if with_date {
+        cells.insert(1, text::moment(revision.made()));
     }
-    let against = overall.against.as_ref().map(comparison);
-    let mismatch = overall.mismatch.as_ref().map(ToString::to_string);
-    vec![
-        label,
-        made,
-        score(overall),
-        against.or(mismatch).unwrap_or_default(),
-        revision.note.clone(),
-    ]
+    cells
 }
 
 fn comparison(against: &Against) -> String {

@@ -36,8 +36,7 @@ pub fn candidates(
         top: *top,
     };
 
-    let frame = widgets::pane(&format!("{OPTIMIZE} · {}", search.task), true);
-    let inner = widgets::framed(frame, area, buffer);
+    let inner = widgets::framed(&format!("{OPTIMIZE} · {}", search.task), true, area, buffer);
     *top = table.draw(cells, inner, buffer).top;
 }
 
@@ -74,8 +73,10 @@ pub fn chart(search: &Search, area: Rect, buffer: &mut Buffer, charset: Charset)
         )
         .y_axis(Axis::default().bounds([0.0, top]).labels(levels).style(DIM));
 
-    let frame = widgets::pane(&format!("Validation {}", search.figure_name()), false);
-    chart.render(widgets::framed(frame, area, buffer), buffer);
+    chart.render(
+        widgets::framed(&format!("Validation {}", search.figure_name()), false, area, buffer),
+        buffer,
+    );
 }
 
 /// The latest steps, and then the verdict or what a running search is `doing`.
@@ -88,8 +89,7 @@ pub fn steps(search: &Search, doing: Option<&str>, area: Rect, buffer: &mut Buff
     let state = doing.map_or("stopped".into(), |doing| format!("{doing}…"));
     lines.extend(widgets::lines(&search.verdict().unwrap_or(state), PLAIN.bold()));
 
-    let frame = widgets::pane(&format!("Steps · {}", search.spending()), false);
-    let inner = widgets::framed(frame, area, buffer);
+    let inner = widgets::framed(&format!("Steps · {}", search.spending()), false, area, buffer);
     let rows = widgets::wrap(lines, inner.width);
     widgets::scrolled(&rows, &mut rows.len(), inner, buffer);
 }

@@ -289,6 +289,7 @@ impl View for Results {
             Page::Chart => &[ResultsAction::GroupBy, ResultsAction::Metric],
             Page::Table => &[ResultsAction::GroupBy],
             Page::Confusion => &[ResultsAction::Pick],
+            Page::Compare if self.names.is_empty() => &[],
             Page::Compare if !has_verdict => {
                 &[ResultsAction::RunAgain, ResultsAction::ShowReply, ResultsAction::Pick]
             }
@@ -346,7 +347,7 @@ impl View for Results {
     }
 
     fn draw(&mut self, area: Rect, buffer: &mut Buffer, _: &Cx) -> Option<Position> {
-        let inner = widgets::framed(widgets::pane(&self.title, true), area, buffer);
+        let inner = widgets::framed(&self.title, true, area, buffer);
         let Some(report) = self.report.clone() else {
             Line::styled("Reading…", DIM).render(inner, buffer);
             return None;

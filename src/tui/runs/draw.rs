@@ -33,7 +33,7 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let [above, below] =
         Layout::vertical([Constraint::Fill(1), Constraint::Max(height)]).areas(area);
     let title = format!("Run {} · {}", run.id, text::moment(run.created));
-    let inner = widgets::framed(widgets::pane(&title, false), below, buffer);
+    let inner = widgets::framed(&title, false, below, buffer);
     Paragraph::new(details).render(inner, buffer);
 
     let cells = |at: usize| {
@@ -52,7 +52,7 @@ pub fn draw(view: &mut Runs, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         selected: view.selected,
         top: view.list.top,
     };
-    let inner = widgets::framed(widgets::pane(RUNS, true), above, buffer);
+    let inner = widgets::framed(RUNS, true, above, buffer);
     view.list = table.draw(cells, inner, buffer);
 }
 

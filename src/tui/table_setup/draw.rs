@@ -39,13 +39,13 @@ pub fn draw(view: &mut TableSetup, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         count(table.setup.rows(), "row"),
         count(table.columns.len(), "column")
     );
-    let list = widgets::framed(widgets::pane(&title, true), above, buffer);
+    let list = widgets::framed(&title, true, above, buffer);
     let shown =
         widgets::window(&mut view.list.top, view.selected, table.columns.len(), list.height);
     view.list.area = list;
     Paragraph::new(columns(table, shown, view.selected, list.width.into())).render(list, buffer);
 
-    let inner = widgets::framed(widgets::pane(&answer_title(table), false), middle, buffer);
+    let inner = widgets::framed(&answer_title(table), false, middle, buffer);
     Paragraph::new(settings).render(inner, buffer);
 
     let mut pane = widgets::pane(&question_title(table), view.is_reading);
@@ -53,7 +53,8 @@ pub fn draw(view: &mut TableSetup, area: Rect, buffer: &mut Buffer, cx: &Cx) {
         let more = format!(" {} shows all ", cx.keymap.label(AppAction::NextPane));
         pane = pane.title_bottom(Line::styled(more, WARN.not_dim()).right_aligned());
     }
-    let inner = widgets::framed(pane, below, buffer);
+    pane.render(below, buffer);
+    let inner = widgets::inside(below);
     widgets::scrolled(&question, &mut view.question_top, inner, buffer);
 }
 

@@ -48,7 +48,7 @@ fn the_margin_marks_each_part_until_its_line_or_the_conditions_change() {
     tui.press("ctrl+g").wait_for("Run 1 done").press("f12").wait_for("3 parts on 36 dev");
     assert_eq!(mock.requests().len(), 36);
 
-    tui.press("y").wait_for("helps 1, hurts 1, undecided 1").press("ctrl+home");
+    tui.press("y").wait_for("helps 1, hurts 1, undecided 1. Alt+X drops").press("ctrl+home");
     tui.wait_for("▲2.00 Good.").wait_for("▼1.00 Bad.").wait_for("·     Idle.");
     tui.wait_for("r2 on all 36  MAE 1.00");
 

@@ -10,7 +10,11 @@ use crate::tui::context::{Message, to_cx};
 /// The truths are 1. Only `m3`, methanol, is missed.
 fn after_a_batch() -> (Harness, Mock) {
     let mock = Mock::start(|request| {
-        Response::text(if request.says("m3 ") { "Answer: 7" } else { "Answer: 1" })
+        Response::text(if request.question().contains("Name: m3\n") {
+            "Answer: 7"
+        } else {
+            "Answer: 1"
+        })
     });
     let mut tui = with_molecules(&mock);
     tui.press("ctrl+g").wait_for("Run 1 done").wait_for("r1 on all 36");

@@ -22,3 +22,14 @@ fn a_tuned_prompt_predicts_for_a_table_with_an_interval_from_its_own_errors() {
     let row = written.lines().nth(1).unwrap();
     assert!(row.starts_with("007,c1ccccc1,2,") && row.contains(",-1,5,"), "{written}");
 }
+
+#[test]
+fn a_score_is_never_listed_among_errors() {
+    let mock = Mock::replying("Answer: 1.1");
+    let mut tui = super::failures::with_molecules(&mock);
+    let screen = tui.press("ctrl+r").wait_for("this question").screen();
+    assert!(screen.contains("▸ logp            +0.10"), "{screen}");
+
+    let screen = tui.press("right").screen();
+    assert!(screen.contains("  m0                   ✓"), "{screen}");
+}

@@ -25,7 +25,7 @@ pub fn draw(view: &mut Variants, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let heights = [Constraint::Length(labels.len() as u16 + 2), Constraint::Fill(1)];
     let [above, below] = Layout::vertical(heights).areas(area);
 
-    let inner = widgets::framed(widgets::pane(&title(view, chosen), false), above, buffer);
+    let inner = widgets::framed(&title(view, chosen), false, above, buffer);
     let table =
         widgets::Table { heading: &[], length: labels.len(), selected: view.selected, top: 0 };
     table.draw(|at| cells(view, &labels[at], at, cx), inner, buffer);
@@ -34,7 +34,7 @@ pub fn draw(view: &mut Variants, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     let places = grid(below, labels.len());
     for (at, (reply, place)) in view.replies.iter_mut().zip(places).enumerate() {
         let title = reply_title(&labels[at], reply);
-        let inner = widgets::framed(widgets::pane(&title, at == view.selected), place, buffer);
+        let inner = widgets::framed(&title, at == view.selected, place, buffer);
         let rows = reply.view.rows(Look { width: inner.width, is_raw: cx.shows_raw });
         let hidden = rows.len().saturating_sub(inner.height.into());
         most_hidden = most_hidden.max(hidden);
@@ -49,7 +49,7 @@ fn title(view: &Variants, Chosen { setup, .. }: &Chosen) -> String {
     let mut title = format!("Variants · {} · {}", setup.task, setup.material);
     let mut answers = view.replies.iter().filter_map(|reply| reply.answer.as_ref());
     if let Some(truth) = answers.find_map(|answer| answer.question.rubric.answer_text()) {
-        title += &format!(", truth {truth}");
+        title += &format!(", truth {}", text::tidy_numbers(&truth));
     }
     if let Some(race) = view.race.as_ref().filter(|_| view.racing.is_some()) {
         let requests = count(race.requests as usize, "request");

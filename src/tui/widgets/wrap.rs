@@ -100,7 +100,7 @@ fn fitting(text: &str, room: usize) -> usize {
 fn is_within_quantity(text: &str, space: usize) -> bool {
     let words_before = text[..space].rsplit(' ');
     let last = words_before.clone().next().unwrap_or_default().trim_start_matches(['(', '[']);
-    if SIGNS.contains(&last) {
+    if SIGNS.contains(&last) || last == "log" {
         return true;
     }
 

@@ -131,10 +131,10 @@ impl Browser {
         let mark = marks.get(&format!("{}/{}/{id}", domain.id, material.name));
         let mark = mark.filter(|_| row != self.selected);
         let leaky = Span::styled(if mark.is_some_and(|mark| mark.leaky) { "L" } else { " " }, WARN);
-        let figure = match mark {
-            Some(mark) => mark_figure(mark),
-            None if task.is_some() => widgets::score(None),
-            None => Span::default(),
+        let figure = match (mark, domain.task(id)) {
+            (Some(mark), Some(task)) => mark_figure(mark, task),
+            _ if task.is_some() => widgets::score(None),
+            _ => Span::default(),
         };
         let room = usize::from(self.list.width).saturating_sub(1 + figure.width());
         Some(Line::from(vec![Span::styled(text::pad(&label, room), style), leaky, figure]))

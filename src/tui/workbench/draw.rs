@@ -50,8 +50,12 @@ impl Workbench {
     }
 
     fn draw_dataset(&mut self, area: Rect, buffer: &mut Buffer, cx: &Cx) -> Option<Position> {
-        let frame = widgets::pane(&self.browser.title(&cx.setup), self.focus == Pane::Dataset);
-        let inner = widgets::framed(frame, area, buffer);
+        let inner = widgets::framed(
+            &self.browser.title(&cx.setup),
+            self.focus == Pane::Dataset,
+            area,
+            buffer,
+        );
         self.browser.draw(inner, buffer, self.zoomed, &self.scores.tuning.marks, cx)
     }
 

@@ -282,8 +282,7 @@ impl Editor {
         let task = self.id.as_ref().map_or("", |id| &id.task);
         let room = usize::from(widgets::inside(area).width);
         let task = fit(task, room.saturating_sub("Prompt · ".width() + label.width()));
-        let frame = widgets::pane(&format!("Prompt · {task}{label}"), focused);
-        let inner = widgets::framed(frame, area, buffer);
+        let inner = widgets::framed(&format!("Prompt · {task}{label}"), focused, area, buffer);
 
         let problem = match (&self.error, &self.warning) {
             (Some(error), _) => widgets::lines(&format!("✗ {error}"), BAD),

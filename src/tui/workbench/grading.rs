@@ -117,7 +117,9 @@ fn truth(rubric: &Rubric, grade: Option<&Grade>, cx: &Cx) -> Line<'static> {
     }
 
     match rubric.answer_text() {
-        Some(truth) => line.extend(["truth\u{a0}".dim(), text::fit(&truth, 400).into()]),
+        Some(truth) => {
+            line.extend(["truth\u{a0}".dim(), text::fit(&text::tidy_numbers(&truth), 400).into()])
+        }
         None => {
             let key = cx.keymap.label(WorkbenchAction::SetTruth);
             line.push_span(format!("no truth, so no grade; {key} in Dataset adds one").dim());

@@ -309,10 +309,10 @@ impl View for Workbench {
             live.stop.cancel();
         } else if self.zoomed {
             self.zoomed = false;
-        } else if let Some(active) = cx.active.values().next_back() {
-            active.stop.cancel();
         } else if let Some(measuring) = &self.measuring {
             measuring.stop.cancel();
+        } else if let Some(active) = cx.active.values().next_back() {
+            active.stop.cancel();
         } else {
             self.focus = Pane::Dataset;
         }

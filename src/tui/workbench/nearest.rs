@@ -103,14 +103,16 @@ fn rows(Similar { nearest, .. }: &Similar, width: usize) -> Vec<Line<'static>> {
         return vec![Line::styled("no measured analogue", DIM)];
     }
 
-    let widest = nearest.analogues.iter().map(|one| one.truth.width()).max().unwrap_or(0);
+    let truths: Vec<String> =
+        nearest.analogues.iter().map(|one| text::tidy_numbers(&one.truth)).collect();
+    let widest = truths.iter().map(|truth| truth.width()).max().unwrap_or(0);
     let values = widest.min(width / 3);
     let names = width.saturating_sub(values + " 0.00 ".len());
-    let rows = nearest.analogues.iter().map(|one| {
+    let rows = nearest.analogues.iter().zip(&truths).map(|(one, truth)| {
         Line::from(vec![
             Span::raw(text::pad(&one.material.name, names)),
             Span::styled(format!(" {:.2} ", one.similarity), DIM),
-            Span::raw(format!("{:>values$}", text::fit(&one.truth, values))),
+            Span::raw(format!("{:>values$}", text::fit(truth, values))),
         ])
     });
     rows.collect()

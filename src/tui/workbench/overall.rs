@@ -5,6 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::held_out;
 use super::state::Workbench;
+use crate::dataset::Task;
 use crate::engine::{Against, Mark, NextBatch, Overall};
 use crate::grade::{Comparison, Verdict};
 use crate::report::Headline;
@@ -34,7 +35,9 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
         hints.reverse();
     }
     lines.extend(hints.into_iter().flatten());
-    lines.extend(trail(&tuning.trail));
+    if let Some(question) = &bench.question {
+        lines.extend(trail(&tuning.trail, question.task()));
+    }
     lines
 }
 
@@ -115,11 +118,11 @@ fn comparison(against: &Against, overall: &Overall) -> Line<'static> {
 }
 
 /// The selected question's score, or error, under the latest revisions.
-fn trail(trail: &[(u32, Mark)]) -> Option<Line<'static>> {
+fn trail(trail: &[(u32, Mark)], task: &Task) -> Option<Line<'static>> {
     let mut line = Line::from("this question".dim());
     for (revision, mark) in &trail[trail.len().saturating_sub(REVISIONS_SHOWN)..] {
         line.push_span(format!("  r{revision}\u{a0}").dim());
-        line.push_span(mark_figure(mark));
+        line.push_span(mark_figure(mark, task));
         if mark.leaky {
             line.push_span(Span::styled(" leaky", WARN));
         }
@@ -127,10 +130,15 @@ fn trail(trail: &[(u32, Mark)]) -> Option<Line<'static>> {
     (!trail.is_empty()).then_some(line)
 }
 
-/// How far off a value is, and the score of any other answer.
-pub fn mark_figure(mark: &Mark) -> Span<'static> {
+/// How far off a value is, and the score of any other answer. Where a value's error is not known,
+/// its score would be taken for one, so a sign says whether it was right.
+pub fn mark_figure(mark: &Mark, task: &Task) -> Span<'static> {
+    let style = widgets::score_style(mark.score);
     match mark.error {
-        Some(error) => Span::styled(signed(error), widgets::score_style(mark.score)),
+        Some(error) => Span::styled(signed(error), style),
+        None if task.is_value_form() => {
+            Span::styled(if mark.score < 1.0 { "✗" } else { "✓" }, style)
+        }
         None => widgets::score(Some(mark.score)),
     }
 }

@@ -126,9 +126,11 @@ impl Picture {
         let [heading, body] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
 
+        // Some of the rule must show, or the caption looks like a row of the list above.
+        let room = usize::from(area.width.saturating_sub(3));
         let name =
             self.figures.first().map_or_else(|| caption(material), |one| one.caption.clone());
-        let name = text::fit(&name, usize::from(area.width.saturating_sub(2)));
+        let name = text::fit(&name, room);
         Line::styled("─".repeat(area.width.into()), DIM).render(heading, buffer);
         Line::from(format!(" {name} ")).centered().render(heading, buffer);
 

@@ -129,6 +129,15 @@ impl Workbench {
         let found = std::mem::replace(&mut tuning.answer, self.scores.tuning.answer.take());
         self.weak_spot.follow(&prompt, std::mem::take(&mut tuning.counted), cx);
         self.mark_weak_spot(cx);
+
+        // Outside a batch, only the selected question's error is known.
+        let revision = tuning.revision.as_ref().map(|revision| revision.number);
+        if let Some(question) = &self.question
+            && let Some((_, mark)) =
+                tuning.trail.iter().find(|(number, _)| Some(*number) == revision)
+        {
+            tuning.marks.insert(question.id.clone(), *mark);
+        }
         self.scores.tuning = tuning;
         self.scores.prompt = Some(prompt);
 
