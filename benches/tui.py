@@ -166,7 +166,8 @@ def keys_on_large_table() -> None:
     with scratch() as folder:
         write_csv(folder / "big.csv", rows(100_000))
         with opened(folder, "", "--data", "big.csv") as terminal:
-            terminal.wait_for("compound")
+            terminal.wait_for("Notes")
+            terminal.time_key(CTRL_C)
             print("key to frame on 100,000 rows:")
             for kind, keys in kinds.items():
                 times = [terminal.time_key(key) for key in keys]
@@ -215,16 +216,17 @@ def many_answers(size: int = 10_000) -> None:
 
         print(f"with {size:,} answers to each of two revisions:")
         flags += f" --prompt rule.prompt --model openai:mock --base-url {url}"
+        bias = "4.05"  # of the weak spot, which is the highest quarter of the truths
         start = time.monotonic()
         with opened(folder, "", *flags.split()) as terminal:
-            terminal.wait_for("high")
+            terminal.wait_for(bias)
             print(f"  start to Grading's interval and weak spot: {since(start):.0f} ms")
             print(f"  a key right after a step: {time_palette(terminal, RIGHT):.1f} ms")
 
             terminal.time_key("2")
             print(f"  the parity plot: {time_page(terminal, ENTER, '◆'):.0f} ms")
             terminal.time_key(TAB)
-            print(f"  the weak spots: {time_page(terminal, TAB, 'quarter'):.0f} ms")
+            print(f"  the weak spots: {time_page(terminal, TAB, bias):.0f} ms")
             terminal.time_key(SHIFT_TAB)
             print(
                 f"  a key while they are worked out: {time_palette(terminal, TAB):.1f} ms"
