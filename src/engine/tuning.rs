@@ -114,7 +114,8 @@ impl Setup {
 }
 
 impl Standing {
-    fn next_batch(&self, text: &str, total: usize) -> NextBatch {
+    /// `overall` is that of the text's revision, if it has one.
+    fn next_batch(&self, text: &str, overall: &Overall, total: usize) -> NextBatch {
         let answered = |revision: u32| self.answered(revision).len();
         let most = self.revisions.iter().map(|revision| answered(revision.number)).max();
         let size = match total {
@@ -126,7 +127,7 @@ impl Standing {
         let Some(number) = run.filter(|number| answered(*number) >= size) else {
             return NextBatch::Draft { size };
         };
-        let compared = self.overall(number).against.map(|against| against.revision());
+        let compared = overall.against.as_ref().map(Against::revision);
         match compared.or_else(|| self.earlier(number).last()) {
             Some(revision) if answered(revision) < size => NextBatch::Earlier { revision, size },
             _ => NextBatch::Draft { size: (2 * size).min(total) },
@@ -196,7 +197,7 @@ impl Engine {
                 _ => self.held_out(setup, &standings.take(Split::Test), number)?,
             },
             total,
-            next: standing.next_batch(&draft.text, total),
+            next: standing.next_batch(&draft.text, &overall, total),
             trail,
             trouble: standing.trouble(&overall),
             measured: self.measured(setup, conditions)?,
@@ -279,7 +280,10 @@ impl Engine {
     pub fn order_all(&self, setup: &Setup, draft: Draft) -> Result<Order> {
         let standing = self.standing(setup)?;
         let total = setup.total_in(setup.split);
-        let (prompt, size) = match standing.next_batch(&draft.text, total) {
+        let number = standing.revision_of(&draft.text).map_or(0, |revision| revision.number);
+        let overall = standing.overall(number);
+
+        let (prompt, size) = match standing.next_batch(&draft.text, &overall, total) {
             NextBatch::Draft { size } => (PromptChoice::Editor(draft), size),
             NextBatch::Earlier { revision, size } => {
                 let text = self.store.revision(&setup.prompt_id(), revision)?.text;
