@@ -157,6 +157,7 @@ impl Engine {
         }
         let workspace = self.workspace(session, source, settings.conditions.form)?;
 
+        let names_material = opening.material.is_some();
         let (material, task) = match (opening.material, opening.task) {
             (None, None) => (
                 saved.material.unwrap_or(FIRST_MATERIAL.into()),
@@ -168,13 +169,17 @@ impl Engine {
         let mut setup = Setup {
             workspace,
             strategy: opening.strategy.or(saved.strategy).unwrap_or(DEFAULT_STRATEGY.into()),
-            material,
+            material: material.clone(),
             task,
             split: if opening.test_split { Split::Test } else { Split::Dev },
             choices,
             settings,
         };
         setup.settle();
+        if names_material && setup.material != material {
+            let Setup { material: shown, split, .. } = &setup;
+            notes.push(format!("Showing {shown}, since {material} is not in the {split} split."));
+        }
 
         if let Some(text) = opening.prompt {
             self.replace_draft(&setup.prompt_id(), &text)?;

@@ -1,5 +1,6 @@
 use super::Harness;
 use super::harness::EDITED_OUTSIDE;
+use crate::engine::Opening;
 use crate::llm::Config;
 use crate::mock::{Mock, Response};
 use crate::tui::context::Message;
@@ -242,4 +243,12 @@ fn a_bound_alt_key_acts_and_an_unbound_one_is_escape_and_that_key() {
     assert!(!tui.is_stopping_batches());
 
     tui.press("f2 alt+2").wait_for("Run 1 cancelled").wait_for("┏ Runs");
+}
+
+#[test]
+fn a_named_material_of_the_other_split_is_not_passed_over_in_silence() {
+    let mut tui = Harness::new(&Mock::replying(""));
+    let material = Some("paclitaxel".into());
+    tui.restart_with(Opening { material, test_split: true, ..Opening::default() });
+    tui.wait_for("since paclitaxel is not in the test split.");
 }
