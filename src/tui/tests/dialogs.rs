@@ -242,6 +242,6 @@ fn the_dialog_of_a_run_that_is_over_its_budget() {
         choices.base_url = None;
         choices.limits.budget = Some(0.01);
     });
-    tui.press("ctrl+g enter").wait_for("Run 1 stopped");
+    tui.press("ctrl+g").wait_for("Run 1 stopped");
     each(&mut tui, &[["f3 r", "raise_budget", "Resume"]]);
 }

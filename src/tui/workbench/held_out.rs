@@ -3,7 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::overall::cautions;
+use super::score_text::cautions;
 use super::state::Workbench;
 use crate::dataset::Split;
 use crate::engine::{HeldOut, Overall};

@@ -20,6 +20,7 @@ mod own;
 mod picture;
 mod preview;
 mod refresh;
+mod score_text;
 mod scores;
 mod search;
 mod state;

@@ -4,12 +4,13 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::held_out;
+use super::score_text::{cautions, mark_figure, unbreakable};
 use super::state::Workbench;
 use crate::dataset::Task;
 use crate::engine::{Against, Mark, NextBatch, Overall};
 use crate::grade::{Comparison, Verdict};
 use crate::report::Headline;
-use crate::text::{amount, count, duration, signed};
+use crate::text::{amount, duration, signed};
 use crate::tui::action::WorkbenchAction;
 use crate::tui::context::Cx;
 use crate::tui::widgets::{self, DIM, WARN};
@@ -41,11 +42,6 @@ pub fn lines(bench: &Workbench, cx: &Cx) -> Vec<Line<'static>> {
     lines
 }
 
-/// Keeps a label on one row with its figure.
-fn unbreakable(text: String) -> String {
-    text.replace(' ', "\u{a0}")
-}
-
 /// `r7 on all 90  MAE 0.74 (neighbours 0.81, constant 1.62)  2 errors`.
 fn score(overall: &Overall, bench: &Workbench, cx: &Cx) -> Line<'static> {
     let Overall { revision, metrics, materials, .. } = overall;
@@ -71,21 +67,6 @@ fn score(overall: &Overall, bench: &Workbench, cx: &Cx) -> Line<'static> {
     let left = batch.and_then(|batch| cx.active.get(&batch.run)?.run.seconds_left());
     line.extend(left.map(|left| format!("  {} left", duration(left)).dim()));
     line
-}
-
-/// `  2 errors  1 unanswered  3 leaky`, without those that are none.
-pub fn cautions(Overall { metrics, leaky, .. }: &Overall) -> Vec<Span<'static>> {
-    let mut texts = Vec::new();
-    if metrics.errors > 0 {
-        texts.push(count(metrics.errors, "error"));
-    }
-    if metrics.charged > 0 {
-        texts.push(format!("{} unanswered", metrics.charged));
-    }
-    if *leaky > 0 {
-        texts.push(format!("{leaky} leaky"));
-    }
-    texts.into_iter().map(|text| Span::styled(format!("  {}", unbreakable(text)), WARN)).collect()
 }
 
 fn comparison(against: &Against, overall: &Overall) -> Line<'static> {
@@ -128,19 +109,6 @@ fn trail(trail: &[(u32, Mark)], task: &Task) -> Option<Line<'static>> {
         }
     }
     (!trail.is_empty()).then_some(line)
-}
-
-/// How far off a value is, and the score of any other answer. Where a value's error is not known,
-/// its score would be taken for one, so a sign says whether it was right.
-pub fn mark_figure(mark: &Mark, task: &Task) -> Span<'static> {
-    let style = widgets::score_style(mark.score);
-    match mark.error {
-        Some(error) => Span::styled(signed(error), style),
-        None if task.is_value_form() => {
-            Span::styled(if mark.score < 1.0 { "✗" } else { "✓" }, style)
-        }
-        None => widgets::score(Some(mark.score)),
-    }
 }
 
 fn next_step(bench: &Workbench, cx: &Cx) -> Option<Line<'static>> {
