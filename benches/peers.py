@@ -48,6 +48,13 @@ def chemprompt(_folder: Path, url: str, questions: Questions) -> Session:
     return Session(command(f"{BATCH} --limit {len(questions)}", url), command("rescore"), {})
 
 
+def chemprompt_ask(_folder: Path, url: str, questions: Questions) -> Session:
+    """One question outside a batch, for which no neighbours are sought as a baseline."""
+    (question,) = questions
+    line = command("ask --strategy zero-shot --json", url)
+    return Session([*line, question["material"], question["task"]], [], {})
+
+
 def promptfoo(peers: Path, folder: Path, url: str, questions: Questions) -> Session:
     tests = [
         {"vars": {"text": q["text"]}, "assert": [{"type": "contains", "value": target(q)}]}
@@ -109,6 +116,7 @@ def main(peers: Path) -> None:
     ]
     slow = "--latency-ms 200"
     print("bare client, 200 ms latency:", median(3, partial(evaluate, bare, slow, questions)))
+    print("chemprompt, ask:", median(15, partial(evaluate, chemprompt_ask, "", questions[:1])))
     for name, tool, runs in tools:
         print(f"{name}, one answer:", median(3 * runs, partial(evaluate, tool, "", questions[:1])))
         print(f"{name}, no latency:", median(runs, partial(evaluate, tool, "", questions)))

@@ -1,8 +1,8 @@
 //! One column's value in a form that is quick to compare.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 
+use super::memo::Memo;
 use crate::chem::{Formula, Profile, atomic_number, electronegativity, mixed};
 
 /// The share of a molecule's similarity that its fragments have. Its properties have the rest.
@@ -27,7 +27,7 @@ pub(super) enum Kind {
 /// Properties, each divided by the difference that counts as one step.
 type Properties = [f32; 8];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum Feature {
     Molecule {
         fragments: Bits,
@@ -35,7 +35,7 @@ pub(super) enum Feature {
     },
     /// The square root of each element's share of the atoms, by atomic number.
     Crystal {
-        elements: Vec<(usize, f32)>,
+        elements: Arc<[(usize, f32)]>,
         properties: Properties,
     },
     /// The levels that are known.
@@ -47,8 +47,8 @@ pub(super) enum Feature {
 impl Feature {
     pub fn read(kind: Kind, value: &str) -> Option<Self> {
         match kind {
-            Kind::Smiles => profile(value).map(|profile| Self::molecule(&profile)),
-            Kind::Formula => Self::crystal(&Formula::parse(value).ok()?),
+            Kind::Smiles => PROFILES.get(value).map(|profile| Self::molecule(&profile)),
+            Kind::Formula => CRYSTALS.get(value),
             Kind::Ec => {
                 let first = value
                     .trim_start_matches(|c: char| !c.is_ascii_digit())
@@ -169,7 +169,7 @@ fn closeness(one: &Properties, other: &Properties) -> f32 {
 }
 
 /// A set, folded into a fixed number of bits.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Bits {
     words: Box<[u64]>,
     ones: u32,
@@ -206,20 +206,7 @@ pub(super) fn hashed<const N: usize>(texts: [&str; N]) -> u64 {
     mixed(texts.iter().flat_map(|text| text.bytes().chain([0])).map(u64::from))
 }
 
-/// A structure's profile. Every pool needs it twice, and a dataset's next task needs it again.
-pub(super) fn profile(smiles: &str) -> Option<Arc<Profile>> {
-    const REMEMBERED: usize = 200_000;
-    static KNOWN: LazyLock<Mutex<HashMap<String, Option<Arc<Profile>>>>> =
-        LazyLock::new(Mutex::default);
-    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(profile) = known().get(smiles) {
-        return profile.clone();
-    }
-
-    let profile = Profile::of(smiles).map(Arc::new);
-    let mut known = known();
-    if known.len() < REMEMBERED {
-        known.insert(smiles.to_owned(), profile.clone());
-    }
-    profile
-}
+pub(super) static PROFILES: Memo<Option<Arc<Profile>>> =
+    Memo::new(|smiles| Profile::of(smiles).map(Arc::new));
+static CRYSTALS: Memo<Option<Feature>> =
+    Memo::new(|formula| Feature::crystal(&Formula::parse(formula).ok()?));

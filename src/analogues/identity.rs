@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::feature::{hashed, profile};
+use super::feature::{PROFILES, hashed};
+use super::memo::Memo;
 use crate::chem::{Formula, mixed};
 use crate::dataset::{Domain, Material};
 
@@ -100,12 +101,14 @@ impl Keys {
     fn of(material: &Material, id_columns: &[String]) -> Self {
         let mut structural = Vec::new();
         match material.value("smiles") {
-            Some(smiles) => match profile(smiles) {
+            Some(smiles) => match PROFILES.get(smiles) {
                 Some(profile) => structural.extend(&profile.parents),
                 None => structural.push(hashed(["smiles", smiles])),
             },
             // Isomers share a formula, so it counts only where there is no SMILES.
-            None => structural.extend(material.value("formula").and_then(composition_key)),
+            None => {
+                structural.extend(material.value("formula").and_then(|own| COMPOSITIONS.get(own)))
+            }
         }
         structural.extend(
             material.value("sequence").map(|own| hashed(["sequence", &own.to_uppercase()])),
@@ -128,6 +131,8 @@ impl Keys {
         self.structural.iter().chain(&self.nominal).copied()
     }
 }
+
+static COMPOSITIONS: Memo<Option<u64>> = Memo::new(composition_key);
 
 /// Equal for polymorphs, multiples and hydrates: `TiO2`, `Ti4O8`, `TiO2·H2O`.
 fn composition_key(text: &str) -> Option<u64> {

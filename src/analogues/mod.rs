@@ -3,6 +3,7 @@
 mod feature;
 mod identity;
 mod measure;
+mod memo;
 mod sources;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::feature::profile;
+use super::feature::PROFILES;
 use super::{Pool, sources};
 use crate::dataset::{Dataset, Domain, Material, Split};
 
@@ -158,7 +158,8 @@ fn a_name_or_an_id_alone_keeps_a_test_material_out() {
 
 #[test]
 fn the_shipped_pool_holds_no_benchmark_material_and_no_handbook_density() {
-    let parents = |one: &Material| Some(profile(one.value("smiles")?).unwrap().parents.clone());
+    let parents =
+        |one: &Material| Some(PROFILES.get(one.value("smiles")?).unwrap().parents.clone());
     for domain in &Dataset::built_in().domains {
         let structures: Vec<_> = domain.materials.iter().filter_map(|one| parents(one)).collect();
         let aliases: Vec<&str> = domain.materials.iter().flat_map(|one| one.aliases()).collect();

@@ -86,5 +86,9 @@ fn fixed(value: f64, decimals: usize) -> String {
 
 /// The number to 12 significant digits, which drops the noise of binary arithmetic.
 fn tidy(value: f64) -> f64 {
+    // Most counts are small whole numbers, and formatting is slow.
+    if value.fract() == 0.0 && value.abs() < 1e12 {
+        return value;
+    }
     format!("{value:.11e}").parse().unwrap_or(value)
 }

@@ -14,6 +14,8 @@ use crate::file;
 
 /// The older pools are dropped once the kept ones are made of more rows than this.
 const ROWS_KEPT: usize = 120_000;
+/// A batch of many tasks uses each pool once, so only a few are worth their memory.
+const POOLS_KEPT: usize = 4;
 
 #[derive(Default)]
 pub struct Pools {
@@ -182,6 +184,9 @@ impl Pools {
             return known.clone();
         }
 
+        if built.len() == POOLS_KEPT {
+            built.remove(0);
+        }
         while !built.is_empty()
             && built.iter().map(|one| one.rows).sum::<usize>() + rows > ROWS_KEPT
         {
