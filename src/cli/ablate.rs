@@ -11,7 +11,6 @@ use super::progress::{Meter, stop_on_signal};
 use super::shared::LimitFlags;
 use super::{Exit, Shared, out};
 use crate::engine::ablate::{Ablation, Contribution, Part, Subject};
-use crate::error::bad_input;
 use crate::grade::Measure;
 use crate::text::{columns, fit, signed};
 
@@ -30,12 +29,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let [task] = &shared.select.task[..] else {
-        return Err(bad_input!("name one task, as in `chemprompt ablate --task logp`").into());
-    };
     let (engine, workspace) = shared.engine_and_workspace()?;
+    let task = shared.one_task(&workspace.dataset, "ablate")?;
     let subject = Subject {
-        task: task.clone(),
+        task,
         strategy: shared.one_strategy()?,
         prompt: shared.prompt_choice()?,
         settings: engine.settings(&args.limits.added_to(shared.one_model()?))?,

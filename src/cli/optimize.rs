@@ -89,22 +89,18 @@ fn prepare(
     args: &Args,
     shared: &Shared,
 ) -> Result<Prepared<Searching>> {
-    let [task] = &shared.select.task[..] else {
-        return Err(
-            bad_input!("name one task, as in `chemprompt optimize --task hbond_donors`").into()
-        );
-    };
+    let task = shared.one_task(&workspace.dataset, "optimize")?;
     let flags = args.limits.added_to(shared.one_model()?);
 
     if args.resume {
-        let (_, known) = workspace.dataset.task(task)?;
+        let (_, known) = workspace.dataset.task(&task)?;
         let latest = engine.searches(&workspace.session, &known.id)?.pop();
         let search = latest.ok_or_else(|| bad_input!("there is no search on {task} to resume"))?;
         return engine.prepare_search_resume(workspace, search, &flags, args.max_requests);
     }
 
     let goal = Goal {
-        task: task.clone(),
+        task,
         settings: engine.settings(&flags)?,
         strategy: shared.one_strategy()?,
         prompt: shared.prompt_choice()?,

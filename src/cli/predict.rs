@@ -48,17 +48,7 @@ pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
     }
 
     let (engine, workspace) = shared.engine_and_workspace()?;
-    let mut tasks = workspace.dataset.domains.iter().flat_map(|domain| &domain.tasks);
-    let task = match (&shared.select.task[..], tasks.next(), tasks.next()) {
-        ([named], ..) => named.clone(),
-        ([], Some(only), None) => only.id.clone(),
-        _ => {
-            return Err(bad_input!(
-                "name one task, as in `chemprompt predict new.csv --task logp`"
-            )
-            .into());
-        }
-    };
+    let task = shared.one_task(&workspace.dataset, "predict new.csv")?;
     let prediction = Prediction {
         table,
         output,

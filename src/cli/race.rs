@@ -12,7 +12,6 @@ use super::shared::LimitFlags;
 use super::{Exit, Shared, out};
 use crate::engine::Lineup;
 use crate::engine::race::{Race, Runner};
-use crate::error::bad_input;
 use crate::report::race::{place, score};
 use crate::text::{columns, count};
 
@@ -29,11 +28,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> Result<Exit> {
-    let [task] = &shared.select.task[..] else {
-        return Err(bad_input!("name one task, as in `chemprompt race r1 r2 --task logp`").into());
-    };
     let (engine, workspace) = shared.engine_and_workspace()?;
-    let (_, task) = workspace.dataset.task(task)?;
+    let task = shared.one_task(&workspace.dataset, "race r1 r2")?;
+    let (_, task) = workspace.dataset.task(&task)?;
     let id = workspace.prompt_id(&task.id, &shared.one_strategy()?);
     let variants = args.variants.iter().map(|word| engine.variant(&workspace, &id, word));
     let variants = variants.collect::<Result<_>>()?;

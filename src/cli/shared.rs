@@ -320,6 +320,16 @@ impl Shared {
         }
     }
 
+    /// The task, for a command that takes one: the one named, or else the data's only one.
+    pub fn one_task(&self, dataset: &Dataset, command: &str) -> Result<String> {
+        let tasks: Vec<_> = dataset.domains.iter().flat_map(|domain| &domain.tasks).collect();
+        match (&self.select.task[..], &tasks[..]) {
+            ([named], _) => Ok(named.clone()),
+            ([], [only]) => Ok(only.id.clone()),
+            _ => Err(bad_input!("name one task, as in `chemprompt {command} --task logp`").into()),
+        }
+    }
+
     /// The strategy, for a command that takes one.
     pub fn one_strategy(&self) -> Result<String> {
         only(&self.strategies()?, "--strategy")

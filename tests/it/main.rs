@@ -27,4 +27,5 @@ mod support;
 mod terminal;
 mod tools;
 mod tools_mcp;
+mod tutorial;
 mod verdicts;
