@@ -32,3 +32,4 @@ run --session esol --data "$scratch/esol.csv" --limit 16
 
 chemprompt sessions export sample "$scratch/sample"
 python3 -m zipfile -c "$root/assets/sample.zip" "$scratch/sample"
+python3 "$root/benches/study_tables.py" "$CHEMPROMPT_DB"
