@@ -4,22 +4,17 @@ use std::ops::Range;
 
 /// Spellings and what they stand for. The first that fits is taken.
 #[rustfmt::skip]
-const SPELLINGS: &[(&str, &str)] = &[
-    ("can't", "can not"), ("can’t", "can not"), ("cannot", "can not"), ("Can't", "Can not"),
-    ("Can’t", "Can not"), ("Cannot", "Can not"), ("n't", " not"), ("n’t", " not"),
-    ("<sub>", ""), ("</sub>", ""), ("<sup>", "^"), ("</sup>", ""), ("<br>", "\n"), ("<br/>", "\n"),
-    ("<p>", "\n"), ("</p>", "\n"), ("<li>", "\n- "), ("</li>", ""), ("<i>", ""), ("</i>", ""),
-    ("<answer>", "\nanswer: "), ("</answer>", "\n"), ("<final_answer>", "\nanswer: "),
-    ("</final_answer>", "\n"), ("[ANSWER]", "\nanswer: "), ("[/ANSWER]", "\n"),
-    ("<|begin_of_box|>", " answer: "), ("<|end_of_box|>", ""), ("<=>", "→"), ("<=", "≤"), (">=", "≥"),
-    ("->", "→"), ("=>", "→"), ("+/-", "±"), ("&nbsp;", " "), ("&deg;", "°"),
-    ("&lt;", "<"), ("&gt;", ">"), ("&minus;", "-"), (", \"unit\": \"", " "), (",\n  \"unit\": \"", " "),
-    ("{,}", ","), ("}{ }", ""), ("{ }", ""), ("{~", " "), ("\\frac1", "1/"), ("}{", "/"),
-    ("^{\\circ}", "°"), ("^\\circ", "°"), ("\\,", " "), ("\\;", " "), ("\\:", " "), ("\\ ", " "),
-    ("\\!", ""), ("\\%", "%"), ("\\\"", "\""), ("\\_", "_"), ("\\#", "#"),
-    ("答案", " answer "), ("答え", " answer "), ("回答", " answer "), ("解答", " answer "),
-    ("정답", " answer "), ("답:", " answer:"), ("答：", " answer:"), ("选项", " option "),
-    ("不是", " no "), ("いいえ", " no "), ("はい", " yes "), ("是的", " yes "),
+const SPELLINGS: &[(&[&str], &str)] = &[
+    (&["can't", "can’t", "cannot", "Can't", "Can’t", "Cannot"], "can not"), (&["n't", "n’t"], " not"),
+    (&["<sub>", "</sub>", "</sup>", "</li>", "<i>", "</i>", "<|end_of_box|>", "}{ }", "{ }", "\\!"], ""),
+    (&["<br>", "<br/>", "<p>", "</p>", "</answer>", "</final_answer>", "[/ANSWER]"], "\n"),
+    (&["<answer>", "<final_answer>", "[ANSWER]"], "\nanswer: "), (&["<sup>"], "^"), (&["<li>"], "\n- "),
+    (&["&nbsp;", "{~", "\\,", "\\;", "\\:", "\\ ", ", \"unit\": \"", ",\n  \"unit\": \""], " "),
+    (&["<=>", "->", "=>"], "→"), (&["<="], "≤"), (&[">="], "≥"), (&["+/-"], "±"), (&["&lt;"], "<"),
+    (&["&gt;"], ">"), (&["&minus;"], "-"), (&["&deg;", "^{\\circ}", "^\\circ"], "°"), (&["{,}"], ","),
+    (&["\\frac1", "\\tfrac1"], "1/"), (&["}{"], "/"), (&["答案", "答え", "回答", "解答", "정답"], " answer "),
+    (&["<|begin_of_box|>", "답:", "答："], " answer: "), (&["选项"], " option "),
+    (&["不是", "いいえ"], " no "), (&["はい", "是的"], " yes "),
 ];
 
 /// LaTeX commands and what they show.
@@ -132,10 +127,9 @@ fn spaced_minus(before: &str, last: Option<char>, rest: &str) -> Option<usize> {
 }
 
 fn spelling(rest: &str) -> Option<(usize, &'static str)> {
-    let first = rest.as_bytes()[0];
-    let mut possible = SPELLINGS.iter().filter(|(spelled, _)| spelled.as_bytes()[0] == first);
-    let found = possible.find(|(spelled, _)| rest.starts_with(spelled));
-    found.map(|(spelled, shown)| (spelled.len(), *shown))
+    SPELLINGS.iter().find_map(|(spellings, shown)| {
+        Some((spellings.iter().find(|spelled| rest.starts_with(**spelled))?.len(), *shown))
+    })
 }
 
 /// An unknown command stays, because a backslash is also a bond in SMILES.
@@ -151,7 +145,7 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
     match known {
         Some((_, shown)) => Some((1 + name.len(), shown)),
         None if name.starts_with('n') && !is_bond => Some((2, "\n")),
-        None if after.starts_with('\\') => Some((1, "")),
+        None if after.starts_with(['\\', '%', '"', '_', '#']) => Some((1, "")),
         None => None,
     }
 }
@@ -164,10 +158,11 @@ fn character(last: Option<char>, c: char, next: Option<char>) -> Option<char> {
         '$' | '`' | '{' | '}' | '\r' | '\u{200b}' | '\u{feff}' | '\u{fe0f}' => None,
         '*' if both(|c| c.is_ascii_digit()) || both(|c| c == ' ') => Some('×'),
         '*' if next == Some(' ') && last.is_none_or(|c| c == '\n') => Some('-'),
+        // In SMILES it stands for any atom.
+        '*' if matches!(last, Some('"' | '[' | '(')) => Some(c),
         '*' => None,
         '~' if next.is_some_and(|c| "\\^°℃".contains(c) || c.is_alphabetic()) => Some(' '),
         '_' if next.is_some_and(|c| c == '{' || c == '\\' || c.is_ascii_digit()) => None,
-        '\u{2009}' | '\u{202f}' if both(|c| c.is_ascii_digit()) => None,
         '−' | '–' | '‐' | '‑' | '‒' | '•' => Some('-'),
         '—' if both(|c| c.is_ascii_digit()) => Some('-'),
         '’' | '‘' => Some('\''),

@@ -50,12 +50,6 @@ pub fn split_thinking(reply: &str) -> (Option<Range<usize>>, Range<usize>) {
     (None, 0..reply.len())
 }
 
-/// Whether the reply ends inside think tags.
-pub fn is_still_thinking(reply: &str) -> bool {
-    let (thinking, rest) = split_thinking(reply);
-    thinking.is_some_and(|thinking| thinking.end == reply.len()) && rest.is_empty()
-}
-
 /// Small models answer first, and then add the bare `Answer:` that they were shown.
 pub fn before_empty_label(reply: &str) -> &str {
     let is_label = |line: &str| line.trim_matches([' ', '*']).eq_ignore_ascii_case("answer:");
@@ -65,9 +59,8 @@ pub fn before_empty_label(reply: &str) -> &str {
     }
 }
 
-/// The reply outside its thinking, divided wherever a new question starts.
-pub fn turns(reply: &str) -> Vec<Range<usize>> {
-    let (_, mut body) = split_thinking(reply);
+/// The body of a reply, divided wherever a new question starts.
+pub fn turns(reply: &str, mut body: Range<usize>) -> Vec<Range<usize>> {
     let text = &reply[body.clone()];
     let stop = STOPS.split(',').filter_map(|stop| text.find(stop)).min();
     let call = TOOL_CALLS.split(',').filter_map(|call| text.find(call)).min();

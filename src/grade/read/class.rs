@@ -10,6 +10,8 @@ use super::subject::Subject;
 
 const YES: &str = "yes true yep ja oui sí sim sì да Да 是";
 const NO: &str = "no false nope nein non não нет Нет 否";
+const HIGH: &str = "good high excellent favorable favourable";
+const LOW: &str = "poor low limited unfavorable unfavourable";
 
 /// A way to say a class, as the stems of its words run together, so that hyphens do not matter.
 struct Term {
@@ -56,9 +58,12 @@ impl Vocabulary {
     }
 
     /// The class of the longest term at a token.
-    fn term_at(&self, prose: &Prose, at: usize) -> Option<(usize, Range<usize>)> {
+    fn term_at(&self, context: &Context, at: usize) -> Option<(usize, Range<usize>)> {
+        let prose = context.prose;
+        let mut ratings = self.poles.into_iter().flat_map(|(yes, no)| [(yes, HIGH), (no, LOW)]);
+        let rating = ratings.find(|(_, words)| rates(context, at, words));
+        let mut found = rating.map(|(class, _)| (class, at..at + 1));
         let mut joined = String::new();
-        let mut found = None;
         for last in (at..prose.sentence(at).end).take(7) {
             joined.push_str(prose.word(last).trim_matches('-'));
             let class = |said: &str| {
@@ -87,8 +92,8 @@ impl Vocabulary {
         let is_no = prose.is(at, NO) || (word == "not" && prose.follows_cue(at, Estimate));
         let class = if prose.is(at, YES) { yes } else { is_no.then_some(no)? };
 
+        let is_prefix = prose.is(at + 1, "-") && prose.glued(at + 2);
         let is_choice = prose.is(at + 1, "/") || prose.follows(at, "/");
-        let is_prefix = prose.is(at + 1, "-") && prose.glued(at + 1) && prose.glued(at + 2);
         let is_number = prose.is(at + 1, ".") && prose.is_number(at + 2);
         let is_closed = (prose.is_mark(at + 1) && (word != "是" || prose.word(at + 1).is_ascii()))
             || prose.is(at + 1, "it it's the this because since or as for");
@@ -103,6 +108,16 @@ impl Vocabulary {
     }
 }
 
+/// Whether a conclusion rates the property with one of the words: `so its stability is low`.
+fn rates(context: &Context, at: usize, words: &str) -> bool {
+    let prose = context.prose;
+    let is_quality = |near| prose.word(near).ends_with("ity") && context.names_property(near);
+    let is_predicate = || !prose.is_noun(at + 1) && prose.before(at).take(8).any(is_quality);
+    prose.is(at, words)
+        && prose.tokens[at].in_sentence.has(Conclusion)
+        && (is_quality(at + 1) || is_predicate())
+}
+
 /// The candidates, as indices into `classes`.
 pub fn candidates(
     context: &Context,
@@ -115,7 +130,10 @@ pub fn candidates(
     let mut at = 0;
     while at < prose.len() {
         let pole = vocabulary.pole_at(context, at).map(|class| (class, at..at + 1));
-        let said = pole.or_else(|| vocabulary.term_at(prose, at));
+        let said = pole.or_else(|| vocabulary.term_at(context, at));
+        if rates(context, at, "moderate") {
+            found.clear();
+        }
         at = said.as_ref().map_or(at + 1, |(_, tokens)| tokens.end);
         found.extend(said);
     }
@@ -182,7 +200,7 @@ fn weigh_term(
     };
     let evidence = [
         (prose.before(at).take(5).any(is_verb), 2),
-        (prose.follows(at, "more less most other"), -4),
+        (prose.follows(at, "more less"), -4),
         (prose.after(&tokens).any(|near| prose.is(near, "✓ ✔ ✅")), 2 * STATED),
     ];
     let is_asked = vocabulary.poles.is_none() && context.is_asked(at);

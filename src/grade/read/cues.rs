@@ -63,35 +63,34 @@ const LEXICON: &[(Cue, &str)] = &[
         corresponding choice|corresponding option|return|response is|value provided"),
     (Estimate, "most likely|estimate|estimated|guess|expect|expected|predict|predicted|likely|\
         probably|probable|i think|i believe|i get|i find|i count|i recall|we get|we obtain|\
-        suggests|points to|should be|must be|plausible|if i had to|if i must|if forced|if pressed|\
-        if i recall|if i remember|if memory serves|i'd put|i would put|ballpark|if you want a|\
-        if you need a|if you just|if you insist|certainly|almost certainly|to say that|\
-        can be considered"),
+        suggests|points to|should be|must be|plausible|if i|if forced|if pressed|if memory serves|\
+        i'd put|i would put|ballpark|if you want a|if you need a|if you just|if you insist|\
+        certainly|almost certainly|to say that|can be considered"),
     (Conclusion, "therefore|thus|hence|so|consequently|conclusion|conclude|overall|in summary|\
         to summarize|in short|total|sum|altogether|in all|finally|final|result|net|together|\
         that gives|this gives|that makes|this makes|which makes|which means|this means|making it|\
         bottom line|on balance|here|in this case|if we|to get|to give|to obtain|donc|daher|\
         por lo tanto"),
-    (Correction, "wait|oops|correction|corrected|correcting|on second|\
-        on reflection|scratch that|my mistake|my error|i misread|i miscounted|i forgot|i missed|\
-        i made a|i made an|i was wrong|let me redo|recount|recounting|recheck|rechecking|\
-        reconsider|reconsidering|recalculating|revised|revise|looking again|i meant|i mean|edit :|\
-        update :|actually ,|but actually|actually it|actually it's|actually the|sorry ,|hold on|\
-        hang on|hmm , no|i'm thinking of|i was thinking of|i confused|i mixed"),
+    (Correction, "wait|oops|correction|corrected|correcting|on second|on reflection|scratch that|\
+        my mistake|my error|i misread|i miscounted|i forgot|i missed|i made|i was wrong|\
+        let me redo|recount|recounting|recheck|rechecking|reconsider|reconsidering|recalculating|\
+        revised|revise|looking again|i meant|i mean|edit :|update :|actually ,|but actually|\
+        actually it|actually it's|actually the|sorry ,|hold on|hang on|hmm , no|i'm thinking of|\
+        i was thinking of|i confused|i mixed"),
     (Refusal, "i can not|we can not|i could not|can not be determined|can not be calculated|\
         can not be predicted|can not be given|can not be answered|can not be inferred|\
         can not determine|can not say|can not tell|can not distinguish|can not answer|not able|\
-        unable|do not know|i have no|not enough information|not enough data|\
-        insufficient|no way|impossible|not possible|unknown|not known|no data|no information|\
-        no idea|rather not|could you|can you|please provide|please share|please specify|\
-        i would need|we would need|you would need|one would need|i'd need|i need more|not sure|\
-        not certain|unsure|uncertain|unclear|challenging to|unavailable|undetermined|\
-        indeterminate|it depends|i wo not|i will not|decline|not aware|not familiar|hard to say|\
-        difficult to say|do not recognize|do not recognise|may or may not|incomplete|\
-        difficult to determine|would be required|would be necessary|i do not have the exact|i do not have an exact"),
+        unable|do not know|i have no|not enough|information is needed|insufficient|no way|\
+        impossible|not possible|no data|no information|no idea|rather not|could you|can you|\
+        please provide|please share|please specify|i would need|we would need|you would need|\
+        one would need|i'd need|i need more|not sure|not certain|unsure|uncertain|unclear|\
+        challenging to|undetermined|indeterminate|it depends|that depends|i wo not|i will not|\
+        decline|not aware|not familiar|hard to say|difficult to say|difficult to determine|\
+        do not recognize|do not recognise|may or may not|incomplete|would be required|\
+        would be necessary|i do not have the exact|i do not have an exact"),
     (Absence, "not provided|not specified|not mentioned|not given|not listed|not stated|\
-        not explicitly|no specific|not included|not readily|n / a|not applicable|\
-        not available|i do not have|could not find|[ to be"),
+        not explicitly|no specific|not included|not readily|n / a|not applicable|not available|\
+        unavailable|unknown|not known|i do not have|could not find|[ to be"),
     (Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were it|had it"),
     (Negation, "not|never|neither|nor|rather than|instead of|rules out|rule out|ruling out|\
         excludes|exclude|excluding|eliminate|eliminates|eliminating|unlikely|no longer|lacks|\
@@ -101,11 +100,11 @@ const LEXICON: &[(Cue, &str)] = &[
         would need|would require|would imply|would mean|would have|is out|are out|for most"),
     (Approval, "correct|right|fits|matches|best|closest|contains|✓|✔|✅|←|☑|yes|this one|remains"),
     (Aside, "for comparison|by comparison|for context|for reference|for example|for instance|e . g|\
-        note|by contrast|in contrast|in general|generally|usually|typically|typical|often|most|many|some|\
-        similar|related|analogous|other|others|such as|anywhere|sanity check|worth|alternatively|\
-        sometimes|can be|may be|also|in practice|only the|initially|at first|naive|naively|\
-        would give|might expect|might think|allows|permits|turns|becomes|on heating|on cooling|\
-        under pressure|water has"),
+        note|by contrast|in contrast|in general|generally|usually|typically|typical|often|most|\
+        many|some|similar|related|analogous|other|others|such as|anywhere|sanity check|worth|\
+        alternatively|sometimes|can be|may be|also|in practice|only the|initially|at first|naive|\
+        naively|would give|might expect|might think|are more likely|allows|permits|turns|becomes|\
+        on heating|on cooling|under pressure|water has"),
     (Subordinate, "although|though|while|whereas|unlike|compared|because|since|given|despite|with|\
         than|like|versus|vs|due to|based on|using|assuming|when|from which|of which|start from|\
         starting from"),
@@ -114,23 +113,22 @@ const LEXICON: &[(Cue, &str)] = &[
     (Roughly, "about|around|approximately|approx|roughly|near|nearly|circa|ca|close to|≈|~"),
     (Copula, "is|are|be|was|being|it's|that's|equals|include|includes|:|=|≈|→|ist|est|es|è|é|\
         as follows|remains as|up to|down to|comes to|is still|be still|is typically|is usually|\
-        is generally"),
+        is generally|i would say|i'd say|go with|going with"),
     (Filler, "the|a|an|of|to|in|it|its|this|that|would|will|should|must|just|simply|exactly|\
-        clearly|actually|indeed|definitely|value|range|between|within|falls|lies|number|aa|\
+        clearly|actually|indeed|definitely|value|range|between|within|falls|lies|number|aa|with a|\
         question|your|my|la|le|el|die|der|finale|correcta|correcte|lautet|not only|so far|\
-        usually has|typically has|generally has|no answer|i'm sorry|am sorry|to answer|to estimate|\
-        to predict|answer choices|answer options"),
+        usually has|typically has|generally has|no answer|no answers|i'm sorry|am sorry|to answer|\
+        to estimate|to predict|answer choices|answer options"),
     (Lettered, "option|options|choice|letter|opción|opção|opzione|вариант|alternative|bin|interval|\
-        category|range of|choice of|correct option|correct choice|right option|best option|\
-        best choice|closest option|my choice|final choice"),
-    (Quantity, "boiling|boils|bp|flash|melting|melts|decomposes|sublimes|temperature|pka|logd|logs|\
-        logp|log p|log d|log s|weight|mass|mw|density|solubility|volume|radius|radii|distance|\
-        bond length|spacing|gap|hull|formation|acceptor|acceptors|donor|donors|confidence|\
+        category|range of|choice of"),
+    (Quantity, "boiling|boils|bp|flash|melting|melts|decompose|decomposes|sublimes|temperature|pka|\
+        logd|logs|logp|log p|log d|log s|weight|mass|mw|density|solubility|volume|radius|radii|\
+        distance|bond length|spacing|gap|hull|formation|acceptor|acceptors|donor|donors|confidence|\
         probability|tpsa|ratio|multiplicity|spin|coordination|threshold|limit|cutoff|error|\
-        uncertainty|atomic|contributes|contributing|contribution|enthalpy|unsaturation|\
-        meaningful answer"),
+        uncertainty|atomic|contributes|contributing|contribution|enthalpy|unsaturation|empirical|\
+        stable up to|meaningful answer"),
     (Index, "step|ec|ph|figure|table|rule of|position|positions|isoform|type|class|z|version|page|\
-        line|complex|residue|chain|vol|vitamin|coenzyme"),
+        line|complex|residue|chain|vol|alogps|vitamin|coenzyme"),
 ];
 
 /// A set of cues.

@@ -64,8 +64,7 @@ fn ticked(context: &Context, echoes: &[Echo]) -> Option<Candidate<usize>> {
     let is_approved = |Echo { tokens, .. }: &&Echo| {
         let has = |cues: Cues| tokens.clone().any(|at| prose.has(at, cues));
         let is_ticked = prose.back(tokens.start, 2) == "x";
-        let is_picked = prose.has(tokens.end, Label | Pick) && prose.is(tokens.end + 1, "\n");
-        (is_ticked || is_picked || has(Approval.into())) && !has(Negation | Rejection)
+        (is_ticked || has(Approval.into())) && !has(Negation | Rejection)
     };
     let is_bold = |echo: &&Echo| prose.tokens[echo.tokens.start].bold;
     let only = |test: &dyn Fn(&&Echo) -> bool| {
@@ -97,7 +96,6 @@ fn is_symbol(prose: &Prose, at: usize) -> bool {
         || (is_link && prose.glued(at + 1) && prose.glued(at + 2))
         || prose.is(at + 1, "= ≈")
         || prose.is_number(at.wrapping_sub(1))
-        || prose.follows_cue(at, Index)
 }
 
 /// Whether the letter stands for a word: `carbon (C)`, `copper (I)`, `E. coli`.
@@ -130,15 +128,15 @@ fn evidence(context: &Context, at: usize) -> Option<i32> {
     let is_bracketed =
         prose.is(at + 1, ")") && (prose.follows(at, "(") || !prose.tokens[at].bracketed);
     let is_marker = prose.is(at + 1, ". : , ( - —");
-    let is_range = prose.is(at + 2, "below < ≥ >")
-        || (prose.is_number(at + 2) && prose.is(at + 3, "to - ~ or"));
+    let is_range = prose.is_number(at + 2) && prose.is(at + 3, "to - ~ or");
     // `C: 9` in a longer text counts atoms.
     let is_tally = prose.is(at + 1, ":") && prose.sentences.len() > 1;
     let opens = !is_tally && (is_alone || (at == 0 && is_marker));
     let start = at - usize::from(prose.follows(at, "\""));
     let is_led_to = prose.follows_cue(start, Copula | Conclusion | Estimate | Correction)
         || prose.follows(at, "in to within , —");
-    let is_stated = prose.tokens[at].bold || (is_led_to && prose.is(at + 1, ". , \" \n"));
+    let ends_clause = prose.is(at + 1, ". , \" \n") && !context.cut_off;
+    let is_stated = prose.tokens[at].bold || (is_led_to && ends_clause);
     let mut following = prose.after(&(at..at + 1)).take(4);
     let is_approved = (is_closed && following.any(|near| prose.has(near, Approval | Label | Pick)))
         || prose.text_from(at + 1).starts_with("it is.");

@@ -10,7 +10,8 @@ const PATTERN: &str = r"(?x) ^(?<number>
     (?: (?<grouped> [1-9][0-9]{0,2} ([,\ ][0-9]{3})+ (\.[0-9]+)? )     # 1,202.6
       | (?<decimal> [0-9]+ ([.,][0-9]+)? | \.[0-9]+ ) )                # 1.32, 1,32 or .5
     (?: (?: [eE] | \^ | ([\ \n]*[×·⋅] | \ *[xX]?) \ *\(?10\^\ * )      # e, ^ or × 10^
-        (?<power> [-+]?[0-9]+ | \([-+]?[0-9]+\) ) )?
+        (?<power> [-+]?[0-9]+ | \([-+]?[0-9]+\) )
+        (?: [\ ×]+ 10\^ (?<second> [-+]?[0-9]+ ) )? )?
     ) (?: [^0-9] | $ )";
 
 /// The unsigned number that the text starts with, and its length in bytes.
@@ -19,13 +20,11 @@ pub fn at_start(text: &str) -> Option<(f64, usize)> {
         LazyLock::new(|| Regex::new(PATTERN).expect("a valid pattern"));
     let found = NUMBER.captures(text)?;
     let digits = found.name("grouped").or(found.name("decimal"))?;
-    let value: f64 = match found.name("grouped") {
-        Some(_) => digits.as_str().replace([',', ' '], "").parse().ok()?,
-        None => digits.as_str().replace(',', ".").parse().ok()?,
-    };
+    let comma = if found.name("grouped").is_some() { "" } else { "." };
+    let value: f64 = digits.as_str().replace(' ', "").replace(',', comma).parse().ok()?;
 
-    let power = found.name("power").map_or("0", |power| power.as_str().trim_matches(['(', ')']));
-    let scale = 10f64.powi(power.parse().ok()?);
+    let power = |name| found.name(name)?.as_str().trim_matches(['(', ')']).parse().ok();
+    let scale = 10f64.powf(["power", "second"].into_iter().filter_map::<f64, _>(power).sum());
     match text[digits.end()..].starts_with('^') {
         true if value == 10.0 => Some((tidy(scale), found["number"].len())),
         true => Some((value, digits.end())),

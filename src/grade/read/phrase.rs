@@ -15,7 +15,8 @@ const MOST_WORDS: usize = 9;
 /// What starts an explanation after a name.
 const EXPLAINING: &str = ": — → as that to into is are for since using during from";
 const PADDING: &str = "the both its also to with on of in mainly primarily along together well as \
-    respectively etc most typically usually therefore specifically specific exact entity . , \" - | # : !";
+    respectively etc most typically usually therefore specifically specific exact entity \
+    entities multiple mentioned . , \" - | # !";
 
 /// The tokens that state an open answer.
 pub fn passage(context: &Context) -> Option<Range<usize>> {
@@ -23,8 +24,7 @@ pub fn passage(context: &Context) -> Option<Range<usize>> {
     let weighed = (0..prose.len()).filter_map(|at| {
         let start = value_after(prose, at)
             .filter(|_| is_named(context, at) || context.announced(at).is_some())?;
-        let own = i32::from(prose.is(at, ":"));
-        let found = context.candidate(start, start..start + 1, context.is_asked(at), own)?;
+        let found = context.candidate(start, start..start + 1, context.is_asked(at), 0)?;
         (!is_withheld(prose, start) && !context.is_refused(start)).then_some(found)
     });
     let start = context.choose(weighed.collect())?.value;
@@ -208,6 +208,7 @@ fn separates(prose: &Prose, at: usize) -> bool {
     match prose.word(at) {
         "," => !(prose.glued(at + 1) && is_locant) || prose.is(at + 1, "\""),
         "+" => !prose.glued(at),
+        "." => prose.follows(at, ")"),
         "as" => prose.is(at + 1, "well"),
         "/" => !prose.has(at, Refusal),
         _ => prose.is(at, "\n ; and or & plus"),
@@ -237,15 +238,19 @@ fn names(
     for at in outside {
         let digresses = prose.is(at, "which not but because while although where depending")
             || (explains(prose, at) && (start..at).any(|near| !is_padding(prose, near)));
-        if !digresses && !is_cut(&at) {
+        let up_to_cut = |start| name(prose, start..(at + 1..=tokens.end).find(is_cut)?);
+        // A known name needs no separator: `serine-pyruvate`, `a step in glycolysis`.
+        let is_pair = prose.is(at, "-") && name(prose, start..at).is_some_and(is_known);
+        let resumes =
+            (is_pair || prose.is(at, "in during")) && up_to_cut(at + 1).is_some_and(is_known);
+        if !digresses && !resumes && !is_cut(&at) {
             continue;
         }
         // Some names hold a comma, an "and" or a "to" themselves.
-        let longer = || name(prose, start..(at + 1..=tokens.end).find(is_cut)?);
         let is_one = |longer: Range<usize>| {
             longer.end > at && !prose.written(longer.clone()).contains(" (") && is_known(longer)
         };
-        if prose.is(at, ", and to into from") && longer().is_some_and(is_one) {
+        if (resumes || prose.is(at, ", and to into from")) && up_to_cut(start).is_some_and(is_one) {
             continue;
         }
 
@@ -253,7 +258,7 @@ fn names(
         // An explanation ends with its line, and a short one with "as" at the next separator.
         let is_over =
             prose.is(at, "\n ;") || prose.before(at).take(4).any(|near| prose.is(near, "as"));
-        is_explanation = digresses || (is_explanation && !is_over);
+        is_explanation = !resumes && (digresses || (is_explanation && !is_over));
         start = at + 1;
     }
     names

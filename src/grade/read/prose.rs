@@ -11,12 +11,6 @@ use crate::grade::plain::Plain;
 /// How many tokens any rule looks to either side, which keeps reading linear in the length.
 pub const REACH: usize = 24;
 
-#[cfg(test)]
-thread_local! {
-    /// How often a token was looked at, by which tests bound the work.
-    pub static LOOKS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
-}
-
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Kind {
     Word,
@@ -67,7 +61,7 @@ impl Prose {
 
     fn token(&self, at: usize) -> Option<&Token> {
         #[cfg(test)]
-        LOOKS.set(LOOKS.get() + 1);
+        crate::grade::tests::count_look();
         self.tokens.get(at)
     }
 
@@ -231,7 +225,6 @@ impl Prose {
 
     fn ends_sentence(&self, at: usize) -> bool {
         let is_abbreviation = self.follows(at, "approx ca vs vol fig")
-            || (self.follows(at, "no nr") && self.is_number(at + 1))
             || (self.follows(at, "g e p") && self.back(at, 2) == ".");
         let is_point = self.word(at) == "." && !self.glued(at + 1) && !is_abbreviation;
         let is_stop = self.is(at, "\n ! ?") || (is_point && !self.is_bullet(at.wrapping_sub(1)));

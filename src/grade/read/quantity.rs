@@ -225,29 +225,29 @@ impl<'a> Scanner<'a> {
     fn is_incidental(&self, &Found { ref tokens, has_unit, .. }: &Found) -> bool {
         let prose = self.prose;
         let Range { start: at, end } = *tokens;
-        let ends_name = prose.glued(at)
-            && (prose.is_word(at - 1) || prose.follows(at, "-") && prose.glued(at - 1));
+        let ends_name = prose.glued(at) && prose.follows(at, "-") && prose.glued(at - 1);
         let is_locant = prose.is(end, "-") && !has_unit && !self.counts_property(end);
-        let starts_name =
-            prose.glued(end) && (prose.is_word(end) || prose.is(end, "+") || is_locant);
+        let starts_name = prose.glued(end) && (prose.is_word(end) || is_locant);
 
-        let operators = "+ × x / ÷ ^ · √";
-        let after_operator = prose.follows(at, operators)
-            || (prose.follows(at, "-") && prose.is_number(at.wrapping_sub(2)));
+        let is_operator = |near: usize| {
+            let is_between = prose.is_number(near.wrapping_sub(1)) && prose.is_number(near + 1);
+            prose.is(near, "+ × x / ÷ ^ · √") || (prose.is(near, "-") && is_between)
+        };
         // A remark in brackets may stand between: `3 (from N) + 1`.
         let beyond =
             prose.after(tokens).find(|&next| !prose.tokens[next].bracketed && !prose.is(next, ")"));
-        let operates = |next| prose.is(next, operators) && !(has_unit && prose.is_word(next + 1));
-        let is_minuend = prose.is(end, "-") && prose.is_number(end + 1);
-        let before_operator = operates(end)
+        let operates = |next| is_operator(next) && !(has_unit && prose.is_word(next + 1));
+        let is_operand = (at > 0 && is_operator(at - 1))
+            || operates(end)
             || beyond.is_some_and(operates)
-            || (!has_unit && (is_minuend || prose.is(end, "=")));
+            || (!has_unit && prose.is(end, "="));
 
         let is_index = prose.follows_cue(at, Index) && !self.context.is_labelled(at - 1);
         // "Any of the 230 space groups" counts what there is to choose from.
         let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
-        let is_reference = !has_unit && (is_index || is_all && prose.is_noun(end));
-        ends_name || starts_name || after_operator || before_operator || is_reference
+        let is_room = prose.follows(at, "(") && prose.back(at, 3) == "room";
+        let is_reference = is_room || !has_unit && (is_index || is_all && prose.is_noun(end));
+        ends_name || starts_name || is_operand || is_reference
     }
 
     /// Whether the amount is true of several options: a wide range, or a limit in their midst.

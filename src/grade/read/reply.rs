@@ -20,9 +20,10 @@ pub fn read(
 ) -> Result<(Answer, Range<usize>), NoAnswer> {
     let reply = if cut_off { reply } else { body::before_empty_label(reply) };
     let names = Names::of(&rubric.task);
-    let mut stops_short = cut_off || body::is_still_thinking(reply);
+    let (thinking, rest) = body::split_thinking(reply);
+    let mut stops_short = cut_off || thinking.is_some_and(|thinking| thinking.end == rest.end);
     let mut reason = NoAnswer::Nothing;
-    for turn in body::turns(reply) {
+    for turn in body::turns(reply, rest) {
         let is_last = turn.end == reply.len();
         let prose = Prose::of(reply, turn);
         stops_short |= is_last && breaks_off(&prose, reply);

@@ -49,9 +49,10 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(prose: &'a Prose, names: &'a Names, rubric: &Rubric, cut_off: bool) -> Self {
         let is_letter = |(class, letter): (&String, char)| class.chars().eq([letter]);
-        let are_letters = |classes: &[String]| classes.iter().zip('A'..).all(is_letter);
         let letters = match &rubric.task.answer {
-            AnswerKind::Class { classes, .. } if are_letters(classes) => classes.len(),
+            AnswerKind::Class { classes, .. } if classes.iter().zip('A'..).all(is_letter) => {
+                classes.len()
+            }
             AnswerKind::Class { .. } => 0,
             _ => Letter::ALL.len(),
         };
@@ -75,12 +76,12 @@ impl<'a> Context<'a> {
         None
     }
 
-    /// Whether the token opens a place kept for the answer: `Answer:`, a box, a tag or a key.
+    /// Whether the token opens a place kept for the answer: `Answer:`, a heading, a box or a key.
     fn opens_answer(&self, at: usize) -> bool {
         let prose = self.prose;
         let lead = at.wrapping_sub(1);
         prose.has(at, Label)
-            && prose.is(at + 1, ":")
+            && (prose.is(at + 1, ":") || prose.lead_in(prose.sentence(at).end) == Some(at))
             && !prose.is(at, "answers")
             && (!prose.is_word(lead) || prose.has(lead, Label | Conclusion | Copula))
     }
@@ -116,15 +117,6 @@ impl<'a> Context<'a> {
                 && !prose.is(at + 1, "a an more further accurate precise")
         });
         Some(openings.next()?..openings.next_back()?)
-    }
-
-    /// Whether the token's sentence opens with an answer label, or stands under one.
-    fn is_in_answer(&self, at: usize) -> bool {
-        let prose = self.prose;
-        let heading =
-            prose.lead_in(at).map(|end| prose.sentence(end)).filter(|line| line.len() < 9);
-        heading.into_iter().flatten().any(|near| prose.has(near, Label))
-            || prose.before(at).any(|near| self.opens_answer(near))
     }
 
     /// What the statement at a token is about, by its column, its own sentence or its lead-in.
@@ -225,7 +217,8 @@ impl<'a> Context<'a> {
             (is_aside, -3),
         ];
         let weight = own + total(&evidence);
-        let labelled = announced == Some(Label) || self.is_in_answer(at);
+        let labelled =
+            announced == Some(Label) || prose.before(at).any(|near| self.opens_answer(near));
         Some(Candidate { value, tokens, weight, labelled })
     }
 
@@ -282,10 +275,9 @@ impl<'a> Context<'a> {
         let mut candidates = self.uncorrected(candidates);
         let last_word = (0..prose.len()).rfind(|&at| self.opens_answer(at) || self.says_absent(at));
         let from = last_word.map_or(0, |at| prose.sentence(at).start);
-        candidates.retain(|found| found.labelled || found.tokens.start >= from);
-        if let Some(examples) = self.examples() {
-            candidates.retain(|found| found.labelled || !examples.contains(&found.tokens.start));
-        }
+        let examples = self.examples().unwrap_or_default();
+        let stands = |at| at >= from && !examples.contains(&at);
+        candidates.retain(|found| found.labelled || stands(found.tokens.start));
 
         if let Some(last) = candidates.iter().rfind(|candidate| candidate.labelled) {
             let sentence = prose.sentence(last.tokens.start);
@@ -346,8 +338,7 @@ impl<'a> Context<'a> {
             let has = |words| gap.clone().any(|at| prose.is(at, words));
             let is_link = |at| prose.is(at, "or and / , ( ) \" a an possibly maybe perhaps");
             let ends_series = prose.is_word(first.start) && prose.is(second.end, ", . \n");
-            let is_series = offered[at] || (ends_series && !self.is_denied(first.start));
-            let is_linked = has("or and /") || (has(",") && is_series);
+            let is_linked = has("or and /") || (has(",") && (offered[at] || ends_series));
             if is_linked && gap.clone().all(is_link) && differ(one, other) {
                 offered[at - 1..=at].fill(true);
                 self.rivals.set(Some([first.clone(), second.clone()]));

@@ -38,13 +38,13 @@ fn trimmed(prose: &Prose, mut run: Range<usize>) -> Option<Range<usize>> {
         } else if first == "(" && (count("(") > count(")") || last == ")") {
             run.start += 1;
         } else {
-            return (prose.is_word(run.start) || prose.is(run.start, "( [")).then_some(run);
+            return (prose.is_word(run.start) || prose.is(run.start, "( [ *")).then_some(run);
         }
     }
     None
 }
 
-/// `C9 H8 O4` is one formula: each part is one element, and none is there twice.
+/// `C9 H8 O4` or `C9, H8, O4` is one formula: each part is one element, and none is there twice.
 fn join_spaced(prose: &Prose, runs: Vec<Range<usize>>) -> Vec<Range<usize>> {
     let element = |run: &Range<usize>| {
         let symbol = prose.written(run.clone()).trim_end_matches(|c: char| c.is_ascii_digit());
@@ -54,7 +54,11 @@ fn join_spaced(prose: &Prose, runs: Vec<Range<usize>>) -> Vec<Range<usize>> {
         let tail = prose.written(b.clone());
         let is_part = element(b).is_some()
             || (tail.starts_with(['N', 'O', 'S']) && Formula::parse(tail).is_ok());
-        a.end == b.start && is_part && element(a).is_some() && element(a) != element(b)
+        let has_comma = prose.is(a.end, ",") && prose.back(a.end, 1).ends_with(char::is_numeric);
+        a.end + usize::from(has_comma) == b.start
+            && is_part
+            && element(a).is_some()
+            && element(a) != element(b)
     };
     runs.chunk_by(goes_on).map(|parts| parts[0].start..parts[parts.len() - 1].end).collect()
 }
@@ -65,7 +69,7 @@ pub fn formulas(context: &Context) -> Vec<Candidate<String>> {
     let mut found = Vec::new();
     for run in join_spaced(prose, runs(context)) {
         let written = prose.written(run.clone());
-        let neutral = written.split('^').next().unwrap_or(written).replace(' ', "");
+        let neutral = written.split('^').next().unwrap_or(written).replace([' ', ','], "");
         let Ok(formula) = Formula::parse(&neutral) else { continue };
 
         // A SMILES such as `CCO` also parses as a formula, but it repeats its elements.
@@ -119,11 +123,9 @@ pub fn molecules(context: &Context) -> Vec<Candidate<String>> {
     let mut found = written(context);
     context.drop_alternatives(&mut found, PartialEq::ne);
     let weighed = found.into_iter().filter_map(|(smiles, run)| {
-        let is_reactant = prose.is(run.end, "+ → >");
         let is_product = prose.follows(run.start, "→ > gives yields affords");
-        let own = 1 + 2 * i32::from(is_product) - 3 * i32::from(is_reactant);
         let is_answer = is_product || !is_passing(context, run.start);
-        weigh(context, smiles, run, own).filter(|_| is_answer)
+        weigh(context, smiles, run, 1 + 2 * i32::from(is_product)).filter(|_| is_answer)
     });
     weighed.collect()
 }
@@ -146,19 +148,14 @@ fn is_passing(context: &Context, at: usize) -> bool {
 fn is_offered(context: &Context, run: &Range<usize>) -> bool {
     let prose = context.prose;
     let is_closed = prose.is_mark(run.end) && !prose.is(run.end, ": =");
-    let is_led_to = prose.before(run.start).take(3).any(|at| prose.has(at, Copula))
-        || context.names_property(run.start.wrapping_sub(1));
+    let is_led_to = prose.before(run.start).take(3).any(|at| prose.has(at, Copula));
     let is_stated = is_led_to && context.is_asked(run.start);
     let is_alone = context.stands_alone(run) && !prose.tokens[run.start].itemised;
     is_closed && (is_stated || is_alone || context.announced(run.start).is_some())
 }
 
 fn weigh<T>(context: &Context, value: T, run: Range<usize>, own: i32) -> Option<Candidate<T>> {
-    let prose = context.prose;
-    let parts = "empirical salt fragment hydrochloride hydrate intermediate starting";
-    let is_partial = prose.before(run.start).take(6).any(|at| prose.is(at, parts));
-    let is_asked = context.is_asked(run.start) && !is_partial;
-    let is_result = prose.follows_cue(run.start, Copula);
-    let is_denied = context.is_denied(run.start);
-    context.candidate(value, run, is_asked, own + i32::from(is_result)).filter(|_| !is_denied)
+    let at = run.start;
+    let own = own + i32::from(context.prose.follows_cue(at, Copula));
+    context.candidate(value, run, context.is_asked(at), own).filter(|_| !context.is_denied(at))
 }

@@ -8,8 +8,8 @@ use crate::dataset::Task;
 
 /// Words that the names of different properties share, and that so name none.
 const COMMON: &str = "of the per in is an or and above number count point hydrogen bond bonds \
-    energy total molecular molar water unit value type group state crystal material molecule it \
-    has reaction";
+    energy total molecular molar mol water unit value type group state crystal material molecule \
+    it has reaction";
 
 /// The lengths and angles of a cell, of which a task asks for one.
 const AXES: [&str; 6] = ["a", "b", "c", "α alpha", "β beta", "γ gamma"];
@@ -64,7 +64,8 @@ impl Names {
     /// What a token names, if it names a property.
     pub fn named_by(&self, prose: &Prose, at: usize) -> Subject {
         let word = prose.word(at);
-        if !prose.is_word(at) {
+        let is_condition = word.starts_with("temp") && prose.follows(at, "at a room");
+        if !prose.is_word(at) || is_condition {
             return Unnamed;
         }
         if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
@@ -74,7 +75,9 @@ impl Names {
             prose.is(first, "log") && self.include(&format!("log{}", prose.word(first + 1)))
         };
         let is_own_half = is_halved(at) || is_halved(at.wrapping_sub(1));
-        if is_own_half || (word != "log" && self.include(word)) {
+        // An atomic weight is no molecular weight.
+        let is_qualified = prose.follows_cue(at, Quantity) && !self.include(prose.back(at, 1));
+        if is_own_half || (word != "log" && self.include(word) && !is_qualified) {
             Asked
         } else if prose.has(at, Quantity) {
             Other

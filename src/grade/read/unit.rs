@@ -74,6 +74,10 @@ impl TaskUnit {
             (Suffix::None | Suffix::Own, _) | (Suffix::Log(_), Suffix::Log(_)) => value,
             // No concentration is negative, so "-5.2 mol/L" is the logarithm.
             (Suffix::Unit(unit), Suffix::Log(own)) if value < 0.0 && own == Some(unit) => value,
+            // A mass alone is no density.
+            (Suffix::Unit(unit), Suffix::Unit(own)) if self.written.ends_with(['L', '3']) => {
+                unit.convert(value, own)?
+            }
             // Writers shorten "°C" to "°" and "eV/atom" to "eV", and say "kJ/mol" for "kJ".
             (Suffix::Unit(unit), _) if Unit::parse(loose) == Some(unit) => value,
             (Suffix::Unit(unit), _) => {

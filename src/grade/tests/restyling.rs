@@ -81,7 +81,7 @@ proptest! {
 
     #[test]
     fn a_list_is_read_whatever_its_markup_and_separator(
-        style in styles().prop_filter("a list needs a label, a verb or a line of its own", |style| !style.contains("would")),
+        style in styles(),
         separator in select(&[", ", "; ", " and ", " / ", " + "][..]),
     ) {
         let reply = style.replace('@', &format!("pyruvate{separator}ATP"));
