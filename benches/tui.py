@@ -46,9 +46,7 @@ class Terminal:
             return b""
         data = os.read(self.master, 1 << 16)
         self.received += len(data)
-        self.link_free = (
-            max(self.link_free, time.monotonic()) + len(data) / LINK_BYTES_PER_SECOND
-        )
+        self.link_free = max(self.link_free, time.monotonic()) + len(data) / LINK_BYTES_PER_SECOND
         return data
 
     def wait_for(self, text: str) -> None:
@@ -145,9 +143,7 @@ def type_keys(terminal: Terminal, count: int) -> str:
 
     def spread(times: list[float]) -> str:
         cuts = statistics.quantiles(times, n=100)
-        return (
-            f"median {1000 * cuts[49]:.1f} ms, 99th percentile {1000 * cuts[98]:.1f} ms"
-        )
+        return f"median {1000 * cuts[49]:.1f} ms, 99th percentile {1000 * cuts[98]:.1f} ms"
 
     return f"{spread(local)}; over the modelled link {spread(remote)}"
 
@@ -174,9 +170,7 @@ def keys_on_large_table() -> None:
                 print(
                     f"  {kind}: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms"
                 )
-            print(
-                f"  a key right after ten steps: {time_palette(terminal, RIGHT * 10):.1f} ms"
-            )
+            print(f"  a key right after ten steps: {time_palette(terminal, RIGHT * 10):.1f} ms")
 
 
 def time_palette(terminal: Terminal, before: str) -> float:
@@ -228,12 +222,8 @@ def many_answers(size: int = 10_000) -> None:
             terminal.time_key(TAB)
             print(f"  the weak spots: {time_page(terminal, TAB, bias):.0f} ms")
             terminal.time_key(SHIFT_TAB)
-            print(
-                f"  a key while they are worked out: {time_palette(terminal, TAB):.1f} ms"
-            )
-            print(
-                f"  a key while History is read: {time_palette(terminal, '4'):.1f} ms"
-            )
+            print(f"  a key while they are worked out: {time_palette(terminal, TAB):.1f} ms")
+            print(f"  a key while History is read: {time_palette(terminal, '4'):.1f} ms")
 
 
 def main() -> None:
@@ -255,9 +245,7 @@ def main() -> None:
             terminal.rest(1)
             received = terminal.received
             print("key to frame, at rest:", type_keys(terminal, 200))
-            print(
-                f"bytes a typed character: {(terminal.received - received) / 200:.0f}"
-            )
+            print(f"bytes a typed character: {(terminal.received - received) / 200:.0f}")
             terminal.send(CTRL_G)
             terminal.rest(1)
             terminal.send(CTRL_R)

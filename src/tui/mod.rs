@@ -29,6 +29,7 @@ mod predict;
 mod reply_view;
 mod request;
 mod results;
+mod row_ends;
 mod runs;
 mod sessions;
 mod settings;

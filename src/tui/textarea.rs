@@ -1,4 +1,4 @@
-//! The only module that knows tui-textarea: an editor of many lines, or a field of one.
+//! tui-textarea as an editor of many lines, or a field of one.
 
 use std::sync::LazyLock;
 
@@ -9,10 +9,10 @@ use ratatui::text::Span;
 use ratatui::widgets::Widget;
 use regex::Regex;
 use tui_textarea::{CursorMove, CursorRenderMode, TextArea, WrapMode};
-use unicode_width::UnicodeWidthChar;
 
 use super::input::Input;
-use super::widgets::{BAD, CODE, CONTINUED, DIM, PLAIN, SELECTED, WARN};
+use super::row_ends;
+use super::widgets::{BAD, CODE, PLAIN, SELECTED, WARN};
 use crate::prompt::marker_of;
 use crate::text;
 
@@ -240,28 +240,10 @@ impl TextBox {
             return None;
         }
         self.area.render(area, buffer);
+        let mut cursor = self.area.rendered_cursor_position();
         if !self.one_line {
-            self.mark_broken_words(area, buffer);
+            row_ends::mend(&self.area, area, buffer, &mut cursor);
         }
-        self.area.rendered_cursor_position()
-    }
-
-    /// The library breaks a row at any punctuation, also within a SMILES or after a minus sign.
-    /// It keeps the last cell free for the cursor, so there is room to say that the word goes on.
-    fn mark_broken_words(&self, area: Rect, buffer: &mut Buffer) {
-        let is_in_word = |c: &char| !c.is_whitespace() && c.width() == Some(1);
-        for row in area.rows() {
-            let edge = Position::new(row.right() - 1, row.y);
-            let Some((line, last)) = self.area.cursor_at_position(edge) else { continue };
-            let around_break = self.lines()[line].chars().skip(last).take(2);
-            if around_break.filter(is_in_word).count() < 2 {
-                continue;
-            }
-
-            let filled = (row.x..edge.x).rfind(|x| buffer[(*x, row.y)].symbol() != " ");
-            if let Some(x) = filled {
-                buffer[(x + 1, row.y)].set_symbol(CONTINUED).set_style(DIM);
-            }
-        }
+        cursor
     }
 }

@@ -18,7 +18,7 @@ use crate::grade::Verdict;
 use crate::text;
 pub use list::{Table, Viewport, clicked_row, wheel, window};
 pub use style::{ACCENT, BAD, BEHIND_DIALOG, CODE, DIM, GOOD, PLAIN, READ, SELECTED, WARN};
-pub use wrap::{CONTINUED, hanging, wrap};
+pub use wrap::{CONTINUED, hanging, quantity_before, wrap};
 
 /// A titled frame. The focused one has a heavy border.
 pub fn pane(title: &str, focused: bool) -> Block<'static> {

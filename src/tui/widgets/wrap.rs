@@ -96,6 +96,25 @@ fn fitting(text: &str, room: usize) -> usize {
     text.len()
 }
 
+/// The part of a quantity that a break at this byte would leave behind, such as its sign.
+pub fn quantity_before(text: &str, at: usize) -> &str {
+    let word_start = text[..at].rfind(' ').map_or(0, |space| space + 1);
+    let is_free = |space: &usize| !is_within_quantity(text, *space);
+    let mut spaces = text[..at].rmatch_indices(' ').map(|(space, _)| space);
+    let start = spaces.find(is_free).map_or(0, |space| space + 1);
+
+    let sign = text[..at].char_indices().next_back().filter(|(place, last)| {
+        SIGNS.contains(&last.to_string().as_str())
+            && !text[..*place].ends_with(char::is_alphanumeric)
+            && text[at..].starts_with(|c: char| c.is_ascii_digit())
+    });
+    match sign {
+        Some((place, _)) => &text[place..at],
+        None if start < word_start => &text[start..at],
+        None => "",
+    }
+}
+
 /// Whether the space at this byte is between a sign and its number, or a number and its unit's end.
 fn is_within_quantity(text: &str, space: usize) -> bool {
     let words_before = text[..space].rsplit(' ');
