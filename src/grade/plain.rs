@@ -12,7 +12,7 @@ const SPELLINGS: &[(&[&str], &str)] = &[
     (&["&nbsp;", "{~", "\\,", "\\;", "\\:", "\\ ", ", \"unit\": \"", ",\n  \"unit\": \""], " "),
     (&["<=>", "->", "=>"], "→"), (&["<="], "≤"), (&[">="], "≥"), (&["+/-"], "±"), (&["&lt;"], "<"),
     (&["&gt;"], ">"), (&["&minus;"], "-"), (&["&deg;", "^{\\circ}", "^\\circ"], "°"), (&["{,}"], ","),
-    (&["\\frac1", "\\tfrac1"], "1/"), (&["}{"], "/"), (&["答案", "答え", "回答", "解答", "정답"], " answer "),
+    (&["}{"], "/"), (&["答案", "答え", "回答", "解答", "정답"], " answer "),
     (&["<|begin_of_box|>", "답:", "答："], " answer: "), (&["选项"], " option "),
     (&["不是", "いいえ"], " no "), (&["はい", "是的"], " yes "),
 ];
@@ -140,6 +140,14 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
         return Some((2, ""));
     }
     let name = &after[..after.bytes().take_while(u8::is_ascii_alphabetic).count()];
+    // One digit needs no braces: `\frac34`.
+    if name.ends_with("frac")
+        && let Some(&digit @ b'0'..=b'9') = after.as_bytes().get(name.len())
+    {
+        let numerator = "0/1/2/3/4/5/6/7/8/9/".split_inclusive('/').nth((digit - b'0').into());
+        return Some((2 + name.len(), numerator?));
+    }
+
     let known = COMMANDS.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
     let is_bond = name == "n" && in_smiles && after.get(2..3) == Some("c");
     match known {
