@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{Marker, Prompt, PromptError};
-use crate::dataset::{Dataset, Domain, Question, Split};
+use crate::dataset::{Dataset, Domain, Form, Question, Split};
 use crate::seed;
 
 /// Enough rows to find varied answers in, however large the table.
@@ -50,7 +50,9 @@ impl Examples {
 }
 
 fn named(dataset: &Dataset, name: &str, task: &str) -> Result<Question, String> {
-    let built_in = Dataset::built_in().question(name, task, 0).ok();
+    let asks_for_value = dataset.task(task).is_ok_and(|(_, task)| task.is_value_form());
+    let form = if asks_for_value { Form::Value } else { Form::Options };
+    let built_in = Dataset::built_in().in_form(form).question(name, task, 0).ok();
     let question = match built_in.filter(|found| found.material.split == Split::Example) {
         Some(question) => question,
         None => dataset.question(name, task, 0).map_err(|error| error.0)?,
