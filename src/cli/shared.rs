@@ -56,7 +56,7 @@ pub struct Shared {
     /// Ask only the first expert
     #[arg(long, global = true)]
     pub quick: bool,
-    /// Ask for the answer alone: one request, with no reasoning and no experts
+    /// Ask for the answer alone: one request, with no reasoning, experts or options
     #[arg(long, global = true, conflicts_with = "reasoning")]
     pub direct: bool,
     /// More measured materials to take analogues from; they are never scored. Can be repeated
@@ -237,7 +237,8 @@ impl Shared {
         // Bad data makes no database.
         let source = self.source()?;
         let engine = self.engine()?;
-        let workspace = engine.workspace(self.session(&engine)?, source, self.form)?;
+        let form = self.choices().asked_form();
+        let workspace = engine.workspace(self.session(&engine)?, source, form)?;
         Ok((engine, workspace))
     }
 

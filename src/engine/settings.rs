@@ -58,6 +58,11 @@ pub struct Settings {
 }
 
 impl Choices {
+    /// A direct question has no options unless they are chosen: they would double what is read.
+    pub fn asked_form(&self) -> Option<Form> {
+        self.form.or(self.direct.then_some(Form::Value))
+    }
+
     fn of_config(config: &Config) -> Self {
         Self {
             models: vec![config.model.as_deref().unwrap_or(DEFAULT_MODEL).to_owned()],
@@ -185,7 +190,7 @@ impl Engine {
             direct: all.direct,
             pool_paths: all.pools.clone(),
             pool: None,
-            form: all.form,
+            form: all.asked_form(),
             clarify: all.clarify,
             judge: all.judge.as_deref().map(|name| all.model_ref(name)),
             judge_scope: all.judge_scope(),

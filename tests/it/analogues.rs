@@ -157,6 +157,16 @@ fn direct_sends_one_request_whose_start_all_questions_share() {
 }
 
 #[test]
+fn direct_asks_for_the_value_unless_options_are_chosen() {
+    let (home, mock) = (Home::new(), Mock::replying("Answer: 1"));
+    home.on(&mock, "ask aspirin logp --direct").ok();
+    home.on(&mock, "ask aspirin logp --direct --form options").ok();
+
+    let has_options: Vec<bool> = mock.requests().iter().map(|sent| sent.says("E) ")).collect();
+    assert_eq!(has_options, [false, true]);
+}
+
+#[test]
 fn direct_and_reasoned_replies_are_estimated_apart() {
     let mock = Mock::start(|request| {
         let tokens = if request.says("only one line") { 4 } else { 300 };

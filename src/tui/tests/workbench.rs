@@ -28,6 +28,17 @@ fn a_run_shows_the_experts_the_vote_and_the_grade() {
 }
 
 #[test]
+fn asking_for_the_answer_alone_leaves_out_the_options() {
+    let mock = Mock::replying("Answer: 4");
+    let mut tui = Harness::new(&mock);
+    tui.press("D ctrl+r").wait_for("this question");
+    tui.press("D ctrl+r").until("the experts' requests", |_| mock.requests().len() == 4);
+
+    let has_options: Vec<bool> = mock.requests().iter().map(|sent| sent.says("E) ")).collect();
+    assert_eq!(has_options, [false, true, true, true]);
+}
+
+#[test]
 fn the_filter_finds_materials_tasks_and_both() {
     let mut tui = Harness::new(&Mock::replying(""));
     let found = [
