@@ -12,15 +12,6 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::dataset::{AnswerKind, Dataset, Question, Rubric, Split, Task};
 
-thread_local! {
-    /// How often the reader looked at a token.
-    static LOOKS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
-}
-
-pub fn count_look() {
-    LOOKS.set(LOOKS.get() + 1);
-}
-
 const FIFTHS: &str = "[[0, 1], [1, 2], [2, 3], [3, 4], [4, 5]]";
 
 /// The rubric of a built-in task, with options in JSON.
@@ -111,9 +102,9 @@ fn four_times_the_text_takes_four_times_the_looks_at_its_tokens() {
         let looks = |repeats: usize| {
             let reply =
                 format!("{}\nAnswer: {}", pattern.repeat(repeats), rubric.truth.as_ref().unwrap());
-            LOOKS.set(0);
+            read::prose::LOOKS.set(0);
             assert_eq!(grade(rubric, &reply, false).score, Some(1.0), "{pattern}");
-            LOOKS.get()
+            read::prose::LOOKS.get()
         };
 
         let short = looks(700);

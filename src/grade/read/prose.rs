@@ -11,6 +11,12 @@ use crate::grade::plain::Plain;
 /// How many tokens any rule looks to either side, which keeps reading linear in the length.
 pub const REACH: usize = 24;
 
+#[cfg(test)]
+thread_local! {
+    /// How often a token was looked at, by which tests bound the work.
+    pub static LOOKS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Kind {
     Word,
@@ -61,7 +67,7 @@ impl Prose {
 
     fn token(&self, at: usize) -> Option<&Token> {
         #[cfg(test)]
-        crate::grade::tests::count_look();
+        LOOKS.set(LOOKS.get() + 1);
         self.tokens.get(at)
     }
 
