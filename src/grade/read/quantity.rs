@@ -82,12 +82,15 @@ impl<'a> Scanner<'a> {
             return Some(term);
         }
         let counts = || self.is_count() && self.counts_property(at + 1);
+        let joins = |at| prose.word(at) == "-" && prose.glued(at) && prose.glued(at + 1);
         let value = match (prose.kind(at), prose.word(at)) {
             (Kind::Number(value), _) if !prose.is_bullet(at) => value,
             (_, "no") if counts() || self.is_absent(at + 1) => 0.0,
             (_, "any") if counts() && self.context.is_denied(at) => 0.0,
             (_, "none") if self.is_count() && !prose.is(at + 1, "of") => 0.0,
             (_, "single") if counts() => 1.0,
+            // Neither "six-membered" nor "twenty-one" holds a count of its own.
+            (Kind::Word, _) if joins(at + 1) || joins(at.wrapping_sub(1)) => return None,
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
             _ => return None,
         };
