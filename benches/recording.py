@@ -1,4 +1,4 @@
-"""Makes docs/loop.svg from real runs of the default model in tmux. Takes some minutes."""
+"""Makes docs/loop.svg from real runs of an embedded model in tmux. Takes some minutes."""
 
 import shlex
 import shutil
@@ -11,6 +11,7 @@ from harness import HERE, command, measure, scratch
 from screen_svg import Frame, animation
 
 COLUMNS, ROWS = 100, 30
+MODEL = "local:smollm2-360m"
 EDIT = [
     "The estimated logP is usually close to the measured one.",
     "--- given",
@@ -66,7 +67,7 @@ def main() -> None:
     with scratch() as folder:
         shutil.copy(HERE.parent / "data/examples/logp/measured.csv", folder)
         measure(command("data init measured.csv --target logP --hold-out random"), folder)
-        program = shlex.join(command("--data measured.csv --direct --yes"))
+        program = shlex.join(command(f"--data measured.csv --model {MODEL} --direct --yes"))
 
         terminal = Terminal(folder)
         terminal.tmux("new", "-d", f"-x{COLUMNS}", f"-y{ROWS}", f"LC_ALL=C.UTF-8 {program}")

@@ -35,7 +35,9 @@ def drawn(screen: str) -> str:
     shapes, lines = [], screen.splitlines()
     style: dict[str, int] = {}
     for row, line in enumerate(lines):
-        runs: dict[str, list[tuple[float, str]]] = {}
+        # A word is a run of its own, since some viewers place only a text's first character.
+        runs: list[tuple[str, list[tuple[float, str]]]] = []
+        previous = None
         for column, (character, now) in enumerate(cells(line, style)):
             x, ink = (column + 1) * WIDTH, PALETTE[now.get("colour", 1)]
             if now.get("reverse"):
@@ -43,10 +45,15 @@ def drawn(screen: str) -> str:
                 shapes.append(f'<rect {box} fill="{ink}"/>')
                 ink = PALETTE[0]
             look = f'fill="{ink}"' + ' font-weight="bold"' * now.get("bold", 0)
-            if not character.isspace():
-                look += ' opacity=".55"' * now.get("dim", 0)
-                runs.setdefault(look, []).append((x, character))
-        for look, run in runs.items():
+            look += ' opacity=".55"' * now.get("dim", 0)
+            if character.isspace():
+                previous = None
+                continue
+            if look != previous:
+                runs.append((look, []))
+            runs[-1][1].append((x, character))
+            previous = look
+        for look, run in runs:
             places = " ".join(f"{x:.1f}" for x, _ in run)
             text = html.escape("".join(character for _, character in run))
             shapes.append(f'<text x="{places}" y="{row * HEIGHT + 21}" {look}>{text}</text>')

@@ -55,16 +55,37 @@ def errors_of(database: str, run: int) -> tuple[str, Errors]:
     return answers[0]["task"], errors
 
 
-def difference(errors: list[float], others: list[float], decimals: int) -> str:
-    """The paired mean with its 95% bootstrap interval, in bold if that leaves out 0."""
-    pairs = [one - other for one, other in zip(errors, others, strict=True)]
+def differences(errors: Errors, strategy: str, baseline: str) -> list[float]:
+    return [one - other for one, other in zip(errors[strategy], errors[baseline], strict=True)]
+
+
+def with_interval(values: list[float], weights: list[float], decimals: int) -> str:
+    """The mean with its 95% interval, in bold if that leaves out 0.
+
+    The means of random halves give the interval of a sign-flip test (Hartigan, 1969). Unlike a
+    bootstrap's, it is not too narrow for a few values.
+    """
     draw = random.Random(0)
-    means = [statistics.fmean(draw.choices(pairs, k=len(pairs))) for _ in range(RESAMPLES)]
+    halves = ([weight * draw.getrandbits(1) for weight in weights] for _ in range(RESAMPLES))
+    means = [statistics.fmean(values, half) for half in halves if any(half)]
     low, *_, high = statistics.quantiles(means, n=40)
 
-    mean, start, end = (f"{value:+.{decimals}f}" for value in (statistics.mean(pairs), low, high))
+    figures = (statistics.fmean(values, weights), low, high)
+    mean, start, end = (f"{value:+.{decimals}f}" for value in figures)
     mark = "**" if low > 0 or high < 0 else ""
     return f"{mark}{mean}{mark} ({start}, {end})".replace("-", "−")
+
+
+def over_all_tasks(tasks: list[Errors], strategy: str, baseline: str) -> str:
+    """Each task weighs the same, and its errors count in units of the constant's mean error."""
+    values: list[float] = []
+    weights: list[float] = []
+    for errors in tasks:
+        unit = statistics.mean(errors["constant"])
+        own = differences(errors, strategy, baseline)
+        values += [difference / unit for difference in own]
+        weights += [1 / len(own)] * len(own)
+    return with_interval(values, weights, 2)
 
 
 def print_row(*cells: object) -> None:
@@ -87,10 +108,12 @@ def main(databases: list[str]) -> None:
     for baseline in BASELINES:
         print_row(f"minus the {baseline}", *STRATEGIES)
         for task, errors in tasks.items():
-            cells = [
-                difference(errors[one], errors[baseline], decimals[task]) for one in STRATEGIES
-            ]
+            columns = [differences(errors, strategy, baseline) for strategy in STRATEGIES]
+            cells = [with_interval(one, [1] * len(one), decimals[task]) for one in columns]
             print_row(task, *cells)
+
+        pooled = [over_all_tasks(list(tasks.values()), one, baseline) for one in STRATEGIES]
+        print_row("all tasks", *pooled)
 
 
 if __name__ == "__main__":
