@@ -205,14 +205,19 @@ impl Dataset {
 impl Domain {
     /// The same materials, with every numerical task in this form.
     pub fn in_form(&self, form: Form) -> Self {
-        let in_form = |task: &Arc<Task>| match form {
+        let tasks = self.tasks.iter().map(|task| self.task_in_form(task, form)).collect();
+        Self { tasks, ..self.clone() }
+    }
+
+    /// One of its tasks in this form, with the scale or the options that the form brings.
+    pub fn task_in_form(&self, task: &Arc<Task>, form: Form) -> Arc<Task> {
+        match form {
             Form::Value if task.is_numerical() && !task.is_value_form() => {
                 Arc::new(without_options(task))
             }
             Form::Options if task.is_value_form() => Arc::new(self.with_options(task)),
             _ => Arc::clone(task),
-        };
-        Self { tasks: self.tasks.iter().map(in_form).collect(), ..self.clone() }
+        }
     }
 
     /// A task that has no step gets one that suits its truths outside the test split.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::vote::by_rules;
-use crate::dataset::{Dataset, Domain, Material, Question, Rubric};
+use crate::dataset::{Dataset, Domain, Form, Material, Question, Rubric, Task};
 use crate::store::{Answer, Grades};
 use crate::text::count;
 
@@ -12,6 +12,9 @@ use crate::text::count;
 pub struct CurrentData<'a> {
     /// By the domain's id and the material's name.
     materials: HashMap<(&'a str, &'a str), (&'a Domain, &'a Arc<Material>)>,
+    /// Today's tasks in the form in which they were asked, by the ids of domain and task, and by
+    /// whether that was for the value.
+    tasks: HashMap<(&'a str, &'a str, bool), Arc<Task>>,
 }
 
 impl<'a> CurrentData<'a> {
@@ -23,13 +26,24 @@ impl<'a> CurrentData<'a> {
                 materials.insert((&*domain.id, &*material.name), (domain, material));
             }
         }
-        Self { materials }
+
+        let mut tasks = HashMap::new();
+        for Answer { question: stored, .. } in answers {
+            let Some(domain) = dataset.domain(&stored.domain) else { continue };
+            let Some(task) = domain.task(&stored.task().id) else { continue };
+            let is_value = stored.task().is_value_form();
+            let form = if is_value { Form::Value } else { Form::Options };
+            let key = (&*domain.id, &*task.id, is_value);
+            tasks.entry(key).or_insert_with(|| domain.task_in_form(task, form));
+        }
+        Self { materials, tasks }
     }
 
     /// The question about the same material and task, if the data still has both.
     pub fn question(&self, stored: &Question, seed: u64) -> Option<Question> {
         let (domain, material) = self.materials.get(&(&*stored.domain, &*stored.material.name))?;
-        let mut task = domain.task(&stored.task().id)?.clone();
+        let key = (&*stored.domain, &*stored.task().id, stored.task().is_value_form());
+        let mut task = self.tasks.get(&key)?.clone();
         if task.form != stored.task().form {
             Arc::make_mut(&mut task).form = stored.task().form;
         }

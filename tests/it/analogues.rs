@@ -167,6 +167,17 @@ fn direct_asks_for_the_value_unless_options_are_chosen() {
 }
 
 #[test]
+fn a_rescore_keeps_the_log_scale_of_a_task_asked_for_its_value() {
+    let (home, mock) = (Home::new(), Mock::replying("Answer: 0.001 mg/L"));
+    home.on(&mock, "run --task solubility --limit 3 --direct").ok();
+
+    let results = |command| home.line(command).ok().json()["results"].clone();
+    let reported = results("report 1 --json");
+    assert_eq!(reported[0]["error_unit"], "log units");
+    assert_eq!(results("rescore 1 --json"), reported);
+}
+
+#[test]
 fn direct_and_reasoned_replies_are_estimated_apart() {
     let mock = Mock::start(|request| {
         let tokens = if request.says("only one line") { 4 } else { 300 };
