@@ -127,9 +127,10 @@ fn spaced_minus(before: &str, last: Option<char>, rest: &str) -> Option<usize> {
 }
 
 fn spelling(rest: &str) -> Option<(usize, &'static str)> {
-    SPELLINGS.iter().find_map(|(spellings, shown)| {
-        Some((spellings.iter().find(|spelled| rest.starts_with(**spelled))?.len(), *shown))
-    })
+    // The first byte rules out nearly all, more cheaply than a whole comparison.
+    let first = rest.as_bytes()[0];
+    let fits = |spelled: &&&str| spelled.as_bytes()[0] == first && rest.starts_with(**spelled);
+    SPELLINGS.iter().find_map(|(all, shown)| Some((all.iter().find(fits)?.len(), *shown)))
 }
 
 /// An unknown command stays, because a backslash is also a bond in SMILES.
