@@ -1,5 +1,6 @@
 //! The questions that a prompt's examples are about.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
@@ -25,13 +26,17 @@ pub struct Examples {
 impl Examples {
     /// Looks the examples up in the dataset, and named ones also in the built-in benchmark.
     pub fn find(prompt: &Prompt, dataset: &Dataset, task: &str) -> Result<Self, PromptError> {
+        let asks_for_value = dataset.task(task).is_ok_and(|(_, task)| task.is_value_form());
+        let form = if asks_for_value { Form::Value } else { Form::Options };
+        let built_in = LazyCell::new(|| Dataset::built_in().in_form(form));
+
         let mut examples = Self::default();
         let mut wanted = 0;
         for section in prompt.sections() {
             match &section.marker {
                 Marker::Examples(count) => wanted += count,
                 Marker::Example(name) => {
-                    let found = named(dataset, name, task);
+                    let found = named(dataset, &built_in, name, task);
                     let found = found.map_err(|cause| PromptError::new(section.line, cause))?;
                     examples.named.insert(name.clone(), found);
                 }
@@ -49,10 +54,13 @@ impl Examples {
     }
 }
 
-fn named(dataset: &Dataset, name: &str, task: &str) -> Result<Question, String> {
-    let asks_for_value = dataset.task(task).is_ok_and(|(_, task)| task.is_value_form());
-    let form = if asks_for_value { Form::Value } else { Form::Options };
-    let built_in = Dataset::built_in().in_form(form).question(name, task, 0).ok();
+fn named(
+    dataset: &Dataset,
+    built_in: &Dataset,
+    name: &str,
+    task: &str,
+) -> Result<Question, String> {
+    let built_in = built_in.question(name, task, 0).ok();
     let question = match built_in.filter(|found| found.material.split == Split::Example) {
         Some(question) => question,
         None => dataset.question(name, task, 0).map_err(|error| error.0)?,
