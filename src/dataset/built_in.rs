@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::Dataset;
 use super::finding::Place;
-use super::rows::Collector;
+use super::rows::{Collected, Collector};
 use super::table::Table;
 use super::task_file::TaskFile;
 
@@ -30,18 +30,29 @@ impl Dataset {
         static BUILT_IN: LazyLock<Dataset> = LazyLock::new(|| {
             let mut domains = Vec::new();
             let mut findings = Vec::new();
-            for (file, (_, text)) in TASK_FILES.iter().zip(FILES) {
-                let place = Place::file(format_args!("built-in {}.csv", file.domain));
-                let mut collector = Collector::new(file);
-                Table::from_bytes(place, text.as_bytes())
-                    .and_then(|table| collector.add(&table))
-                    .expect("the built-in tables are tested");
-                let collected = collector.finish();
-                domains.push(collected.domain);
-                findings.extend(collected.findings);
-            }
+            // Every start waits for this, so the tables are read side by side.
+            std::thread::scope(|scope| {
+                let readers = [0, 1, 2].map(|index| scope.spawn(move || read(index)));
+                for reader in readers {
+                    let collected = reader.join().expect("the built-in tables are tested");
+                    domains.push(collected.domain);
+                    findings.extend(collected.findings);
+                }
+            });
             Dataset { domains, notes: Vec::new(), findings, needs_setup: false }
         });
         &BUILT_IN
     }
+}
+
+fn read(index: usize) -> Collected {
+    let file = &TASK_FILES[index];
+    let (_, text) = FILES[index];
+    let place = Place::file(format_args!("built-in {}.csv", file.domain));
+
+    let mut collector = Collector::new(file);
+    Table::from_bytes(place, text.as_bytes())
+        .and_then(|table| collector.add(&table))
+        .expect("the built-in tables are tested");
+    collector.finish()
 }

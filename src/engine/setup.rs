@@ -25,6 +25,8 @@ pub struct Setup {
     pub workspace: Workspace,
     pub strategy: String,
     pub material: String,
+    /// Where among its domain's materials it is looked for first, which spares a long search.
+    pub likely_row: usize,
     pub task: String,
     pub split: Split,
     choices: Choices,
@@ -99,7 +101,11 @@ impl Setup {
 
     /// `None` only where the split has no material.
     pub fn question(&self) -> Option<Question> {
-        let mut named = self.materials().filter(|(_, material)| material.name == self.material);
+        let domains = self.workspace.dataset.domains.iter();
+        let likely = domains.filter_map(|one| Some((one, one.materials.get(self.likely_row)?)));
+        let mut named = likely
+            .chain(self.materials())
+            .filter(|(_, material)| material.split == self.split && material.name == self.material);
         named.find_map(|(domain, material)| {
             Some(domain.question(material, domain.task(&self.task)?, self.seed()))
         })
@@ -170,6 +176,7 @@ impl Engine {
             workspace,
             strategy: opening.strategy.or(saved.strategy).unwrap_or(DEFAULT_STRATEGY.into()),
             material: material.clone(),
+            likely_row: 0,
             task,
             split: if opening.test_split { Split::Test } else { Split::Dev },
             choices,

@@ -429,6 +429,7 @@ impl App {
         self.tabs = frame.tabs;
 
         let cursor = view.draw(frame.body, buffer, &self.cx);
+        chrome::draw_footer(frame.footer, buffer, view, &self.cx);
         match &mut self.cx.dialog {
             Some(dialog) => {
                 buffer.set_style(frame.body, widgets::BEHIND_DIALOG);

@@ -25,9 +25,10 @@ const TABS: [(&str, AppAction); 5] = [
     ("Optimise", AppAction::ShowOptimize),
 ];
 
-/// What is left for the view, and where the tabs are.
+/// What is left for the view and the footer, and where the tabs are.
 pub struct Frame {
     pub body: Rect,
+    pub footer: Rect,
     pub tabs: Vec<(Rect, AppAction)>,
 }
 
@@ -55,8 +56,7 @@ pub fn draw(buffer: &mut Buffer, view: &dyn View, cx: &Cx) -> Option<Frame> {
     ];
     let [header, body, note, footer] = Layout::vertical(rows).areas(area);
     Paragraph::new(notice).render(Rect { x: 1, width: note.width - 1, ..note }, buffer);
-    draw_footer(footer, buffer, view, cx);
-    Some(Frame { body, tabs: draw_header(header, buffer, view.tab(), cx) })
+    Some(Frame { body, footer, tabs: draw_header(header, buffer, view.tab(), cx) })
 }
 
 fn draw_header(
@@ -119,8 +119,9 @@ fn draw_header(
     spots
 }
 
-/// The view's first hints that fit, and at the right the keys that lead to all others.
-fn draw_footer(area: Rect, buffer: &mut Buffer, view: &dyn View, cx: &Cx) {
+/// The view's first hints that fit, and at the right the keys that lead to all others. Hints
+/// may depend on the view's layout, so this is drawn after it.
+pub fn draw_footer(area: Rect, buffer: &mut Buffer, view: &dyn View, cx: &Cx) {
     let pair = |key: &str, label: &str| {
         Line::from(vec![format!(" {key}").bold(), format!(" {label} ").dim()])
     };

@@ -63,6 +63,8 @@ pub enum Effect {
     Query(Query),
     /// Work that waits on a model or a clock.
     Job(Job),
+    /// A job that keeps a core busy, and that no frame waits for.
+    Calculation(Job),
     Terminal(TerminalEffect),
 }
 
@@ -120,6 +122,8 @@ pub struct Cx {
     pub charset: Charset,
     /// Whether replies keep their Markdown and LaTeX as written.
     pub shows_raw: bool,
+    /// Whether this frame is only for a key, so that replies may lag until the next.
+    pub is_hurried: bool,
     pub pixels: Pixels,
     /// Materials marked for a batch, by name.
     pub marked: BTreeSet<String>,
@@ -151,6 +155,7 @@ impl Cx {
             keymap,
             charset,
             shows_raw: false,
+            is_hurried: false,
             pixels: Pixels::default(),
             marked: BTreeSet::new(),
             active: BTreeMap::new(),
@@ -218,27 +223,36 @@ impl Cx {
                 update(cx);
             })
         };
-        self.query(|_| Ok(to_cx(|cx| cx.compute(counted))));
+        self.query(|_| Ok(to_cx(|cx| cx.effects.push(Effect::Job(cx.on_own_thread(counted))))));
     }
 
-    /// Does work on a thread of its own, in no order, and then the update that it gives.
+    /// Does work on a thread of its own, in no order, and then the update that it gives. A frame
+    /// that is about to be drawn goes first, since there may be no second core.
     pub fn compute(&mut self, work: impl FnOnce(&Engine) -> Update + Send + 'static) {
-        self.spawn(async move |engine, post| {
+        self.effects.push(Effect::Calculation(self.on_own_thread(work)));
+    }
+
+    fn on_own_thread(&self, work: impl FnOnce(&Engine) -> Update + Send + 'static) -> Job {
+        self.job(async move |engine, post| {
             post.send(tokio::task::spawn_blocking(move || work(&engine)).await?);
             Ok(())
-        });
+        })
     }
 
     /// Runs a job that may wait on a model, and post updates meanwhile. An error is shown.
     pub fn spawn(&mut self, job: impl AsyncFnOnce(Engine, Post) -> Result<()> + Send + 'static) {
+        self.effects.push(Effect::Job(self.job(job)));
+    }
+
+    fn job(&self, job: impl AsyncFnOnce(Engine, Post) -> Result<()> + Send + 'static) -> Job {
         let engine = self.engine.clone();
-        self.effects.push(Effect::Job(Box::new(|post| {
+        Box::new(|post| {
             Box::pin(async move {
                 if let Err(error) = job(engine, post.clone()).await {
                     post.send(show_error(error));
                 }
             })
-        })));
+        })
     }
 
     /// A job that only waits.

@@ -11,14 +11,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
 use super::app::App;
-use super::context::{Cx, Message, TerminalEffect, to_cx};
+use super::context::{Cx, Effect, Message, TerminalEffect, to_cx};
+use super::pace::{GRACE, Pace};
 use super::workers::Workers;
 use crate::chem::guarded;
 
-/// Streams are drawn at most this often; keys are drawn at once.
-const FRAME: Duration = Duration::from_millis(33);
-/// A frame waits this long for a query or a read, so that a quick one costs no second frame.
-const GRACE: Duration = Duration::from_millis(6);
 /// How long the last writes may take before the draft goes to a file instead.
 const LAST_WRITES: Duration = Duration::from_millis(1200);
 
@@ -72,27 +69,17 @@ fn serve(
     workers: &Workers,
     messages: &Receiver<Message>,
 ) -> Result<Ending> {
-    let mut due = Some(Instant::now() + FRAME);
-    let mut drawn = Instant::now() - FRAME;
+    let mut pace = Pace::new(Instant::now());
     while !app.quitting {
-        while !app.cx.effects.is_empty() {
-            for effect in std::mem::take(&mut app.cx.effects) {
-                if let Some(effect) = workers.perform(effect) {
-                    use_terminal(effect, app, screen)?;
-                }
-            }
-        }
+        perform_effects(app, screen, workers, pace.is_frame_near(Instant::now()))?;
 
-        let wait = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
-        // What has piled up is taken before a frame, unless it never stops coming.
-        let is_overdue = due.is_some_and(|due| due.elapsed() > FRAME);
-        let message = if is_overdue { None } else { messages.recv_timeout(wait).ok() };
-        let Some(message) = message else {
+        let wait = pace.wait(Instant::now());
+        let Some(message) = wait.and_then(|wait| messages.recv_timeout(wait).ok()) else {
+            app.cx.is_hurried = pace.begin_frame(Instant::now());
             app.cx.pixels.set_medium(app.cx.engine.medium(app.cx.setup.choices()));
             screen.draw(|buffer| app.draw(buffer))?;
             encode_missing_picture(&mut app.cx);
-            due = None;
-            drawn = Instant::now();
+            pace.end_frame(Instant::now());
             continue;
         };
 
@@ -108,14 +95,29 @@ fn serve(
             Message::HangUp => return Ok(Ending::HangUp),
         }
 
-        let now = Instant::now();
-        // A key does not wait for a read that began before it.
-        let awaits_read = app.cx.reads > 0 && !(by_user && was_reading);
-        let ready = if app.is_held() || awaits_read { now + GRACE } else { now };
-        let next = if by_user { ready } else { ready.max(drawn + FRAME) };
-        due = Some(due.map_or(next, |due| due.min(next)));
+        // Neither the first frame nor a key waits for a read that began before it.
+        let awaits_read = app.cx.reads > 0 && pace.has_drawn() && !(by_user && was_reading);
+        let ready =
+            Instant::now() + if app.is_held() || awaits_read { GRACE } else { Duration::ZERO };
+        if by_user { pace.want_at(ready) } else { pace.want_in_turn(ready) }
     }
     Ok(Ending::Quit)
+}
+
+/// While a frame is near, calculations stay in the queue.
+fn perform_effects(
+    app: &mut App,
+    screen: &mut impl Screen,
+    workers: &Workers,
+    is_frame_near: bool,
+) -> io::Result<()> {
+    let can_start = |effect: &Effect| !(is_frame_near && matches!(effect, Effect::Calculation(_)));
+    while let Some(next) = app.cx.effects.iter().position(can_start) {
+        if let Some(effect) = workers.perform(app.cx.effects.remove(next)) {
+            use_terminal(effect, app, screen)?;
+        }
+    }
+    Ok(())
 }
 
 fn encode_missing_picture(cx: &mut Cx) {

@@ -148,9 +148,10 @@ fn waiting_events() -> io::Result<Vec<Event>> {
 }
 
 /// Asks twice. When the thread is descheduled past the timeout, crossterm says no without looking
-/// at the keys that it has already read, and they would wait for the next key.
+/// at the keys that it has already read, and they would wait for the next key. It spins until the
+/// timeout, so that delays every key.
 fn has_event() -> io::Result<bool> {
-    let ask = || event::poll(Duration::from_micros(500));
+    let ask = || event::poll(Duration::from_micros(60));
     Ok(ask()? || ask()?)
 }
 

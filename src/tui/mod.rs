@@ -24,6 +24,7 @@ mod latest;
 mod markup;
 mod models;
 mod optimize;
+mod pace;
 mod pixels;
 mod predict;
 mod reply_view;

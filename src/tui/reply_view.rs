@@ -63,6 +63,8 @@ struct Wrapped {
     /// The row on which each call starts.
     call_rows: Vec<usize>,
     look: Look,
+    /// Whether more of the reply has come since.
+    lags: bool,
 }
 
 impl ReplyView {
@@ -90,7 +92,9 @@ impl ReplyView {
     }
 
     pub fn hear(&mut self, delta: Delta) {
-        self.wrapped = None;
+        if let Some(wrapped) = &mut self.wrapped {
+            wrapped.lags = true;
+        }
         match delta {
             Delta::Progress { stage, done, total } => {
                 self.progress = Some((stage, done, total));
@@ -137,8 +141,9 @@ impl ReplyView {
     }
 
     /// [`Self::lines`], made again only when the reply or the look has changed.
-    pub fn rows(&mut self, look: Look) -> &[Line<'static>] {
-        let kept = self.wrapped.take().filter(|wrapped| wrapped.look == look);
+    pub fn rows(&mut self, look: Look, may_lag: bool) -> &[Line<'static>] {
+        let serves = |wrapped: &Wrapped| wrapped.look == look && (may_lag || !wrapped.lags);
+        let kept = self.wrapped.take().filter(serves);
         let wrapped = kept.unwrap_or_else(|| self.wrap(look));
         &self.wrapped.insert(wrapped).rows
     }
@@ -159,7 +164,7 @@ impl ReplyView {
     }
 
     fn wrap(&self, look: Look) -> Wrapped {
-        let mut wrapped = Wrapped { rows: Vec::new(), call_rows: Vec::new(), look };
+        let mut wrapped = Wrapped { rows: Vec::new(), call_rows: Vec::new(), look, lags: false };
         for turn in &self.earlier {
             turn.reply.add_latest(&mut wrapped);
             wrapped.rows.extend(widgets::wrap(turn.response.iter().cloned(), look.width));
@@ -168,7 +173,7 @@ impl ReplyView {
         wrapped
     }
 
-    fn add_latest(&self, Wrapped { rows, call_rows, look }: &mut Wrapped) {
+    fn add_latest(&self, Wrapped { rows, call_rows, look, .. }: &mut Wrapped) {
         let look = *look;
         let mut blocks = self.reasoning(look);
         blocks.extend(self.answer(look));

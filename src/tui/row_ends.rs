@@ -12,6 +12,10 @@ use super::widgets::{CONTINUED, DIM, quantity_before};
 pub fn mend(editor: &TextArea, area: Rect, buffer: &mut Buffer, cursor: &mut Option<Position>) {
     // From the bottom up, so that a row has given up its own end before it takes another's.
     for row in area.rows().rev() {
+        // Asking the library where a row ends is slow.
+        if has_room_for_next_word(row, area, buffer) {
+            continue;
+        }
         let place = |x: u16| editor.cursor_at_position(Position::new(x, row.y));
         let Some((number, last)) = place(row.right() - 1) else { continue };
         let line = &editor.lines()[number];
@@ -32,6 +36,18 @@ pub fn mend(editor: &TextArea, area: Rect, buffer: &mut Buffer, cursor: &mut Opt
             None => mark_continued(row, buffer),
         }
     }
+}
+
+/// Such a row ends because its line does.
+fn has_room_for_next_word(row: Rect, area: Rect, buffer: &Buffer) -> bool {
+    if row.bottom() == area.bottom() {
+        return false;
+    }
+    let is_blank = |x: &u16| buffer[(*x, row.y + 1)].symbol() == " ";
+    let word =
+        (row.x..row.right()).skip_while(is_blank).take_while(|x| !is_blank(x)).count() as u16;
+    // The word may be a wide character, and needs a space before it and the cursor's cell after it.
+    text_end(row, buffer) + word + 3 < row.right()
 }
 
 /// The first cell after a row's text.

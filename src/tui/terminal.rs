@@ -153,19 +153,19 @@ impl Screen for Terminal {
         }
 
         let before = self.shown.take().filter(|(before, _)| before.area == buffer.area);
-        let is_same =
-            before.as_ref().is_some_and(|(text, place)| *text == buffer && *place == cursor);
-        if !is_same || pictures != self.pictures {
+        let is_whole = before.is_none();
+        let (before, old_cursor) = before.unwrap_or_else(|| (Buffer::empty(buffer.area), None));
+        let changes = before.diff(&buffer);
+        if is_whole || !changes.is_empty() || cursor != old_cursor || pictures != self.pictures {
             queue!(self.backend, BeginSynchronizedUpdate, cursor::Hide)?;
-            if before.is_some() {
-                self.remove_pictures(&pictures)?;
-            } else {
+            if is_whole {
                 self.remove_pictures(&[])?;
                 queue!(self.backend, Clear(ClearType::All))?;
+            } else {
+                self.remove_pictures(&pictures)?;
             }
 
-            let before = before.map_or_else(|| Buffer::empty(buffer.area), |(before, _)| before);
-            self.backend.draw(before.diff(&buffer).into_iter())?;
+            self.backend.draw(changes.into_iter())?;
             self.add_pictures(pictures)?;
             if let Some(Position { x, y }) = cursor {
                 queue!(self.backend, cursor::MoveTo(x, y), cursor::Show)?;

@@ -44,7 +44,7 @@ impl Workers {
     pub fn perform(&self, effect: Effect) -> Option<TerminalEffect> {
         match effect {
             Effect::Query(query) => drop(self.queries.send(query)),
-            Effect::Job(job) => drop(self.jobs.send(job)),
+            Effect::Job(job) | Effect::Calculation(job) => drop(self.jobs.send(job)),
             Effect::Terminal(effect) => return Some(effect),
         }
         None

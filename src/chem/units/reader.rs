@@ -21,9 +21,9 @@ pub enum Context {
 
 /// The longest unit at the start of the text, and its length in bytes.
 pub fn read(text: &str, context: Context) -> Option<(Unit, usize)> {
-    let mut chars = Vec::new();
+    let mut chars = Vec::with_capacity(MAX_LENGTH);
     // For each of `chars`, the byte of the text after it.
-    let mut ends = Vec::new();
+    let mut ends = Vec::with_capacity(MAX_LENGTH);
     for (at, c) in text.char_indices().take(MAX_LENGTH) {
         if c == '\u{30a}' && chars.pop_if(|last| *last == 'A').is_some() {
             ends.pop();
@@ -200,8 +200,9 @@ impl Reader<'_> {
             (!(ignore_case && rival)).then_some(best)
         };
 
-        let ignore_case = self.context == Context::Alone && self.rest(at).len() > 1;
-        let factor = longest(false).or_else(|| longest(ignore_case || joint == Joint::Per))?;
+        let may_ignore_case =
+            joint == Joint::Per || (self.context == Context::Alone && self.rest(at).len() > 1);
+        let factor = longest(false).or_else(|| may_ignore_case.then(|| longest(true))?)?;
         (joint != Joint::Beside || factor.power < 0).then_some(factor)
     }
 

@@ -136,7 +136,7 @@ pub fn starting_with(first: char) -> &'static [Spelling] {
 }
 
 pub fn lower(c: char) -> char {
-    c.to_lowercase().next().unwrap_or(c)
+    if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) }
 }
 
 fn spellings() -> Vec<Spelling> {

@@ -35,7 +35,8 @@ pub fn draw(view: &mut Variants, area: Rect, buffer: &mut Buffer, cx: &Cx) {
     for (at, (reply, place)) in view.replies.iter_mut().zip(places).enumerate() {
         let title = reply_title(&labels[at], reply);
         let inner = widgets::framed(&title, at == view.selected, place, buffer);
-        let rows = reply.view.rows(Look { width: inner.width, is_raw: cx.shows_raw });
+        let rows =
+            reply.view.rows(Look { width: inner.width, is_raw: cx.shows_raw }, cx.is_hurried);
         let hidden = rows.len().saturating_sub(inner.height.into());
         most_hidden = most_hidden.max(hidden);
         Paragraph::new(rows[hidden.saturating_sub(view.scrolled_up)..].to_vec())

@@ -86,6 +86,11 @@ fn cut(text: &str, start: usize, earliest: usize, room: usize) -> Cut {
 
 /// How many of the text's bytes fit into this many cells.
 fn fitting(text: &str, room: usize) -> usize {
+    // The byte after the last that fits is looked at too, since it might be an accent.
+    if text.bytes().take(room + 1).all(|byte| (b' '..=b'~').contains(&byte)) {
+        return room.min(text.len());
+    }
+
     let mut used = 0;
     for (at, grapheme) in text.grapheme_indices(true) {
         used += grapheme.width();
@@ -126,7 +131,7 @@ fn is_within_quantity(text: &str, space: usize) -> bool {
     let mut end = space;
     for word in words_before.take(UNIT_WORDS) {
         if is_number(word) {
-            return end + unit_length(&text[end..]) > space;
+            return unit_is_longer(&text[end..], space - end);
         }
         end = end.saturating_sub(word.len() + 1);
     }
@@ -140,17 +145,17 @@ fn is_number(word: &str) -> bool {
     value.starts_with(|c: char| c.is_ascii_digit()) && value.ends_with(char::is_numeric)
 }
 
-/// The bytes of the unit after a number, with the space before it. Users have units of their own,
-/// so any word counts as one.
-fn unit_length(after: &str) -> usize {
+/// Whether the unit after a number, with the space before it, has more than so many bytes. Users
+/// have units of their own, so any word counts as one.
+fn unit_is_longer(after: &str, bytes: usize) -> bool {
     let after = &after[..after.floor_char_boundary(UNIT_BYTES)];
     let name = after.strip_prefix(" log").filter(|rest| rest.starts_with(' ')).unwrap_or(after);
     let word = name.split(' ').nth(1).unwrap_or_default();
     let is_word = word.starts_with(|c: char| c.is_alphabetic() || "°℃%×".contains(c));
 
     let first_word = if is_word { 1 + word.len() } else { 0 };
-    let known = Unit::at_start(name).map_or(0, |(_, length)| length);
-    after.len() - name.len() + first_word.max(known)
+    let is_longer = |length: usize| after.len() - name.len() + length > bytes;
+    is_longer(first_word) || Unit::at_start(name).is_some_and(|(_, length)| is_longer(length))
 }
 
 /// The width of the spaces and the list markers that the text starts with.

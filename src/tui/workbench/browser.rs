@@ -74,7 +74,11 @@ impl Browser {
     pub fn by_rows(&self, rows: isize, setup: &Setup) -> Option<Pick> {
         let (tasks, at) = self.tasks(setup);
         if let Some(task) = at.checked_add_signed(rows).and_then(|at| tasks.get(at)) {
-            return Some(Pick { material: setup.material.clone(), task: task.id.clone() });
+            return Some(Pick {
+                material: setup.material.clone(),
+                task: task.id.clone(),
+                row: None,
+            });
         }
 
         let entry = self.entries.get(self.selected.checked_add_signed(rows)?)?;

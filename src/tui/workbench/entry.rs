@@ -14,6 +14,8 @@ pub struct Entry {
 pub struct Pick {
     pub material: String,
     pub task: String,
+    /// The material's index in its domain, where that is known.
+    pub row: Option<usize>,
 }
 
 /// The materials of the chosen split.
@@ -45,6 +47,7 @@ impl Entry {
     pub fn pick(self, task: &str, setup: &Setup) -> Pick {
         let domain = self.domain_in(setup);
         let task = domain.task(task).unwrap_or(&domain.tasks[0]);
-        Pick { material: self.material_in(setup).name.clone(), task: task.id.clone() }
+        let material = self.material_in(setup).name.clone();
+        Pick { material, task: task.id.clone(), row: Some(self.material) }
     }
 }

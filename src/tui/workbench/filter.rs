@@ -137,7 +137,9 @@ impl Filter {
 
         let mut lines = Vec::new();
         for at in widgets::window(&mut self.top, self.selected, self.found.count(), height) {
-            let Some(Pick { material, task }) = self.index.pick(&self.found, at) else { continue };
+            let Some(Pick { material, task, .. }) = self.index.pick(&self.found, at) else {
+                continue;
+            };
             if at == self.selected {
                 lines.push(Line::styled(text::pad(&format!("▸ {material}"), width), SELECTED));
                 lines.push(Line::styled(text::fit(&format!("    {task}"), width), ACCENT));

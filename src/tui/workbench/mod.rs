@@ -151,6 +151,7 @@ impl Workbench {
         self.editor.save(cx);
 
         cx.setup.material = pick.material;
+        cx.setup.likely_row = pick.row.unwrap_or(cx.setup.likely_row);
         cx.setup.task = pick.task;
         self.scores.pinned = None;
         self.grading_top = 0;

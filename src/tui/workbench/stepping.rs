@@ -34,7 +34,7 @@ impl Workbench {
         let fault = if *got_worse { "got worse" } else { "were missed" };
         cx.say(format!("{material}: {} of {} that {fault}.", at + 1, materials.len()));
         self.focus_on(Pane::Prompt);
-        self.select(Pick { material, task: cx.setup.task.clone() }, cx);
+        self.select(Pick { material, task: cx.setup.task.clone(), row: None }, cx);
     }
 
     pub(super) fn next_weak(&mut self, cx: &mut Cx) {
@@ -45,7 +45,7 @@ impl Workbench {
         let material = spot.materials[at].clone();
 
         cx.say(format!("{material}: {} of {} in {}.", at + 1, spot.n, spot.group));
-        self.select(Pick { material, task: cx.setup.task.clone() }, cx);
+        self.select(Pick { material, task: cx.setup.task.clone(), row: None }, cx);
     }
 }
 

@@ -193,9 +193,9 @@ impl Stream {
         let has_columns = self.has_room_for_columns && !self.prefers_tabs;
         let above = if has_columns {
             let replies = self.draw_headings(inner, buffer, focused);
-            self.draw_replies(0..count, replies, buffer, cx.shows_raw)
+            self.draw_replies(0..count, replies, buffer, cx)
         } else {
-            self.draw_replies(self.current..self.current + 1, inner, buffer, cx.shows_raw)
+            self.draw_replies(self.current..self.current + 1, inner, buffer, cx)
         };
 
         let remark = text::fit(&self.remark(above, cx.shows_raw), inner.width.into());
@@ -229,13 +229,14 @@ impl Stream {
         shown: Range<usize>,
         area: Rect,
         buffer: &mut Buffer,
-        is_raw: bool,
+        cx: &Cx,
     ) -> usize {
         let height = usize::from(area.height);
         let columns = columns(shown.len(), area);
         let mut replies = Vec::new();
         for (expert, column) in self.experts[shown.clone()].iter_mut().zip(&columns) {
-            replies.push(expert.reply_view.rows(Look { width: column.width, is_raw }));
+            let look = Look { width: column.width, is_raw: cx.shows_raw };
+            replies.push(expert.reply_view.rows(look, cx.is_hurried));
         }
 
         let hidden =
