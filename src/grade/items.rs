@@ -186,8 +186,13 @@ fn key(name: &str, kind: ListItems) -> String {
         // In lower case it would be cobalt.
         return name.to_owned();
     }
-    let lower =
-        NAME_PARTS.iter().fold(name.to_lowercase(), |name, (old, usual)| name.replace(old, usual));
+    let mut lower = name.to_lowercase();
+    for (old, usual) in NAME_PARTS {
+        if lower.contains(old) {
+            lower = lower.replace(old, usual);
+        }
+    }
+
     let mut words: Vec<_> = uncharged(&lower).split(|c: char| !c.is_alphanumeric()).collect();
     words.retain(|word| !word.is_empty());
     if kind == ListItems::Processes {
@@ -204,8 +209,9 @@ fn key(name: &str, kind: ListItems) -> String {
     }
 }
 
-fn is_among(listed: &str, word: &str) -> bool {
-    listed.split(' ').any(|own| own == word)
+/// Whether a word is one of some words, which spaces divide. Bytes split faster than text does.
+pub fn is_among(listed: &str, word: &str) -> bool {
+    listed.as_bytes().split(|byte| *byte == b' ').any(|own| own == word.as_bytes())
 }
 
 /// Leaves the words that tell one process from another, in their usual form and sorted.

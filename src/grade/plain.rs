@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::items::is_among;
+
 /// Spellings and what they stand for. The first that fits is taken.
 #[rustfmt::skip]
 const SPELLINGS: &[(&[&str], &str)] = &[
@@ -51,7 +53,7 @@ impl Plain {
         while let Some(c) = reply[at..part.end].chars().next() {
             let rest = &reply[at..part.end];
             let last = reply[..at].chars().next_back();
-            let (length, shown) = if is_ordinary(c) {
+            let (length, shown) = if is_ordinary(rest) {
                 (1, &rest[..1])
             } else if let Some(length) = bold_marker(rest) {
                 bold = !bold;
@@ -97,8 +99,9 @@ pub fn plain_text(text: &str) -> String {
 }
 
 /// Most characters start no spelling and stand for themselves.
-fn is_ordinary(c: char) -> bool {
-    c == ' ' || (c.is_ascii_alphanumeric() && !matches!(c, 'c' | 'C' | 'n'))
+fn is_ordinary(rest: &str) -> bool {
+    rest.starts_with(|c: char| c == ' ' || c.is_ascii_alphanumeric())
+        && !["can", "Can", "n'", "n’"].iter().any(|start| rest.starts_with(start))
 }
 
 fn bold_marker(rest: &str) -> Option<usize> {
@@ -149,7 +152,7 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
         return Some((2 + name.len(), numerator?));
     }
 
-    let known = COMMANDS.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
+    let known = COMMANDS.iter().find(|(names, _)| is_among(names, name));
     let is_bond = name == "n" && in_smiles && after.get(2..3) == Some("c");
     match known {
         Some((_, shown)) => Some((1 + name.len(), shown)),

@@ -6,6 +6,7 @@ use Kind::*;
 
 use super::cues::{self, Cue::*, Cues};
 use super::number;
+use crate::grade::items::is_among;
 use crate::grade::plain::Plain;
 
 /// How many tokens any rule looks to either side, which keeps reading linear in the length.
@@ -83,8 +84,7 @@ impl Prose {
 
     /// Whether a token is one of some words, which spaces divide.
     pub fn is(&self, at: usize, words: &str) -> bool {
-        let word = self.word(at);
-        words.split(' ').any(|listed| listed == word)
+        is_among(words, self.word(at))
     }
 
     pub fn follows(&self, at: usize, words: &str) -> bool {

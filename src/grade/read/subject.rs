@@ -5,11 +5,15 @@ use Subject::*;
 use super::cues::Cue::*;
 use super::prose::Prose;
 use crate::dataset::Task;
+use crate::grade::items::is_among;
 
 /// Words that the names of different properties share, and that so name none.
 const COMMON: &str = "of the per in is an or and above number count point hydrogen bond bonds \
     energy total molecular molar mol water unit value type group state crystal material molecule \
     it has reaction";
+
+/// The endings of a word's forms. The first is empty.
+const ENDINGS: &str = " s es ed ing t e y ity le ility ies";
 
 /// The lengths and angles of a cell, of which a task asks for one.
 const AXES: [&str; 6] = ["a", "b", "c", "α alpha", "β beta", "γ gamma"];
@@ -44,8 +48,7 @@ impl Names {
             words.extend(initials.map(|initial| format!("log{initial}")));
         }
 
-        words.retain(|word| COMMON.split(' ').all(|common| common != word));
-        words.retain(|word| word.len() > 1 && axis(word).is_none());
+        words.retain(|word| !is_among(COMMON, word) && word.len() > 1 && axis(word).is_none());
         Self { words, axis: axis(&symbol) }
     }
 
@@ -53,10 +56,7 @@ impl Names {
     pub fn include(&self, word: &str) -> bool {
         self.words.iter().any(|own| {
             let shared = own.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
-            let inflected = |word: &str| {
-                ["", "s", "es", "ed", "ing", "t", "e", "y", "ity", "le", "ility", "ies"]
-                    .contains(&word.get(shared..).unwrap_or("-"))
-            };
+            let inflected = |word: &str| is_among(ENDINGS, word.get(shared..).unwrap_or("-"));
             own == word || (shared >= 4 && inflected(own) && inflected(word))
         })
     }
@@ -127,7 +127,7 @@ fn starts_anew(prose: &Prose, at: usize) -> bool {
 }
 
 fn axis(word: &str) -> Option<usize> {
-    AXES.iter().position(|symbols| symbols.split(' ').any(|symbol| symbol == word))
+    AXES.iter().position(|symbols| is_among(symbols, word))
 }
 
 /// The axis that a token stands for, unless it is the article or an element.

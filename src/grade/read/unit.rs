@@ -25,8 +25,8 @@ pub struct TaskUnit {
 }
 
 /// The characters that tell one spelling of a unit from another unit.
-fn squeezed(unit: &str) -> String {
-    unit.replace([' ', '·', '⋅', '^', '(', ')'], "")
+fn squeezed(unit: &str) -> impl Iterator<Item = char> {
+    unit.chars().filter(|c| !matches!(c, ' ' | '·' | '⋅' | '^' | '(' | ')'))
 }
 
 impl TaskUnit {
@@ -49,9 +49,8 @@ impl TaskUnit {
             return (Suffix::Log(unit), end + usize::from(prose.is(end, ")")));
         }
 
-        let own = squeezed(&self.written);
         let mut ends = (at + 1..=prose.len()).take(self.written.len());
-        let own = ends.find(|&end| squeezed(prose.written(at..end)) == own);
+        let own = ends.find(|&end| squeezed(prose.written(at..end)).eq(squeezed(&self.written)));
         let is_compound = prose.is_word(at) && prose.is(at + 1, "/ ^") && prose.glued(at + 1);
         match (known(prose, at), own) {
             (Some((unit, end)), _) if own.is_none_or(|own| own < end) => (Suffix::Unit(unit), end),
