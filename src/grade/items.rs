@@ -29,6 +29,7 @@ const NAME_PARTS: &[(&str, &str)] = &[
     ("butyryl", "butanoyl"), ("valerate", "pentanoate"), ("caproate", "hexanoate"),
     ("caprylate", "octanoate"), ("laurate", "dodecanoate"), ("myristate", "tetradecanoate"),
     ("palmitate", "hexadecanoate"), ("palmitoyl", "hexadecanoyl"), ("stearate", "octadecanoate"),
+    ("phosphorylated form of ", "phospho-"), ("phosphorylated ", "phospho-"), ("o-phospho-", "phospho-"),
 ];
 
 /// Words that stand for one another in the names of processes.

@@ -84,7 +84,7 @@ fn among(context: &Context, found: &[Candidate<usize>], truth: usize) -> Option<
 
 /// A statement is outright when it brings no subject of its own: `logP: 2`, `It has 2 donors`.
 fn manner(context: &Context, tokens: &Range<usize>) -> Mention {
-    let prose = context.prose;
+    let prose: &Prose = context;
     let at = tokens.start;
     let first = prose.sentence(at).find(|&at| prose.is_word(at)).unwrap_or(at);
     let is_field = prose.follows(at, ": = ≈ | \"") || prose.is(first, "the");
@@ -102,7 +102,7 @@ fn of_number(context: &Context, rubric: &Rubric) -> Option<Mention> {
     let scanner = Scanner::new(context, rubric);
     let mention = |found: &Found| {
         let is_candidate = scanner.weigh(found).is_some();
-        let Precision { digits, slack } = precision(context.prose, found);
+        let Precision { digits, slack } = precision(context, &scanner, found);
         let is_truth = match found.amount {
             Amount::Between(low, high) => {
                 let is_narrow = high - low <= 0.2 * truth.abs()
@@ -129,7 +129,7 @@ struct Precision {
     slack: f64,
 }
 
-fn precision(prose: &Prose, found: &Found) -> Precision {
+fn precision(prose: &Prose, scanner: &Scanner, found: &Found) -> Precision {
     let number = found.tokens.clone().find_map(|at| match prose.kind(at) {
         Kind::Number(value) => Some((value, prose.word(at))),
         _ => None,
@@ -141,7 +141,9 @@ fn precision(prose: &Prose, found: &Found) -> Precision {
     let figures = figures.trim_start_matches('0');
     let digits = if value.fract() == 0.0 { figures.trim_end_matches('0') } else { figures }.len();
     let last_place = 10f64.powf(value.abs().log10().floor() + 1.0 - digits as f64);
-    Precision { digits, slack: if digits > 1 { found.scale * last_place / 2.0 } else { 0.0 } }
+    let converted = |value| scanner.unit.convert(value, found.suffix);
+    let scale = converted(value + 1.0).zip(converted(value)).map_or(1.0, |(next, own)| next - own);
+    Precision { digits, slack: if digits > 1 { scale * last_place / 2.0 } else { 0.0 } }
 }
 
 /// Whether the text names at least half of the truth's items.

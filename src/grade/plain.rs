@@ -34,7 +34,6 @@ const COMMANDS: &[(&str, &str)] = &[
 
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻";
 
-/// Normalised text.
 #[derive(Default)]
 pub struct Plain {
     pub text: String,
@@ -118,7 +117,8 @@ fn fence(rest: &str) -> Option<usize> {
 
 /// A minus sign that stands apart from its number, unlike a dash, a bullet or a difference.
 fn spaced_minus(before: &str, last: Option<char>, rest: &str) -> Option<usize> {
-    let number = rest.strip_prefix(['-', '−', '–'])?.strip_prefix(' ')?;
+    let number = rest.strip_prefix(['-', '−', '–'])?;
+    let number = number.strip_prefix(' ').or(number.strip_prefix("\\,"))?;
     let before = before.trim_end_matches(' ');
     let leads = [":", "=", "≈", "(", " is", " at", " of", " to", "about", "around", "ly"];
     let is_led_to = leads.iter().any(|lead| before.ends_with(lead));

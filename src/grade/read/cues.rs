@@ -83,7 +83,8 @@ const LEXICON: &[(Cue, &str)] = &[
     (Absence, "not provided/specified/mentioned/given/listed/stated/explicitly/included/readily|\
         not applicable/available/known|no specific|n / a|unavailable|unknown|i do not have|\
         could not find|[ to be"),
-    (Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were/had it"),
+    (Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were/had it|\
+        let's assume/say"),
     (Negation, "not|never|neither|nor|rather than|instead of|rules/rule/ruling out|excludes|\
         exclude|excluding|eliminate|eliminates|eliminating|unlikely|no longer|lacks|far from|\
         as opposed to|fails|confused with|let alone|≠"),
@@ -113,7 +114,7 @@ const LEXICON: &[(Cue, &str)] = &[
     (Lettered, "option|options|choice|letter|opción|opção|opzione|вариант|alternative|bin|interval|\
         category|range/choice of"),
     (Quantity, "boiling|boils|bp|flash|melting|melts|decompose|decomposes|sublimes|temperature|pka|\
-        logd|logs|logp|log p/d/s|weight|mass|mw|density|solubility|volume|radius|radii|\
+        membered|logd|logs|logp|log p/d/s|weight|mass|mw|density|solubility|volume|radius|radii|\
         distance|bond length|spacing|gap|hull|formation|acceptor|acceptors|donor|donors|confidence|\
         probability|tpsa|ratio|multiplicity|spin|coordination|threshold|limit|cutoff|error|\
         uncertainty|atomic|contributes|contributing|contribution|enthalpy|unsaturation|empirical|\
@@ -122,7 +123,6 @@ const LEXICON: &[(Cue, &str)] = &[
         line|complex|residue|chain|vol|alogps|vitamin|coenzyme"),
 ];
 
-/// A set of cues.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cues(u32);
 
@@ -149,7 +149,7 @@ impl BitOr for Cue {
 }
 
 impl Cues {
-    /// Whether it holds any of them.
+    /// Any of them.
     pub fn has(self, cues: impl Into<Self>) -> bool {
         self.0 & cues.into().0 != 0
     }

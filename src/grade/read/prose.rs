@@ -1,6 +1,6 @@
 //! Normalised text as tokens, each knowing its sentence and the cues that govern it.
 
-use std::ops::Range;
+use std::ops::{self, Range};
 
 use Kind::*;
 
@@ -11,6 +11,9 @@ use crate::grade::plain::Plain;
 
 /// How many tokens any rule looks to either side, which keeps reading linear in the length.
 pub const REACH: usize = 24;
+
+/// A run of tokens.
+pub type Span = Range<usize>;
 
 #[cfg(test)]
 thread_local! {
@@ -47,7 +50,15 @@ pub struct Prose {
     lower: String,
     pub tokens: Vec<Token>,
     /// The tokens of each sentence. No sentence goes beyond its line.
-    pub sentences: Vec<Range<usize>>,
+    pub sentences: Vec<Span>,
+}
+
+impl ops::Index<usize> for Prose {
+    type Output = Token;
+
+    fn index(&self, at: usize) -> &Token {
+        &self.tokens[at]
+    }
 }
 
 impl Prose {
@@ -91,7 +102,6 @@ impl Prose {
         self.is(at.wrapping_sub(1), words)
     }
 
-    /// Whether a token has any of the cues.
     pub fn has(&self, at: usize, cues: impl Into<Cues>) -> bool {
         self.cues(at).has(cues)
     }
@@ -129,16 +139,15 @@ impl Prose {
         self.token(at).map(|token| token.cues).unwrap_or_default()
     }
 
-    pub fn bytes(&self, tokens: Range<usize>) -> Range<usize> {
-        self.tokens[tokens.start].bytes.start..self.tokens[tokens.end - 1].bytes.end
+    pub fn bytes(&self, tokens: Span) -> Range<usize> {
+        self[tokens.start].bytes.start..self[tokens.end - 1].bytes.end
     }
 
     /// At least one token, as written.
-    pub fn written(&self, tokens: Range<usize>) -> &str {
+    pub fn written(&self, tokens: Span) -> &str {
         &self.plain.text[self.bytes(tokens)]
     }
 
-    /// The text from a token on.
     pub fn text_from(&self, at: usize) -> &str {
         self.token(at).map_or("", |token| &self.plain.text[token.bytes.start..])
     }
@@ -152,13 +161,13 @@ impl Prose {
     /// Whether a token follows the one before it without a space or line end.
     pub fn glued(&self, at: usize) -> bool {
         (1..self.len()).contains(&at)
-            && self.tokens[at - 1].bytes.end == self.tokens[at].bytes.start
+            && self[at - 1].bytes.end == self[at].bytes.start
             && self.word(at) != "\n"
             && self.back(at, 1) != "\n"
     }
 
     /// The tokens of a token's sentence; none beyond the end.
-    pub fn sentence(&self, at: usize) -> Range<usize> {
+    pub fn sentence(&self, at: usize) -> Span {
         self.token(at).map_or(at..at, |token| self.sentences[token.sentence].clone())
     }
 
@@ -168,7 +177,7 @@ impl Prose {
     }
 
     /// The tokens after some in their sentence.
-    pub fn after(&self, tokens: &Range<usize>) -> impl Iterator<Item = usize> + use<> {
+    pub fn after(&self, tokens: &Span) -> impl Iterator<Item = usize> + use<> {
         (tokens.end..self.sentence(tokens.end - 1).end).take(REACH)
     }
 
@@ -185,9 +194,8 @@ impl Prose {
         let sentence = self.sentence(at);
         let end = (0..sentence.start).rev().take(REACH).find(|&near| self.word(near) != "\n")?;
         let start = self.sentence(end).start;
-        let introduces = self.has(end, Copula)
-            || self.word(start) == "#"
-            || (self.tokens[end].bold && end - start < 4);
+        let introduces =
+            self.has(end, Copula) || self.word(start) == "#" || (self[end].bold && end - start < 4);
         let is_one_of_many = self.is_bullet(sentence.start) && self.is_bullet(sentence.end);
         (introduces && !is_one_of_many).then_some(end)
     }
@@ -201,7 +209,7 @@ impl Prose {
     }
 
     /// The cell that heads a token's column, where it stands in the first rows of a table.
-    pub fn column_heading(&self, at: usize) -> Option<Range<usize>> {
+    pub fn column_heading(&self, at: usize) -> Option<Span> {
         let token = self.token(at).filter(|token| token.itemised)?;
         let rows = self.sentences[..=token.sentence].iter().rev().take(REACH);
         let head = rows.take_while(|row| self.word(row.start) == "|").skip(1).last()?;

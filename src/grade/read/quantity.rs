@@ -1,18 +1,15 @@
 //! Values, ranges and limits in a text, in the task's unit.
 
-use std::ops::Range;
-
 use super::cues::Cue::*;
 use super::number;
-use super::prose::{Kind, Prose};
+use super::prose::{Kind, Span};
 use super::stance::{Candidate, Context, total};
 use super::subject::Subject::*;
 use super::unit::{Suffix, TaskUnit};
 use crate::chem::units::Unit;
-use crate::dataset::{AnswerKind, Choice, Rubric};
+use crate::dataset::{AnswerKind::*, Choice, Rubric};
 use crate::grade::answer::{Amount, Amount::*, tidy};
 
-/// A number with its unit.
 #[derive(Clone, Copy)]
 struct Term {
     value: f64,
@@ -25,46 +22,42 @@ struct Term {
 #[derive(Clone)]
 pub struct Found {
     pub amount: Amount,
-    pub tokens: Range<usize>,
-    has_unit: bool,
+    pub tokens: Span,
     /// Its unit, if that cannot be converted. The amount is then as written.
     pub other_unit: Option<String>,
-    /// How much of the task's unit one of its own is.
-    pub scale: f64,
+    pub suffix: Suffix,
     /// In a cell's row of three, such as `3.78 × 3.78 × 9.51 Å`, whether it is the one asked for.
     is_own_axis: Option<bool>,
 }
 
 pub struct Scanner<'a> {
-    context: &'a Context<'a>,
-    prose: &'a Prose,
+    text: &'a Context<'a>,
     rubric: &'a Rubric,
-    unit: TaskUnit,
+    pub unit: TaskUnit,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(context: &'a Context, rubric: &'a Rubric) -> Self {
-        let unit = TaskUnit::of(rubric.task.unit.as_deref());
-        Self { context, prose: context.prose, rubric, unit }
+    pub fn new(text: &'a Context, rubric: &'a Rubric) -> Self {
+        Self { text, rubric, unit: TaskUnit::of(rubric.task.unit.as_deref()) }
     }
 
     /// Every amount that is not one of several alternatives, whatever it is about.
     pub fn amounts(&self) -> Vec<Found> {
         let mut found = Vec::new();
         let mut at = 0;
-        while at < self.prose.len() {
+        while at < self.text.len() {
             let amount = self.amount(at);
             at = amount.as_ref().map_or(at + 1, |amount| amount.tokens.end);
             found.extend(amount);
         }
 
         let in_row = |a: &Found, b: &Found| {
-            a.tokens.end + 1 == b.tokens.start && self.prose.is(a.tokens.end, ", × x")
+            a.tokens.end + 1 == b.tokens.start && self.text.is(a.tokens.end, ", × x")
         };
         let is_cell = |row: &&mut [Found]| row.len() == 3 && row[2].other_unit.is_none();
         for row in found.chunk_by_mut(in_row).filter(is_cell) {
             for (place, found) in row.iter_mut().enumerate() {
-                found.is_own_axis = self.context.names.axis.map(|axis| axis % 3 == place);
+                found.is_own_axis = self.text.names.axis.map(|axis| axis % 3 == place);
             }
         }
 
@@ -72,75 +65,97 @@ impl<'a> Scanner<'a> {
         let differ = |a: &Found, b: &Found| {
             a.other_unit == b.other_unit && a.amount.differs(b.amount, self.rubric)
         };
-        self.context.drop_alternatives(&mut found, differ);
+        self.text.drop_alternatives(&mut found, differ);
         found.into_iter().map(|(amount, _)| amount).collect()
     }
 
     fn term(&self, at: usize) -> Option<Term> {
-        let prose = self.prose;
+        let text = self.text;
         if let Some(term) = self.fraction(at) {
             return Some(term);
         }
         let counts = || self.is_count() && self.counts_property(at + 1);
-        let joins = |at| prose.word(at) == "-" && prose.glued(at) && prose.glued(at + 1);
-        let value = match (prose.kind(at), prose.word(at)) {
-            (Kind::Number(value), _) if !prose.is_bullet(at) => value,
+        let value = match (text.kind(at), text.word(at)) {
+            (Kind::Number(value), _) if !text.is_bullet(at) => value,
             (_, "no") if counts() || self.is_absent(at + 1) => 0.0,
-            (_, "any") if counts() && self.context.is_denied(at) => 0.0,
-            (_, "none") if self.is_count() && !prose.is(at + 1, "of") => 0.0,
+            (_, "any") if counts() && text.is_denied(at) => 0.0,
+            (_, "none") if self.is_count() && !text.is(at + 1, "of") => 0.0,
             (_, "single") if counts() => 1.0,
-            // Neither "six-membered" nor "twenty-one" holds a count of its own.
-            (Kind::Word, _) if joins(at + 1) || joins(at.wrapping_sub(1)) => return None,
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
             _ => return None,
         };
-        let value = if prose.follows(at, "minus negative") { -value.abs() } else { value };
-        let (suffix, end) = self.unit.suffix(prose, at + 1);
-        Some(Term { value, suffix, unit_at: at + 1, end })
+        // "Twenty-one" is one number.
+        let second = at + 1 + usize::from(text.is(at + 1, "-"));
+        let ones = text.word(at).ends_with("ty").then(|| number::spelled(text.word(second)));
+        let (value, last) = ones.flatten().map_or((value, at), |ones| (value + ones, second));
+
+        let value = if text.follows(at, "minus negative") { -value.abs() } else { value };
+        let term = self.with_unit(value, last + 1);
+        self.with_trailer(at, term).or(Some(term))
+    }
+
+    fn with_unit(&self, value: f64, unit_at: usize) -> Term {
+        let (suffix, end) = self.unit.suffix(self.text, unit_at);
+        Term { value, suffix, unit_at, end }
+    }
+
+    /// An answer's power of ten or unit may stand below its box, or after "in units of".
+    fn with_trailer(&self, at: usize, term: Term) -> Option<Term> {
+        let text = self.text;
+        if term.suffix != Suffix::None || !text.is_labelled(at) {
+            return None;
+        }
+        let next = (term.end..term.end + 8).find(|&at| !text.is(at, "\n ( × in units of"))?;
+        match text.kind(next) {
+            Kind::Number(power) if text.word(next).starts_with("10^") => {
+                let scaled = self.with_unit(tidy(term.value * power), next + 1);
+                (scaled.value.is_normal() && !text.has(scaled.end, Copula)).then_some(scaled)
+            }
+            _ => Some(self.with_unit(term.value, next))
+                .filter(|term| term.suffix != Suffix::None && text.is(term.end, "\n )")),
+        }
     }
 
     /// An angle such as `2π/3`, or a fraction that is put forward as the answer and so is no sum.
     fn fraction(&self, at: usize) -> Option<Term> {
-        let prose = self.prose;
-        let is_angle = prose.word(at + usize::from(prose.is_number(at))) == "π";
-        let (times, bar) = match prose.kind(at) {
+        let text = self.text;
+        let is_angle = text.word(at + usize::from(text.is_number(at))) == "π";
+        let (times, bar) = match text.kind(at) {
             Kind::Number(times) => (times, at + 1 + usize::from(is_angle)),
             _ => (is_angle.then_some(1.0)?, at + 1),
         };
-        let ("/", Kind::Number(parts @ 1e-300..)) = (prose.word(bar), prose.kind(bar + 1)) else {
+        let ("/", Kind::Number(parts @ 1e-300..)) = (text.word(bar), text.kind(bar + 1)) else {
             return None;
         };
 
-        let (suffix, end) = self.unit.suffix(prose, bar + 2);
-        let term = Term { value: times / parts, suffix, unit_at: bar + 2, end };
+        let term = self.with_unit(times / parts, bar + 2);
         if is_angle {
             let suffix = Suffix::Unit(Unit::parse("rad")?);
             return Some(Term { value: term.value * std::f64::consts::PI, suffix, ..term });
         }
-        let is_offered = self.context.announced(at).is_some() || (at, end) == (0, prose.len());
-        let is_whole = matches!(self.rubric.task.answer, AnswerKind::Values { .. });
+        let is_offered = text.announced(at).is_some() || (at, term.end) == (0, text.len());
+        let is_whole = matches!(self.rubric.task.answer, Values { .. });
         (is_offered && !is_whole).then_some(term)
     }
 
     fn is_count(&self) -> bool {
-        use AnswerKind::{Number, Values};
         self.unit.written.is_empty()
             && matches!(self.rubric.task.answer, Values { .. } | Number { .. })
     }
 
     /// The second number of `1 to 2`, `1-2`, `between 1 and 2` or `[1, 2)`.
     fn range_end(&self, at: usize, first: Term) -> Option<Term> {
-        let prose = self.prose;
+        let text = self.text;
         let link = first.end;
-        let second = match prose.word(link) {
+        let second = match text.word(link) {
             "-" | "to" | "~" | "bis" | "à" | "…" => {
-                self.term(link + 1 + usize::from(prose.is(link + 1, "<")))?
+                self.term(link + 1 + usize::from(text.is(link + 1, "<")))?
             }
-            "and" if (1..=2).any(|steps| prose.back(at, steps) == "between") => {
+            "and" if (1..=2).any(|steps| text.back(at, steps) == "between") => {
                 self.term(link + 1)?
             }
-            "," if prose.follows(at, "[") => {
-                self.term(link + 1).filter(|second| prose.is(second.end, ") ]"))?
+            "," if text.follows(at, "[") => {
+                self.term(link + 1).filter(|second| text.is(second.end, ") ]"))?
             }
             word if word.starts_with('-') => {
                 self.term(link).map(|second| Term { value: -second.value, ..second })?
@@ -148,14 +163,14 @@ impl<'a> Scanner<'a> {
             _ => return None,
         };
         let is_difference =
-            !prose.is(link, "to") && second.value < first.value && second.value >= 0.0;
+            !text.is(link, "to") && second.value < first.value && second.value >= 0.0;
         let converts = self.unit.convert(second.value, second.suffix).is_some();
         (!is_difference && (converts || first.suffix == Suffix::None)).then_some(second)
     }
 
     /// Passes `± 0.5`, after which the unit may stand.
     fn past_tolerance(&self, term: Term) -> Term {
-        match (self.prose.is(term.end, "±")).then(|| self.term(term.end + 1)).flatten() {
+        match (self.text.is(term.end, "±")).then(|| self.term(term.end + 1)).flatten() {
             Some(margin) if term.suffix == Suffix::None => Term { value: term.value, ..margin },
             Some(margin) => Term { end: margin.end, ..term },
             None => term,
@@ -163,7 +178,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn amount(&self, at: usize) -> Option<Found> {
-        let prose = self.prose;
+        let text = self.text;
         let first = self.term(at)?;
         let second = self.range_end(at, first);
         let last = self.past_tolerance(second.unwrap_or(first));
@@ -172,84 +187,77 @@ impl<'a> Scanner<'a> {
         let converted = self.unit.convert(first.value, suffix);
         let value = self.settle_comma(at, converted.unwrap_or(first.value));
 
-        let lead = at.wrapping_sub(1 + usize::from(prose.follows(at, "than")));
-        let is_quoted = prose.back(at, 2) == "\n" && prose.is(lead, ">") && !prose.glued(at);
+        let lead = at.wrapping_sub(1 + usize::from(text.follows(at, "than")));
+        let is_quoted = text.back(at, 2) == "\n" && text.is(lead, ">") && !text.glued(at);
         let rises = "> ≥ above over exceeds exceeding more greater higher larger least";
         let (amount, tokens) = if second.is_some() {
             let other = self.unit.convert(last.value, last.suffix).unwrap_or(last.value);
             (Between(value.min(other), value.max(other)), at..last.end)
-        } else if prose.is(lead, "< ≤ below under less lower smaller") {
+        } else if text.is(lead, "< ≤ below under less lower smaller") {
             (Below(value), lead..last.end)
-        } else if prose.is(lead, rises) && !is_quoted {
+        } else if text.is(lead, rises) && !is_quoted {
             (Above(value), lead..last.end)
-        } else if prose.is(last.end, "or") && prose.is(last.end + 1, "more above higher greater") {
+        } else if text.is(last.end, "or") && text.is(last.end + 1, "more above higher greater") {
             (Above(value), at..last.end + 2)
         } else {
             (Exact(value), at..last.end)
         };
 
         let is_other = converted.is_none() && unit_at < end;
-        let next = self.unit.convert(first.value + 1.0, suffix);
-        Some(Found {
-            amount,
-            tokens,
-            has_unit: suffix != Suffix::None,
-            other_unit: is_other.then(|| prose.written(unit_at..end).to_owned()),
-            scale: next.zip(converted).map_or(1.0, |(next, own)| next - own),
-            is_own_axis: None,
-        })
+        let other_unit = is_other.then(|| text.written(unit_at..end).to_owned());
+        Some(Found { amount, tokens, other_unit, suffix, is_own_axis: None })
     }
 
     /// `1,261` has a decimal comma where only that reading lies among the options.
     fn settle_comma(&self, at: usize, value: f64) -> f64 {
-        let is_ambiguous = self.prose.word(at).contains(',') && !self.prose.word(at).contains('.');
+        let is_ambiguous = self.text.word(at).contains(',') && !self.text.word(at).contains('.');
         let is_offered = |value| self.rubric.options.and_then(|all| all.holding(value)).is_some();
         let smaller = tidy(value / 1000.0);
         if is_ambiguous && !is_offered(value) && is_offered(smaller) { smaller } else { value }
     }
 
     fn noun_phrase(&self, at: usize) -> impl Iterator<Item = usize> {
-        (at..at + 5).take_while(|&at| self.prose.is(at, "-") || self.prose.is_noun(at))
+        (at..at + 5).take_while(|&at| self.text.is(at, "-") || self.text.is_noun(at))
     }
 
     /// Whether the words from a token on name the property, as in `4 hydrogen bond donors`.
     fn counts_property(&self, at: usize) -> bool {
-        self.context.names.first_named(self.prose, self.noun_phrase(at)) == Some(Asked)
+        self.text.first_named(self.noun_phrase(at)) == Some(Asked)
     }
 
     /// Whether the words after a `no` are a property that can be zero: `no band gap`.
     fn is_absent(&self, at: usize) -> bool {
-        let is_asked = |last| self.context.names_property(last);
+        let is_asked = |last| self.text.names_property(last);
         self.rubric.task.answer.range().0 == Some(0.0)
             && self.noun_phrase(at).last().is_some_and(is_asked)
     }
 
     /// Whether the number is part of a name, a sum or a reference rather than a value.
-    fn is_incidental(&self, &Found { ref tokens, has_unit, .. }: &Found) -> bool {
-        let prose = self.prose;
-        let Range { start: at, end } = *tokens;
-        let ends_name = prose.glued(at) && prose.follows(at, "-") && prose.glued(at - 1);
-        let is_locant = prose.is(end, "-") && !has_unit && !self.counts_property(end);
-        let starts_name = prose.glued(end) && (prose.is_word(end) || is_locant);
+    fn is_incidental(&self, tokens: &Span, has_unit: bool) -> bool {
+        let text = self.text;
+        let Span { start: at, end } = *tokens;
+        let ends_name = text.glued(at) && text.follows(at, "-") && text.glued(at - 1);
+        // "A 364-residue protein" counts, but "a six-carbon ring" does not.
+        let is_locant =
+            text.is(end, "-") && !has_unit && !(text.is_number(at) && self.counts_property(end));
+        let starts_name = text.glued(end) && (text.is_word(end) || is_locant);
 
         let is_operator = |near: usize| {
-            let is_between = prose.is_number(near.wrapping_sub(1)) && prose.is_number(near + 1);
-            prose.is(near, "+ × x / ÷ ^ · √") || (prose.is(near, "-") && is_between)
+            let is_between = text.is_number(near.wrapping_sub(1)) && text.is_number(near + 1);
+            text.is(near, "+ × x / ÷ ^ · √ ln million") || (text.is(near, "-") && is_between)
         };
         // A remark in brackets may stand between: `3 (from N) + 1`.
-        let beyond =
-            prose.after(tokens).find(|&next| !prose.tokens[next].bracketed && !prose.is(next, ")"));
-        let operates = |next| is_operator(next) && !(has_unit && prose.is_word(next + 1));
+        let beyond = text.after(tokens).find(|&next| !text[next].bracketed && !text.is(next, ")"));
+        let operates = |next| is_operator(next) && !(has_unit && text.is_word(next + 1));
         let is_operand = (at > 0 && is_operator(at - 1))
             || operates(end)
             || beyond.is_some_and(operates)
-            || (!has_unit && prose.is(end, "="));
+            || (!has_unit && text.is(end, "="));
 
-        let is_index = prose.follows_cue(at, Index) && !self.context.is_labelled(at - 1);
+        let is_index = text.follows_cue(at, Index) && !text.is_labelled(at - 1);
         // "Any of the 230 space groups" counts what there is to choose from.
-        let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(prose.kind(at));
-        let is_room = prose.follows(at, "(") && prose.back(at, 3) == "room";
-        let is_reference = is_room || !has_unit && (is_index || is_all && prose.is_noun(end));
+        let is_all = self.rubric.task.answer.range().1.map(Kind::Number) == Some(text.kind(at));
+        let is_reference = !has_unit && (is_index || is_all && text.is_noun(end));
         ends_name || starts_name || is_operand || is_reference
     }
 
@@ -274,25 +282,26 @@ impl<'a> Scanner<'a> {
 
     /// The amount as a candidate, unless it is plainly no answer.
     pub fn weigh(&self, found: &Found) -> Option<Candidate<Found>> {
-        let Found { amount, has_unit, ref tokens, is_own_axis, .. } = *found;
-        let Self { context, prose, .. } = *self;
+        let Found { amount, suffix, ref tokens, is_own_axis, .. } = *found;
+        let has_unit = suffix != Suffix::None;
+        let text = self.text;
         let at = tokens.start;
         let is_counted = !has_unit && self.counts_property(tokens.end);
         let subject = match is_own_axis {
             Some(true) => Asked,
             Some(false) => Other,
             None if is_counted => Asked,
-            None => context.subject(at),
+            None => text.subject(at),
         };
         let is_asked = subject == Asked;
 
         let counts_another =
-            !has_unit && !is_counted && prose.is_noun(tokens.end) && !prose.follows(at, "number");
-        let is_near = prose.follows(at, "just slightly little bit");
-        if ((counts_another || subject == Other) && !context.is_labelled(at))
-            || (context.cut_off && tokens.end == prose.len() && !has_unit)
-            || (context.is_denied(at) && !prose.is(at, "any"))
-            || (self.is_incidental(found) && is_own_axis.is_none())
+            !has_unit && !is_counted && text.is_noun(tokens.end) && !text.follows(at, "number");
+        let is_near = text.follows(at, "just slightly little bit");
+        if ((counts_another || subject == Other) && !text.is_labelled(at))
+            || (text.cut_off && tokens.end == text.len() && !has_unit)
+            || (text.is_denied(at) && !text.is(at, "any"))
+            || (self.is_incidental(tokens, has_unit) && is_own_axis.is_none())
             || (self.is_too_wide(amount) && !is_near)
         {
             return None;
@@ -302,21 +311,28 @@ impl<'a> Scanner<'a> {
         let is_limit = matches!(amount, Below(_) | Above(_));
         let wants_value = is_offered.is_some() || self.rubric.task.is_value_form();
         // "3 donors: two from the amine" goes on to the parts.
-        let is_part = !has_unit && prose.follows(at, ":") && prose.is(tokens.end, "from in on");
+        let is_part = !has_unit && text.follows(at, ":") && text.is(tokens.end, "from in on");
+        // "It is an oil at 25 °C" says under what conditions something holds.
+        let is_condition = !is_asked
+            && text[at].in_clause.has(Copula)
+            && text
+                .before(at)
+                .take(5)
+                .any(|near| text.is(near, "at") && !text.follows_cue(near, Copula));
         let evidence = [
+            (is_condition, -4),
             (has_unit, 1),
             (is_part, -1),
             (matches!(self.unit.meaning, Suffix::Unit(_)) && !has_unit, -2),
             (is_offered == Some(true), 1),
             (is_offered == Some(false), -1),
-            (prose.follows_cue(at, Copula | Roughly), 1),
+            (text.follows_cue(at, Copula | Roughly), 1),
             (is_limit && wants_value && (is_near || is_offered != Some(true)), -4),
         ];
-        let weighed =
-            context.candidate(found.clone(), tokens.clone(), is_asked, total(&evidence))?;
+        let weighed = text.candidate(found.clone(), tokens.clone(), is_asked, total(&evidence))?;
 
         // A value in another unit counts only as the last resort of an answer line, or as all there is.
-        let is_all = prose.sentences.len() == 1 && (is_asked || context.stands_alone(tokens));
+        let is_all = text.sentences.len() == 1 && (is_asked || text.stands_alone(tokens));
         match found.other_unit {
             None => Some(weighed),
             Some(_) if weighed.labelled => Some(Candidate { weight: -20, ..weighed }),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cues::Cue::*;
-use super::prose::Prose;
+use super::prose::{Prose, Span};
 use super::quantity::{Found, Scanner};
 use super::stance::{Candidate, Context, STATED};
 use super::subject::Names;
@@ -43,59 +43,58 @@ pub fn read(
 }
 
 /// Whether the text ends where no sentence can, which shows a cut that nobody reported.
-fn breaks_off(prose: &Prose, reply: &str) -> bool {
-    let Some(last) = prose.len().checked_sub(1) else { return false };
+fn breaks_off(text: &Prose, reply: &str) -> bool {
+    let Some(last) = text.len().checked_sub(1) else { return false };
     let line = reply.rsplit('\n').next().unwrap_or_default();
     let is_open = line.matches(['(', '{', '[']).count() > line.matches([')', '}', ']']).count()
         || line.matches('$').count() % 2 == 1;
-    let is_working = prose.len() > 20 && !prose.tokens[last].in_sentence.has(Label);
-    (is_open && is_working && line.contains(' '))
-        || prose.is(last, "× = ≈ ( , : the of to an or is we can")
-        || prose.has(last, Joint | Subordinate | Turn | Roughly)
-        || (prose.has(last, Estimate) && prose.follows(last, "i we") && !prose.is(last, "think"))
+    let is_working = text.len() > 20 && !text[last].in_sentence.has(Label);
+    let has_stop = text.is(last, ".") && !text.is_number(last.wrapping_sub(1));
+    (is_open && is_working && line.contains(' ') && !has_stop)
+        || text.is(last, "× = ≈ ( , : the of to an or is we can")
+        || text.has(last, Joint | Subordinate | Turn | Roughly)
+        || (text.has(last, Estimate) && text.follows(last, "i we") && !text.is(last, "think"))
 }
 
-fn answer(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> {
-    let prose = context.prose;
+fn answer(text: &Context, rubric: &Rubric) -> Option<(Answer, Span)> {
     let chosen = |candidates, wrap: fn(String) -> Answer| {
-        context.choose(candidates).map(|found| (wrap(found.value), found.tokens))
+        text.choose(candidates).map(|found| (wrap(found.value), found.tokens))
     };
 
     match &rubric.task.answer {
         Class { classes, synonyms } => {
-            let found = context.choose(match context.letters {
-                0 => class::candidates(context, classes, synonyms),
-                _ => letter::candidates(context, &letter::echoes(context)),
+            let found = text.choose(match text.letters {
+                0 => class::candidates(text, classes, synonyms),
+                _ => letter::candidates(text, &letter::echoes(text)),
             })?;
             Some((Answer::Class(classes[found.value].clone()), found.tokens))
         }
-        Formula => chosen(structure::formulas(context), Answer::Formula),
-        Smiles { .. } => chosen(structure::molecules(context), Answer::Smiles),
+        Formula => chosen(structure::formulas(text), Answer::Formula),
+        Smiles { .. } => chosen(structure::molecules(text), Answer::Smiles),
         List { .. } => {
             // The task's own items show where a name with a comma in it ends.
             let glossary = Glossary::of(&rubric.task);
             let truths = rubric.truth.iter().chain(&rubric.counterpart);
             let known: Vec<_> =
                 truths.flat_map(|truth| glossary.items(truth)).chain(glossary.names()).collect();
-            let (items, tokens) = phrase::list(context, glossary.kind, &known)?;
+            let (items, tokens) = phrase::list(text, glossary.kind, &known)?;
             Some((Answer::List(glossary.usual(items)), tokens))
         }
         Text => {
-            let labelled =
-                phrase::passage(context).filter(|tokens| context.is_labelled(tokens.start));
-            let whole = (!context.refuses() && !context.cut_off).then_some(0..prose.len());
+            let labelled = phrase::passage(text).filter(|tokens| text.is_labelled(tokens.start));
+            let whole = (!text.refuses() && !text.cut_off).then_some(0..text.len());
             let tokens =
-                labelled.or(whole).filter(|tokens| tokens.clone().any(|at| !prose.is_mark(at)))?;
-            Some((Answer::Text(prose.written(tokens.clone()).trim().to_owned()), tokens))
+                labelled.or(whole).filter(|tokens| tokens.clone().any(|at| !text.is_mark(at)))?;
+            Some((Answer::Text(text.written(tokens.clone()).trim().to_owned()), tokens))
         }
-        _ => numerical(context, rubric),
+        _ => numerical(text, rubric),
     }
 }
 
 /// Letters and values compete, but a stated letter wins over the value that comes with it.
-fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>)> {
-    let echoes = letter::echoes(context);
-    let scanner = Scanner::new(context, rubric);
+fn numerical(text: &Context, rubric: &Rubric) -> Option<(Answer, Span)> {
+    let echoes = letter::echoes(text);
+    let scanner = Scanner::new(text, rubric);
     let mut found = scanner.amounts();
     found.retain(|found| !letter::is_echoed(&echoes, found.tokens.start));
     let answer = |Found { amount, other_unit, .. }| match other_unit {
@@ -108,28 +107,26 @@ fn numerical(context: &Context, rubric: &Rubric) -> Option<(Answer, Range<usize>
     let mut all = amounts.clone();
     if rubric.options.is_some() {
         let option = |place: usize| Answer::Letter(Letter::ALL[place], None);
-        all.extend(letter::candidates(context, &echoes).into_iter().map(|found| found.map(option)));
+        all.extend(letter::candidates(text, &echoes).into_iter().map(|found| found.map(option)));
     }
-    let (letters, values): (Vec<_>, Vec<_>) = context
-        .standing(all)
-        .into_iter()
-        .partition(|found| matches!(found.value, Answer::Letter(..)));
+    let (letters, values): (Vec<_>, Vec<_>) =
+        text.standing(all).into_iter().partition(|found| matches!(found.value, Answer::Letter(..)));
     let differ = |a: &Answer, b: &Answer| {
         a != b && a.amount().zip(b.amount()).is_none_or(|(a, b)| a.differs(b, rubric))
     };
-    let value = context.best(&values, differ);
+    let value = text.best(&values, differ);
 
     let outweighs = |letter: &Candidate<Answer>, value: &Candidate<Answer>| {
-        let together = context.prose.sentence(value.tokens.start).contains(&letter.tokens.start);
+        let together = text.sentence(value.tokens.start).contains(&letter.tokens.start);
         together || letter.weight > STATED || letter.weight >= value.weight
     };
-    let letter = context.best(&letters, Answer::ne);
+    let letter = text.best(&letters, Answer::ne);
     let letter = letter.filter(|letter| value.is_none_or(|value| outweighs(letter, value)));
     let Some(Candidate { value: Answer::Letter(letter, _), tokens, .. }) = letter else {
         return value.map(|found| (found.value.clone(), found.tokens.clone()));
     };
-    let amounts = context.uncorrected(amounts);
+    let amounts = text.uncorrected(amounts);
     let beside =
-        value.or_else(|| context.best(&amounts, differ).filter(|found| found.weight >= STATED));
+        value.or_else(|| text.best(&amounts, differ).filter(|found| found.weight >= STATED));
     Some((Answer::Letter(*letter, beside.and_then(|found| found.value.amount())), tokens.clone()))
 }

@@ -1,11 +1,11 @@
 //! How strongly a text commits to each candidate answer, and which one that leaves.
 
 use std::cell::Cell;
-use std::ops::Range;
+use std::ops::Deref;
 
 use super::cues::Cue::{self, *};
-use super::prose::{Prose, REACH};
-use super::subject::{Names, Subject, Subject::*};
+use super::prose::{Prose, REACH, Span};
+use super::subject::{Names, Subject::Other};
 use crate::dataset::{AnswerKind, Letter, Rubric};
 
 /// The weight from which a candidate counts as stated, not merely mentioned.
@@ -15,8 +15,8 @@ pub const STATED: i32 = 3;
 #[derive(Debug, Clone)]
 pub struct Candidate<T> {
     pub value: T,
-    pub tokens: Range<usize>,
-    /// The evidence that the text means it as its answer.
+    pub tokens: Span,
+    /// The evidence that it is the answer.
     pub weight: i32,
     /// Whether an answer label announces it.
     pub labelled: bool,
@@ -29,21 +29,28 @@ impl<T> Candidate<T> {
     }
 }
 
-/// The sum of the weights of the evidence that was found.
 pub fn total(evidence: &[(bool, i32)]) -> i32 {
     evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum()
 }
 
 /// A text, and the property that it was asked for.
 pub struct Context<'a> {
-    pub prose: &'a Prose,
+    prose: &'a Prose,
     pub names: &'a Names,
     /// How many options have a letter.
     pub letters: usize,
     /// Whether the text stops before its end.
     pub cut_off: bool,
     /// The last two answers between which the text was found to waver.
-    pub rivals: Cell<Option<[Range<usize>; 2]>>,
+    pub rivals: Cell<Option<[Span; 2]>>,
+}
+
+impl Deref for Context<'_> {
+    type Target = Prose;
+
+    fn deref(&self) -> &Prose {
+        self.prose
+    }
 }
 
 impl<'a> Context<'a> {
@@ -61,14 +68,13 @@ impl<'a> Context<'a> {
 
     /// The cue, such as `Answer:` or `I'd go with`, that leads straight to a token.
     pub fn announced(&self, at: usize) -> Option<Cue> {
-        let prose = self.prose;
         let passed = Copula | Filler | Roughly | Lettered | Conclusion | Estimate | Approval;
         for near in (0..at).rev().take(REACH) {
-            let cues = prose.cues(near);
+            let cues = self.cues(near);
             if let Some(cue) = [Label, Pick].into_iter().find(|&cue| cues.has(cue)) {
-                return (!prose.tokens[near].in_clause.has(Refusal | Negation)).then_some(cue);
+                return (!self[near].in_clause.has(Refusal | Negation)).then_some(cue);
             }
-            let is_mark = prose.is_mark(near) && !prose.is(near, ". ? ; !");
+            let is_mark = self.is_mark(near) && !self.is(near, ". ? ; !");
             if !is_mark && !cues.has(passed) {
                 return None;
             }
@@ -78,130 +84,106 @@ impl<'a> Context<'a> {
 
     /// Whether the token opens a place kept for the answer: `Answer:`, a heading, a box or a key.
     fn opens_answer(&self, at: usize) -> bool {
-        let prose = self.prose;
         let lead = at.wrapping_sub(1);
-        prose.has(at, Label)
-            && (prose.is(at + 1, ":") || prose.lead_in(prose.sentence(at).end) == Some(at))
-            && !prose.is(at, "answers")
-            && (!prose.is_word(lead) || prose.has(lead, Label | Conclusion | Copula))
+        let is_label = self.has(at, Label)
+            && (self.is(at + 1, ":") || self.lead_in(self.sentence(at).end) == Some(at))
+            && !self.is(at, "answers")
+            && (!self.is_word(lead) || self.has(lead, Label | Conclusion | Copula));
+        // A reply may break down within the tag.
+        is_label || (self.is(lead, "<") && self.word(at).starts_with("ans"))
     }
 
-    /// Whether the token's sentence names the property.
+    /// Whether the token's sentence names the property, since it last turned.
     fn is_on_topic(&self, at: usize) -> bool {
-        let mut near = self.prose.before(at).chain(self.prose.after(&(at..at + 1)));
-        near.any(|near| self.names_property(near))
+        let before = self.before(at).take_while(|&near| !self.has(near, Turn));
+        before.chain(self.after(&(at..at + 1))).any(|near| self.names_property(near))
     }
 
     /// Whether the token says outright that the property is not on record. What came before it
     /// was then about other materials, such as the prompt's examples.
     fn says_absent(&self, at: usize) -> bool {
-        let prose = self.prose;
         let softens = |near| {
-            prose.has(near, Aside | Turn | Estimate | Condition)
-                || prose.is(near, "exact precise experimental measured")
-                || self.names.named_by(prose, near) == Other
+            self.has(near, Aside | Estimate | Condition)
+                || self.is(near, "exact precise experimental measured")
+                || self.named_by(near) == Other
         };
-        prose.has(at, Absence)
-            && !prose.tokens[at].in_clause.has(Subordinate)
-            && !prose.before(at).any(softens)
+        self.has(at, Absence)
+            && !self[at].in_clause.has(Subordinate)
+            && !self.before(at).any(softens)
             && self.is_on_topic(at)
     }
 
     /// All but the last of several parts that open with `For X`: the prompt's examples, repeated.
-    fn examples(&self) -> Option<Range<usize>> {
-        let prose = self.prose;
-        let mut openings = (0..prose.len()).filter(|&at| {
-            prose.is(at, "for")
-                && prose.opens_line(at)
-                && !prose.has(at + 1, Aside | Lettered)
-                && !prose.is(at + 1, "a an more further accurate precise")
+    fn examples(&self) -> Option<Span> {
+        let mut openings = (0..self.len()).filter(|&at| {
+            self.is(at, "for")
+                && self.opens_line(at)
+                && !self.has(at + 1, Aside | Lettered)
+                && !self.is(at + 1, "a an more further accurate precise")
         });
         Some(openings.next()?..openings.next_back()?)
-    }
-
-    /// What the statement at a token is about, by its column, its own sentence or its lead-in.
-    pub fn subject(&self, at: usize) -> Subject {
-        let heading = self.prose.column_heading(at).into_iter().flatten();
-        if let Some(subject) = self.names.first_named(self.prose, heading) {
-            return subject;
-        }
-        match (self.names.subject(self.prose, at), self.prose.lead_in(at)) {
-            (Unnamed, Some(end)) => self.names.subject(self.prose, end + 1),
-            (subject, _) => subject,
-        }
-    }
-
-    pub fn is_asked(&self, at: usize) -> bool {
-        self.subject(at) == Asked
     }
 
     pub fn is_labelled(&self, at: usize) -> bool {
         self.announced(at) == Some(Label)
     }
 
-    pub fn names_property(&self, at: usize) -> bool {
-        self.names.named_by(self.prose, at) == Asked
-    }
-
     /// Whether the tokens are all that their sentence says.
-    pub fn stands_alone(&self, tokens: &Range<usize>) -> bool {
-        let prose = self.prose;
+    pub fn stands_alone(&self, tokens: &Span) -> bool {
         let is_dressing = |at: usize| {
-            prose.is_mark(at) || prose.has(at, Roughly | Lettered | Conclusion | Estimate)
+            self.is_mark(at) || self.has(at, Roughly | Lettered | Conclusion | Estimate)
         };
-        prose.before(tokens.start).all(is_dressing)
-            && prose.after(tokens).all(|at| is_dressing(at) || prose.tokens[at].bracketed)
+        self.before(tokens.start).all(is_dressing)
+            && self.after(tokens).all(|at| is_dressing(at) || self[at].bracketed)
     }
 
-    /// Whether a negation governs the token.
     pub fn is_denied(&self, at: usize) -> bool {
-        let prose = self.prose;
-        prose.tokens[at].in_clause.has(Negation)
-            && prose.before(at).take(7).any(|near| prose.has(near, Negation))
+        self[at].in_clause.has(Negation)
+            && self.before(at).take(7).any(|near| self.has(near, Negation))
     }
 
     /// Whether the words just after the tokens dismiss them: `is too high`.
-    fn is_dismissed(&self, tokens: &Range<usize>) -> bool {
-        let prose = self.prose;
+    fn is_dismissed(&self, tokens: &Span) -> bool {
         let ends = |&at: &usize| {
-            prose.is(at, ", ;") || prose.has(at, Subordinate | Turn | Joint | Conclusion)
+            self.is(at, ", ;") || self.has(at, Subordinate | Turn | Joint | Conclusion)
         };
-        let following = prose.after(tokens).filter(|&at| !prose.tokens[at].bracketed);
-        let mut clause = following.take_while(|at| !ends(at)).take(5);
-        clause.any(|at| prose.has(at, Rejection))
+        let following = self.after(tokens).filter(|&at| !self[at].bracketed);
+        following.take_while(|at| !ends(at)).take(5).any(|at| self.has(at, Rejection))
     }
 
-    /// Whether the text only asks, supposes or refuses at these tokens.
-    fn is_unasserted(&self, tokens: &Range<usize>) -> bool {
-        let prose = self.prose;
-        let token = &prose.tokens[tokens.start];
-        let mut ending = prose.sentence(tokens.start).rev().take(REACH).map(|at| prose.word(at));
+    /// Whether the text only asks, supposes, refuses or generalises at these tokens.
+    fn is_unasserted(&self, tokens: &Span) -> bool {
+        let token = &self[tokens.start];
+        let mut ending = self.sentence(tokens.start).rev().take(REACH).map(|at| self.word(at));
         let asks = ending.find(|word| *word != "\n") == Some("?") && !self.stands_alone(tokens);
-        asks || token.in_sentence.has(Condition) || token.in_clause.has(Refusal)
+        // "Drugs typically have" speaks of many.
+        let is_plural =
+            |near| self.follows_cue(near, Aside) && self.is(near, "have range fall lie");
+        let is_general = token.in_sentence.has(Aside) && self.before(tokens.start).any(is_plural);
+        asks || is_general || token.in_sentence.has(Condition) || token.in_clause.has(Refusal)
     }
 
     /// Weighs a value by the words around it. `own` is the evidence in its own form, such as a unit.
     pub fn candidate<T>(
         &self,
         value: T,
-        tokens: Range<usize>,
+        tokens: Span,
         is_asked: bool,
         own: i32,
     ) -> Option<Candidate<T>> {
-        let prose = self.prose;
         let at = tokens.start;
         if self.is_unasserted(&tokens) || self.is_dismissed(&tokens) {
             return None;
         }
 
-        let token = &prose.tokens[at];
+        let token = &self[at];
         let announced = self.announced(at);
-        let lead_in = prose.lead_in(at).map(|end| prose.tokens[end].in_sentence | prose.cues(end));
+        let lead_in = self.lead_in(at).map(|end| self[end].in_sentence | self.cues(end));
         let governing = token.in_sentence | lead_in.unwrap_or_default();
         let is_subordinate = token.in_clause.has(Subordinate) && announced.is_none();
         let is_aside = governing.has(Aside) && announced.is_none();
-        let opens_paragraph = !token.itemised && prose.back(prose.sentence(at).start, 2) == "\n";
-        let is_prominent = opens_paragraph || token.sentence + 1 == prose.sentences.len();
+        let opens_paragraph = !token.itemised && self.back(self.sentence(at).start, 2) == "\n";
+        let is_prominent = opens_paragraph || token.sentence + 1 == self.sentences.len();
 
         let evidence = [
             (announced.is_some(), 6),
@@ -218,38 +200,37 @@ impl<'a> Context<'a> {
         ];
         let weight = own + total(&evidence);
         let labelled =
-            announced == Some(Label) || prose.before(at).any(|near| self.opens_answer(near));
+            announced == Some(Label) || self.before(at).any(|near| self.opens_answer(near));
         Some(Candidate { value, tokens, weight, labelled })
     }
 
     /// Whether the candidate's sentence goes against what came before: `However`, `My guess is`.
     fn turns_at<T>(&self, found: &Candidate<T>) -> bool {
-        self.prose.tokens[found.tokens.start].in_sentence.has(Turn | Pick | Estimate)
+        self[found.tokens.start].in_sentence.has(Turn | Pick | Estimate)
     }
 
     /// Whether the token refuses to give the property. `Notes: N/A` leaves only its own field blank.
     fn refuses_at(&self, at: usize) -> bool {
-        let prose = self.prose;
-        let ends_key = |near| prose.is(near, ":") && !prose.follows_cue(near, Label | Copula);
-        let is_blank = || prose.has(at, Absence) && prose.before(at).take(3).any(ends_key);
-        prose.has(at, Refusal) && (!is_blank() || self.is_asked(at))
+        let ends_key = |near| self.is(near, ":") && !self.follows_cue(near, Label | Copula);
+        let is_blank = || self.has(at, Absence) && self.before(at).take(3).any(ends_key);
+        self.has(at, Refusal) && (!is_blank() || self.is_asked(at))
     }
 
     pub fn refuses(&self) -> bool {
-        (0..self.prose.len()).any(|at| self.refuses_at(at))
+        (0..self.len()).any(|at| self.refuses_at(at))
     }
 
     /// Whether a refusal to give the property holds at a token. It holds until the text turns.
     pub fn is_refused(&self, at: usize) -> bool {
-        let turns = |near| self.prose.has(near, Turn | Estimate | Pick | Label);
+        let turns = |near| self.has(near, Turn | Estimate | Pick | Label);
         let mut earlier = (0..=at).rev().take(4 * REACH).take_while(|&near| !turns(near));
         earlier.any(|near| self.refuses_at(near) && self.is_on_topic(near))
     }
 
     /// Where a refusal was last given as the answer: `Answer: unknown`.
     pub fn final_refusal(&self) -> Option<usize> {
-        let outside = (0..self.prose.len()).filter(|&at| !self.prose.tokens[at].bracketed);
-        outside.rev().find(|&at| self.refuses_at(at) && self.announced(at).is_some())
+        let mut outside = (0..self.len()).filter(|&at| !self[at].bracketed);
+        outside.rfind(|&at| self.refuses_at(at) && self.announced(at).is_some())
     }
 
     /// The candidates that no later correction has withdrawn.
@@ -258,8 +239,8 @@ impl<'a> Context<'a> {
         let last_firm = candidates.iter().rfind(|found| found.labelled || found.weight >= 2);
         // A correction counts once it has put something in their place, or was cut off in doing so.
         let firm_at = last_firm.map_or(0, |firm| firm.tokens.start);
-        let end = if self.cut_off { self.prose.len() } else { firm_at };
-        let correction = (0..end).rfind(|&at| self.prose.has(at, Correction));
+        let end = if self.cut_off { self.len() } else { firm_at };
+        let correction = (0..end).rfind(|&at| self.has(at, Correction));
 
         let refusal = self.final_refusal();
         let from = correction.max(refusal).unwrap_or(0);
@@ -271,16 +252,16 @@ impl<'a> Context<'a> {
     /// The candidates that nothing later has displaced. The place kept for the answer wins even
     /// when it holds none: the working before it is no answer.
     pub fn standing<T>(&self, candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
-        let prose = self.prose;
         let mut candidates = self.uncorrected(candidates);
-        let last_word = (0..prose.len()).rfind(|&at| self.opens_answer(at) || self.says_absent(at));
-        let from = last_word.map_or(0, |at| prose.sentence(at).start);
+        let last_word = (0..self.len()).rfind(|&at| self.opens_answer(at) || self.says_absent(at));
+        let turn = |at| self.before(at).find(|&near| self.has(near, Turn));
+        let from = last_word.map_or(0, |at| turn(at).unwrap_or(self.sentence(at).start));
         let examples = self.examples().unwrap_or_default();
         let stands = |at| at >= from && !examples.contains(&at);
         candidates.retain(|found| found.labelled || stands(found.tokens.start));
 
         if let Some(last) = candidates.iter().rfind(|candidate| candidate.labelled) {
-            let sentence = prose.sentence(last.tokens.start);
+            let sentence = self.sentence(last.tokens.start);
             candidates.retain(|candidate| sentence.contains(&candidate.tokens.start));
         }
         candidates
@@ -292,7 +273,7 @@ impl<'a> Context<'a> {
         standing: &'c [Candidate<T>],
         differ: impl Fn(&T, &T) -> bool,
     ) -> Option<&'c Candidate<T>> {
-        let sentence = |found: &Candidate<T>| self.prose.tokens[found.tokens.start].sentence;
+        let sentence = |found: &Candidate<T>| self[found.tokens.start].sentence;
         // Reasoning ends in its result, while a sentence opens with its point.
         let rank = |found: &&Candidate<T>| {
             (found.labelled, found.weight, sentence(found), std::cmp::Reverse(found.tokens.start))
@@ -304,14 +285,19 @@ impl<'a> Context<'a> {
             self.rivals.set(Some([rival.tokens.clone(), best.tokens.clone()]));
         }
 
-        let mut later = best.tokens.end..self.prose.len();
+        let sentences = self.sentences.len();
+        let start = self.sentence(best.tokens.start).start;
+        let is_step =
+            self.is_number(start) && self.is_bullet(start) && sentence(best) + 1 < sentences;
+        let mut later = best.tokens.end..self.len();
         let needed = match rival {
             // Values that end in a refusal were those of the prompt's examples.
             Some(_) if later.any(|at| self.refuses_at(at)) => i32::MAX,
             _ if self.cut_off => STATED + 1,
             _ if self.refuses() => STATED + i32::from(!self.turns_at(best)),
-            Some(_) => STATED,
-            None => 0,
+            // A mere mention counts only in a short text, and not in a numbered step.
+            None if sentences <= 8 && !is_step => 0,
+            _ => STATED,
         };
         (best.labelled || best.weight >= needed).then_some(best)
     }
@@ -326,18 +312,17 @@ impl<'a> Context<'a> {
     /// Drops candidates that are offered side by side, as in `B or C` and `Yes/No`.
     pub fn drop_alternatives<T>(
         &self,
-        found: &mut Vec<(T, Range<usize>)>,
+        found: &mut Vec<(T, Span)>,
         differ: impl Fn(&T, &T) -> bool,
     ) {
-        let prose = self.prose;
         let mut offered = vec![false; found.len()];
         for at in (1..found.len()).rev() {
             let (one, first) = &found[at - 1];
             let (other, second) = &found[at];
             let gap = first.end..second.start;
-            let has = |words| gap.clone().any(|at| prose.is(at, words));
-            let is_link = |at| prose.is(at, "or and / , ( ) \" a an possibly maybe perhaps");
-            let ends_series = prose.is_word(first.start) && prose.is(second.end, ", . \n");
+            let has = |words| gap.clone().any(|at| self.is(at, words));
+            let is_link = |at| self.is(at, "or and / , ( ) \" a an possibly maybe perhaps");
+            let ends_series = self.is_word(first.start) && self.is(second.end, ", . \n");
             let is_linked = has("or and /") || (has(",") && (offered[at] || ends_series));
             if is_linked && gap.clone().all(is_link) && differ(one, other) {
                 offered[at - 1..=at].fill(true);

@@ -4,6 +4,7 @@ use Subject::*;
 
 use super::cues::Cue::*;
 use super::prose::Prose;
+use super::stance::Context;
 use crate::dataset::Task;
 use crate::grade::items::is_among;
 
@@ -60,70 +61,80 @@ impl Names {
             own == word || (shared >= 4 && inflected(own) && inflected(word))
         })
     }
+}
 
-    /// What a token names, if it names a property.
-    pub fn named_by(&self, prose: &Prose, at: usize) -> Subject {
-        let word = prose.word(at);
-        let is_condition = word.starts_with("temp") && prose.follows(at, "at a room");
-        if !prose.is_word(at) || is_condition {
+impl Context<'_> {
+    /// What the statement at a token is about, by its column, its own sentence or its lead-in.
+    pub fn subject(&self, at: usize) -> Subject {
+        let heading = self.column_heading(at).into_iter().flatten();
+        self.first_named(heading).unwrap_or_else(|| match (self.last_named(at), self.lead_in(at)) {
+            (Unnamed, Some(end)) => self.last_named(end + 1),
+            (subject, _) => subject,
+        })
+    }
+
+    pub fn is_asked(&self, at: usize) -> bool {
+        self.subject(at) == Asked
+    }
+
+    pub fn names_property(&self, at: usize) -> bool {
+        self.named_by(at) == Asked
+    }
+
+    pub fn named_by(&self, at: usize) -> Subject {
+        let word = self.word(at);
+        let is_condition = word.starts_with("temp") && (1..3).any(|up| self.back(at, up) == "at");
+        if !self.is_word(at) || is_condition {
             return Unnamed;
         }
-        if let (Some(own), Some(found)) = (self.axis, axis_at(prose, at)) {
-            return if own == found { Asked } else { Other };
+        if let Some(found) = self.names.axis.and_then(|_| axis_at(self, at)) {
+            return if self.names.axis == Some(found) { Asked } else { Other };
         }
         let is_halved = |first: usize| {
-            prose.is(first, "log") && self.include(&format!("log{}", prose.word(first + 1)))
+            self.is(first, "log") && self.names.include(&format!("log{}", self.word(first + 1)))
         };
         let is_own_half = is_halved(at) || is_halved(at.wrapping_sub(1));
         // An atomic weight is no molecular weight.
-        let is_qualified = prose.follows_cue(at, Quantity) && !self.include(prose.back(at, 1));
-        if is_own_half || (word != "log" && self.include(word) && !is_qualified) {
+        let is_qualified = self.follows_cue(at, Quantity) && !self.names.include(self.back(at, 1));
+        if is_own_half || (word != "log" && self.names.include(word) && !is_qualified) {
             Asked
-        } else if prose.has(at, Quantity) {
+        } else if self.has(at, Quantity) {
             Other
         } else {
             Unnamed
         }
     }
 
-    /// The first property that these tokens name.
-    pub fn first_named(
-        &self,
-        prose: &Prose,
-        tokens: impl Iterator<Item = usize>,
-    ) -> Option<Subject> {
-        tokens.map(|at| self.named_by(prose, at)).find(|named| *named != Unnamed)
+    pub fn first_named(&self, tokens: impl Iterator<Item = usize>) -> Option<Subject> {
+        tokens.map(|at| self.named_by(at)).find(|named| *named != Unnamed)
     }
 
-    /// What the statement at a token is about: the property named last before it.
-    pub fn subject(&self, prose: &Prose, at: usize) -> Subject {
-        let outside = |&near: &usize| !prose.tokens[near].bracketed || prose.tokens[at].bracketed;
-        let mut named =
-            prose.before(at).filter(outside).map(|near| (near, self.named_by(prose, near)));
+    /// The property that a token's sentence names last before it.
+    fn last_named(&self, at: usize) -> Subject {
+        let outside = |&near: &usize| !self[near].bracketed || self[at].bracketed;
+        let mut named = self.before(at).filter(outside).map(|near| (near, self.named_by(near)));
         match named.find(|(_, subject)| *subject != Unnamed) {
-            Some((near, Other)) if self.is_chained(prose, near) => Asked,
+            Some((near, Other)) if self.is_chained(near) => Asked,
             // Another property governs no further than its own clause.
-            Some((near, Other)) if (near..at).any(|at| starts_anew(prose, at)) => Unnamed,
+            Some((near, Other)) if (near..at).any(|at| starts_anew(self, at)) => Unnamed,
             Some((_, subject)) => subject,
             None => Unnamed,
         }
     }
 
     /// Whether the property is equated with the one at this token: `a = b = c`, `α and β are`.
-    fn is_chained(&self, prose: &Prose, at: usize) -> bool {
-        let is_link = |at: usize| prose.is(at, "= ≈ , and /");
-        let chain = prose
-            .before(at)
-            .take_while(|&near| is_link(near) || self.named_by(prose, near) != Unnamed);
-        let mut linked = chain.filter(|&near| is_link(near + 1));
-        linked.any(|near| self.named_by(prose, near) == Asked)
+    fn is_chained(&self, at: usize) -> bool {
+        let is_link = |at: usize| self.is(at, "= ≈ , and /");
+        let chain =
+            self.before(at).take_while(|&near| is_link(near) || self.named_by(near) != Unnamed);
+        chain.filter(|&near| is_link(near + 1)).any(|near| self.names_property(near))
     }
 }
 
-fn starts_anew(prose: &Prose, at: usize) -> bool {
-    prose.is(at, "; so therefore giving gives →")
-        || prose.has(at, Pick | Turn | Label)
-        || (prose.is(at, ",") && prose.is_word(at + 1))
+fn starts_anew(text: &Prose, at: usize) -> bool {
+    text.is(at, "; so therefore giving gives →")
+        || text.has(at, Pick | Turn | Label)
+        || (text.is(at, ",") && text.is_word(at + 1))
 }
 
 fn axis(word: &str) -> Option<usize> {
@@ -131,17 +142,17 @@ fn axis(word: &str) -> Option<usize> {
 }
 
 /// The axis that a token stands for, unless it is the article or an element.
-fn axis_at(prose: &Prose, at: usize) -> Option<usize> {
-    let found = axis(prose.word(at))?;
-    let is_article = prose.is(at, "a")
-        && !prose.is_mark(at + 1)
-        && !prose.has(at + 1, Copula | Joint | Roughly)
-        && !prose.is(at + 1, "axis parameter of should would");
-    let is_capital = matches!(prose.written(at..at + 1), "A" | "B" | "C");
+fn axis_at(text: &Prose, at: usize) -> Option<usize> {
+    let found = axis(text.word(at))?;
+    let is_article = text.is(at, "a")
+        && !text.is_mark(at + 1)
+        && !text.has(at + 1, Copula | Joint | Roughly)
+        && !text.is(at + 1, "axis parameter of should would");
+    let is_capital = matches!(text.written(at..at + 1), "A" | "B" | "C");
     // The α of α-quartz names a phase.
-    let is_prefix = prose.is(at + 1, "-")
-        && prose.glued(at + 1)
-        && prose.is_word(at + 2)
-        && !prose.is(at + 2, "axis parameter angle length value lattice edge");
+    let is_prefix = text.is(at + 1, "-")
+        && text.glued(at + 1)
+        && text.is_word(at + 2)
+        && !text.is(at + 2, "axis parameter angle length value lattice edge");
     (!is_article && !is_capital && !is_prefix).then_some(found)
 }

@@ -5,7 +5,6 @@ use crate::chem::units::Unit;
 use crate::grade::answer::tidy;
 use crate::grade::plain::plain_text;
 
-/// What follows a number.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Suffix {
     None,
@@ -40,23 +39,23 @@ impl TaskUnit {
     }
 
     /// The longest unit at a token, and the token after it.
-    pub fn suffix(&self, prose: &Prose, at: usize) -> (Suffix, usize) {
-        let log = at + usize::from(prose.is(at, "("));
-        if prose.is(log, "log log10 logs") && !self.written.is_empty() {
-            let inner = log + 1 + usize::from(prose.is(log + 1, "("));
-            let (unit, end) = known(prose, inner).unzip();
-            let end = end.unwrap_or(log + 1 + usize::from(prose.is(log + 1, "unit units s")));
-            return (Suffix::Log(unit), end + usize::from(prose.is(end, ")")));
+    pub fn suffix(&self, text: &Prose, at: usize) -> (Suffix, usize) {
+        let log = at + usize::from(text.is(at, "("));
+        if text.is(log, "log log10 logs") && !self.written.is_empty() {
+            let inner = log + 1 + usize::from(text.is(log + 1, "("));
+            let (unit, end) = known(text, inner).unzip();
+            let end = end.unwrap_or(log + 1 + usize::from(text.is(log + 1, "unit units s")));
+            return (Suffix::Log(unit), end + usize::from(text.is(end, ")")));
         }
 
-        let mut ends = (at + 1..=prose.len()).take(self.written.len());
-        let own = ends.find(|&end| squeezed(prose.written(at..end)).eq(squeezed(&self.written)));
-        let is_compound = prose.is_word(at) && prose.is(at + 1, "/ ^") && prose.glued(at + 1);
-        match (known(prose, at), own) {
+        let mut ends = (at + 1..=text.len()).take(self.written.len());
+        let own = ends.find(|&end| squeezed(text.written(at..end)).eq(squeezed(&self.written)));
+        let is_compound = text.is_word(at) && text.is(at + 1, "/ ^") && text.glued(at + 1);
+        match (known(text, at), own) {
             (Some((unit, end)), _) if own.is_none_or(|own| own < end) => (Suffix::Unit(unit), end),
             (_, Some(end)) => (Suffix::Own, end),
             _ if is_compound && !self.written.is_empty() => {
-                (Suffix::Unknown, prose.len().min(at + 3))
+                (Suffix::Unknown, text.len().min(at + 3))
             }
             _ => (Suffix::None, at),
         }
@@ -64,8 +63,6 @@ impl TaskUnit {
 
     /// The value in the task's unit; `None` when its own measures something else.
     pub fn convert(&self, value: f64, suffix: Suffix) -> Option<f64> {
-        let per_mole = format!("{}/mol", self.written);
-        let loose = if self.written.starts_with('°') { "°" } else { &per_mole };
         let converted = match (suffix, self.meaning) {
             (Suffix::Log(Some(unit)), Suffix::Log(Some(own))) => {
                 value + unit.convert(1.0, own)?.log10()
@@ -73,24 +70,33 @@ impl TaskUnit {
             (Suffix::None | Suffix::Own, _) | (Suffix::Log(_), Suffix::Log(_)) => value,
             // No concentration is negative, so "-5.2 mol/L" is the logarithm.
             (Suffix::Unit(unit), Suffix::Log(own)) if value < 0.0 && own == Some(unit) => value,
-            // A mass alone is no density.
-            (Suffix::Unit(unit), Suffix::Unit(own)) if self.written.ends_with(['L', '3']) => {
+            (Suffix::Unit(unit), Suffix::Unit(own)) if unit.convert(value, own).is_some() => {
                 unit.convert(value, own)?
             }
-            // Writers shorten "°C" to "°" and "eV/atom" to "eV", and say "kJ/mol" for "kJ".
-            (Suffix::Unit(unit), _) if Unit::parse(loose) == Some(unit) => value,
-            (Suffix::Unit(unit), _) => {
-                let spellings = [&self.written, self.written.split('/').next()?];
-                spellings.into_iter().find_map(|own| unit.convert(value, Unit::parse(own)?))?
-            }
+            (Suffix::Unit(unit), _) => self.loosely(value, unit)?,
             _ => return None,
         };
         Some(tidy(converted)).filter(|value| value.is_finite())
     }
+
+    /// Writers shorten "°C" to "°", and say or leave out what a value is counted for: "kJ/mol" for
+    /// "kJ", "eV" for "eV/atom". A divisor that measures stays, so a mass alone is no density.
+    fn loosely(&self, value: f64, unit: Unit) -> Option<f64> {
+        let own = &self.written;
+        let is = |spelled: &str| Unit::parse(spelled) == Some(unit);
+        let is_per = |what| is(&format!("{own}/{what}"));
+        if is_per("mol") || is_per("year") || (own.starts_with('°') && is("°")) {
+            return Some(value);
+        }
+        let (top, divisor) = own.split_once('/')?;
+        let measures =
+            divisor != "mol" && divisor.split(' ').any(|word| Unit::parse(word).is_some());
+        unit.convert(value, Unit::parse(top)?).filter(|_| !measures)
+    }
 }
 
 /// The unit of the table that starts at a token and ends with one, and the token after it.
-fn known(prose: &Prose, at: usize) -> Option<(Unit, usize)> {
-    let (unit, length) = Unit::at_start(prose.text_from(at))?;
-    Some((unit, prose.end_of(at, length)?))
+fn known(text: &Prose, at: usize) -> Option<(Unit, usize)> {
+    let (unit, length) = Unit::at_start(text.text_from(at))?;
+    Some((unit, text.end_of(at, length)?))
 }

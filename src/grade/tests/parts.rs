@@ -41,6 +41,15 @@ fn separators_and_powers_are_read() {
 }
 
 #[test]
+fn a_number_too_large_or_too_small_to_hold_has_no_value() {
+    for text in ["2e999", "2e-999", "2e-99999999999", "10^-400", "2 × 10^-320"] {
+        let (value, length) = at_start(text).unwrap();
+        assert!(value.is_nan() && length == text.len(), "{text}");
+    }
+    assert_eq!(at_start("0e-999"), Some((0.0, 6)));
+}
+
+#[test]
 fn wrappers_go_and_the_map_leads_back() {
     let reply = r"**ρ** \approx $1.2\,\text{g cm⁻³}$ of H₂O";
     let plain = Plain::of(reply, 0..reply.len());
