@@ -84,7 +84,7 @@ const LEXICON: &[(Cue, &str)] = &[
         not applicable/available/known|no specific|n / a|unavailable|unknown|i do not have|\
         could not find|[ to be"),
     (Condition, "if|whether|what is|unless|otherwise|either|suppose|depending|were/had it|\
-        let's assume/say"),
+        let's assume/say|for example/instance|in general"),
     (Negation, "not|never|neither|nor|rather than|instead of|rules/rule/ruling out|excludes|\
         exclude|excluding|eliminate|eliminates|eliminating|unlikely|no longer|lacks|far from|\
         as opposed to|fails|confused with|let alone|≠"),
