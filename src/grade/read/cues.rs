@@ -120,7 +120,7 @@ const LEXICON: &[(Cue, &str)] = &[
         uncertainty|atomic|contributes|contributing|contribution|enthalpy|unsaturation|empirical|\
         stable up to|meaningful answer"),
     (Index, "step|ec|ph|figure|table|rule of|position|positions|isoform|type|class|z|version|page|\
-        line|complex|residue|chain|vol|alogps|vitamin|coenzyme"),
+        line|complex|residue|chain|vol|alogps|vitamin|coenzyme|ring|carbon|atom"),
 ];
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -100,7 +100,7 @@ fn is_initial(text: &Prose, at: usize) -> bool {
         || (text.is(at + 1, ".") && is_species)
 }
 
-/// How much a letter looks like an option; `None` when it is something else.
+/// How much a letter looks like an option, if it is one.
 fn evidence(text: &Context, at: usize) -> Option<i32> {
     let is_named = text.follows_cue(at, Lettered) && text.back(at, 1) != "options";
     let is_closed = !text.is_word(at + 1)

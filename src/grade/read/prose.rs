@@ -9,7 +9,7 @@ use super::number;
 use crate::grade::items::is_among;
 use crate::grade::plain::Plain;
 
-/// How many tokens any rule looks to either side, which keeps reading linear in the length.
+/// How many tokens any rule looks to either side, which keeps reading linear.
 pub const REACH: usize = 24;
 
 /// A run of tokens.

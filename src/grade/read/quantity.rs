@@ -18,7 +18,7 @@ struct Term {
     end: usize,
 }
 
-/// An amount as it stands in the text.
+/// An amount in the text.
 #[derive(Clone)]
 pub struct Found {
     pub amount: Amount,
@@ -79,7 +79,8 @@ impl<'a> Scanner<'a> {
             (Kind::Number(value), _) if !text.is_bullet(at) => value,
             (_, "no") if counts() || self.is_absent(at + 1) => 0.0,
             (_, "any") if counts() && text.is_denied(at) => 0.0,
-            (_, "none") if self.is_count() && !text.is(at + 1, "of") => 0.0,
+            (_, "none" | "one") if text.is(at + 1, "of") => return None,
+            (_, "none") if self.is_count() => 0.0,
             (_, "single") if counts() => 1.0,
             (Kind::Word, word) if self.is_count() || word == "zero" => number::spelled(word)?,
             _ => return None,

@@ -11,7 +11,7 @@ use crate::dataset::{AnswerKind, Letter, Rubric};
 /// The weight from which a candidate counts as stated, not merely mentioned.
 pub const STATED: i32 = 3;
 
-/// Something in the text that could be the answer.
+/// Something that could be the answer.
 #[derive(Debug, Clone)]
 pub struct Candidate<T> {
     pub value: T,
@@ -128,7 +128,7 @@ impl<'a> Context<'a> {
         self.announced(at) == Some(Label)
     }
 
-    /// Whether the tokens are all that their sentence says.
+    /// Whether the tokens are all their sentence says.
     pub fn stands_alone(&self, tokens: &Span) -> bool {
         let is_dressing = |at: usize| {
             self.is_mark(at) || self.has(at, Roughly | Lettered | Conclusion | Estimate)
