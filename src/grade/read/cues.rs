@@ -149,7 +149,6 @@ impl BitOr for Cue {
 }
 
 impl Cues {
-    /// Any of them.
     pub fn has(self, cues: impl Into<Self>) -> bool {
         self.0 & cues.into().0 != 0
     }

@@ -18,7 +18,7 @@ pub struct Candidate<T> {
     pub tokens: Span,
     /// The evidence that it is the answer.
     pub weight: i32,
-    /// Whether an answer label announces it.
+    /// Whether a label announces it.
     pub labelled: bool,
 }
 
@@ -41,7 +41,7 @@ pub struct Context<'a> {
     pub letters: usize,
     /// Whether the text stops before its end.
     pub cut_off: bool,
-    /// The last two answers between which the text was found to waver.
+    /// The last two answers between which it wavered.
     pub rivals: Cell<Option<[Span; 2]>>,
 }
 
@@ -253,9 +253,11 @@ impl<'a> Context<'a> {
     /// when it holds none: the working before it is no answer.
     pub fn standing<T>(&self, candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
         let mut candidates = self.uncorrected(candidates);
-        let last_word = (0..self.len()).rfind(|&at| self.opens_answer(at) || self.says_absent(at));
-        let turn = |at| self.before(at).find(|&near| self.has(near, Turn));
-        let from = last_word.map_or(0, |at| turn(at).unwrap_or(self.sentence(at).start));
+        let label = (0..self.len()).rfind(|&at| self.opens_answer(at));
+        let absence = (0..self.len()).rfind(|&at| self.says_absent(at)).map(|at| {
+            self.before(at).find(|&near| self.has(near, Turn)).unwrap_or(self.sentence(at).start)
+        });
+        let from = label.max(absence).unwrap_or(0);
         let examples = self.examples().unwrap_or_default();
         let stands = |at| at >= from && !examples.contains(&at);
         candidates.retain(|found| found.labelled || stands(found.tokens.start));
