@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::items::is_among;
+
 /// Spellings and what they stand for. The first that fits is taken.
 #[rustfmt::skip]
 const SPELLINGS: &[(&[&str], &str)] = &[
@@ -32,7 +34,6 @@ const COMMANDS: &[(&str, &str)] = &[
 
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻";
 
-/// Normalised text.
 #[derive(Default)]
 pub struct Plain {
     pub text: String,
@@ -51,7 +52,7 @@ impl Plain {
         while let Some(c) = reply[at..part.end].chars().next() {
             let rest = &reply[at..part.end];
             let last = reply[..at].chars().next_back();
-            let (length, shown) = if is_ordinary(c) {
+            let (length, shown) = if is_ordinary(rest) {
                 (1, &rest[..1])
             } else if let Some(length) = bold_marker(rest) {
                 bold = !bold;
@@ -97,8 +98,9 @@ pub fn plain_text(text: &str) -> String {
 }
 
 /// Most characters start no spelling and stand for themselves.
-fn is_ordinary(c: char) -> bool {
-    c == ' ' || (c.is_ascii_alphanumeric() && !matches!(c, 'c' | 'C' | 'n'))
+fn is_ordinary(rest: &str) -> bool {
+    rest.starts_with(|c: char| c == ' ' || c.is_ascii_alphanumeric())
+        && !["can", "Can", "n'", "n’"].iter().any(|start| rest.starts_with(start))
 }
 
 fn bold_marker(rest: &str) -> Option<usize> {
@@ -115,7 +117,8 @@ fn fence(rest: &str) -> Option<usize> {
 
 /// A minus sign that stands apart from its number, unlike a dash, a bullet or a difference.
 fn spaced_minus(before: &str, last: Option<char>, rest: &str) -> Option<usize> {
-    let number = rest.strip_prefix(['-', '−', '–'])?.strip_prefix(' ')?;
+    let number = rest.strip_prefix(['-', '−', '–'])?;
+    let number = number.strip_prefix(' ').or(number.strip_prefix("\\,"))?;
     let before = before.trim_end_matches(' ');
     let leads = [":", "=", "≈", "(", " is", " at", " of", " to", "about", "around", "ly"];
     let is_led_to = leads.iter().any(|lead| before.ends_with(lead));
@@ -149,7 +152,7 @@ fn latex(rest: &str, last: Option<char>) -> Option<(usize, &'static str)> {
         return Some((2 + name.len(), numerator?));
     }
 
-    let known = COMMANDS.iter().find(|(names, _)| names.split(' ').any(|known| known == name));
+    let known = COMMANDS.iter().find(|(names, _)| is_among(names, name));
     let is_bond = name == "n" && in_smiles && after.get(2..3) == Some("c");
     match known {
         Some((_, shown)) => Some((1 + name.len(), shown)),
