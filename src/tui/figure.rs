@@ -37,7 +37,7 @@ impl Figure {
         }
     }
 
-    /// Its text. Where that would have no room for letters: its formula and groups, then `advice`.
+    /// Its text. Where that could not be read: its formula and groups, then `advice`.
     pub fn rows(&mut self, size: Size, charset: Charset, advice: &str) -> &[Line<'static>] {
         if self.size != size || self.advice != advice {
             self.size = size;

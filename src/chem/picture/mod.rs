@@ -161,11 +161,11 @@ impl Drawing {
         self
     }
 
-    /// Its formula and groups, if its text at this size would have no room for letters.
+    /// Its formula and groups, if its text at this size could not be read.
     pub fn summary_for(&self, width: u16, height: u16, charset: Charset) -> Option<&[String]> {
         let canvas = Canvas::new(width, height, charset);
         let is_legible = match &self.subject {
-            Subject::Molecule(skeleton) => structure::fit_with_labels(skeleton, &canvas).is_some(),
+            Subject::Molecule(skeleton) => structure::is_legible(skeleton, &canvas),
             Subject::Scheme(scheme) => structure::fit_with_labels(scheme, &canvas).is_some(),
             Subject::Cell(..) | Subject::Enzyme(_) => true,
         };

@@ -7,9 +7,12 @@ use super::{Charset, Ink};
 
 /// Lengths of a bond in dots: the longest drawn, and the shortest with room for each detail.
 const LONGEST: f64 = 20.0;
+const FOR_MANY_ATOMS: f64 = 7.5;
 const FOR_CROWDED_LABELS: f64 = 6.0;
 const FOR_MULTIPLE_BONDS: f64 = 5.5;
 const FOR_LABELS: f64 = 4.0;
+/// More atoms than this are a tangle with short bonds, even where no labels touch.
+const MANY_ATOMS: usize = 40;
 
 /// Arranged on the canvas's grid, with the length of a bond there.
 fn fit(subject: &impl Fit, canvas: &Canvas, room: Point, longest: f64) -> (Skeleton, f64) {
@@ -24,6 +27,11 @@ pub fn fit_with_labels(subject: &impl Fit, canvas: &Canvas) -> Option<(Skeleton,
     let (placed, bond) = fit(subject, canvas, canvas.room(4, 0) - point(0.0, 2.0), LONGEST);
     let is_legible = bond >= FOR_CROWDED_LABELS || (bond > FOR_LABELS && !labels_touch(&placed));
     (is_legible || placed.bonds.is_empty()).then_some((placed, bond))
+}
+
+pub fn is_legible(molecule: &Skeleton, canvas: &Canvas) -> bool {
+    fit_with_labels(molecule, canvas)
+        .is_some_and(|(placed, bond)| bond >= FOR_MANY_ATOMS || placed.atoms.len() <= MANY_ATOMS)
 }
 
 pub fn draw(subject: &impl Fit, canvas: &mut Canvas) {

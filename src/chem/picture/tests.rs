@@ -225,6 +225,7 @@ fn a_molecule_without_room_gives_its_formula_and_groups() {
     assert_eq!(summary[0], "C47H51NO14, 11 stereocentres");
     assert!(summary[1].contains("ester (4)"), "{summary:?}");
 
+    assert_eq!(taxane.summary_for(42, 15, Charset::Braille), Some(summary));
     assert_eq!(taxane.summary_for(76, 20, Charset::Braille), None);
     assert_eq!(molecule("aspirin").summary_for(24, 7, Charset::Braille), None);
 }
