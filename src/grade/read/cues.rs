@@ -79,7 +79,7 @@ const LEXICON: &[(Cue, &str)] = &[
         could/can you|please provide/share/specify|i/we/you/one would need|i'd need|i need more|\
         unsure|uncertain|unclear|challenging to|undetermined|indeterminate|it/that depends|decline|\
         hard/difficult to say/determine|may or may not|incomplete|would be required/necessary|\
-        i do not have the/an exact"),
+        i do not have the/an exact|not sufficient"),
     (Absence, "not provided/specified/mentioned/given/listed/stated/explicitly/included/readily|\
         not applicable/available/known|no specific|n / a|unavailable|unknown|i do not have|\
         could not find|[ to be"),
@@ -94,12 +94,13 @@ const LEXICON: &[(Cue, &str)] = &[
     (Approval, "correct|right|fits|matches|best|closest|contains|✓|✔|✅|←|☑|yes|this one|remains"),
     (Aside, "for comparison/context/reference/example/instance|by comparison/contrast|e . g|note|\
         in contrast/general/practice|generally|usually|typically|typical|often|most|many|some|\
-        similar|related|analogous|other|others|such as|anywhere|sanity check|worth|alternatively|\
+        similar|related|analogous|other|others|anywhere|sanity check|worth|alternatively|\
         sometimes|can/may be|also|only the|initially|at first|naive|naively|would give|allows|\
         might expect/think|are more likely|permits|turns|becomes|on heating/cooling|\
         under pressure|water has"),
     (Subordinate, "although|though|while|whereas|unlike|compared|because|since|given|despite|with|\
-        than|like|versus|vs|due to|based on|using|assuming|when|from/of which|start/starting from"),
+        than|like|such as|versus|vs|due to|based on|using|assuming|when|from/of which|\
+        start/starting from"),
     (Turn, "but|however|nevertheless|nonetheless|still|that said|even so"),
     (Joint, "and|which|where|giving|then|to get/give/obtain|as well as"),
     (Roughly, "about|around|approximately|approx|roughly|near|nearly|circa|ca|close to|≈|~"),

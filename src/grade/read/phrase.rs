@@ -111,7 +111,8 @@ pub fn list(text: &Context, kind: ListItems, known: &[Item]) -> Option<(Vec<Item
             let comma = tokens.clone().find(|&at| text.is(at, ", ; / and \n"));
             let head = tokens.start..comma.unwrap_or(tokens.end);
             let tokens = by_verb(text, kind, head).unwrap_or(tokens);
-            let names = names(text, tokens, &is_known).into_iter();
+            let fits = |name: &Span| kind != Processes || !is_enzyme(text, name.clone());
+            let names = names(text, tokens, &is_known).into_iter().filter(fits);
             names.map(|name| (Item::new(text.written(name.clone()), kind), name)).collect()
         }
     };
@@ -127,6 +128,16 @@ pub fn list(text: &Context, kind: ListItems, known: &[Item]) -> Option<(Vec<Item
         _ => by_verb(text, kind, 0..text.len()).or_else(|| bare(text).filter(|_| !text.refuses())),
     };
     passage(text).and_then(read).or_else(|| implied().and_then(read))
+}
+
+/// Whether a name is an enzyme's, which repeats the question where its process was asked for.
+fn is_enzyme(text: &Prose, name: Span) -> bool {
+    let mut words = name.filter(|&at| text.is_word(at) && !text[at].bracketed);
+    let is_head = |at| {
+        text.word(at).ends_with("ase")
+            && !text.is(at, "phase base release disease increase decrease")
+    };
+    words.next_back().is_some_and(is_head) && !words.any(|at| text.is(at, "of by via through"))
 }
 
 /// Verbs that imply the property, as `requires` does a cofactor.
@@ -257,6 +268,14 @@ fn is_padding(text: &Prose, at: usize) -> bool {
         || (text.is(at, "]") && text.follows(at, "\" \n"))
 }
 
+/// Whether the token says something about the answer without naming it: `listed in`, `dependent on`.
+fn is_predicate(text: &Prose, at: usize) -> bool {
+    let is_participle =
+        text.word(at).ends_with("ed") && !text.is(at, "involved related associated");
+    (is_participle || text.is(at, "dependent specific available essential important found"))
+        && text.is(at + 1, "in on upon by for from to at")
+}
+
 /// The name in a part of a passage, unless it is a sentence, a refusal or a yes or no.
 fn name(text: &Prose, part: Span) -> Option<Span> {
     let start = part.clone().find(|&at| !is_padding(text, at))?;
@@ -265,5 +284,6 @@ fn name(text: &Prose, part: Span) -> Option<Span> {
     let spaces = name.clone().filter(|&at| !text[at].bracketed && !text.glued(at)).count();
     let is_reply = text.is(start, "yes no none") && text.written(start..start + 1) != "NO";
     let has_word = name.clone().any(|at| text.is_word(at));
-    (has_word && spaces <= MOST_WORDS && !is_reply && !text.has(start, Refusal)).then_some(name)
+    let is_remark = is_reply || text.has(start, Refusal) || is_predicate(text, start);
+    (has_word && spaces <= MOST_WORDS && !is_remark).then_some(name)
 }

@@ -191,13 +191,14 @@ impl<'a> Scanner<'a> {
         let lead = at.wrapping_sub(1 + usize::from(text.follows(at, "than")));
         let is_quoted = text.back(at, 2) == "\n" && text.is(lead, ">") && !text.glued(at);
         let rises = "> ≥ above over exceeds exceeding more greater higher larger least";
+        let limit = |is_upper| if is_upper != text.follows(lead, "no") { Below } else { Above };
         let (amount, tokens) = if second.is_some() {
             let other = self.unit.convert(last.value, last.suffix).unwrap_or(last.value);
             (Between(value.min(other), value.max(other)), at..last.end)
         } else if text.is(lead, "< ≤ below under less lower smaller") {
-            (Below(value), lead..last.end)
+            (limit(true)(value), lead..last.end)
         } else if text.is(lead, rises) && !is_quoted {
-            (Above(value), lead..last.end)
+            (limit(false)(value), lead..last.end)
         } else if text.is(last.end, "or") && text.is(last.end + 1, "more above higher greater") {
             (Above(value), at..last.end + 2)
         } else {
@@ -226,6 +227,13 @@ impl<'a> Scanner<'a> {
         self.text.first_named(self.noun_phrase(at)) == Some(Asked)
     }
 
+    /// Whether a count is that of one part of the molecule: `the ester has 2 acceptors`.
+    fn is_said_of_part(&self, at: usize) -> bool {
+        let parts = "group groups ester amide ether amine hydroxyl carbonyl chain ring substituent";
+        self.text.follows(at, "has have gives give adds add provides provide contains contain")
+            && self.text.is(at.wrapping_sub(2), parts)
+    }
+
     /// Whether the words after a `no` are a property that can be zero: `no band gap`.
     fn is_absent(&self, at: usize) -> bool {
         let is_asked = |last| self.text.names_property(last);
@@ -245,7 +253,9 @@ impl<'a> Scanner<'a> {
 
         let is_operator = |near: usize| {
             let is_between = text.is_number(near.wrapping_sub(1)) && text.is_number(near + 1);
-            text.is(near, "+ × x / ÷ ^ · √ ln million") || (text.is(near, "-") && is_between)
+            let is_ratio = text.is(near, ":") && text.glued(near + 1);
+            text.is(near, "+ × x / ÷ ^ · √ ln million")
+                || (is_between && (text.is(near, "-") || is_ratio))
         };
         // A remark in brackets may stand between: `3 (from N) + 1`.
         let beyond = text.after(tokens).find(|&next| !text[next].bracketed && !text.is(next, ")"));
@@ -315,16 +325,17 @@ impl<'a> Scanner<'a> {
         let is_part = !has_unit && text.follows(at, ":") && text.is(tokens.end, "from in on");
         // "It is an oil at 25 °C" says under what conditions something holds.
         let is_condition = !is_asked
-            && text[at].in_clause.has(Copula)
+            && (text[at].in_clause.has(Copula) || text[at].bracketed)
             && text
                 .before(at)
                 .take(5)
                 .any(|near| text.is(near, "at") && !text.follows_cue(near, Copula));
         let evidence = [
             (is_condition, -4),
+            (is_counted && self.is_said_of_part(at), -4),
             (has_unit, 1),
             (is_part, -1),
-            (matches!(self.unit.meaning, Suffix::Unit(_)) && !has_unit, -2),
+            (matches!(self.unit.meaning, Suffix::Unit(_)) && !has_unit && amount != Exact(0.0), -2),
             (is_offered == Some(true), 1),
             (is_offered == Some(false), -1),
             (text.follows_cue(at, Copula | Roughly), 1),

@@ -50,7 +50,13 @@ fn breaks_off(text: &Prose, reply: &str) -> bool {
         || line.matches('$').count() % 2 == 1;
     let is_working = text.len() > 20 && !text[last].in_sentence.has(Label);
     let has_stop = text.is(last, ".") && !text.is_number(last.wrapping_sub(1));
-    (is_open && is_working && line.contains(' ') && !has_stop)
+    let start = text.sentence(last).start;
+    // A long text that has closed its sentences so far does not end on a bare word.
+    let is_unfinished = text.sentences.len() > 3
+        && text.back(start, 1) == "."
+        && text.written(last..last + 1).bytes().all(|byte| byte.is_ascii_lowercase())
+        && !(text[last].in_sentence.has(Refusal) || text.has(start, Conclusion));
+    (is_working && (is_unfinished || is_open && line.contains(' ') && !has_stop))
         || text.is(last, "× = ≈ ( , : the of to an or is we can")
         || text.has(last, Joint | Subordinate | Turn | Roughly)
         || (text.has(last, Estimate) && text.follows(last, "i we") && !text.is(last, "think"))

@@ -11,6 +11,9 @@ use crate::dataset::{AnswerKind, Letter, Rubric};
 /// The weight from which a candidate counts as stated, not merely mentioned.
 pub const STATED: i32 = 3;
 
+/// A text of up to so many sentences is short: it has no room for working.
+pub const SHORT: usize = 8;
+
 /// Something that could be the answer.
 #[derive(Debug, Clone)]
 pub struct Candidate<T> {
@@ -99,25 +102,46 @@ impl<'a> Context<'a> {
         before.chain(self.after(&(at..at + 1))).any(|near| self.names_property(near))
     }
 
-    /// Whether the token says outright that the property is not on record. What came before it
-    /// was then about other materials, such as the prompt's examples.
-    fn says_absent(&self, at: usize) -> bool {
+    /// Whether the token says outright that the property is not on record, or concludes that it
+    /// cannot be found. What came before it was then working, or about other materials.
+    fn gives_up(&self, at: usize) -> bool {
         let softens = |near| {
             self.has(near, Aside | Estimate | Condition)
-                || self.is(near, "exact precise experimental measured")
+                || self.asks_for_precision(near)
                 || self.named_by(near) == Other
         };
-        self.has(at, Absence)
+        let is_concluded = self.has(at, Refusal)
+            && self[at].in_sentence.has(Conclusion)
+            && !self.after(&(at..at + 1)).any(softens);
+        (self.has(at, Absence) || is_concluded)
             && !self[at].in_clause.has(Subordinate)
             && !self.before(at).any(softens)
             && self.is_on_topic(at)
+    }
+
+    fn asks_for_precision(&self, at: usize) -> bool {
+        let stems = ["exact", "precis", "accura", "experimental", "measured", "better", "certain"];
+        stems.iter().any(|stem| self.word(at).starts_with(stem))
+    }
+
+    /// Where the text ends by leaving the work to its reader: `Add these up to get the weight`.
+    fn hand_over(&self) -> Option<usize> {
+        let last = self.sentences.last()?;
+        let is_order = self.is(last.start, "add sum count measure multiply divide calculate use");
+        let has_goal = last.clone().any(|at| {
+            self.follows(at, "to")
+                && self.is(at, "get obtain find")
+                && (at..at + 4).any(|near| self.names_property(near) || self.is(near, "result"))
+        });
+        let refines = last.clone().any(|at| self.asks_for_precision(at));
+        (is_order && has_goal && !refines).then_some(last.start)
     }
 
     /// All but the last of several parts that open with `For X`: the prompt's examples, repeated.
     fn examples(&self) -> Option<Span> {
         let mut openings = (0..self.len()).filter(|&at| {
             self.is(at, "for")
-                && self.opens_line(at)
+                && (self.opens_line(at) || self.is_bullet(at.wrapping_sub(2)))
                 && !self.has(at + 1, Aside | Lettered)
                 && !self.is(at + 1, "a an more further accurate precise")
         });
@@ -156,11 +180,41 @@ impl<'a> Context<'a> {
         let token = &self[tokens.start];
         let mut ending = self.sentence(tokens.start).rev().take(REACH).map(|at| self.word(at));
         let asks = ending.find(|word| *word != "\n") == Some("?") && !self.stands_alone(tokens);
-        // "Drugs typically have" speaks of many.
+        asks || self.is_general(tokens)
+            || token.in_sentence.has(Condition)
+            || token.in_clause.has(Refusal)
+    }
+
+    /// Whether the sentence states a rule for a whole kind: `Drugs typically have`, `Each OH
+    /// gives`, `A logP of 0 means`.
+    fn is_general(&self, tokens: &Span) -> bool {
+        let at = tokens.start;
         let is_plural =
             |near| self.follows_cue(near, Aside) && self.is(near, "have range fall lie");
-        let is_general = token.in_sentence.has(Aside) && self.before(tokens.start).any(is_plural);
-        asks || is_general || token.in_sentence.has(Condition) || token.in_clause.has(Refusal)
+        if self[at].in_sentence.has(Aside) && self.before(at).any(is_plural) {
+            return true;
+        }
+
+        // A rule reaches its verb before any word that applies it to the case at hand.
+        let sentence = self.sentence(at);
+        let start = sentence.start;
+        let applies =
+            |near| self.is(near, "it its this i") || self.has(near, Estimate | Label | Pick);
+        let mut rule = sentence.take(REACH).take_while(|&near| !applies(near));
+        let is_verb = |near| {
+            self.is(near, "means indicates implies")
+                || (self.is(near, "have") && self.follows(near, "should must"))
+        };
+        let is_same_clause = !self.before(at).any(|near| self.is(near, ", ; : ="));
+        match self.word(start) {
+            "each" | "every" => is_same_clause && !self.is(start + 1, "molecule unit reply answer"),
+            "a" | "an"
+                if self.is_noun(start + 1) && !self[at].in_sentence.has(Conclusion | Turn) =>
+            {
+                rule.any(is_verb)
+            }
+            _ => at == start && self.is(tokens.end, "molecules compounds materials"),
+        }
     }
 
     /// Weighs a value by the words around it. `own` is the evidence in its own form, such as a unit.
@@ -254,10 +308,10 @@ impl<'a> Context<'a> {
     pub fn standing<T>(&self, candidates: Vec<Candidate<T>>) -> Vec<Candidate<T>> {
         let mut candidates = self.uncorrected(candidates);
         let label = (0..self.len()).rfind(|&at| self.opens_answer(at));
-        let absence = (0..self.len()).rfind(|&at| self.says_absent(at)).map(|at| {
+        let absence = (0..self.len()).rfind(|&at| self.gives_up(at)).map(|at| {
             self.before(at).find(|&near| self.has(near, Turn)).unwrap_or(self.sentence(at).start)
         });
-        let from = label.max(absence).unwrap_or(0);
+        let from = label.max(absence).max(self.hand_over()).unwrap_or(0);
         let examples = self.examples().unwrap_or_default();
         let stands = |at| at >= from && !examples.contains(&at);
         candidates.retain(|found| found.labelled || stands(found.tokens.start));
@@ -287,21 +341,34 @@ impl<'a> Context<'a> {
             self.rivals.set(Some([rival.tokens.clone(), best.tokens.clone()]));
         }
 
-        let sentences = self.sentences.len();
-        let start = self.sentence(best.tokens.start).start;
-        let is_step =
-            self.is_number(start) && self.is_bullet(start) && sentence(best) + 1 < sentences;
-        let mut later = best.tokens.end..self.len();
-        let needed = match rival {
-            // Values that end in a refusal were those of the prompt's examples.
-            Some(_) if later.any(|at| self.refuses_at(at)) => i32::MAX,
-            _ if self.cut_off => STATED + 1,
-            _ if self.refuses() => STATED + i32::from(!self.turns_at(best)),
-            // A mere mention counts only in a short text, and not in a numbered step.
-            None if sentences <= 8 && !is_step => 0,
-            _ => STATED,
-        };
-        (best.labelled || best.weight >= needed).then_some(best)
+        (best.labelled || best.weight >= self.needed(best, rival)).then_some(best)
+    }
+
+    /// The weight that makes an answer of a candidate without a label. The more else the text
+    /// does, the more firmly it must commit.
+    fn needed<T>(&self, found: &Candidate<T>, rival: Option<&Candidate<T>>) -> i32 {
+        let token = &self[found.tokens.start];
+        let sentences_after = self.sentences.len() - token.sentence - 1;
+        let is_short = self.sentences.len() <= SHORT;
+        let is_numbered = self.is_number(self.sentence(found.tokens.start).start);
+        let is_step = token.itemised && sentences_after > usize::from(!is_numbered);
+        let is_buried = token.sentence > 1 && sentences_after > SHORT;
+        // Values that end in a refusal were those of the prompt's examples.
+        let ends_in_refusal = || (found.tokens.end..self.len()).any(|at| self.refuses_at(at));
+        let are_glosses =
+            |rival: &Candidate<T>| token.bracketed && self[rival.tokens.start].bracketed;
+
+        if rival.is_some_and(|rival| self.cut_off || are_glosses(rival) || ends_in_refusal()) {
+            i32::MAX
+        } else if is_buried || (self.cut_off && token.sentence > 1) {
+            2 * STATED
+        } else if self.cut_off || (self.refuses() && !self.turns_at(found)) {
+            STATED + 1
+        } else if rival.is_some() || is_step || !is_short || self.refuses() {
+            STATED
+        } else {
+            0
+        }
     }
 
     pub fn choose<T: PartialEq + Clone>(

@@ -2,7 +2,7 @@
 
 use super::cues::Cue::*;
 use super::prose::{Prose, Span};
-use super::stance::{Candidate, Context};
+use super::stance::{Candidate, Context, SHORT};
 use crate::chem::{Formula, Molecule, Notation};
 
 /// Longer runs of characters are not tried, which bounds the work of the parsers.
@@ -143,7 +143,7 @@ fn is_passing(text: &Context, at: usize) -> bool {
     let is_aside = match text.is_asked(at) {
         // "The scaffold of the given molecule is …" goes on to the answer.
         true => is_given && !(at.saturating_sub(3)..at).any(|near| text.has(near, Copula)),
-        false => is_given || text[at].sentence + 8 < text.sentences.len(),
+        false => is_given || text[at].sentence + SHORT < text.sentences.len(),
     };
     is_aside && text.announced(at).is_none()
 }
