@@ -90,12 +90,12 @@ fn bare(text: &Context) -> Option<Span> {
         return Some(start..passage_end(text, start));
     }
 
-    let is_prose = |at: usize| {
-        text.has(at, Negation | Label) || text.is(at, "= _ is are ? you we has let it this can may")
-    };
+    let signs = "= _ is are ? you we has let it this can may";
+    let is_prose = |at| text.has(at, Negation | Label) || text.is(at, signs);
     let is_short_lines = text.sentences.iter().all(|line| text.back(line.end, 2) != ".");
     let tokens = if is_short_lines { 0..text.len().min(MOST_TOKENS) } else { text.sentence(0) };
-    (!text.is(0, "i") && !tokens.clone().any(is_prose)).then_some(tokens)
+    let mut outside = tokens.clone().filter(|&at| !(text[at].bracketed && text.is_word(at)));
+    (!text.is(0, "i") && !outside.any(is_prose)).then_some(tokens)
 }
 
 /// The items that the text gives as its answer, and the tokens that hold them.
@@ -268,7 +268,7 @@ fn is_padding(text: &Prose, at: usize) -> bool {
         || (text.is(at, "]") && text.follows(at, "\" \n"))
 }
 
-/// Whether the token says something about the answer without naming it: `listed in`, `dependent on`.
+/// Whether the token speaks of the answer without naming it: `listed in`, `dependent on`.
 fn is_predicate(text: &Prose, at: usize) -> bool {
     let is_participle =
         text.word(at).ends_with("ed") && !text.is(at, "involved related associated");

@@ -191,14 +191,14 @@ impl<'a> Scanner<'a> {
         let lead = at.wrapping_sub(1 + usize::from(text.follows(at, "than")));
         let is_quoted = text.back(at, 2) == "\n" && text.is(lead, ">") && !text.glued(at);
         let rises = "> ≥ above over exceeds exceeding more greater higher larger least";
-        let limit = |is_upper| if is_upper != text.follows(lead, "no") { Below } else { Above };
+        let is_reversed = text.follows(lead, "no");
         let (amount, tokens) = if second.is_some() {
             let other = self.unit.convert(last.value, last.suffix).unwrap_or(last.value);
             (Between(value.min(other), value.max(other)), at..last.end)
         } else if text.is(lead, "< ≤ below under less lower smaller") {
-            (limit(true)(value), lead..last.end)
+            (if is_reversed { Above(value) } else { Below(value) }, lead..last.end)
         } else if text.is(lead, rises) && !is_quoted {
-            (limit(false)(value), lead..last.end)
+            (if is_reversed { Below(value) } else { Above(value) }, lead..last.end)
         } else if text.is(last.end, "or") && text.is(last.end + 1, "more above higher greater") {
             (Above(value), at..last.end + 2)
         } else {
@@ -246,9 +246,10 @@ impl<'a> Scanner<'a> {
         let text = self.text;
         let Span { start: at, end } = *tokens;
         let ends_name = text.glued(at) && text.follows(at, "-") && text.glued(at - 1);
-        // "A 364-residue protein" counts, but "a six-carbon ring" does not.
-        let is_locant =
-            text.is(end, "-") && !has_unit && !(text.is_number(at) && self.counts_property(end));
+        // "A 364-residue protein" counts, unlike "a six-carbon ring" or "a 1,2,4-triazole ring".
+        let hyphen = if text.is(end, ",") && text.glued(end + 1) { end + 2 } else { end };
+        let counts = text.is_number(at) && text.names_property(hyphen + 1);
+        let is_locant = text.is(hyphen, "-") && !has_unit && !counts;
         let starts_name = text.glued(end) && (text.is_word(end) || is_locant);
 
         let is_operator = |near: usize| {

@@ -349,7 +349,6 @@ impl<'a> Context<'a> {
     fn needed<T>(&self, found: &Candidate<T>, rival: Option<&Candidate<T>>) -> i32 {
         let token = &self[found.tokens.start];
         let sentences_after = self.sentences.len() - token.sentence - 1;
-        let is_short = self.sentences.len() <= SHORT;
         let is_numbered = self.is_number(self.sentence(found.tokens.start).start);
         let is_step = token.itemised && sentences_after > usize::from(!is_numbered);
         let is_buried = token.sentence > 1 && sentences_after > SHORT;
@@ -364,7 +363,7 @@ impl<'a> Context<'a> {
             2 * STATED
         } else if self.cut_off || (self.refuses() && !self.turns_at(found)) {
             STATED + 1
-        } else if rival.is_some() || is_step || !is_short || self.refuses() {
+        } else if rival.is_some() || is_step || self.sentences.len() > SHORT || self.refuses() {
             STATED
         } else {
             0
