@@ -2,8 +2,8 @@
 
 use super::cues::Cue::*;
 use super::prose::{Prose, Span};
-use super::stance::{Candidate, Context, STATED, total};
-use super::subject::Subject;
+use super::stance::{Candidate, STATED, total};
+use super::subject::{Context, Subject};
 use std::collections::BTreeMap;
 
 const YES: &str = "yes true yep ja oui sí sim sì да Да 是";

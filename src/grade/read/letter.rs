@@ -2,7 +2,8 @@
 
 use super::cues::{Cue::*, Cues};
 use super::prose::{Prose, REACH, Span};
-use super::stance::{Candidate, Context, STATED};
+use super::stance::{Candidate, STATED};
+use super::subject::Context;
 
 /// One option in a list of them that the reply repeats or walks through.
 pub struct Echo {

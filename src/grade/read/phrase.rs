@@ -2,7 +2,7 @@
 
 use super::cues::Cue::*;
 use super::prose::{Prose, REACH, Span};
-use super::stance::Context;
+use super::subject::Context;
 use crate::dataset::ListItems::{self, *};
 use crate::grade::items::{self, Item, Residue};
 

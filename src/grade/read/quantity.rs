@@ -3,8 +3,8 @@
 use super::cues::Cue::*;
 use super::number;
 use super::prose::{Kind, Span};
-use super::stance::{Candidate, Context, total};
-use super::subject::Subject::*;
+use super::stance::{Candidate, total};
+use super::subject::{Context, Subject::*};
 use super::unit::{Suffix, TaskUnit};
 use crate::chem::units::Unit;
 use crate::dataset::{AnswerKind::*, Choice, Rubric};

@@ -1,12 +1,8 @@
 //! How strongly a text commits to each candidate answer, and which one that leaves.
 
-use std::cell::Cell;
-use std::ops::Deref;
-
 use super::cues::Cue::{self, *};
-use super::prose::{Prose, REACH, Span};
-use super::subject::{Names, Subject::Other};
-use crate::dataset::{AnswerKind, Letter, Rubric};
+use super::prose::{REACH, Span};
+use super::subject::{Context, Subject::Other};
 
 /// The weight from which a candidate counts as stated, not merely mentioned.
 pub const STATED: i32 = 3;
@@ -36,39 +32,7 @@ pub fn total(evidence: &[(bool, i32)]) -> i32 {
     evidence.iter().filter(|(found, _)| *found).map(|(_, weight)| weight).sum()
 }
 
-/// A text, and the property that it was asked for.
-pub struct Context<'a> {
-    prose: &'a Prose,
-    pub names: &'a Names,
-    /// How many options have a letter.
-    pub letters: usize,
-    /// Whether the text stops before its end.
-    pub cut_off: bool,
-    /// The last two answers between which it wavered.
-    pub rivals: Cell<Option<[Span; 2]>>,
-}
-
-impl Deref for Context<'_> {
-    type Target = Prose;
-
-    fn deref(&self) -> &Prose {
-        self.prose
-    }
-}
-
-impl<'a> Context<'a> {
-    pub fn new(prose: &'a Prose, names: &'a Names, rubric: &Rubric, cut_off: bool) -> Self {
-        let is_letter = |(class, letter): (&String, char)| class.chars().eq([letter]);
-        let letters = match &rubric.task.answer {
-            AnswerKind::Class { classes, .. } if classes.iter().zip('A'..).all(is_letter) => {
-                classes.len()
-            }
-            AnswerKind::Class { .. } => 0,
-            _ => Letter::ALL.len(),
-        };
-        Self { prose, names, letters, cut_off, rivals: Cell::default() }
-    }
-
+impl Context<'_> {
     /// The cue, such as `Answer:` or `I'd go with`, that leads straight to a token.
     pub fn announced(&self, at: usize) -> Option<Cue> {
         let passed = Copula | Filler | Roughly | Lettered | Conclusion | Estimate | Approval;

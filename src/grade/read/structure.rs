@@ -2,7 +2,8 @@
 
 use super::cues::Cue::*;
 use super::prose::{Prose, Span};
-use super::stance::{Candidate, Context, SHORT};
+use super::stance::{Candidate, SHORT};
+use super::subject::Context;
 use crate::chem::{Formula, Molecule, Notation};
 
 /// Longer runs of characters are not tried, which bounds the work of the parsers.

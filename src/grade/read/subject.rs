@@ -1,11 +1,13 @@
 //! Whether a statement is about the property that was asked for, or about another.
 
+use std::cell::Cell;
+use std::ops::Deref;
+
 use Subject::*;
 
 use super::cues::Cue::*;
-use super::prose::Prose;
-use super::stance::Context;
-use crate::dataset::Task;
+use super::prose::{Prose, Span};
+use crate::dataset::{AnswerKind, Letter, Rubric, Task};
 use crate::grade::items::is_among;
 
 /// Words that the names of different properties share, and that so name none.
@@ -63,7 +65,39 @@ impl Names {
     }
 }
 
-impl Context<'_> {
+/// A text, and the property that it was asked for.
+pub struct Context<'a> {
+    prose: &'a Prose,
+    pub names: &'a Names,
+    /// How many options have a letter.
+    pub letters: usize,
+    /// Whether the text stops before its end.
+    pub cut_off: bool,
+    /// The last two answers between which it wavered.
+    pub rivals: Cell<Option<[Span; 2]>>,
+}
+
+impl Deref for Context<'_> {
+    type Target = Prose;
+
+    fn deref(&self) -> &Prose {
+        self.prose
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn new(prose: &'a Prose, names: &'a Names, rubric: &Rubric, cut_off: bool) -> Self {
+        let is_letter = |(class, letter): (&String, char)| class.chars().eq([letter]);
+        let letters = match &rubric.task.answer {
+            AnswerKind::Class { classes, .. } if classes.iter().zip('A'..).all(is_letter) => {
+                classes.len()
+            }
+            AnswerKind::Class { .. } => 0,
+            _ => Letter::ALL.len(),
+        };
+        Self { prose, names, letters, cut_off, rivals: Cell::default() }
+    }
+
     /// What the statement at a token is about, by its column, its own sentence or its lead-in.
     pub fn subject(&self, at: usize) -> Subject {
         let heading = self.column_heading(at).into_iter().flatten();
