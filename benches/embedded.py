@@ -61,8 +61,8 @@ class Embedded:
 def llama_speeds(program: str, gguf: str, threads: int, prompt_tokens: int) -> Speeds:
     flags = f"-t {threads} -tb {threads} -c 4096 -kvu -pps -npp {prompt_tokens} -ntg {REPLY_TOKENS}"
     flags += f" -npl {','.join(map(str, AT_ONCE))} --output-format jsonl"
-    output = subprocess.check_output([program, "-m", gguf, *flags.split()], stderr=subprocess.PIPE)
-    rows = [json.loads(row) for row in output.splitlines() if row.startswith(b"{")]
+    output = measure([program, "-m", gguf, *flags.split()], Path.cwd()).output
+    rows = [json.loads(row) for row in output.splitlines() if row.startswith("{")]
     writing = {f"writing {row['pl']}": row["speed_tg"] for row in rows}
     return {"reading": rows[0]["speed_pp"], **writing}
 
