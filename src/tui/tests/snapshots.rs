@@ -71,7 +71,7 @@ fn the_views_before_any_run() {
 /// The picture and the analogues come from other threads.
 fn wait_for_dataset(tui: &mut Harness) {
     tui.resize(160, 45).until("the picture and the analogues", |screen| {
-        screen.contains(|c| ('⠁'..='⣿').contains(&c)) && !screen.contains("searching")
+        screen.contains("draws it") && !screen.contains("searching")
     });
 }
 
