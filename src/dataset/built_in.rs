@@ -32,7 +32,9 @@ impl Dataset {
             let mut findings = Vec::new();
             // Every start waits for this, so the tables are read side by side.
             std::thread::scope(|scope| {
-                let readers = [0, 1, 2].map(|index| scope.spawn(move || read(index)));
+                let tables = TASK_FILES.iter().zip(FILES);
+                let readers: Vec<_> =
+                    tables.map(|(file, (_, text))| scope.spawn(move || read(file, text))).collect();
                 for reader in readers {
                     let collected = reader.join().expect("the built-in tables are tested");
                     domains.push(collected.domain);
@@ -45,9 +47,7 @@ impl Dataset {
     }
 }
 
-fn read(index: usize) -> Collected {
-    let file = &TASK_FILES[index];
-    let (_, text) = FILES[index];
+fn read(file: &TaskFile, text: &str) -> Collected {
     let place = Place::file(format_args!("built-in {}.csv", file.domain));
 
     let mut collector = Collector::new(file);
