@@ -140,7 +140,8 @@ impl ReplyView {
         (tokens > 2 && ms > 50).then(|| (tokens - 1) as f64 * 1e3 / ms as f64)
     }
 
-    /// [`Self::lines`], made again only when the reply or the look has changed.
+    /// [`Self::lines`], made again only when the look has changed, or when the reply has and the
+    /// rows may not lag.
     pub fn rows(&mut self, look: Look, may_lag: bool) -> &[Line<'static>] {
         let serves = |wrapped: &Wrapped| wrapped.look == look && (may_lag || !wrapped.lags);
         let kept = self.wrapped.take().filter(serves);
