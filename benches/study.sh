@@ -1,7 +1,7 @@
 #!/bin/sh
 # The runs behind docs/study.md, on the default embedded model. It leaves them in DATABASE, which
 # should be new, and rewrites assets/sample.zip. ESOL_CSV is Delaney's table, as in MoleculeNet.
-# MATERIALS sets how many materials each task gets, in place of the numbers below.
+# MATERIALS sets how many materials each task gets; a built-in task has 40.
 # Usage: benches/study.sh DATABASE ESOL_CSV
 set -eu
 
@@ -14,20 +14,19 @@ trap 'rm -r "$scratch"' EXIT
 
 chemprompt() { "${CHEMPROMPT:-$root/target/release/chemprompt}" "$@"; }
 run() {
-    chemprompt run --yes --original --split test --form value --direct \
+    chemprompt run --yes --original --split test --form value --direct --limit "${MATERIALS:-40}" \
         --strategy zero-shot,domain-knowledge,analogues,analogues-knowledge "$@"
 }
 
-run --session sample --task logp --limit "${MATERIALS:-25}"
-for task in melting_point solubility formation_energy band_gap crystal_density; do
-    run --session sample --task $task --limit "${MATERIALS:-8}"
+for task in logp melting_point solubility formation_energy band_gap crystal_density; do
+    run --session sample --task $task
 done
 
 cp "$esol" "$scratch/esol.csv"
 chemprompt data init "$scratch/esol.csv" --hold-out scaffold \
     --target "measured log solubility in mols per litre"
 cp "$root"/benches/esol/*.prompt "$scratch/prompts/"
-run --session esol --data "$scratch/esol.csv" --limit "${MATERIALS:-8}"
+run --session esol --data "$scratch/esol.csv"
 
 chemprompt sessions export sample "$scratch/sample"
 python3 -m zipfile -c "$root/assets/sample.zip" "$scratch/sample"

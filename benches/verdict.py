@@ -4,28 +4,26 @@ Each is a new process with empty caches, since an edit near the top leaves littl
 """
 
 import argparse
+import os
 
 from harness import fresh
-
-MODES = {
-    "default": "",
-    "direct": "--direct",
-    "analogues": "--direct --strategy analogues",
-}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mode", action="append", choices=MODES)
-    parser.add_argument("--limit", type=int, help="ask about only so many materials")
+    parser.add_argument("tasks", nargs="*", default=["logp", "formation_energy"])
     options = parser.parse_args()
-    sample = f"--limit {options.limit}" if options.limit else ""
+    # Threads that wait for each other would count as CPU time.
+    os.environ["CHEMPROMPT_THREADS"] = "1"
 
     # The first reply also downloads and prepares the weights.
     fresh("ask aspirin logp --strategy zero-shot --direct --yes")
-    for mode in options.mode or MODES:
-        cost = fresh(f"run --task logp --split dev --yes --json {sample} {MODES[mode]}")
-        print(f"{mode}: {cost}")
+    for task in options.tasks:
+        run = f"run --task {task} --split dev --yes --json"
+        direct = fresh(f"{run} --direct")
+        default = fresh(run)
+        print(f"{task}, default: {default}")
+        print(f"{task}, direct: {direct}; {default.cpu / direct.cpu:.1f} times less CPU")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 //! The wording with which a prompt asks for the answer alone.
 
+use super::{Message, Role};
+use crate::dataset::Task;
+
 /// A sentence that starts with one of these asks for reasoning.
 const OPENINGS: [&str; 8] = [
     "reason ",
@@ -17,6 +20,24 @@ const PHRASES: [&str; 3] = ["step by step", "step-by-step", "a few short steps"]
 /// Asks for the answer line alone. `form` is what follows `Answer:`.
 pub fn instruction(form: &str) -> String {
     format!("Reply with only one line: \"Answer: \" followed by {form}.")
+}
+
+/// Once a turn has asked for a value in full, the later ones ask by the task's name: `logP?`.
+/// Other questions stay whole, since a name such as `stability` does not ask for Yes or No.
+pub fn shorten_repeats(messages: &mut [Message], task: &Task) {
+    let short = format!("{}?", task.name);
+    if !task.is_value_form() || short.len() >= task.question.len() {
+        return;
+    }
+
+    let asks = |message: &&mut Message| {
+        message.role == Role::User && message.text().lines().any(|line| line == task.question)
+    };
+    for message in messages.iter_mut().filter(asks).skip(1) {
+        let text = message.text();
+        let lines = text.lines().map(|line| if line == task.question { &short } else { line });
+        *message = Message::new(Role::User, lines.collect::<Vec<_>>().join("\n"));
+    }
 }
 
 /// The text without its sentences that ask for reasoning. The question within it stays whole.

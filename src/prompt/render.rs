@@ -211,7 +211,11 @@ impl Rendering<'_> {
         }
         let request = |(expert, role)| {
             let last = Message::new(Role::User, paragraphs(&[role, ask.clone()]));
-            Rendered { expert, messages: [turns.as_slice(), &[last]].concat() }
+            let mut messages = [turns.as_slice(), &[last]].concat();
+            if is_direct {
+                direct::shorten_repeats(&mut messages, question.task());
+            }
+            Rendered { expert, messages }
         };
         Ok(experts.into_iter().map(request).collect())
     }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::dataset::{Dataset, Selection, Split};
+use crate::dataset::{Dataset, Form, Selection, Split};
 
 fn question(material: &str, task: &str) -> crate::dataset::Question {
     Dataset::built_in().question(material, task, 0).unwrap()
@@ -117,6 +117,30 @@ fn an_analogue_sees_its_own_values_and_none_of_the_material_asked_about() {
     assert_eq!(texts, ["Name: urea", "0.50 CH4N2O 2 []", &asked.text]);
     assert_eq!(prompt.leaks(&asked), []);
     assert!(Prompt::parse("--- similar: 1\n--- similar: 2").is_err());
+}
+
+#[test]
+fn a_direct_prompt_asks_for_a_value_in_full_only_once() {
+    let last_lines = |source: &str, task: &str, form: Form| -> Vec<String> {
+        let dataset = Dataset::built_in().in_form(form);
+        let prompt = Prompt::parse(source).unwrap();
+        let examples = Examples::find(&prompt, &dataset, task).unwrap();
+        let asked = dataset.question("1-butanol", task, 0).unwrap();
+
+        let messages = prompt.render_direct(&asked, &examples).unwrap().remove(0).messages;
+        let turns = messages.iter().filter(|message| message.role == Role::User);
+        turns.map(|turn| turn.text().lines().last().unwrap().to_owned()).collect()
+    };
+    let full = "What is its octanol-water logP?";
+
+    assert_eq!(last_lines("--- examples: 2", "logp", Form::Value), [full, "logP?", "logP?"]);
+    // The example that would have asked in full is the material itself, and is left out.
+    let own_first = "--- example: 1-butanol\n--- example: isoniazid";
+    assert_eq!(last_lines(own_first, "logp", Form::Value), [full, "logP?"]);
+    assert_eq!(
+        last_lines("--- examples: 1", "drugability", Form::Value),
+        ["Is it an approved drug?"; 2]
+    );
 }
 
 #[test]
